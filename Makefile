@@ -1,0 +1,61 @@
+# Everything is written under $(BUILD). Each folder's build.mk adds its targets to the lists below.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+# A list for -fsanitize=, such as address,undefined. Use it with a BUILD of its own.
+SANITIZE ?=
+# CI sets this to -Werror. A user's newer compiler may warn without stopping the build.
+WERROR ?=
+
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
+	-Wundef -Wvla -Wwrite-strings -Wimplicit-fallthrough $(WERROR)
+SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Idat/include
+SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+# Link-time optimisation inlines a provider's transport into the core's data path.
+LTO ?= $(if $(SANITIZE),,-flto=auto)
+
+COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(WARNINGS) -fPIC -pthread $(SANITIZE_FLAGS) $(OBJECT_FLAGS) $(CFLAGS)
+LINK = $(CC) $(WARNINGS) -pthread $(SANITIZE_FLAGS) $(LTO) $(CFLAGS) $(LDFLAGS)
+# For a rule whose prerequisites are objects, libraries and one version script. Never unloaded: stale
+# handles point into these libraries.
+LINK_LIBRARY = $(LINK) -shared -Wl,-soname,$(@F) -Wl,--version-script,$(filter %.map,$^) \
+	-Wl,-z,nodelete,-z,defs,-z,now -o $@ $(filter-out %.map,$^)
+# For a program one folder below $(BUILD). It finds the libraries of its own build.
+LINK_PROGRAM = $(LINK) -Wl,-rpath,'$$ORIGIN/../lib' -o $@ $^
+LIBRARY_FLAGS := $(LTO) -fno-plt -fno-semantic-interposition
+
+REGISTRY := $(BUILD)/lib/libdat2.so.2
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $1))
+
+LIBRARIES :=
+PROGRAMS :=
+TEST_PROGRAMS :=
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+include $(wildcard */build.mk test/*/build.mk)
+
+all: $(LIBRARIES) $(PROGRAMS)
+test-programs: all $(TEST_PROGRAMS)
+
+$(BUILD)/obj/%.o: %.c Makefile
+	@mkdir -p $(@D) $(BUILD)/lib $(BUILD)/bin $(BUILD)/test
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+SOURCES := $(filter-out build/%,$(wildcard */*.[ch] */*/*.[ch] */*/*/*.[ch]))
+TIDY := $(addprefix tidy/,$(filter %.c,$(SOURCES)))
+
+format:
+	clang-format -i $(SOURCES)
+check-format:
+	clang-format --dry-run -Werror $(SOURCES)
+$(TIDY): tidy/%:
+	clang-tidy --quiet $* -- $(SOURCE_FLAGS) $(WARNINGS)
+lint: check-format $(TIDY)
+
+clean:
+	rm -rf $(BUILD)
+
+.PHONY: all test-programs format check-format lint clean $(TIDY)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
