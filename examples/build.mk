@@ -1,0 +1,10 @@
+EXAMPLES := $(BUILD)/bin/example-server $(BUILD)/bin/example-client
+
+$(EXAMPLES): $(BUILD)/bin/example-%: $(BUILD)/obj/examples/%.o $(BUILD)/obj/examples/common.o $(REGISTRY)
+	$(LINK_PROGRAM)
+
+PROGRAMS += $(EXAMPLES)
+
+demo-verbs: all
+	examples/demo-verbs $(BUILD)
+.PHONY: demo-verbs

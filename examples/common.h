@@ -1,0 +1,71 @@
+/* What the example client and server share: their little protocol, and the DAT objects that both need. */
+#ifndef EXAMPLES_COMMON_H
+#define EXAMPLES_COMMON_H
+
+#include <stdint.h>
+
+#include <dat2/udat.h>
+
+enum {
+	DEFAULT_QUALIFIER = 7471,
+	MESSAGE_SIZE = 128,
+	DATA_SIZE = 4096,
+	TIMEOUT = 30 * 1000 * 1000, /* DAT counts in microseconds. */
+};
+
+/* The private data of the client's connection request. */
+#define GREETING "Dapple example"
+
+/* The private data of the server's accept: memory that the client may write and read. All big-endian. */
+struct advertisement {
+	uint64_t address;
+	uint32_t length;
+	uint32_t key;
+};
+
+/* A buffer that the adapter can use. */
+struct region {
+	char *bytes;
+	DAT_LMR_HANDLE lmr;
+	DAT_LMR_TRIPLET local;	/* How this process names all of it in a post. */
+	DAT_RMR_TRIPLET remote; /* How a peer does. */
+};
+
+/* One end of a connection. */
+struct node {
+	DAT_IA_HANDLE ia;
+	DAT_PZ_HANDLE pz;
+	DAT_EVD_HANDLE recv_evd;
+	DAT_EVD_HANDLE request_evd;
+	DAT_EVD_HANDLE connect_evd;
+	DAT_EP_HANDLE ep;
+	struct region inbox;  /* For receives. */
+	struct region outbox; /* For sends. */
+	struct region data;   /* For RDMA. */
+};
+
+/* Prints a line on standard error and exits. The system frees what the process held on the adapter. */
+_Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Fails, naming the call and its error, unless status is DAT_SUCCESS. */
+void check(DAT_RETURN status, const char *call);
+
+DAT_CONN_QUAL parse_qualifier(const char *text);
+
+/* Opens an adapter by its name in dat.conf, and makes an unconnected endpoint with one receive posted. */
+void node_open(struct node *node, char *provider);
+void node_close(struct node *node);
+
+/* Takes the EVD's next event, and fails unless it is the expected one. */
+DAT_EVENT await_event(DAT_EVD_HANDLE evd, DAT_EVENT_NUMBER expected, DAT_TIMEOUT timeout);
+
+/* Waits for the oldest operation on the EVD to succeed, and returns the number of bytes that it moved. */
+DAT_SEG_LENGTH await_completion(DAT_EVD_HANDLE evd, const char *operation);
+
+/* Sends a string, and waits until the outbox is free again. */
+void send_text(struct node *node, const char *text);
+
+/* Waits for the receive that node_open() posted, and returns the string in it. */
+const char *receive_text(struct node *node);
+
+#endif
