@@ -1,0 +1,88 @@
+/* Opening and closing an adapter. */
+#include "dat/extension.h"
+#include "dat/ia_table.h"
+#include "dat/key.h"
+#include "dat/lease.h"
+#include "dat/locks.h"
+#include "dat/log.h"
+#include "dat/status.h"
+
+static bool has_extensions(DAT_IA_HANDLE adapter)
+{
+	DAT_IA_ATTR attributes = { 0 };
+	DAT_RETURN status = provider_of(adapter)->ia_query_func(adapter, NULL, DAT_IA_FIELD_ALL, &attributes,
+								DAT_PROVIDER_FIELD_NONE, NULL);
+	return status == DAT_SUCCESS && attributes.extension_supported != DAT_EXTENSION_NONE;
+}
+
+static DAT_RETURN open_adapter(const DAT_PROVIDER_INFO *key, DAT_COUNT async_evd_length, DAT_EVD_HANDLE *async_evd_out,
+			       DAT_IA_HANDLE *handle_out)
+{
+	struct lease lease;
+	DAT_RETURN status = lease_acquire(&lease, key);
+	if (status != DAT_SUCCESS)
+		return status;
+	DAT_IA_HANDLE handle = ia_table_reserve();
+	if (!handle) {
+		status = failure(DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_DEVICE);
+		goto release_lease;
+	}
+
+	/* The provider writes to copies, since it may do so and then fail. */
+	DAT_EVD_HANDLE async_evd = *async_evd_out;
+	DAT_IA_HANDLE adapter = DAT_HANDLE_NULL;
+	status = lease.provider->ia_open_func(lease.name, async_evd_length, &async_evd, &adapter);
+	if (status != DAT_SUCCESS)
+		goto remove_handle;
+	ia_table_publish(handle, adapter, &lease);
+	if (!extensions_enabled && has_extensions(adapter))
+		extensions_enabled = true;
+	*async_evd_out = async_evd;
+	*handle_out = handle;
+	return DAT_SUCCESS;
+
+remove_handle:
+	ia_table_remove(handle);
+release_lease:
+	lease_release(&lease);
+	return status;
+}
+
+DAT_RETURN dat_ia_openv(DAT_NAME_PTR name, DAT_COUNT async_evd_min_qlen, DAT_EVD_HANDLE *async_evd_handle,
+			DAT_IA_HANDLE *ia_handle, DAT_UINT32 major_version, DAT_UINT32 minor_version,
+			DAT_BOOLEAN thread_safe)
+{
+	DAT_PROVIDER_INFO key = { .dapl_version_major = major_version,
+				  .dapl_version_minor = minor_version,
+				  .is_thread_safe = thread_safe };
+	if (!name || !key_set_name(&key, name))
+		return invalid_parameter(DAT_INVALID_ARG1);
+	if (!ia_handle)
+		return invalid_handle(DAT_INVALID_HANDLE_IA);
+	if (!async_evd_handle)
+		return invalid_parameter(DAT_INVALID_ARG3);
+
+	lock_providers();
+	DAT_RETURN status = open_adapter(&key, async_evd_min_qlen, async_evd_handle, ia_handle);
+	unlock_providers();
+	log_message(TOPIC_CONSUMER_CALL, "%s: open as u%u.%u %s returns %#x", name, major_version, minor_version,
+		    thread_safe ? "threadsafe" : "nonthreadsafe", status);
+	return status;
+}
+
+DAT_RETURN dat_ia_close(DAT_IA_HANDLE ia_handle, DAT_CLOSE_FLAGS flags)
+{
+	struct lease lease;
+	DAT_IA_HANDLE adapter = ia_table_begin_close(ia_handle, &lease);
+	if (!adapter)
+		return invalid_handle(DAT_INVALID_HANDLE_IA);
+	DAT_RETURN status = lease.provider->ia_close_func(adapter, flags);
+	log_message(TOPIC_CONSUMER_CALL, "%s: close returns %#x", lease.name, status);
+	if (status != DAT_SUCCESS) {
+		ia_table_cancel_close(ia_handle);
+		return status;
+	}
+	ia_table_remove(ia_handle);
+	lease_release(&lease);
+	return DAT_SUCCESS;
+}

@@ -1,0 +1,168 @@
+#include "dat/conf.h"
+
+#include "dat/conf_encoding.h"
+#include "dat/conf_fields.h"
+#include "dat/key.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+
+struct parser {
+	struct conf_visitor *visitor;
+	size_t line_number;
+	char field_storage[CONF_MAX_LINE_LENGTH + 1];
+};
+
+__attribute__((format(printf, 2, 3))) static void report(const struct parser *parser, const char *format, ...)
+{
+	char message[256];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+	parser->visitor->problem(parser->visitor, parser->line_number, message);
+}
+
+static bool is_number(const char *text)
+{
+	return *text && text[strspn(text, DIGITS)] == '\0';
+}
+
+static DAT_UINT32 to_version(const char *digits)
+{
+	unsigned long long number = strtoull(digits, NULL, 10);
+	return number < UINT32_MAX ? (DAT_UINT32)number : UINT32_MAX;
+}
+
+static bool parse_name(const struct parser *parser, const char *text, struct conf_entry *entry)
+{
+	if (key_set_name(&entry->key, text))
+		return true;
+	report(parser, "line skipped: the name is longer than %d bytes", DAT_NAME_MAX_LENGTH - 1);
+	return false;
+}
+
+static bool parse_api(const struct parser *parser, const char *text, struct conf_entry *entry)
+{
+	int kind = tolower((unsigned char)text[0]);
+	size_t major_length = kind == 'u' || kind == 'k' ? strspn(text + 1, DIGITS) : 0;
+	const char *dot = text + 1 + major_length;
+	if (major_length == 0 || *dot != '.' || !is_number(dot + 1)) {
+		report(parser, "line skipped: field 2 is \"%.64s\", not an API version such as u2.0", text);
+		return false;
+	}
+	entry->is_kernel = kind == 'k';
+	entry->key.dapl_version_major = to_version(text + 1);
+	entry->key.dapl_version_minor = to_version(dot + 1);
+	return true;
+}
+
+/* Reads KEYWORD or nonKEYWORD. DAPL ignores whatever follows the keyword, so that only earns a warning. */
+static bool parse_switch(const struct parser *parser, const struct conf_fields *fields, enum conf_field field,
+			 const char *keyword, bool *is_on)
+{
+	const char *text = fields->text[field];
+	*is_on = strncasecmp(text, "non", strlen("non")) != 0;
+	const char *word = *is_on ? text : text + strlen("non");
+	if (strncasecmp(word, keyword, strlen(keyword)) != 0) {
+		report(parser, "line skipped: field %d is \"%.64s\", not %s or non%s", field + 1, text, keyword,
+		       keyword);
+		return false;
+	}
+	if (word[strlen(keyword)] != '\0')
+		report(parser, "warning: \"%.64s\" is read as %s%s", text, *is_on ? "" : "non", keyword);
+	return true;
+}
+
+/* Nothing uses this field, but a wrong one shows that the others are out of place. */
+static bool check_provider_version(const struct parser *parser, const char *text)
+{
+	const char *minor = strrchr(text, '.');
+	const char *major = minor ? memrchr(text, '.', (size_t)(minor - text)) : NULL;
+	if (major && major[strspn(major, DIGITS ".")] == '\0')
+		return true;
+	report(parser, "line skipped: field 6 is \"%.64s\", not a provider version such as dapl.2.0", text);
+	return false;
+}
+
+static void parse_entry(const struct parser *parser, const struct conf_fields *fields)
+{
+	struct conf_entry entry = {
+		.line_number = parser->line_number,
+		.library = fields->text[FIELD_LIBRARY],
+		.parameters = conf_tidy_blanks(fields->text[FIELD_PARAMETERS]),
+	};
+	bool is_thread_safe = false;
+	if (!parse_name(parser, fields->text[FIELD_NAME], &entry) ||
+	    !parse_api(parser, fields->text[FIELD_API], &entry) ||
+	    !parse_switch(parser, fields, FIELD_THREAD_SAFETY, "threadsafe", &is_thread_safe) ||
+	    !parse_switch(parser, fields, FIELD_DEFAULT, "default", &entry.is_default) ||
+	    !check_provider_version(parser, fields->text[FIELD_PROVIDER_VERSION]))
+		return;
+	entry.key.is_thread_safe = is_thread_safe ? DAT_TRUE : DAT_FALSE;
+
+	/* Without its quotes, "mlx5_0 2" is two fields and would quietly open port 1. */
+	const char *platform = fields->count > FIELD_PLATFORM ? fields->text[FIELD_PLATFORM] : "";
+	if (is_number(platform) && !strchr(entry.parameters, ' '))
+		report(parser, "warning: field 8 is not used; if it is the port, write \"%.64s %.16s\" in quotes",
+		       entry.parameters, platform);
+	parser->visitor->entry(parser->visitor, &entry);
+}
+
+static void parse_line(struct parser *parser, const char *line, size_t length)
+{
+	if (length > CONF_MAX_LINE_LENGTH) {
+		report(parser, "line skipped: it is longer than %d bytes", CONF_MAX_LINE_LENGTH);
+		return;
+	}
+	struct conf_fields fields;
+	enum conf_split result = conf_split_line(line, length, parser->field_storage, &fields);
+	if (result == SPLIT_OPEN_QUOTE)
+		report(parser, "line skipped: the quote that opens field %zu is not closed", fields.count);
+	else if (result == SPLIT_NULL_BYTE)
+		report(parser, "line skipped: field %zu holds a null byte", fields.count);
+	else if (fields.count > FIELD_COUNT)
+		report(parser, "line skipped: it has %zu fields, not %d; put parameters with spaces in double quotes",
+		       fields.count, FIELD_COUNT);
+	else if (fields.count > FIELD_PARAMETERS)
+		parse_entry(parser, &fields);
+	else if (fields.count > 0)
+		report(parser, "line skipped: it has only %zu of the %d fields", fields.count, FIELD_COUNT);
+}
+
+static void parse_lines(struct parser *parser, const char *text, size_t size)
+{
+	size_t start = 0;
+	for (parser->line_number = 1; start < size; parser->line_number++) {
+		size_t end = start;
+		while (end < size && text[end] != '\n' && text[end] != '\r')
+			end++;
+		parse_line(parser, text + start, end - start);
+		bool is_crlf = size - end >= 2 && memcmp(text + end, "\r\n", 2) == 0;
+		start = end + (is_crlf ? 2 : 1);
+	}
+}
+
+int conf_parse(const char *bytes, size_t size, struct conf_visitor *visitor)
+{
+	if (size > CONF_MAX_FILE_SIZE)
+		return EFBIG;
+	struct parser *parser = malloc(sizeof(*parser));
+	if (!parser)
+		return ENOMEM;
+	parser->visitor = visitor;
+
+	char *converted = NULL;
+	int error = conf_narrow_text(bytes, &size, &converted);
+	if (!error)
+		parse_lines(parser, converted ? converted : bytes, size);
+	free(converted);
+	free(parser);
+	return error;
+}

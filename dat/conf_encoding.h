@@ -1,0 +1,13 @@
+/* Reading a dat.conf that was saved as UTF-16 or UTF-32. */
+#ifndef DAT_CONF_ENCODING_H
+#define DAT_CONF_ENCODING_H
+
+#include <stddef.h>
+
+/*
+ * If the bytes are in a wide encoding, sets *utf8 to a copy for the caller to free, and *size to its size. Other text
+ * is left alone, since names and paths must keep their bytes. Returns 0 or an errno value.
+ */
+int conf_narrow_text(const char *bytes, size_t *size, char **utf8);
+
+#endif

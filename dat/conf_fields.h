@@ -1,0 +1,36 @@
+/* Splitting a line of dat.conf into fields, whatever a word processor did to its blanks and quotes. */
+#ifndef DAT_CONF_FIELDS_H
+#define DAT_CONF_FIELDS_H
+
+#include <stddef.h>
+
+enum conf_field {
+	FIELD_NAME,
+	FIELD_API,
+	FIELD_THREAD_SAFETY,
+	FIELD_DEFAULT,
+	FIELD_LIBRARY,
+	FIELD_PROVIDER_VERSION,
+	FIELD_PARAMETERS,
+	FIELD_PLATFORM,
+	FIELD_COUNT,
+};
+
+struct conf_fields {
+	char *text[FIELD_COUNT];
+	size_t count; /* Of all that were seen, with a faulty last one. */
+};
+
+enum conf_split {
+	SPLIT_DONE,
+	SPLIT_OPEN_QUOTE,
+	SPLIT_NULL_BYTE,
+};
+
+/* The fields are written to storage, which holds length + 1 bytes. */
+enum conf_split conf_split_line(const char *line, size_t length, char *storage, struct conf_fields *fields);
+
+/* Drops the blanks at both ends and makes the others plain spaces, in place. */
+char *conf_tidy_blanks(char *text);
+
+#endif

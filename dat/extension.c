@@ -1,0 +1,35 @@
+/* Routing dat_extension_op. */
+#include "dat/extension.h"
+
+#include "dat/ia_table.h"
+#include "dat/query.h"
+#include "dat/status.h"
+
+#include <dat2/dat_ib_extensions.h>
+
+atomic_bool extensions_enabled;
+
+static DAT_RETURN route(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments)
+{
+	if (op == DAT_IB_OPEN_QUERY_OP)
+		return query_open(arguments);
+	if (op == DAT_IB_CLOSE_QUERY_OP)
+		return query_close(handle);
+
+	DAT_HANDLE object = object_of(handle);
+	if (!object)
+		return invalid_handle(DAT_INVALID_HANDLE1);
+	if (!atomic_load_explicit(&extensions_enabled, memory_order_relaxed) ||
+	    !provider_of(object)->handle_extendedop_func)
+		return failure(DAT_NOT_IMPLEMENTED, DAT_NO_SUBTYPE);
+	return provider_of(object)->handle_extendedop_func(object, op, arguments);
+}
+
+DAT_RETURN dat_extension_op(DAT_HANDLE handle, DAT_EXTENDED_OP operation, ...)
+{
+	va_list arguments;
+	va_start(arguments, operation);
+	DAT_RETURN status = route(handle, operation, arguments);
+	va_end(arguments);
+	return status;
+}

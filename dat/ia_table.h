@@ -1,0 +1,29 @@
+/* The open adapters, by the integer that is the consumer's handle. Lookups take no lock. */
+#ifndef DAT_IA_TABLE_H
+#define DAT_IA_TABLE_H
+
+#include "dat/handle.h"
+#include "dat/lease.h"
+
+/* Sets a handle aside, or returns null if all are in use. It is refused until it is published. */
+DAT_IA_HANDLE ia_table_reserve(void);
+void ia_table_publish(DAT_IA_HANDLE handle, DAT_IA_HANDLE adapter, const struct lease *lease);
+void ia_table_remove(DAT_IA_HANDLE handle);
+
+/* Returns the provider's object, or null if the handle is not that of an open adapter. */
+DAT_IA_HANDLE ia_table_find(DAT_IA_HANDLE handle);
+
+/* Like ia_table_find, but for one closer only. The handle still translates until it is removed. */
+DAT_IA_HANDLE ia_table_begin_close(DAT_IA_HANDLE handle, struct lease *lease);
+void ia_table_cancel_close(DAT_IA_HANDLE handle);
+
+/* For the calls that take a handle of any kind. Returns null if it can be no object. */
+static inline DAT_HANDLE object_of(DAT_HANDLE handle)
+{
+	return is_object(handle) ? handle : ia_table_find(handle);
+}
+
+/* Exported for providers: turns a consumer's handle into the provider's object, and the reverse. */
+DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE handle, DAT_IA_HANDLE *counterpart);
+
+#endif

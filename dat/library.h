@@ -1,0 +1,23 @@
+/* Loading a provider's shared library. */
+#ifndef DAT_LIBRARY_H
+#define DAT_LIBRARY_H
+
+#include <dat2/dat_registry.h>
+
+struct library {
+	void *handle;
+	DAT_PROVIDER_INIT_FUNC init;
+	DAT_PROVIDER_FINI_FUNC fini; /* May be null. */
+};
+
+enum library_result {
+	LIBRARY_LOADED,
+	LIBRARY_ABSENT,
+	LIBRARY_UNUSABLE, /* It is there, but does not load or is no provider. */
+};
+
+/* On failure, *cause says why. That text lasts until the thread's next call of the dynamic loader. */
+enum library_result library_load(struct library *library, const char *file, const char **cause);
+void library_unload(const struct library *library);
+
+#endif

@@ -1,0 +1,18 @@
+/* The registry's messages, chosen by DAT_DBG_TYPE and routed by DAT_DBG_DEST. */
+#ifndef DAT_LOG_H
+#define DAT_LOG_H
+
+/* The bits of DAT_DBG_TYPE. */
+enum log_topic {
+	TOPIC_ERROR = 0x01,
+	TOPIC_GENERAL = 0x02,
+	TOPIC_STATIC_REGISTRY = 0x04,
+	TOPIC_DYNAMIC_REGISTRY = 0x08,
+	TOPIC_PROVIDER_CALL = 0x10,
+	TOPIC_CONSUMER_CALL = 0x20,
+};
+
+/* Writes one line. */
+__attribute__((format(printf, 2, 3))) void log_message(enum log_topic topic, const char *format, ...);
+
+#endif
