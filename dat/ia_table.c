@@ -59,9 +59,11 @@ DAT_IA_HANDLE ia_table_reserve(void)
 void ia_table_publish(DAT_IA_HANDLE handle, DAT_IA_HANDLE adapter, const struct lease *lease)
 {
 	struct slot *slot = slot_of(handle);
+	lock_tables();
 	slot->lease = *lease;
 	slot->closing = false;
-	slot->adapter = adapter; /* Last: whoever sees it sees the rest. */
+	slot->adapter = adapter;
+	unlock_tables();
 }
 
 void ia_table_remove(DAT_IA_HANDLE handle)
@@ -81,11 +83,13 @@ DAT_IA_HANDLE ia_table_find(DAT_IA_HANDLE handle)
 
 DAT_IA_HANDLE ia_table_begin_close(DAT_IA_HANDLE handle, struct lease *lease)
 {
+	lock_tables();
 	DAT_IA_HANDLE adapter = ia_table_find(handle);
-	if (!adapter || atomic_exchange(&slot_of(handle)->closing, true))
-		return DAT_HANDLE_NULL;
-	*lease = slot_of(handle)->lease;
-	return adapter;
+	bool is_first = adapter && !atomic_exchange(&slot_of(handle)->closing, true);
+	if (is_first)
+		*lease = slot_of(handle)->lease;
+	unlock_tables();
+	return is_first ? adapter : DAT_HANDLE_NULL;
 }
 
 void ia_table_cancel_close(DAT_IA_HANDLE handle)
