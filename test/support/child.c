@@ -1,0 +1,134 @@
+#include "test/support/child.h"
+
+#include "test/support/cleanup.h"
+#include "test/support/clock.h"
+#include "test/support/side.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+/* Longer than PATIENCE: it covers a program's start and the child's own waits. */
+enum {
+	CHILD_PATIENCE_MS = 3 * PATIENCE / MILLISECOND
+};
+
+static bool end_process(struct child *child)
+{
+	const pid_t pid = child->pid;
+
+	child->pid = 0;
+	return pid == 0 || (kill(pid, SIGKILL) == 0 && waitpid(pid, NULL, 0) == pid);
+}
+
+static bool release_child(void *argument)
+{
+	struct child *child = argument;
+
+	if (child->channel >= 0)
+		close(child->channel);
+	return end_process(child);
+}
+
+static struct child *adopt(pid_t pid, int channel)
+{
+	struct child *child = scratch(sizeof(*child));
+
+	*child = (struct child){ pid, channel };
+	defer(STOP_ACTIVITY, release_child, child);
+	return child;
+}
+
+struct child *spawn_program(char *const arguments[])
+{
+	posix_spawn_file_actions_t actions;
+	int ends[2];
+	pid_t pid;
+
+	require(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0);
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], PARENT_CHANNEL);
+	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+
+	const int error = posix_spawn(&pid, arguments[0], &actions, NULL, arguments, environ);
+
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[1]);
+
+	struct child *child = adopt(error ? 0 : pid, ends[0]);
+
+	if (error)
+		fail_at(HERE, "cannot run %s: %s", arguments[0], strerror(error));
+	return child;
+}
+
+struct child *spawn_role(const char *role)
+{
+	char self[] = "/proc/self/exe";
+	char option[128];
+
+	snprintf(option, sizeof(option), "--role=%s", role);
+	return spawn_program((char *[]){ self, option, provider_name, NULL });
+}
+
+struct child *fork_child(bool (*body)(void *argument), void *argument)
+{
+	const pid_t pid = fork();
+
+	require(pid >= 0);
+	if (pid == 0) {
+		/* CMocka's handlers would carry on with the suite in this process. */
+		signal(SIGSEGV, SIG_DFL);
+		signal(SIGBUS, SIG_DFL);
+		_exit(body(argument) ? EXIT_SUCCESS : EXIT_FAILURE);
+	}
+	return adopt(pid, -1);
+}
+
+void expect_clean_exit(struct child *child)
+{
+	const uint64_t deadline = now() + (uint64_t)CHILD_PATIENCE_MS * MILLISECOND;
+	int status = 0;
+
+	while (waitpid(child->pid, &status, WNOHANG) != child->pid) {
+		require(now() < deadline);
+		pause_for(5 * (uint64_t)MILLISECOND);
+	}
+	child->pid = 0;
+	if (!WIFEXITED(status) || WEXITSTATUS(status) != EXIT_SUCCESS)
+		fail_at(HERE, "the child ended with wait status %#x", (unsigned int)status);
+}
+
+void kill_child(struct child *child)
+{
+	require(end_process(child));
+}
+
+static bool await_input(int channel)
+{
+	return poll(&(struct pollfd){ .fd = channel, .events = POLLIN }, 1, CHILD_PATIENCE_MS) == 1;
+}
+
+void channel_send(int channel, const void *data, size_t size)
+{
+	require(send(channel, data, size, MSG_NOSIGNAL) == (ssize_t)size);
+}
+
+void channel_receive(int channel, void *data, size_t size)
+{
+	require(await_input(channel));
+	require(recv(channel, data, size, 0) == (ssize_t)size);
+}
+
+void channel_await_end(int channel)
+{
+	char byte;
+
+	while (await_input(channel) && recv(channel, &byte, 1, 0) > 0)
+		continue;
+}

@@ -1,0 +1,33 @@
+/* A test's other processes. One that is still there when the test ends is killed. */
+#ifndef TEST_SUPPORT_CHILD_H
+#define TEST_SUPPORT_CHILD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+/* A spawned child's end of its channel. */
+#define PARENT_CHANNEL STDIN_FILENO
+
+struct child {
+	pid_t pid;
+	int channel;
+};
+
+/* The child's standard output is discarded. */
+struct child *spawn_program(char *const arguments[]);
+/* Runs this program again, as the CHILD_ROLE of that name. */
+struct child *spawn_role(const char *role);
+/* A plain fork, with no channel. The child exits with 0 if the function, which must not assert, says true. */
+struct child *fork_child(bool (*body)(void *argument), void *argument);
+
+void expect_clean_exit(struct child *child);
+void kill_child(struct child *child);
+
+void channel_send(int channel, const void *data, size_t size);
+void channel_receive(int channel, void *data, size_t size);
+/* Sleeps until the other end is closed. It asserts nothing. */
+void channel_await_end(int channel);
+
+#endif

@@ -1,0 +1,31 @@
+/* Time, in DAT's unit: microseconds. */
+#ifndef TEST_SUPPORT_CLOCK_H
+#define TEST_SUPPORT_CLOCK_H
+
+#include "test/support/check.h"
+
+enum {
+	MILLISECOND = 1000,
+	SECOND = 1000 * MILLISECOND,
+	/* The wait for what must happen. Only a failing test uses it up, so it can be generous. */
+	PATIENCE = 20 * SECOND,
+	/* The wait for what must not happen. */
+	QUIET_TIME = 50 * MILLISECOND,
+};
+
+uint64_t now(void);
+uint64_t processor_time(void);
+void pause_for(uint64_t duration);
+
+/* Evaluates the condition again and again until it holds. */
+#define assert_eventually(condition)                                                                                   \
+	do {                                                                                                           \
+		const uint64_t give_up_at = now() + PATIENCE;                                                          \
+		while (!(condition)) {                                                                                 \
+			if (now() > give_up_at)                                                                        \
+				fail_at(HERE, "never became true: %s", #condition);                                    \
+			pause_for(MILLISECOND);                                                                        \
+		}                                                                                                      \
+	} while (0)
+
+#endif

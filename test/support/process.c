@@ -1,0 +1,108 @@
+#include "test/support/process.h"
+
+#include "test/support/check.h"
+#include "test/support/cleanup.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static size_t count_numbered_entries(const char *path, bool (*counts)(int number))
+{
+	DIR *folder = opendir(path);
+	size_t count = 0;
+
+	require(folder != NULL);
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (entry->d_name[0] != '.' && (!counts || counts((int)strtol(entry->d_name, NULL, 10))))
+			count++;
+	closedir(folder);
+	return count;
+}
+
+size_t count_threads(void)
+{
+	return count_numbered_entries("/proc/self/task", NULL);
+}
+
+size_t count_descriptors(void)
+{
+	return count_numbered_entries("/proc/self/fd", NULL);
+}
+
+static bool is_inheritable(int descriptor)
+{
+	const int flags = fcntl(descriptor, F_GETFD);
+
+	return flags >= 0 && !(flags & FD_CLOEXEC);
+}
+
+size_t count_inheritable_descriptors(void)
+{
+	return count_numbered_entries("/proc/self/fd", is_inheritable);
+}
+
+bool is_readable(int descriptor)
+{
+	struct pollfd watched = { .fd = descriptor, .events = POLLIN };
+
+	return poll(&watched, 1, 0) == 1 && (watched.revents & POLLIN);
+}
+
+static bool close_descriptor(void *descriptor)
+{
+	return close((int)(intptr_t)descriptor) == 0;
+}
+
+static int close_at_end(int descriptor)
+{
+	require(descriptor >= 0);
+	defer(RELEASE_MEMORY, close_descriptor, (void *)(intptr_t)descriptor);
+	return descriptor;
+}
+
+int scratch_file(void)
+{
+	return close_at_end(memfd_create("scratch", MFD_CLOEXEC));
+}
+
+struct capture {
+	int file, output, error;
+	char text[1024];
+};
+
+static bool redirect(int output, int error)
+{
+	fflush(NULL);
+	return dup2(output, STDOUT_FILENO) >= 0 && dup2(error, STDERR_FILENO) >= 0;
+}
+
+static bool restore_streams(void *argument)
+{
+	const struct capture *capture = argument;
+
+	return redirect(capture->output, capture->error);
+}
+
+struct capture *begin_capture(void)
+{
+	struct capture *capture = scratch(sizeof(*capture));
+
+	capture->file = scratch_file();
+	capture->output = close_at_end(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+	capture->error = close_at_end(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
+	defer(STOP_ACTIVITY, restore_streams, capture);
+	require(redirect(capture->file, capture->file));
+	return capture;
+}
+
+const char *end_capture(struct capture *capture)
+{
+	require(restore_streams(capture));
+	require(pread(capture->file, capture->text, sizeof(capture->text) - 1, 0) >= 0);
+	return capture->text;
+}

@@ -1,0 +1,22 @@
+/* What this process holds and prints, as the kernel sees it. */
+#ifndef TEST_SUPPORT_PROCESS_H
+#define TEST_SUPPORT_PROCESS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A thread stays in the count for a moment after it was joined: compare under assert_eventually. */
+size_t count_threads(void);
+size_t count_descriptors(void);
+/* Those that exec would pass on. */
+size_t count_inheritable_descriptors(void);
+bool is_readable(int descriptor);
+
+/* An empty file with no name, closed when the test ends. */
+int scratch_file(void);
+
+/* Diverts standard output and error until end_capture, which returns what was printed. Assert only after that. */
+struct capture *begin_capture(void);
+const char *end_capture(struct capture *capture);
+
+#endif

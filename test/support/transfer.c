@@ -1,0 +1,129 @@
+#include "test/support/transfer.h"
+
+#include "test/support/event.h"
+
+DAT_DTO_COOKIE cookie_of(uint64_t number)
+{
+	return (DAT_DTO_COOKIE){ .as_64 = number };
+}
+
+DAT_LMR_TRIPLET local_segment(const struct buffer *buffer, size_t offset, size_t size)
+{
+	return (DAT_LMR_TRIPLET){ (uintptr_t)buffer->bytes + offset, (DAT_SEG_LENGTH)size, buffer->lmr_context };
+}
+
+DAT_RMR_TRIPLET remote_segment(const struct buffer *buffer, size_t offset, size_t size)
+{
+	return (DAT_RMR_TRIPLET){ (uintptr_t)buffer->bytes + offset, (DAT_SEG_LENGTH)size, buffer->rmr_context };
+}
+
+static size_t slot_offset(uint64_t n)
+{
+	return (size_t)(n % SLOT_COUNT) * SLOT_SIZE;
+}
+
+uint8_t *slot(const struct side *side, uint64_t n)
+{
+	return side->buffer.bytes + slot_offset(n);
+}
+
+DAT_LMR_TRIPLET local_slot(const struct side *side, uint64_t n)
+{
+	return local_segment(&side->buffer, slot_offset(n), SLOT_SIZE);
+}
+
+DAT_RMR_TRIPLET remote_slot(const struct side *side, uint64_t n)
+{
+	return remote_segment(&side->buffer, slot_offset(n), SLOT_SIZE);
+}
+
+DAT_RETURN post_receive(const struct side *side, uint64_t n)
+{
+	DAT_LMR_TRIPLET local = local_slot(side, n);
+
+	return dat_ep_post_recv(side->ep, 1, &local, cookie_of(n), NO_FLAGS);
+}
+
+DAT_RETURN post_send(const struct side *side, uint64_t n, DAT_COMPLETION_FLAGS flags)
+{
+	DAT_LMR_TRIPLET local = local_slot(side, n);
+
+	return dat_ep_post_send(side->ep, 1, &local, cookie_of(n), flags);
+}
+
+DAT_RETURN post_write(const struct side *side, const struct side *peer, uint64_t n, DAT_COMPLETION_FLAGS flags)
+{
+	DAT_LMR_TRIPLET local = local_slot(side, n);
+	const DAT_RMR_TRIPLET remote = remote_slot(peer, n);
+
+	return dat_ep_post_rdma_write(side->ep, 1, &local, cookie_of(n), &remote, flags);
+}
+
+DAT_RETURN post_read(const struct side *side, const struct side *peer, uint64_t n, DAT_COMPLETION_FLAGS flags)
+{
+	const DAT_RMR_TRIPLET remote = remote_slot(peer, n);
+	DAT_LMR_TRIPLET local = local_slot(side, n);
+
+	return dat_ep_post_rdma_read(side->ep, 1, &local, cookie_of(n), &remote, flags);
+}
+
+void post_receives(const struct side *side, uint64_t first, uint64_t end)
+{
+	for (uint64_t n = first; n < end; n++)
+		assert_ok(post_receive(side, n));
+}
+
+void post_sends(const struct side *side, uint64_t first, uint64_t end)
+{
+	for (uint64_t n = first; n < end; n++) {
+		fill_pattern(slot(side, n), SLOT_SIZE, n);
+		assert_ok(post_send(side, n, NO_FLAGS));
+	}
+}
+
+void post_writes(const struct side *side, const struct side *peer, uint64_t first, uint64_t end,
+		 DAT_COMPLETION_FLAGS flags)
+{
+	for (uint64_t n = first; n < end; n++) {
+		fill_pattern(slot(side, n), SLOT_SIZE, n);
+		assert_ok(post_write(side, peer, n, flags));
+	}
+}
+
+bool slots_arrived(const struct side *side, uint64_t first, uint64_t end)
+{
+	for (uint64_t n = first; n < end; n++)
+		if (!has_pattern(slot(side, n), SLOT_SIZE, n))
+			return false;
+	return true;
+}
+
+static void send_checked(const struct side *sender, const struct side *receiver, uint64_t n)
+{
+	memset(slot(receiver, n), 0, SLOT_SIZE);
+	post_receives(receiver, n, n + 1);
+	post_sends(sender, n, n + 1);
+	expect_success(sender->request_evd, n);
+	expect_success(receiver->recv_evd, n);
+	require(slots_arrived(receiver, n, n + 1));
+}
+
+void assert_connection_works(const struct side *one, const struct side *other)
+{
+	send_checked(one, other, SLOT_COUNT - 1);
+	send_checked(other, one, SLOT_COUNT - 2);
+}
+
+void stall_requests(const struct side *side)
+{
+	post_sends(side, 0, 1);
+}
+
+void expect_stalling_send(const struct side *side)
+{
+	const DAT_DTO_COMPLETION_EVENT_DATA data =
+		expect_event(side->request_evd, DAT_DTO_COMPLETION_EVENT).event_data.dto_completion_event_data;
+
+	assert_int_equal(data.user_cookie.as_64, 0);
+	require(data.status == DAT_DTO_SUCCESS || data.status == DAT_DTO_ERR_FLUSHED);
+}
