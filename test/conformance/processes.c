@@ -1,0 +1,254 @@
+/* Peers in other processes, their death, and fork. */
+#include "test/support/child.h"
+#include "test/support/suite.h"
+
+#include <stdlib.h>
+
+/* What a child tells its parent, once it listens. */
+struct introduction {
+	struct sockaddr_in6 address;
+	DAT_CONN_QUAL qualifier;
+	struct buffer buffer;
+};
+
+static const struct side *listen_for_parent(void)
+{
+	const struct side *side = open_listening_side();
+	struct introduction introduction = { .qualifier = side->qualifier, .buffer = side->buffer };
+
+	memcpy(&introduction.address, address_of(side), sizeof(introduction.address));
+	channel_send(PARENT_CHANNEL, &introduction, sizeof(introduction));
+	return side;
+}
+
+static void tell_parent(void)
+{
+	channel_send(PARENT_CHANNEL, "", 1);
+}
+
+static const struct side *accept_parent(void)
+{
+	const struct side *side = listen_for_parent();
+
+	post_receives(side, 0, 1);
+	assert_ok(dat_cr_accept(expect_request(side), side->ep, 0, NULL));
+	expect_connection_event(side, ESTABLISHED);
+	return side;
+}
+
+struct peer {
+	struct child *child;
+	struct introduction introduction;
+	/* Has only the child's buffer, as a target. */
+	struct side side;
+};
+
+/* Returns once the child has called tell_parent. */
+static struct peer *start_connecting(const struct side *side, const char *role)
+{
+	struct peer *peer = scratch(sizeof(*peer));
+	struct introduction *introduction = &peer->introduction;
+	char ready;
+
+	peer->child = spawn_role(role);
+	channel_receive(peer->child->channel, introduction, sizeof(*introduction));
+	peer->side.buffer = introduction->buffer;
+	assert_ok(try_connect_to(side->ep, (DAT_IA_ADDRESS_PTR)&introduction->address, introduction->qualifier,
+				 DAT_TIMEOUT_INFINITE));
+	channel_receive(peer->child->channel, &ready, 1);
+	return peer;
+}
+
+static struct peer *connect_to_child(const struct side *side, const char *role)
+{
+	struct peer *peer = start_connecting(side, role);
+
+	expect_connection_event(side, ESTABLISHED);
+	return peer;
+}
+
+CHILD_ROLE(echo)
+{
+	const struct side *side = accept_parent();
+
+	tell_parent();
+	expect_success(side->recv_evd, 0);
+	assert_true(slots_arrived(side, 0, 2));
+	assert_ok(post_send(side, 0, NO_FLAGS));
+	expect_success(side->request_evd, 0);
+	assert_ok(dat_ep_disconnect(side->ep, DAT_CLOSE_GRACEFUL_FLAG));
+	expect_connection_event(side, DISCONNECTED);
+}
+
+SIDE_TEST(two_processes_exchange_data_and_part)
+{
+	struct peer *peer = connect_to_child(side, "echo");
+
+	post_receives(side, 2, 3);
+	post_writes(side, &peer->side, 1, 2, SUPPRESS);
+	post_sends(side, 0, 1);
+	expect_success(side->recv_evd, 2);
+	assert_true(has_pattern(slot(side, 2), SLOT_SIZE, 0));
+	expect_connection_event(side, DISCONNECTED);
+	expect_clean_exit(peer->child);
+}
+
+CHILD_ROLE(stay_connected)
+{
+	accept_parent();
+	tell_parent();
+	channel_await_end(PARENT_CHANNEL);
+}
+
+SIDE_TEST(another_process_holds_its_qualifier_until_it_dies)
+{
+	struct peer *peer = connect_to_child(side, "stay_connected");
+
+	if (memcmp(address_of(side), &peer->introduction.address, sizeof(peer->introduction.address)) != 0)
+		skip();
+	assert_status(try_listen(side, peer->introduction.qualifier), DAT_CONN_QUAL_IN_USE);
+	kill_child(peer->child);
+	assert_eventually(try_listen(side, peer->introduction.qualifier) == DAT_SUCCESS);
+}
+
+static void assert_death_is_noticed(const struct side *side, const char *role)
+{
+	struct peer *peer = connect_to_child(side, role);
+
+	post_receives(side, 0, 3);
+	kill_child(peer->child);
+	expect_connection_end(side);
+	assert_flushed(side->recv_evd, 0, 3);
+	expect_silence(side->connect_evd);
+}
+
+SIDE_TEST(a_peers_death_ends_an_idle_connection)
+{
+	assert_death_is_noticed(side, "stay_connected");
+}
+
+static bool outlive_parent(void *unused)
+{
+	(void)unused;
+	if (write(PARENT_CHANNEL, "", 1) != 1)
+		return false;
+	channel_await_end(PARENT_CHANNEL);
+	return true;
+}
+
+CHILD_ROLE(stay_connected_and_fork)
+{
+	accept_parent();
+	fork_child(outlive_parent, NULL);
+	channel_await_end(PARENT_CHANNEL);
+}
+
+SIDE_TEST(a_peers_death_is_noticed_though_its_forked_child_lives_on)
+{
+	assert_death_is_noticed(side, "stay_connected_and_fork");
+}
+
+SIDE_TEST(writes_to_a_dead_peer_complete_in_error)
+{
+	struct peer *peer = connect_to_child(side, "stay_connected");
+
+	kill_child(peer->child);
+	post_writes(side, &peer->side, 0, 3, SUPPRESS);
+	expect_connection_end(side);
+	for (uint64_t n = 0; n < 3; n++) {
+		const DAT_DTO_COMPLETION_EVENT_DATA data =
+			expect_event(side->request_evd, DAT_DTO_COMPLETION_EVENT).event_data.dto_completion_event_data;
+
+		assert_int_equal(data.user_cookie.as_64, n);
+		assert_int_not_equal(data.status, DAT_DTO_SUCCESS);
+	}
+}
+
+CHILD_ROLE(leave_a_request_unanswered)
+{
+	expect_request(listen_for_parent());
+	tell_parent();
+	channel_await_end(PARENT_CHANNEL);
+}
+
+SIDE_TEST(a_listeners_death_ends_the_attempt_that_it_left_unanswered)
+{
+	kill_child(start_connecting(side, "leave_a_request_unanswered")->child);
+
+	const DAT_EVENT event = next_event(side->connect_evd);
+
+	assert_int_not_equal(event.event_number, DAT_CONNECTION_EVENT_ESTABLISHED);
+	assert_int_equal(ep_state(side), DAT_EP_STATE_DISCONNECTED);
+	expect_silence(side->connect_evd);
+}
+
+CHILD_ROLE(exit_while_connected)
+{
+	accept_parent();
+	tell_parent();
+	exit(EXIT_SUCCESS);
+}
+
+SIDE_TEST(a_process_may_exit_without_closing)
+{
+	struct peer *peer = connect_to_child(side, "exit_while_connected");
+
+	expect_clean_exit(peer->child);
+	expect_connection_end(side);
+}
+
+static bool handles_are_invalid(void *argument)
+{
+	const struct side *side = argument;
+	DAT_PZ_HANDLE pz;
+	DAT_EVENT event;
+	const DAT_RETURN statuses[] = {
+		post_send(side, 0, NO_FLAGS),
+		dat_evd_dequeue(side->recv_evd, &event),
+		dat_ep_disconnect(side->ep, DAT_CLOSE_ABRUPT_FLAG),
+		dat_psp_free(side->psp),
+		dat_lmr_free(side->buffer.lmr),
+		dat_pz_create(side->ia, &pz),
+		dat_ia_close(side->ia, DAT_CLOSE_ABRUPT_FLAG),
+	};
+
+	for (size_t i = 0; i < COUNT_OF(statuses); i++)
+		if (DAT_GET_TYPE(statuses[i]) != DAT_INVALID_HANDLE)
+			return false;
+	return true;
+}
+
+CONNECTED_TEST(a_forked_child_cannot_use_or_harm_its_parents_handles)
+{
+	expect_clean_exit(fork_child(handles_are_invalid, server));
+	assert_connection_works(client, server);
+	connect_pair(sibling_of(client), sibling_of(server));
+	disconnect_pair(client, server, DAT_CLOSE_GRACEFUL_FLAG);
+}
+
+static bool touch_other_half(void *half)
+{
+	const bool inherited = has_pattern(half, SLOT_SIZE, 5);
+
+	fill_pattern(half, SLOT_SIZE, 6);
+	return inherited;
+}
+
+CONNECTED_TEST(a_forked_child_may_touch_the_rest_of_a_registered_page)
+{
+	const size_t half = (size_t)getpagesize() / 2;
+	uint8_t *page = scratch_pages(2 * half);
+
+	server->buffer = register_memory(server, page, half, ALL_RIGHTS);
+	fill_pattern(page + half, SLOT_SIZE, 5);
+
+	struct child *child = fork_child(touch_other_half, page + half);
+
+	/* Were the page shared for copying on write, this store would part the parent from its registration. */
+	page[2 * half - 1] = 1;
+	expect_clean_exit(child);
+	post_writes(client, server, 0, 1, NO_FLAGS);
+	expect_success(client->request_evd, 0);
+	assert_eventually(slots_arrived(server, 0, 1));
+	assert_true(has_pattern(page + half, SLOT_SIZE, 5));
+}
