@@ -34,7 +34,8 @@ TEST_PROGRAMS :=
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-include $(wildcard */build.mk test/*/build.mk)
+include dat/build.mk dapl/build.mk openib_common/build.mk openib_cma/build.mk examples/build.mk
+include $(wildcard bench/build.mk test/build.mk test/*/build.mk)
 
 all: $(LIBRARIES) $(PROGRAMS)
 test-programs: all $(TEST_PROGRAMS)

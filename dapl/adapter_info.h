@@ -1,0 +1,52 @@
+/* What a provider tells the core about an adapter, and how the core presents it. */
+#pragma once
+
+#include <dat2/udat.h>
+#include <netinet/in.h>
+#include <stdbool.h>
+
+/* Programs read 28 bytes of any address, so each one is kept in this and padded with zeros. */
+union address {
+	struct sockaddr_in6 v6;
+	struct sockaddr_in v4;
+	struct sockaddr any;
+};
+
+enum {
+	MAX_NAMED_ATTRIBUTES = 20,
+	MAX_NAMED_VALUE = 64,
+};
+
+struct adapter_info {
+	/* The transport's part. The core sets the address pointer and the extension fields of `limits`. */
+	DAT_IA_ATTR limits;
+	bool has_immediate_data; /* without it the adapter has no extensions at all */
+	bool has_atomics;
+
+	/* The connection manager's part. No size is above MAX_PRIVATE_DATA. */
+	union address address;
+	DAT_COUNT max_connect_data;
+	DAT_COUNT max_accept_data;
+	DAT_COUNT max_reject_data;
+
+	DAT_COUNT named_count;
+	DAT_NAMED_ATTR named[MAX_NAMED_ATTRIBUTES];
+	char named_values[MAX_NAMED_ATTRIBUTES][MAX_NAMED_VALUE];
+};
+
+/* Appends a provider-specific attribute. The name must be static. */
+__attribute__((format(printf, 3, 4))) void adapter_info_add(struct adapter_info *info, const char *name,
+							    const char *format, ...);
+
+/* The last four arguments of dat_ia_query and of dat_ib_open_query. */
+struct attribute_query {
+	DAT_IA_ATTR_MASK ia_mask;
+	DAT_IA_ATTR *ia;
+	DAT_PROVIDER_ATTR_MASK provider_mask;
+	DAT_PROVIDER_ATTR *provider;
+};
+
+DAT_RETURN attribute_query_check(const struct attribute_query *query);
+/* The answer points into `info`. */
+void attribute_query_answer(const struct attribute_query *query, const DAT_PROVIDER_INFO *key,
+			    struct adapter_info *info);

@@ -1,0 +1,120 @@
+#include "dapl/calls.h"
+
+#include "dapl/cno.h"
+#include "dapl/cr.h"
+#include "dapl/ep.h"
+#include "dapl/evd.h"
+#include "dapl/extension.h"
+#include "dapl/ia.h"
+#include "dapl/lmr.h"
+#include "dapl/psp.h"
+#include "dapl/pz.h"
+#include "dapl/status.h"
+
+/*
+ * Two functions stand in for the calls of every signature that the attributes do not offer. Linux's calling
+ * conventions let a function ignore its arguments.
+ */
+#define STAND_IN(type, function) ((type)(void (*)(void))(function))
+#define REFUSED(type) STAND_IN(type, not_supported)
+/* For calls on a kind of object that cannot be made. */
+#define NO_SUCH_OBJECT(type) STAND_IN(type, no_such_object)
+
+static DAT_RETURN no_such_object(void)
+{
+	return bad_handle(DAT_INVALID_HANDLE1);
+}
+
+const DAT_PROVIDER provider_calls = {
+	.ia_open_func = ia_open,
+	.ia_query_func = ia_query,
+	.ia_close_func = ia_close,
+	.ia_ha_related_func = REFUSED(DAT_IA_HA_RELATED_FUNC),
+
+	.set_consumer_context_func = handle_set_context,
+	.get_consumer_context_func = handle_get_context,
+	.get_handle_type_func = handle_get_type,
+	.handle_extendedop_func = dapl_extensions,
+
+	.pz_create_func = pz_create,
+	.pz_query_func = pz_query,
+	.pz_free_func = pz_free,
+
+	.lmr_create_func = lmr_create,
+	.lmr_query_func = lmr_query,
+	.lmr_free_func = lmr_free,
+	.lmr_sync_rdma_read_func = lmr_sync,
+	.lmr_sync_rdma_write_func = lmr_sync,
+
+	.evd_create_func = evd_create,
+	.evd_query_func = evd_query,
+	.evd_resize_func = evd_resize,
+	.evd_modify_cno_func = evd_modify_cno,
+	.evd_enable_func = evd_enable,
+	.evd_disable_func = evd_disable,
+	.evd_set_unwaitable_func = evd_set_unwaitable,
+	.evd_clear_unwaitable_func = evd_clear_unwaitable,
+	.evd_post_se_func = evd_post_software_event,
+	.evd_dequeue_func = evd_dequeue,
+	.evd_wait_func = evd_wait,
+	.evd_free_func = evd_free,
+
+	.cno_create_func = cno_create,
+	.cno_fd_create_func = cno_fd_create,
+	.cno_modify_agent_func = cno_modify_agent,
+	.cno_query_func = cno_query,
+	.cno_wait_func = cno_wait,
+	.cno_trigger_func = cno_trigger,
+	.cno_free_func = cno_free,
+
+	.ep_create_func = ep_create,
+	.ep_query_func = ep_query,
+	.ep_get_status_func = ep_get_status,
+	.ep_modify_func = ep_modify,
+	.ep_connect_func = ep_connect,
+	.ep_dup_connect_func = ep_dup_connect,
+	.ep_disconnect_func = ep_disconnect,
+	.ep_reset_func = ep_reset,
+	.ep_free_func = ep_free,
+	.ep_post_recv_func = ep_post_receive,
+	.ep_post_send_func = ep_post_send,
+	.ep_post_rdma_write_func = ep_post_write,
+	.ep_post_rdma_read_func = ep_post_read,
+
+	.psp_create_func = psp_create,
+	.psp_create_any_func = psp_create_any,
+	.psp_query_func = psp_query,
+	.psp_free_func = psp_free,
+
+	.cr_query_func = cr_query,
+	.cr_accept_func = cr_accept,
+	.cr_reject_func = cr_reject,
+	.cr_handoff_func = REFUSED(DAT_CR_HANDOFF_FUNC),
+
+	.rsp_create_func = REFUSED(DAT_RSP_CREATE_FUNC),
+	.rsp_query_func = NO_SUCH_OBJECT(DAT_RSP_QUERY_FUNC),
+	.rsp_free_func = NO_SUCH_OBJECT(DAT_RSP_FREE_FUNC),
+
+	.csp_create_func = REFUSED(DAT_CSP_CREATE_FUNC),
+	.csp_query_func = NO_SUCH_OBJECT(DAT_CSP_QUERY_FUNC),
+	.csp_free_func = NO_SUCH_OBJECT(DAT_CSP_FREE_FUNC),
+	.ep_common_connect_func = REFUSED(DAT_EP_COMMON_CONNECT_FUNC),
+
+	.rmr_create_func = REFUSED(DAT_RMR_CREATE_FUNC),
+	.rmr_create_for_ep_func = REFUSED(DAT_RMR_CREATE_FOR_EP_FUNC),
+	.rmr_query_func = NO_SUCH_OBJECT(DAT_RMR_QUERY_FUNC),
+	.rmr_bind_func = NO_SUCH_OBJECT(DAT_RMR_BIND_FUNC),
+	.rmr_free_func = NO_SUCH_OBJECT(DAT_RMR_FREE_FUNC),
+	.ep_post_send_with_invalidate_func = REFUSED(DAT_EP_POST_SEND_WITH_INVALIDATE_FUNC),
+	.ep_post_rdma_read_to_rmr_func = REFUSED(DAT_EP_POST_RDMA_READ_TO_RMR_FUNC),
+
+	.srq_create_func = REFUSED(DAT_SRQ_CREATE_FUNC),
+	.srq_query_func = NO_SUCH_OBJECT(DAT_SRQ_QUERY_FUNC),
+	.srq_resize_func = NO_SUCH_OBJECT(DAT_SRQ_RESIZE_FUNC),
+	.srq_set_lw_func = NO_SUCH_OBJECT(DAT_SRQ_SET_LW_FUNC),
+	.srq_post_recv_func = NO_SUCH_OBJECT(DAT_SRQ_POST_RECV_FUNC),
+	.srq_free_func = NO_SUCH_OBJECT(DAT_SRQ_FREE_FUNC),
+	.ep_create_with_srq_func = REFUSED(DAT_EP_CREATE_WITH_SRQ_FUNC),
+	.ep_recv_query_func = REFUSED(DAT_EP_RECV_QUERY_FUNC),
+	.ep_set_watermark_func = REFUSED(DAT_EP_SET_WATERMARK_FUNC),
+};

@@ -1,0 +1,16 @@
+/* Connection requests that await the consumer's answer. */
+#pragma once
+
+#include "dapl/cm.h"
+#include "dapl/object.h"
+
+/* Null if memory runs out. */
+struct object *cr_new(struct ia *ia, struct connection *connection, struct private_data data);
+/* The request stays, so that the consumer can still answer it. */
+void cr_release_connection(struct cr *cr);
+/* Refuses the request, unless it has been answered. */
+void cr_destroy(struct object *object);
+
+DAT_RETURN cr_query(DAT_CR_HANDLE cr_handle, DAT_CR_PARAM_MASK mask, DAT_CR_PARAM *param);
+DAT_RETURN cr_accept(DAT_CR_HANDLE cr_handle, DAT_EP_HANDLE ep_handle, DAT_COUNT data_size, DAT_PVOID data);
+DAT_RETURN cr_reject(DAT_CR_HANDLE cr_handle, DAT_COUNT data_size, DAT_PVOID data);

@@ -1,0 +1,115 @@
+#include "dapl/entry.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "dapl/calls.h"
+#include "dapl/cm.h"
+#include "dapl/log.h"
+#include "dapl/settings.h"
+#include "dapl/status.h"
+#include "dapl/util/lock.h"
+
+static struct lock entries_lock;
+static struct entry *entries;
+
+static void unlock_in_child(void)
+{
+	lock_release(&entries_lock);
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+	pthread_atfork(NULL, NULL, unlock_in_child);
+}
+
+static struct entry *find_by_key(const DAT_PROVIDER_INFO *key)
+{
+	for (struct entry *entry = entries; entry; entry = entry->next)
+		if (strcmp(entry->key.ia_name, key->ia_name) == 0 && entry->key.is_thread_safe == key->is_thread_safe &&
+		    entry->key.dapl_version_major == key->dapl_version_major &&
+		    entry->key.dapl_version_minor == key->dapl_version_minor)
+			return entry;
+	return NULL;
+}
+
+/* Entries may share a name. Our registry passes the entry's own string, which tells them apart. */
+static struct entry *find_by_name(const char *name)
+{
+	struct entry *namesake = NULL;
+
+	for (struct entry *entry = entries; entry; entry = entry->next) {
+		if (!entry->parameters)
+			continue;
+		if (entry->key.ia_name == name)
+			return entry;
+		if (!namesake && strcmp(entry->key.ia_name, name) == 0)
+			namesake = entry;
+	}
+	return namesake;
+}
+
+static struct entry *add_entry(const DAT_PROVIDER_INFO *key)
+{
+	struct entry *entry = malloc(sizeof(*entry));
+
+	if (!entry)
+		return NULL;
+	*entry = (struct entry){ .calls = provider_calls, .key = *key, .next = entries };
+	entry->calls.device_name = entry->key.ia_name;
+	entries = entry;
+	return entry;
+}
+
+static void set_parameters(struct entry *entry, const char *parameters)
+{
+	lock_acquire(&entries_lock);
+	free(entry->parameters);
+	entry->parameters = parameters ? strdup(parameters) : NULL;
+	lock_release(&entries_lock);
+}
+
+void dat_provider_init(const DAT_PROVIDER_INFO *key, const char *parameters)
+{
+	lock_acquire(&entries_lock);
+	struct entry *entry = find_by_key(key);
+	if (!entry)
+		entry = add_entry(key);
+	lock_release(&entries_lock);
+
+	if (!entry)
+		return;
+	set_parameters(entry, parameters);
+	dat_registry_add_provider(&entry->calls, &entry->key);
+}
+
+void dat_provider_fini(const DAT_PROVIDER_INFO *key)
+{
+	lock_acquire(&entries_lock);
+	struct entry *entry = find_by_key(key);
+	lock_release(&entries_lock);
+
+	if (entry && dat_registry_remove_provider(&entry->calls, &entry->key) == DAT_SUCCESS)
+		set_parameters(entry, NULL);
+}
+
+DAT_RETURN entry_open_device(const char *name, const struct entry **entry, struct adapter_info *info,
+			     struct device **device)
+{
+	lock_acquire(&entries_lock);
+	*entry = find_by_name(name);
+	char *parameters = *entry ? strdup((*entry)->parameters) : NULL;
+	lock_release(&entries_lock);
+
+	if (!*entry)
+		return failure(DAT_PROVIDER_NOT_FOUND, DAT_NAME_NOT_REGISTERED);
+	if (!parameters)
+		return out_of(DAT_RESOURCE_MEMORY);
+	log_configure(setting_read(SETTING_DBG_TYPE) | setting_read(SETTING_DBG_LEVEL), setting_read(SETTING_DBG_DEST));
+
+	const DAT_RETURN ret = cm_open_device(parameters, info, device);
+
+	free(parameters);
+	return ret;
+}

@@ -1,0 +1,26 @@
+/* The dat.conf entries that the registry has given to this library. */
+#pragma once
+
+#include <dat2/udat.h>
+
+#include <dat2/dat_registry.h>
+
+#include "dapl/adapter_info.h"
+
+struct device;
+
+/* Never freed, since every handle made under it points to `calls`, stale ones too. */
+struct entry {
+	DAT_PROVIDER calls;
+	DAT_PROVIDER_INFO key;
+	char *parameters; /* null while the entry is not in the registry */
+	struct entry *next;
+};
+
+/* The first step of both kinds of open: finds the entry, opens its device and fills in the zeroed `info`. */
+DAT_RETURN entry_open_device(const char *name, const struct entry **entry, struct adapter_info *info,
+			     struct device **device);
+
+/* The library's entry points, which the registry finds by name. */
+void dat_provider_init(const DAT_PROVIDER_INFO *key, const char *parameters);
+void dat_provider_fini(const DAT_PROVIDER_INFO *key);

@@ -1,0 +1,206 @@
+#include "dapl/ep.h"
+
+#include "dapl/evd.h"
+#include "dapl/ia.h"
+#include "dapl/pz.h"
+#include "dapl/status.h"
+
+#define OBJECT_FIELDS                                                                                                  \
+	(DAT_EP_FIELD_PZ_HANDLE | DAT_EP_FIELD_RECV_EVD_HANDLE | DAT_EP_FIELD_REQUEST_EVD_HANDLE |                     \
+	 DAT_EP_FIELD_CONNECT_EVD_HANDLE)
+
+static void count_use(const struct ep_config *config, bool using)
+{
+	struct evd *const evds[] = { config->receive_evd, config->request_evd, config->connect_evd };
+
+	if (config->pz)
+		config->pz->users = using ? config->pz->users + 1 : config->pz->users - 1;
+	for (size_t i = 0; i < ARRAY_SIZE(evds); i++)
+		if (evds[i])
+			evds[i]->users = using ? evds[i]->users + 1 : evds[i]->users - 1;
+}
+
+static void adopt_config(struct ep *ep, const struct ep_config *config)
+{
+	count_use(&ep->config, false);
+	ep->config = *config;
+	count_use(&ep->config, true);
+}
+
+DAT_RETURN ep_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_EVD_HANDLE receive_evd,
+		     DAT_EVD_HANDLE request_evd, DAT_EVD_HANDLE connect_evd, const DAT_EP_ATTR *attr,
+		     DAT_EP_HANDLE *ep_handle)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ia_handle, OBJECT_IA);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_IA);
+
+	struct ep_config config = ep_config_default(ia);
+	const DAT_EP_PARAM param = {
+		.pz_handle = pz_handle,
+		.recv_evd_handle = receive_evd,
+		.request_evd_handle = request_evd,
+		.connect_evd_handle = connect_evd,
+		.ep_attr = attr ? *attr : config.attr,
+	};
+	DAT_RETURN ret =
+		ep_config_change(ia, &config, OBJECT_FIELDS | (attr ? DAT_EP_FIELD_EP_ATTR_ALL : 0), &param, 6);
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+	if (!ep_handle)
+		return bad_argument(7);
+
+	struct ep *ep = (struct ep *)object_new(ia, OBJECT_EP, sizeof(*ep));
+
+	if (!ep)
+		return out_of(DAT_RESOURCE_MEMORY);
+	ep->state = DAT_EP_STATE_UNCONNECTED;
+	ep->timer.expired = ep_on_timer;
+	task_init(&ep->attention, ep_on_attention);
+	ret = ep_build_queues(ep, &config);
+	if (ret != DAT_SUCCESS) {
+		object_free(&ep->object);
+		return ret;
+	}
+	adopt_config(ep, &config);
+	ep_gate_queues(ep);
+	*ep_handle = ep->object.handle;
+	return DAT_SUCCESS;
+}
+
+DAT_RETURN ep_query(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, DAT_EP_PARAM *param)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
+	const DAT_RETURN ret = ia ? check_query(mask, DAT_EP_FIELD_ALL, param) : bad_handle(DAT_INVALID_HANDLE_EP);
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+
+	struct ep *ep = (struct ep *)object_of(ep_handle);
+
+	*param = (DAT_EP_PARAM){
+		.ia_handle = ia_consumer_handle(ia),
+		.ep_state = ep->state,
+		.comm = { .domain = ia->info.address.any.sa_family, .type = SOCK_STREAM },
+		.local_ia_address_ptr = &ia->info.address.any,
+		.local_port_qual = ep->ends.local_qualifier,
+		.remote_ia_address_ptr = &ep->ends.remote_address.any,
+		.remote_port_qual = ep->ends.remote_qualifier,
+		.pz_handle = handle_or_null((struct object *)ep->config.pz),
+		.recv_evd_handle = handle_or_null((struct object *)ep->config.receive_evd),
+		.request_evd_handle = handle_or_null((struct object *)ep->config.request_evd),
+		.connect_evd_handle = handle_or_null((struct object *)ep->config.connect_evd),
+		.ep_attr = ep->config.attr,
+	};
+	return DAT_SUCCESS;
+}
+
+DAT_RETURN ep_get_status(DAT_EP_HANDLE ep_handle, DAT_EP_STATE *state, DAT_BOOLEAN *receives_idle,
+			 DAT_BOOLEAN *requests_idle)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_EP);
+
+	struct ep *ep = (struct ep *)object_of(ep_handle);
+
+	if (state)
+		*state = ep->state;
+	if (receives_idle)
+		*receives_idle = ep_queue_is_idle(ep, &ep->receives) ? DAT_TRUE : DAT_FALSE;
+	if (requests_idle)
+		*requests_idle = ep_queue_is_idle(ep, &ep->requests) ? DAT_TRUE : DAT_FALSE;
+	return DAT_SUCCESS;
+}
+
+static bool same_queue(const struct queue_shape *one, const struct queue_shape *other)
+{
+	return one->cq == other->cq && one->depth == other->depth && one->max_segments == other->max_segments;
+}
+
+static DAT_RETURN reshape_queues(struct ep *ep, const struct ep_config *config)
+{
+	const struct qp_shape now = ep_config_shape(&ep->config);
+	const struct qp_shape next = ep_config_shape(config);
+
+	if (now.domain == next.domain && same_queue(&now.requests, &next.requests) &&
+	    same_queue(&now.receives, &next.receives))
+		return DAT_SUCCESS;
+	ep_close_queues(ep);
+	/* Posted receives cannot be moved to a new QP. */
+	if (!ep_queue_is_idle(ep, &ep->receives))
+		return bad_state(DAT_INVALID_STATE_EP_NOTREADY);
+	return ep_build_queues(ep, config);
+}
+
+DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM *param)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
+	DAT_RETURN ret = ia ? check_query(mask, OBJECT_FIELDS | DAT_EP_FIELD_EP_ATTR_ALL, param)
+			    : bad_handle(DAT_INVALID_HANDLE_EP);
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+
+	struct ep *ep = (struct ep *)object_of(ep_handle);
+	struct ep_config config = ep->config;
+
+	if (!ep_allows(ep, EP_MODIFY))
+		return ep_wrong_state(ep);
+	ret = ep_config_change(ia, &config, mask, param, 3);
+	if (ret == DAT_SUCCESS)
+		ret = reshape_queues(ep, &config);
+	if (ret == DAT_SUCCESS)
+		adopt_config(ep, &config);
+	ep_gate_queues(ep);
+	return ret;
+}
+
+DAT_RETURN ep_reset(DAT_EP_HANDLE ep_handle)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_EP);
+
+	struct ep *ep = (struct ep *)object_of(ep_handle);
+
+	if (!ep_allows(ep, EP_RESET))
+		return ep_wrong_state(ep);
+	if (ep->state == DAT_EP_STATE_UNCONNECTED)
+		return DAT_SUCCESS;
+
+	/* A new QP, so that no late packet of the old connection can enter the next. */
+	const DAT_RETURN ret = ep_build_queues(ep, &ep->config);
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+	memset(&ep->ends, 0, sizeof(ep->ends));
+	ep_move(ep, EP_RESET);
+	return DAT_SUCCESS;
+}
+
+void ep_destroy(struct object *object)
+{
+	struct ep *ep = (struct ep *)object;
+
+	handle_revoke(object->handle, OBJECT_EP);
+	if (ep_allows(ep, EP_END))
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+	ep_destroy_queues(ep);
+	count_use(&ep->config, false);
+	object_free(object);
+}
+
+DAT_RETURN ep_free(DAT_EP_HANDLE ep_handle)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_EP);
+	ep_destroy(object_of(ep_handle));
+	return DAT_SUCCESS;
+}

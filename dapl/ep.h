@@ -1,0 +1,131 @@
+/* Endpoints. Unless a comment says otherwise, these functions need the adapter's mutex. */
+#pragma once
+
+#include "dapl/cm.h"
+#include "dapl/object.h"
+#include "dapl/progress.h"
+#include "dapl/work_queue.h"
+
+/* What dat_ep_create is given, and dat_ep_modify can change. Any of the objects may be null. */
+struct ep_config {
+	struct pz *pz;
+	struct evd *receive_evd;
+	struct evd *request_evd;
+	struct evd *connect_evd;
+	DAT_EP_ATTR attr;
+};
+
+struct ep {
+	struct object object;
+	struct qp *qp; /* null without a PZ; changed only while both queues are closed */
+	struct work_queue requests;
+	struct work_queue receives;
+
+	struct ep_config config;
+	DAT_EP_STATE state;
+	struct connection *connection;
+	struct connection_ends ends; /* of the present or the last connection */
+	struct timer timer;	     /* the time-out of a connect or of a graceful disconnect */
+	uint32_t requests_left;	     /* when that disconnect's timer was started */
+	struct task attention;
+	_Alignas(max_align_t) uint8_t private_data[MAX_PRIVATE_DATA];
+};
+
+/* ep.c: life and configuration. */
+
+void ep_destroy(struct object *object);
+
+DAT_RETURN ep_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_EVD_HANDLE receive_evd,
+		     DAT_EVD_HANDLE request_evd, DAT_EVD_HANDLE connect_evd, const DAT_EP_ATTR *attr,
+		     DAT_EP_HANDLE *ep_handle);
+DAT_RETURN ep_query(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, DAT_EP_PARAM *param);
+DAT_RETURN ep_get_status(DAT_EP_HANDLE ep_handle, DAT_EP_STATE *state, DAT_BOOLEAN *receives_idle,
+			 DAT_BOOLEAN *requests_idle);
+DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM *param);
+DAT_RETURN ep_reset(DAT_EP_HANDLE ep_handle);
+DAT_RETURN ep_free(DAT_EP_HANDLE ep_handle);
+
+/* ep_config.c: checking a configuration. */
+
+/* Applies the fields of `param` that `mask` names. Attributes that do not fit blame that argument. */
+DAT_RETURN ep_config_change(const struct ia *ia, struct ep_config *config, DAT_EP_PARAM_MASK mask,
+			    const DAT_EP_PARAM *param, unsigned int attr_position);
+/* What an endpoint with no EVDs gets when no attributes are given. */
+struct ep_config ep_config_default(const struct ia *ia);
+struct qp_shape ep_config_shape(const struct ep_config *config);
+
+/* ep_queues.c: the QP and the two work queues. */
+
+/* Makes the queues anew, for that configuration. They must be closed and idle. On failure nothing changes. */
+DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config);
+/* Opens or closes each queue to posts, as the state and the configuration say. */
+void ep_gate_queues(struct ep *ep);
+void ep_close_queues(struct ep *ep);
+/* Whether the consumer has taken the completions of all that was posted. */
+bool ep_queue_is_idle(struct ep *ep, const struct work_queue *queue);
+/* How many operations on a closed queue have not completed, after a look at its CQ. */
+uint32_t ep_queue_backlog(const struct work_queue *queue);
+/* Whether an operation has failed, for a cause of its own. */
+bool ep_has_failed(const struct ep *ep);
+/* Posts into the hidden slot of the closed request queue. */
+bool ep_post_marker(struct ep *ep);
+/* Closes the queues and stops the QP. If this returns true, the device is flushing: say so to the next call. */
+bool ep_stop_queues(struct ep *ep);
+void ep_flush_queues(struct ep *ep, bool device_is_flushing);
+/* Flushes what is left. No post may be able to reach them. */
+void ep_destroy_queues(struct ep *ep);
+
+/* ep_state.c: the state machine. */
+
+enum ep_cause {
+	EP_CONNECT,
+	EP_ACCEPT,
+	EP_ESTABLISH,
+	EP_LINGER, /* a graceful disconnect begins */
+	EP_END,
+	EP_RESET,
+	EP_MODIFY,
+};
+
+bool ep_allows(const struct ep *ep, enum ep_cause cause);
+/* Also opens and closes the queues. The cause must be allowed. */
+void ep_move(struct ep *ep, enum ep_cause cause);
+/* DAT_INVALID_STATE, with the subtype that names the endpoint's. */
+DAT_RETURN ep_wrong_state(const struct ep *ep);
+
+/* ep_connect.c: the beginning of a connection. */
+
+/* Accepts a request on an endpoint that is ready; if its connection is null, the requester has given up. */
+void ep_accept(struct ep *ep, struct connection *connection, struct private_data data);
+DAT_RETURN ep_check_ready(const struct ep *ep, enum ep_cause cause);
+void ep_establish(struct ep *ep, struct private_data data);
+/* Data that is given, even none, is copied to the endpoint and padded with zeros. */
+void ep_post_connection_event(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data);
+
+DAT_RETURN ep_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR address, DAT_CONN_QUAL qualifier, DAT_TIMEOUT timeout,
+		      DAT_COUNT data_size, DAT_PVOID data, DAT_QOS qos, DAT_CONNECT_FLAGS flags);
+DAT_RETURN ep_dup_connect(DAT_EP_HANDLE ep_handle, DAT_EP_HANDLE model_handle, DAT_TIMEOUT timeout, DAT_COUNT data_size,
+			  DAT_PVOID data, DAT_QOS qos);
+
+/* ep_disconnect.c: its end. */
+
+/* The one way in which a connection ends: all work is flushed, and then the consumer gets one event. */
+void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data);
+/* The handlers of `timer` and of `attention`. */
+void ep_on_timer(struct timer *timer);
+void ep_on_attention(struct task *attention);
+
+DAT_RETURN ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags);
+
+/* ep_post.c: the data path. Called with nothing locked. */
+
+DAT_RETURN ep_post_receive(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
+			   DAT_COMPLETION_FLAGS flags);
+DAT_RETURN ep_post_send(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
+			DAT_COMPLETION_FLAGS flags);
+DAT_RETURN ep_post_write(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
+			 const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags);
+DAT_RETURN ep_post_read(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
+			const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags);
+/* A write with immediate data, or an atomic. */
+DAT_RETURN ep_post_extension(DAT_EP_HANDLE ep_handle, const struct work *work, DAT_DTO_COOKIE cookie);

@@ -1,0 +1,191 @@
+/* An endpoint's zone, EVDs and attributes: defaults, changes and checks. */
+#include <dat2/dat_ib_extensions.h>
+#include <sys/param.h>
+
+#include "dapl/ep.h"
+#include "dapl/evd.h"
+#include "dapl/ia.h"
+#include "dapl/pz.h"
+#include "dapl/status.h"
+
+enum {
+	DEFAULT_DEPTH = 16,
+	DEFAULT_SEGMENTS = 4,
+	DEFAULT_READS = 4
+};
+
+#define FIELD(mask, member)                                                                                            \
+	{                                                                                                              \
+		DAT_EP_FIELD_EP_ATTR_##mask, offsetof(DAT_EP_ATTR, member), sizeof(((DAT_EP_ATTR *)0)->member)         \
+	}
+
+/* The named attributes are left out: no provider has any, and their memory is the consumer's. */
+static const struct field {
+	DAT_EP_PARAM_MASK mask;
+	size_t offset;
+	size_t size;
+} fields[] = {
+	FIELD(SERVICE_TYPE, service_type),
+	FIELD(MAX_MESSAGE_SIZE, max_message_size),
+	FIELD(MAX_RDMA_SIZE, max_rdma_size),
+	FIELD(QOS, qos),
+	FIELD(RECV_COMPLETION_FLAGS, recv_completion_flags),
+	FIELD(REQUEST_COMPLETION_FLAGS, request_completion_flags),
+	FIELD(MAX_RECV_DTOS, max_recv_dtos),
+	FIELD(MAX_REQUEST_DTOS, max_request_dtos),
+	FIELD(MAX_RECV_IOV, max_recv_iov),
+	FIELD(MAX_REQUEST_IOV, max_request_iov),
+	FIELD(MAX_RDMA_READ_IN, max_rdma_read_in),
+	FIELD(MAX_RDMA_READ_OUT, max_rdma_read_out),
+	FIELD(SRQ_SOFT_HW, srq_soft_hw),
+	FIELD(MAX_RDMA_READ_IOV, max_rdma_read_iov),
+	FIELD(MAX_RDMA_WRITE_IOV, max_rdma_write_iov),
+};
+
+struct ep_config ep_config_default(const struct ia *ia)
+{
+	struct ep_config config = { 0 };
+
+	config.attr.service_type = DAT_SERVICE_TYPE_RC;
+	config.attr.qos = DAT_QOS_BEST_EFFORT;
+	config.attr.recv_completion_flags = DAT_COMPLETION_EVD_THRESHOLD_FLAG;
+	config.attr.request_completion_flags = DAT_COMPLETION_EVD_THRESHOLD_FLAG;
+	config.attr.max_rdma_read_in = MIN(DEFAULT_READS, ia->info.limits.max_rdma_read_per_ep_in);
+	config.attr.max_rdma_read_out = MIN(DEFAULT_READS, ia->info.limits.max_rdma_read_per_ep_out);
+	return config;
+}
+
+/* False if the handle is neither null nor an EVD for that stream. */
+static bool choose_evd(const struct ia *ia, DAT_EVD_HANDLE handle, DAT_EVD_FLAGS stream, struct evd **evd)
+{
+	*evd = evd_find(ia, handle, stream);
+	return *evd || !handle;
+}
+
+static DAT_RETURN change_objects(const struct ia *ia, struct ep_config *config, DAT_EP_PARAM_MASK mask,
+				 const DAT_EP_PARAM *param)
+{
+	if (mask & DAT_EP_FIELD_PZ_HANDLE) {
+		config->pz = (struct pz *)object_find(ia, param->pz_handle, OBJECT_PZ);
+		if (param->pz_handle && !config->pz)
+			return bad_handle(DAT_INVALID_HANDLE_PZ);
+	}
+	if ((mask & DAT_EP_FIELD_RECV_EVD_HANDLE) &&
+	    !choose_evd(ia, param->recv_evd_handle, DAT_EVD_DTO_FLAG, &config->receive_evd))
+		return bad_handle(DAT_INVALID_HANDLE_EVD_RECV);
+	if ((mask & DAT_EP_FIELD_REQUEST_EVD_HANDLE) &&
+	    !choose_evd(ia, param->request_evd_handle, DAT_EVD_DTO_FLAG, &config->request_evd))
+		return bad_handle(DAT_INVALID_HANDLE_EVD_REQUEST);
+	if ((mask & DAT_EP_FIELD_CONNECT_EVD_HANDLE) &&
+	    !choose_evd(ia, param->connect_evd_handle, DAT_EVD_CONNECTION_FLAG, &config->connect_evd))
+		return bad_handle(DAT_INVALID_HANDLE_EVD_CONN);
+	return DAT_SUCCESS;
+}
+
+/* A size that the caller does not set follows its queue's EVD: 0 without one, and the default with a new one. */
+static void follow_evd(const struct evd *evd, DAT_COUNT *size, DAT_COUNT usual, DAT_COUNT limit)
+{
+	if (!evd)
+		*size = 0;
+	else if (*size == 0)
+		*size = MIN(usual, limit);
+}
+
+static void change_attributes(const DAT_IA_ATTR *limits, struct ep_config *config, DAT_EP_PARAM_MASK mask,
+			      const DAT_EP_ATTR *given)
+{
+	DAT_EP_ATTR *attr = &config->attr;
+
+	follow_evd(config->receive_evd, &attr->max_recv_dtos, DEFAULT_DEPTH, limits->max_dto_per_ep);
+	follow_evd(config->receive_evd, &attr->max_recv_iov, DEFAULT_SEGMENTS, limits->max_iov_segments_per_dto);
+	follow_evd(config->request_evd, &attr->max_request_dtos, DEFAULT_DEPTH, limits->max_dto_per_ep);
+	follow_evd(config->request_evd, &attr->max_request_iov, DEFAULT_SEGMENTS, limits->max_iov_segments_per_dto);
+	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++)
+		if (mask & field->mask)
+			memcpy((char *)attr + field->offset, (const char *)given + field->offset, field->size);
+}
+
+/* Programs leave these at 0 and expect to use them. */
+static void replace_zeros(const DAT_IA_ATTR *limits, struct ep_config *config)
+{
+	DAT_EP_ATTR *attr = &config->attr;
+
+	if (!attr->max_message_size)
+		attr->max_message_size = limits->max_message_size;
+	if (!attr->max_rdma_size)
+		attr->max_rdma_size = limits->max_rdma_size;
+	follow_evd(config->request_evd, &attr->max_request_iov, DEFAULT_SEGMENTS, limits->max_iov_segments_per_dto);
+	if (!attr->max_rdma_read_iov)
+		attr->max_rdma_read_iov = MIN(attr->max_request_iov, limits->max_iov_segments_per_rdma_read);
+	if (!attr->max_rdma_write_iov)
+		attr->max_rdma_write_iov = MIN(attr->max_request_iov, limits->max_iov_segments_per_rdma_write);
+}
+
+static bool within(DAT_COUNT value, DAT_COUNT limit)
+{
+	return value >= 0 && value <= limit;
+}
+
+static bool fits_adapter(const DAT_EP_ATTR *attr, const DAT_IA_ATTR *limits)
+{
+	return attr->max_message_size <= limits->max_message_size && attr->max_rdma_size <= limits->max_rdma_size &&
+	       within(attr->max_recv_dtos, limits->max_dto_per_ep) &&
+	       within(attr->max_request_dtos, limits->max_dto_per_ep) &&
+	       within(attr->max_recv_iov, limits->max_iov_segments_per_dto) &&
+	       within(attr->max_request_iov, limits->max_iov_segments_per_dto) &&
+	       within(attr->max_rdma_read_iov, limits->max_iov_segments_per_dto) &&
+	       within(attr->max_rdma_write_iov, limits->max_iov_segments_per_dto) &&
+	       within(attr->max_rdma_read_in, limits->max_rdma_read_per_ep_in) &&
+	       within(attr->max_rdma_read_out, limits->max_rdma_read_per_ep_out);
+}
+
+static bool fits_evds(const struct ep_config *config)
+{
+	const DAT_EP_ATTR *attr = &config->attr;
+	const bool receives_fit =
+		config->receive_evd ? attr->max_recv_dtos && attr->max_recv_iov : !attr->max_recv_dtos;
+	const bool requests_fit =
+		config->request_evd ? attr->max_request_dtos != 0 : !attr->max_request_dtos && !attr->max_request_iov;
+
+	return receives_fit && requests_fit;
+}
+
+DAT_RETURN ep_config_change(const struct ia *ia, struct ep_config *config, DAT_EP_PARAM_MASK mask,
+			    const DAT_EP_PARAM *param, unsigned int attr_position)
+{
+	const DAT_IA_ATTR *limits = &ia->info.limits;
+	const DAT_EP_ATTR *attr = &config->attr;
+	const DAT_RETURN ret = change_objects(ia, config, mask, param);
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+	change_attributes(limits, config, mask, &param->ep_attr);
+	if (attr->service_type == (DAT_SERVICE_TYPE)DAT_IB_SERVICE_TYPE_UD)
+		return not_supported();
+	if (attr->service_type != DAT_SERVICE_TYPE_RC || (attr->recv_completion_flags & DAT_COMPLETION_SUPPRESS_FLAG) ||
+	    !fits_adapter(attr, limits) || !fits_evds(config))
+		return bad_argument(attr_position);
+	replace_zeros(limits, config);
+	return DAT_SUCCESS;
+}
+
+struct qp_shape ep_config_shape(const struct ep_config *config)
+{
+	const DAT_EP_ATTR *attr = &config->attr;
+	const DAT_COUNT rdma_segments = MAX(attr->max_rdma_read_iov, attr->max_rdma_write_iov);
+	struct qp_shape shape = { .domain = config->pz ? config->pz->domain : NULL };
+
+	if (config->request_evd)
+		shape.requests = (struct queue_shape){
+			.cq = config->request_evd->cq,
+			.depth = (uint32_t)attr->max_request_dtos + 1, /* the marker's hidden slot */
+			.max_segments = (uint32_t)MAX(attr->max_request_iov, rdma_segments),
+		};
+	if (config->receive_evd)
+		shape.receives = (struct queue_shape){
+			.cq = config->receive_evd->cq,
+			.depth = (uint32_t)attr->max_recv_dtos,
+			.max_segments = (uint32_t)attr->max_recv_iov,
+		};
+	return shape;
+}

@@ -1,0 +1,144 @@
+/* The beginning of an endpoint's connection, in both roles. */
+#include "dapl/ep.h"
+#include "dapl/evd.h"
+#include "dapl/ia.h"
+#include "dapl/status.h"
+#include "dapl/util/clock.h"
+
+void ep_post_connection_event(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data)
+{
+	DAT_EVENT event = empty_event(number);
+	DAT_CONNECTION_EVENT_DATA *about = &event.event_data.connect_event_data;
+
+	about->ep_handle = ep->object.handle;
+	if (data) {
+		about->private_data = ep->private_data;
+		about->private_data_size = private_data_keep(ep->private_data, *data);
+	}
+	evd_lock(ep->config.connect_evd);
+	evd_post(ep->config.connect_evd, &event);
+	evd_unlock(ep->config.connect_evd);
+}
+
+DAT_RETURN ep_check_ready(const struct ep *ep, enum ep_cause cause)
+{
+	if (!ep_allows(ep, cause))
+		return ep_wrong_state(ep);
+	if (!ep->config.connect_evd)
+		return bad_handle(DAT_INVALID_HANDLE_EVD_CONN);
+	return ep->qp ? DAT_SUCCESS : bad_state(DAT_INVALID_STATE_EP_NOTREADY);
+}
+
+static struct connection_terms terms_of(const struct ep *ep, struct private_data data)
+{
+	return (struct connection_terms){
+		.qp = ep->qp,
+		.reads_in = ep->config.attr.max_rdma_read_in,
+		.reads_out = ep->config.attr.max_rdma_read_out,
+		.data = data,
+	};
+}
+
+static void attach(struct ep *ep, struct connection *connection)
+{
+	connection->ep = ep;
+	connection->cr = NULL;
+	ep->connection = connection;
+	ep->ends = connection->ends;
+}
+
+/* The arguments that the two connect calls share. The time-out is at that position, and the data follows it. */
+struct attempt {
+	DAT_TIMEOUT timeout;
+	unsigned int timeout_position;
+	struct private_data data;
+	DAT_QOS qos;
+};
+
+static DAT_RETURN start_connecting(struct ep *ep, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
+				   const struct attempt *attempt)
+{
+	struct ia *ia = ep->object.ia;
+	const struct connection_terms terms = terms_of(ep, attempt->data);
+	struct connection *connection;
+
+	if (attempt->timeout == 0)
+		return bad_argument(attempt->timeout_position);
+	if (attempt->qos != DAT_QOS_BEST_EFFORT)
+		return not_supported();
+
+	DAT_RETURN ret = private_data_check(attempt->data, ia->info.max_connect_data, attempt->timeout_position + 1);
+
+	if (ret == DAT_SUCCESS)
+		ret = ep_check_ready(ep, EP_CONNECT);
+	if (ret == DAT_SUCCESS)
+		ret = cm_connect(ia->cm, address, qualifier, &terms, &connection);
+	if (ret != DAT_SUCCESS)
+		return ret;
+	attach(ep, connection);
+	ep_move(ep, EP_CONNECT);
+	if (attempt->timeout != DAT_TIMEOUT_INFINITE)
+		progress_start_timer(&ia->progress, &ep->timer, attempt->timeout * MICROSECOND);
+	return DAT_SUCCESS;
+}
+
+DAT_RETURN ep_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR address, DAT_CONN_QUAL qualifier, DAT_TIMEOUT timeout,
+		      DAT_COUNT data_size, DAT_PVOID data, DAT_QOS qos, DAT_CONNECT_FLAGS flags)
+{
+	const struct attempt attempt = { timeout, 4, { data, data_size }, qos };
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_EP);
+	if (!address)
+		return bad_argument(2);
+	if (qualifier == 0)
+		return bad_argument(3);
+	if (flags != DAT_CONNECT_DEFAULT_FLAG)
+		return not_supported();
+	return start_connecting((struct ep *)object_of(ep_handle), address, qualifier, &attempt);
+}
+
+DAT_RETURN ep_dup_connect(DAT_EP_HANDLE ep_handle, DAT_EP_HANDLE model_handle, DAT_TIMEOUT timeout, DAT_COUNT data_size,
+			  DAT_PVOID data, DAT_QOS qos)
+{
+	const struct attempt attempt = { timeout, 3, { data, data_size }, qos };
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
+	const struct ep *model = ia ? (struct ep *)object_find(ia, model_handle, OBJECT_EP) : NULL;
+
+	if (!model)
+		return bad_handle(DAT_INVALID_HANDLE_EP);
+	if (model->state != DAT_EP_STATE_CONNECTED)
+		return ep_wrong_state(model);
+	return start_connecting((struct ep *)object_of(ep_handle), &model->ends.remote_address.any,
+				model->ends.remote_qualifier, &attempt);
+}
+
+void ep_accept(struct ep *ep, struct connection *connection, struct private_data data)
+{
+	const struct connection_terms terms = terms_of(ep, data);
+
+	ep_move(ep, EP_ACCEPT);
+	if (connection)
+		attach(ep, connection);
+	if (!connection || !cm_accept(connection, &terms))
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR, NULL);
+}
+
+void ep_establish(struct ep *ep, struct private_data data)
+{
+	const bool requested = ep->state == DAT_EP_STATE_ACTIVE_CONNECTION_PENDING;
+
+	if (!ep_allows(ep, EP_ESTABLISH))
+		return;
+	progress_cancel_timer(&ep->object.ia->progress, &ep->timer);
+	ep->ends = ep->connection->ends;
+	ep_move(ep, EP_ESTABLISH);
+	ep_post_connection_event(ep, DAT_CONNECTION_EVENT_ESTABLISHED, requested ? &data : NULL);
+}
+
+void connection_report_established(struct connection *connection, struct private_data data)
+{
+	if (connection->ep)
+		ep_establish(connection->ep, data);
+}

@@ -1,0 +1,161 @@
+/* The end of an endpoint's connection, whatever its cause. */
+#include "dapl/cr.h"
+#include "dapl/ep.h"
+#include "dapl/evd.h"
+#include "dapl/ia.h"
+#include "dapl/status.h"
+#include "dapl/util/clock.h"
+
+/*
+ * Programs expect their receives to be flushed when dat_ep_disconnect returns. A graceful one waits this long
+ * for that, which is enough unless requests are held up.
+ */
+#define GRACEFUL_CALL_TIME (50 * MILLISECOND)
+
+void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data)
+{
+	struct ia *ia = ep->object.ia;
+	const bool device_is_flushing = ep_stop_queues(ep);
+
+	if (ep->connection)
+		cm_release(ep->connection);
+	ep->connection = NULL;
+	progress_cancel_timer(&ia->progress, &ep->timer);
+	ep_flush_queues(ep, device_is_flushing);
+	if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
+		evd_await_marker(ep->requests.evd, false);
+	/* The peer may have noticed our failure, and disconnected, before we saw its completion. */
+	if (number == DAT_CONNECTION_EVENT_DISCONNECTED && ep_has_failed(ep))
+		number = DAT_CONNECTION_EVENT_BROKEN;
+	ep_move(ep, EP_END);
+	ep_post_connection_event(ep, number, data);
+	pthread_cond_broadcast(&ia->connection_ended);
+}
+
+static DAT_EVENT_NUMBER event_for(DAT_EP_STATE state, enum connection_end end)
+{
+	static const DAT_EVENT_NUMBER while_connecting[] = {
+		[END_REJECTED] = DAT_CONNECTION_EVENT_PEER_REJECTED,
+		[END_REFUSED] = DAT_CONNECTION_EVENT_NON_PEER_REJECTED,
+		[END_UNREACHABLE] = DAT_CONNECTION_EVENT_UNREACHABLE,
+		[END_DISCONNECTED] = DAT_CONNECTION_EVENT_NON_PEER_REJECTED,
+		[END_FAILED] = DAT_CONNECTION_EVENT_BROKEN,
+	};
+
+	if (state == DAT_EP_STATE_ACTIVE_CONNECTION_PENDING)
+		return while_connecting[end];
+	if (state == DAT_EP_STATE_COMPLETION_PENDING)
+		return DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR;
+	return end == END_DISCONNECTED ? DAT_CONNECTION_EVENT_DISCONNECTED : DAT_CONNECTION_EVENT_BROKEN;
+}
+
+void connection_report_end(struct connection *connection, enum connection_end end, struct private_data data)
+{
+	struct ep *ep = connection->ep;
+
+	if (!ep) {
+		cr_release_connection(connection->cr);
+		return;
+	}
+	/* Only a connected peer disconnects, so its word that it was connected got lost or overtaken. */
+	if (end == END_DISCONNECTED && ep->state == DAT_EP_STATE_COMPLETION_PENDING)
+		ep_establish(ep, data);
+
+	const DAT_EVENT_NUMBER number = event_for(ep->state, end);
+
+	ep_end_connection(ep, number, number == DAT_CONNECTION_EVENT_PEER_REJECTED ? &data : NULL);
+}
+
+void ep_report_failure(struct ep *ep)
+{
+	ia_post_async_event(ep->object.ia, DAT_ASYNC_ERROR_EP_BROKEN, ep->object.handle, DAT_EP_TRANSFER_TO_ERROR);
+	if (ep_allows(ep, EP_END))
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
+}
+
+void ep_on_attention(struct task *attention)
+{
+	struct ep *ep = container_of(attention, struct ep, attention);
+
+	if (ep_allows(ep, EP_END) && ep_has_failed(ep))
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
+	else if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING && !ep_queue_backlog(&ep->requests))
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+}
+
+/* A send that the peer never takes must not hold the connection for ever. */
+static void linger_while_requests_finish(struct ep *ep)
+{
+	const uint32_t left = ep_queue_backlog(&ep->requests);
+
+	if (left == 0 || left == ep->requests_left) {
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+		return;
+	}
+	ep->requests_left = left;
+	progress_start_timer(&ep->object.ia->progress, &ep->timer, ep->object.ia->disconnect_timeout);
+}
+
+void ep_on_timer(struct timer *timer)
+{
+	struct ep *ep = container_of(timer, struct ep, timer);
+
+	if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
+		linger_while_requests_finish(ep);
+	else
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_TIMED_OUT, NULL);
+}
+
+/* The mutex is released meanwhile, so the endpoint may be gone afterwards. */
+static void wait_briefly_for_end(struct ia *ia, DAT_EP_HANDLE ep_handle)
+{
+	const struct timespec deadline = clock_timespec(clock_now() + GRACEFUL_CALL_TIME);
+	const struct ep *ep;
+	int cancel_state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	do
+		ep = (struct ep *)object_find(ia, ep_handle, OBJECT_EP);
+	while (ep && ep->state == DAT_EP_STATE_DISCONNECT_PENDING &&
+	       pthread_cond_clockwait(&ia->connection_ended, &ia->mutex, CLOCK_MONOTONIC, &deadline) == 0);
+	pthread_setcancelstate(cancel_state, NULL);
+}
+
+static void disconnect_gracefully(struct ep *ep)
+{
+	struct ia *ia = ep->object.ia;
+	DAT_EP_HANDLE ep_handle = ep->object.handle;
+
+	ep_move(ep, EP_LINGER);
+	evd_await_marker(ep->requests.evd, true);
+	if (!ep_queue_backlog(&ep->requests) || !ep_post_marker(ep)) {
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+		return;
+	}
+	ep->requests_left = 0;
+	linger_while_requests_finish(ep);
+	wait_briefly_for_end(ia, ep_handle);
+}
+
+DAT_RETURN ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
+	const bool graceful = flags == DAT_CLOSE_GRACEFUL_FLAG;
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_EP);
+
+	struct ep *ep = (struct ep *)object_of(ep_handle);
+
+	if (graceful ? ep->state == DAT_EP_STATE_DISCONNECT_PENDING : flags != DAT_CLOSE_ABRUPT_FLAG)
+		return bad_argument(2);
+	if (ep->state == DAT_EP_STATE_DISCONNECTED)
+		return DAT_SUCCESS;
+	if (!ep_allows(ep, EP_END))
+		return ep_wrong_state(ep);
+	if (graceful && ep_allows(ep, EP_LINGER) && ep->requests.evd)
+		disconnect_gracefully(ep);
+	else
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+	return DAT_SUCCESS;
+}

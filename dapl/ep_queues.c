@@ -1,0 +1,178 @@
+/* An endpoint's QP and its two work queues: making them, opening them to posts, and flushing them. */
+#include <stdlib.h>
+
+#include "dapl/ep.h"
+#include "dapl/evd.h"
+#include "dapl/ia.h"
+#include "dapl/status.h"
+#include "dapl/util/bits.h"
+#include "dapl/util/clock.h"
+
+/* A stopped device flushes within microseconds. This only bounds the wait for one that is broken. */
+#define DEVICE_FLUSH_TIME (500 * MILLISECOND)
+
+static struct lock *lock_of(struct ep *ep, const struct work_queue *queue)
+{
+	return queue == &ep->receives ? &ep->object.handle->receive_lock : &ep->object.handle->lock;
+}
+
+static struct slot *new_slots(const struct queue_shape *shape)
+{
+	return reallocarray(NULL, round_up_to_power_of_two(shape->depth), sizeof(struct slot));
+}
+
+static void install(struct ep *ep, struct work_queue *queue, const struct queue_shape *shape, struct evd *evd,
+		    struct slot *slots)
+{
+	lock_acquire(lock_of(ep, queue));
+	*queue = (struct work_queue){
+		.slots = slots,
+		.mask = round_up_to_power_of_two(shape->depth) - 1,
+		.max_segments = shape->max_segments,
+		.evd = evd,
+		.ep_handle = ep->object.handle,
+		.attention = &ep->attention,
+	};
+	lock_release(lock_of(ep, queue));
+}
+
+DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config)
+{
+	const struct qp_shape shape = ep_config_shape(config);
+	struct slot *request_slots = new_slots(&shape.requests);
+	struct slot *receive_slots = new_slots(&shape.receives);
+	DAT_RETURN ret = request_slots && receive_slots ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
+	struct qp *qp = NULL;
+
+	if (ret == DAT_SUCCESS && shape.domain)
+		ret = transport_qp_create(ep->object.ia->device, ep, &shape, &qp);
+	if (ret != DAT_SUCCESS) {
+		free(request_slots);
+		free(receive_slots);
+		return ret;
+	}
+	ep_destroy_queues(ep);
+	ep->qp = qp;
+	install(ep, &ep->requests, &shape.requests, config->request_evd, request_slots);
+	install(ep, &ep->receives, &shape.receives, config->receive_evd, receive_slots);
+	return DAT_SUCCESS;
+}
+
+static void set_limit(struct ep *ep, struct work_queue *queue, DAT_COUNT limit)
+{
+	lock_acquire(lock_of(ep, queue));
+	queue->limit = (uint32_t)limit;
+	lock_release(lock_of(ep, queue));
+}
+
+void ep_gate_queues(struct ep *ep)
+{
+	const bool takes_requests = ep->state == DAT_EP_STATE_CONNECTED;
+	const bool takes_receives = ep->qp && ep->state != DAT_EP_STATE_DISCONNECTED;
+
+	set_limit(ep, &ep->requests, takes_requests ? ep->config.attr.max_request_dtos : 0);
+	set_limit(ep, &ep->receives, takes_receives ? ep->config.attr.max_recv_dtos : 0);
+}
+
+void ep_close_queues(struct ep *ep)
+{
+	set_limit(ep, &ep->requests, 0);
+	set_limit(ep, &ep->receives, 0);
+}
+
+bool ep_queue_is_idle(struct ep *ep, const struct work_queue *queue)
+{
+	lock_acquire(lock_of(ep, queue));
+	const bool idle = queue->head == queue->tail;
+	lock_release(lock_of(ep, queue));
+	return idle;
+}
+
+uint32_t ep_queue_backlog(const struct work_queue *queue)
+{
+	if (!queue->evd)
+		return 0;
+	evd_lock(queue->evd);
+	evd_drain(queue->evd);
+	const uint32_t backlog = queue->head - queue->done;
+	evd_unlock(queue->evd);
+	return backlog;
+}
+
+static bool has_failed(const struct work_queue *queue)
+{
+	if (!queue->evd)
+		return false;
+	evd_lock(queue->evd);
+	const bool failed = queue->failed;
+	evd_unlock(queue->evd);
+	return failed;
+}
+
+bool ep_has_failed(const struct ep *ep)
+{
+	return has_failed(&ep->requests) || has_failed(&ep->receives);
+}
+
+bool ep_post_marker(struct ep *ep)
+{
+	const struct work marker = { .operation = OPERATION_MARKER };
+	struct work_queue *queue = &ep->requests;
+
+	lock_acquire(lock_of(ep, queue));
+	struct slot *slot = work_queue_prepare(queue, OPERATION_MARKER, (DAT_DTO_COOKIE){ .as_64 = 0 }, 0);
+	const bool posted = transport_post_request(ep->qp, slot, &marker, 0) == DAT_SUCCESS;
+	if (posted)
+		queue->head++;
+	lock_release(lock_of(ep, queue));
+	return posted;
+}
+
+bool ep_stop_queues(struct ep *ep)
+{
+	ep_close_queues(ep);
+
+	uint32_t requests_left = ep_queue_backlog(&ep->requests);
+
+	/*
+	 * Suppressed requests that have succeeded must not be reported as flushed, and only a later completion shows
+	 * which those are. A graceful disconnect has posted its marker already.
+	 */
+	if (requests_left && ep->state == DAT_EP_STATE_CONNECTED && ep_post_marker(ep))
+		requests_left++;
+	return ep->qp && transport_qp_stop(ep->qp, requests_left, ep_queue_backlog(&ep->receives));
+}
+
+static void flush(struct work_queue *queue)
+{
+	if (!queue->evd)
+		return;
+	evd_lock(queue->evd);
+	evd_flush_queue(queue->evd, queue);
+	evd_unlock(queue->evd);
+}
+
+void ep_flush_queues(struct ep *ep, bool device_is_flushing)
+{
+	const uint64_t deadline = clock_now() + DEVICE_FLUSH_TIME;
+
+	for (uint32_t round = 0; device_is_flushing; round++) {
+		if ((!ep_queue_backlog(&ep->requests) && !ep_queue_backlog(&ep->receives)) || clock_now() > deadline)
+			break;
+		back_off(round);
+	}
+	flush(&ep->requests);
+	flush(&ep->receives);
+}
+
+void ep_destroy_queues(struct ep *ep)
+{
+	if (ep->qp)
+		transport_qp_destroy(ep->qp);
+	/* Late completions point to the slots, so they must be out of the CQs before those are freed. */
+	flush(&ep->requests);
+	flush(&ep->receives);
+	free(ep->requests.slots);
+	free(ep->receives.slots);
+	progress_cancel_task(&ep->object.ia->progress, &ep->attention);
+}

@@ -1,0 +1,263 @@
+#include "dapl/evd.h"
+
+#include <dat2/dat_ib_extensions.h>
+
+#include "dapl/cno.h"
+#include "dapl/cr.h"
+#include "dapl/ia.h"
+#include "dapl/status.h"
+
+static DAT_RETURN check_length(const struct ia *ia, DAT_COUNT length)
+{
+	if (length <= 0)
+		return bad_argument(2);
+	return length > ia->info.limits.max_evd_qlen ? out_of(DAT_RESOURCE_TEVD) : DAT_SUCCESS;
+}
+
+/* One more than was asked, for a marker behind a full queue. */
+static uint32_t cq_length(const struct ia *ia, DAT_COUNT length)
+{
+	return (uint32_t)(length < ia->info.limits.max_evd_qlen ? length + 1 : length);
+}
+
+static void report_overflow(struct task *task)
+{
+	struct ia *ia = container_of(task, struct evd, overflow_report)->object.ia;
+
+	ia_post_async_event(ia, DAT_ASYNC_ERROR_EVD_OVERFLOW, ia_consumer_handle(ia), DAT_EVD_OVERFLOW_ERROR);
+}
+
+void evd_report_overrun(struct evd *evd)
+{
+	ia_post_async_event(evd->object.ia, DAT_ASYNC_ERROR_EVD_OVERFLOW, evd->object.handle, DAT_EVD_OVERFLOW_ERROR);
+}
+
+static DAT_RETURN make_sources(struct evd *evd, DAT_COUNT length)
+{
+	struct ia *ia = evd->object.ia;
+
+	if (!event_list_reserve(&evd->events, (uint32_t)length))
+		return out_of(DAT_RESOURCE_MEMORY);
+	if (!(evd->flags & (DAT_EVD_DTO_FLAG | DAT_EVD_RMR_BIND_FLAG)))
+		return DAT_SUCCESS;
+
+	const DAT_RETURN ret = transport_cq_create(ia->device, evd, cq_length(ia, length), &evd->cq);
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+	return evd_start_guard(evd) ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
+}
+
+DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct evd **evd)
+{
+	DAT_RETURN ret = check_length(ia, length);
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+
+	struct evd *made = (struct evd *)object_new(ia, OBJECT_EVD, sizeof(*made));
+
+	if (!made)
+		return out_of(DAT_RESOURCE_MEMORY);
+	made->flags = flags;
+	made->length = (uint32_t)length;
+	made->enabled = true;
+	made->waitable = true;
+	made->bell.fd = -1;
+	task_init(&made->overflow_report, report_overflow);
+	ret = make_sources(made, length);
+	if (ret == DAT_SUCCESS)
+		*evd = made;
+	else
+		evd_destroy(&made->object);
+	return ret;
+}
+
+DAT_RETURN evd_create(DAT_IA_HANDLE ia_handle, DAT_COUNT length, DAT_CNO_HANDLE cno_handle, DAT_EVD_FLAGS flags,
+		      DAT_EVD_HANDLE *evd_handle)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ia_handle, OBJECT_IA);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_IA);
+
+	struct cno *cno = (struct cno *)object_find(ia, cno_handle, OBJECT_CNO);
+	struct evd *evd;
+
+	if (cno_handle && !cno)
+		return bad_handle(DAT_INVALID_HANDLE_CNO);
+	if (flags & ~(unsigned int)(DAT_EVD_DEFAULT_FLAG | DAT_EVD_SOFTWARE_FLAG | DAT_IB_EVD_EXTENSION_FLAG))
+		return bad_argument(4);
+	if (!evd_handle)
+		return bad_argument(5);
+
+	const DAT_RETURN ret = evd_new(ia, length, flags, &evd);
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+	if (!cno_adopt(cno, evd)) {
+		evd_destroy(&evd->object);
+		return out_of(DAT_RESOURCE_MEMORY);
+	}
+	*evd_handle = evd->object.handle;
+	return DAT_SUCCESS;
+}
+
+struct evd *evd_find(const struct ia *ia, DAT_EVD_HANDLE value, DAT_EVD_FLAGS stream)
+{
+	struct evd *evd = (struct evd *)object_find(ia, value, OBJECT_EVD);
+
+	return evd && (evd->flags & stream) ? evd : NULL;
+}
+
+DAT_RETURN evd_query(DAT_EVD_HANDLE evd_handle, DAT_EVD_PARAM_MASK mask, DAT_EVD_PARAM *param)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(evd_handle, OBJECT_EVD);
+	const DAT_RETURN ret = ia ? check_query(mask, DAT_EVD_FIELD_ALL, param) : bad_evd();
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+
+	const struct evd *evd = (struct evd *)object_of(evd_handle);
+
+	param->ia_handle = ia_consumer_handle(ia);
+	param->evd_flags = evd->flags;
+	evd_lock(evd);
+	param->evd_qlen = (DAT_COUNT)evd->length;
+	param->evd_state = (evd->enabled ? DAT_EVD_STATE_ENABLED : DAT_EVD_STATE_DISABLED) |
+			   (evd->waitable ? DAT_EVD_STATE_WAITABLE : DAT_EVD_STATE_UNWAITABLE);
+	param->cno_handle = handle_or_null((struct object *)evd->cno);
+	evd_unlock(evd);
+	return DAT_SUCCESS;
+}
+
+static DAT_RETURN resize_locked(struct evd *evd, DAT_COUNT length)
+{
+	evd_drain(evd);
+	if ((uint32_t)length < evd->events.count)
+		return bad_state(DAT_INVALID_STATE_EVD_IN_USE);
+	if (evd->waiter != WAITER_NONE && (uint32_t)length < evd->threshold)
+		return bad_state(DAT_INVALID_STATE_EVD_WAITER);
+	if (!event_list_reserve(&evd->events, (uint32_t)length))
+		return out_of(DAT_RESOURCE_MEMORY);
+
+	const DAT_RETURN ret = evd->cq ? transport_cq_resize(evd->cq, cq_length(evd->object.ia, length)) : DAT_SUCCESS;
+
+	if (ret == DAT_SUCCESS)
+		evd->length = (uint32_t)length;
+	return ret;
+}
+
+DAT_RETURN evd_resize(DAT_EVD_HANDLE evd_handle, DAT_COUNT length)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(evd_handle, OBJECT_EVD);
+	DAT_RETURN ret = ia ? check_length(ia, length) : bad_evd();
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+
+	struct evd *evd = (struct evd *)object_of(evd_handle);
+
+	evd_lock(evd);
+	ret = resize_locked(evd, length);
+	evd_unlock(evd);
+	return ret;
+}
+
+DAT_RETURN evd_modify_cno(DAT_EVD_HANDLE evd_handle, DAT_CNO_HANDLE cno_handle)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(evd_handle, OBJECT_EVD);
+
+	if (!ia)
+		return bad_evd();
+
+	struct cno *cno = (struct cno *)object_find(ia, cno_handle, OBJECT_CNO);
+
+	if (cno_handle && !cno)
+		return bad_handle(DAT_INVALID_HANDLE_CNO);
+	return cno_adopt(cno, (struct evd *)object_of(evd_handle)) ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
+}
+
+static DAT_RETURN set_enabled(DAT_EVD_HANDLE evd_handle, bool enabled)
+{
+	struct evd *evd = evd_lock_handle(evd_handle);
+
+	if (!evd)
+		return bad_evd();
+	evd->enabled = enabled;
+	evd_update_trigger(evd);
+	evd_unlock(evd);
+	return DAT_SUCCESS;
+}
+
+DAT_RETURN evd_enable(DAT_EVD_HANDLE evd_handle)
+{
+	return set_enabled(evd_handle, true);
+}
+
+DAT_RETURN evd_disable(DAT_EVD_HANDLE evd_handle)
+{
+	return set_enabled(evd_handle, false);
+}
+
+void evd_abort(struct evd *evd)
+{
+	handle_revoke(evd->object.handle, OBJECT_EVD);
+	evd_lock(evd);
+	evd_interrupt(evd, failure(DAT_ABORT, DAT_NO_SUBTYPE));
+	for (uint32_t round = 0; evd->waiter != WAITER_NONE; round++) {
+		evd_unlock(evd);
+		back_off(round);
+		evd_lock(evd);
+	}
+	evd_unlock(evd);
+}
+
+/* Nobody can answer a request whose event is never dequeued, so its sender is told now. */
+static void refuse_unseen_requests(const struct evd *evd)
+{
+	for (uint32_t position = 0; position < evd->events.count; position++) {
+		const DAT_EVENT *event = &event_list_at(&evd->events, position)->event;
+
+		if (event->event_number != DAT_CONNECTION_REQUEST_EVENT)
+			continue;
+
+		struct object *cr =
+			object_find(evd->object.ia, event->event_data.cr_arrival_event_data.cr_handle, OBJECT_CR);
+
+		if (cr)
+			cr_destroy(cr);
+	}
+}
+
+void evd_destroy(struct object *object)
+{
+	struct evd *evd = (struct evd *)object;
+
+	cno_adopt(NULL, evd);
+	evd_abort(evd);
+	refuse_unseen_requests(evd);
+	progress_cancel_task(&object->ia->progress, &evd->overflow_report);
+	if (evd->cq) {
+		evd_stop_guard(evd);
+		transport_cq_destroy(evd->cq);
+	}
+	bell_close(&evd->bell);
+	event_list_destroy(&evd->events);
+	object_free(object);
+}
+
+DAT_RETURN evd_free(DAT_EVD_HANDLE evd_handle)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(evd_handle, OBJECT_EVD);
+
+	if (!ia)
+		return bad_evd();
+
+	struct evd *evd = (struct evd *)object_of(evd_handle);
+
+	if (evd->users)
+		return bad_state(DAT_INVALID_STATE_EVD_IN_USE);
+	evd_destroy(&evd->object);
+	return DAT_SUCCESS;
+}

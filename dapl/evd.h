@@ -1,0 +1,137 @@
+/*
+ * Event dispatchers. An EVD has two sources: a list of finished events, and behind it a CQ. Whoever adds to
+ * the list first moves the CQ's completions there, so events of all streams keep their order.
+ */
+#pragma once
+
+#include "dapl/event_list.h"
+#include "dapl/object.h"
+#include "dapl/progress.h"
+#include "dapl/work_queue.h"
+
+enum waiter {
+	WAITER_NONE,
+	WAITER_AWAKE,
+	WAITER_ASLEEP,
+};
+
+struct evd {
+	struct object object;
+	DAT_EVD_FLAGS flags;
+	struct cq *cq; /* null unless it takes completions */
+
+	/* Under the EVD's lock. */
+	struct event_list events;
+	enum waiter waiter;
+	uint32_t empty_polls; /* in a row; counted only for a CNO's descriptor */
+	uint32_t length;
+	bool enabled;
+	bool waitable;
+	struct cno *cno;   /* changed under the adapter's mutex too */
+	bool triggers_cno; /* the CNO is watching our descriptors */
+	struct bell bell;  /* the descriptor for listed events, opened when first needed */
+
+	/* The wait in progress, also under the EVD's lock. */
+	uint32_t threshold;
+	DAT_RETURN interruption;
+	uint32_t wasted_spins; /* in a row */
+	uint32_t waits_to_next_spin;
+
+	/* Under the adapter's mutex. */
+	uint32_t users;
+	uint32_t markers_awaited; /* graceful disconnects that need the CQ polled */
+	struct watch guard;
+	struct timer guard_pause;
+	struct task overflow_report;
+};
+
+/* Locks the EVD behind one of our handles. Null, with nothing locked, if it is no live EVD. */
+static inline struct evd *evd_lock_handle(struct handle *handle)
+{
+	lock_acquire(&handle->lock);
+	if (likely(handle->type == OBJECT_EVD))
+		return (struct evd *)handle->object;
+	lock_release(&handle->lock);
+	return NULL;
+}
+
+static inline void evd_lock(const struct evd *evd)
+{
+	lock_acquire(&evd->object.handle->lock);
+}
+
+static inline void evd_unlock(const struct evd *evd)
+{
+	lock_release(&evd->object.handle->lock);
+}
+
+static inline DAT_EVENT empty_event(DAT_EVENT_NUMBER number)
+{
+	DAT_EVENT event;
+
+	memset(&event, 0, sizeof(event));
+	event.event_number = number;
+	return event;
+}
+
+/* evd.c: life and settings. Under the adapter's mutex. */
+
+DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct evd **evd);
+/* Revokes the handle, and returns once any waiter has left with DAT_ABORT. */
+void evd_abort(struct evd *evd);
+void evd_destroy(struct object *object);
+/* Null unless the value is a live EVD of this adapter for that stream. */
+struct evd *evd_find(const struct ia *ia, DAT_EVD_HANDLE value, DAT_EVD_FLAGS stream);
+
+DAT_RETURN evd_create(DAT_IA_HANDLE ia_handle, DAT_COUNT length, DAT_CNO_HANDLE cno_handle, DAT_EVD_FLAGS flags,
+		      DAT_EVD_HANDLE *evd_handle);
+DAT_RETURN evd_query(DAT_EVD_HANDLE evd_handle, DAT_EVD_PARAM_MASK mask, DAT_EVD_PARAM *param);
+DAT_RETURN evd_resize(DAT_EVD_HANDLE evd_handle, DAT_COUNT length);
+DAT_RETURN evd_modify_cno(DAT_EVD_HANDLE evd_handle, DAT_CNO_HANDLE cno_handle);
+DAT_RETURN evd_enable(DAT_EVD_HANDLE evd_handle);
+DAT_RETURN evd_disable(DAT_EVD_HANDLE evd_handle);
+DAT_RETURN evd_free(DAT_EVD_HANDLE evd_handle);
+
+/* evd_events.c: events in and out. Under the EVD's lock. */
+
+/* Moves the CQ's completions into the list, and tells whoever is waiting for them. */
+void evd_drain(struct evd *evd);
+/* Adds an event even past the EVD's length. False if memory runs out, which the async EVD is told. */
+bool evd_post(struct evd *evd, const DAT_EVENT *event);
+/* Adds an event unless the EVD is full. */
+bool evd_offer(struct evd *evd, const DAT_EVENT *event);
+/* Completes a slot that the device never had, or will never report. */
+bool evd_post_flushed(struct evd *evd, const struct slot *slot);
+/* Flushes what is left of a closed queue and frees all its slots. The list no longer points to it. */
+void evd_flush_queue(struct evd *evd, struct work_queue *queue);
+/* The list must not be empty. */
+void evd_take_listed(struct evd *evd, DAT_EVENT *event);
+
+DAT_RETURN evd_dequeue(DAT_EVD_HANDLE evd_handle, DAT_EVENT *event);
+DAT_RETURN evd_post_software_event(DAT_EVD_HANDLE evd_handle, const DAT_EVENT *event);
+
+/* evd_notify.c: making the descriptors readable at the right times. Under the EVD's lock. */
+
+/* Rings the bell if a sleeper or the CNO should hear of what is listed. */
+void evd_announce(struct evd *evd);
+/* Call after a change to the CNO, to `enabled`, or to whether a waiter sleeps. */
+void evd_update_trigger(struct evd *evd);
+/* Leaves the descriptors unreadable until the next event, and all earlier ones in the list. */
+void evd_settle(struct evd *evd);
+
+/* evd_guard.c: the progress thread's look at a CQ that nobody may be polling. Under the adapter's mutex. */
+
+bool evd_start_guard(struct evd *evd);
+void evd_stop_guard(struct evd *evd);
+/* Between a call with true and one with false, the thread polls the CQ at every completion. */
+void evd_await_marker(struct evd *evd, bool awaiting);
+
+/* evd_wait.c */
+
+/* Ends the wait in progress, if any, with that code. Under the EVD's lock. */
+void evd_interrupt(struct evd *evd, DAT_RETURN code);
+
+DAT_RETURN evd_wait(DAT_EVD_HANDLE evd_handle, DAT_TIMEOUT timeout, DAT_COUNT threshold, DAT_EVENT *event,
+		    DAT_COUNT *remaining);
+DAT_RETURN evd_set_unwaitable(DAT_EVD_HANDLE evd_handle);
+DAT_RETURN evd_clear_unwaitable(DAT_EVD_HANDLE evd_handle);

@@ -1,0 +1,47 @@
+/*
+ * An EVD has two descriptors: its bell and its CQ's. A sleeping waiter, the CNO and the progress thread may all
+ * watch them. Whichever takes a notification arms the CQ again and drains it, and the bell carries the news to
+ * the others. So at all times the CQ is either armed or has a readable descriptor.
+ */
+#include "dapl/cno.h"
+#include "dapl/evd.h"
+
+void evd_announce(struct evd *evd)
+{
+	const bool for_sleeper = evd->waiter == WAITER_ASLEEP && evd->events.count >= evd->threshold;
+	const bool for_cno = evd->waiter == WAITER_NONE && evd->triggers_cno;
+
+	if (for_sleeper || for_cno)
+		bell_set(&evd->bell, true);
+}
+
+static void rearm_and_drain(struct evd *evd)
+{
+	if (evd->cq)
+		transport_cq_rearm(evd->cq);
+	evd_drain(evd);
+}
+
+void evd_update_trigger(struct evd *evd)
+{
+	const bool triggers = evd->cno && evd->enabled && evd->waiter != WAITER_ASLEEP;
+
+	if (triggers == evd->triggers_cno)
+		return;
+	evd->triggers_cno = triggers;
+	if (triggers) {
+		rearm_and_drain(evd);
+		bell_set(&evd->bell, evd->waiter == WAITER_NONE && evd->events.count > 0);
+	}
+	cno_listen_to(evd->cno, evd, triggers);
+}
+
+void evd_settle(struct evd *evd)
+{
+	const bool triggers = evd->triggers_cno;
+
+	evd->triggers_cno = false; /* or the drain would ring the bell that is about to be stilled */
+	rearm_and_drain(evd);
+	evd->triggers_cno = triggers;
+	bell_set(&evd->bell, false);
+}

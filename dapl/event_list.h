@@ -1,0 +1,33 @@
+/* An EVD's finished events, oldest first: a ring that grows, so that no event has to be dropped. */
+#pragma once
+
+#include <dat2/udat.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct listed_event {
+	DAT_EVENT event;
+	/* Taking a completion frees its queue's slots up to this sequence number. Null for other events. */
+	struct work_queue *queue;
+	uint32_t sequence;
+};
+
+/* All zero is an empty list. */
+struct event_list {
+	uint32_t count;
+	uint32_t first;
+	uint32_t capacity; /* 0 or a power of two */
+	struct listed_event *ring;
+};
+
+/* Makes room for that many events in all. On failure the list is unchanged. */
+bool event_list_reserve(struct event_list *list, uint32_t count);
+void event_list_destroy(struct event_list *list);
+/* The new last event, for the caller to fill. Null if memory runs out. */
+struct listed_event *event_list_append(struct event_list *list);
+void event_list_drop_first(struct event_list *list);
+
+static inline struct listed_event *event_list_at(const struct event_list *list, uint32_t position)
+{
+	return &list->ring[(list->first + position) & (list->capacity - 1)];
+}

@@ -1,0 +1,64 @@
+#include "dapl/extension.h"
+
+#include <dat2/dat_ib_extensions.h>
+
+#include "dapl/ep.h"
+#include "dapl/query.h"
+#include "dapl/status.h"
+
+static DAT_RETURN post_atomic(DAT_EP_HANDLE ep_handle, enum operation operation, va_list arguments)
+{
+	struct work work = { .operation = operation, .segment_count = 1 };
+
+	work.operand = va_arg(arguments, DAT_UINT64);
+	if (operation == OPERATION_COMPARE_AND_SWAP)
+		work.swap = va_arg(arguments, DAT_UINT64);
+	work.segments = va_arg(arguments, DAT_LMR_TRIPLET *);
+	const DAT_DTO_COOKIE cookie = va_arg(arguments, DAT_DTO_COOKIE);
+	work.remote = va_arg(arguments, DAT_RMR_TRIPLET *);
+	work.flags = va_arg(arguments, DAT_COMPLETION_FLAGS);
+	return ep_post_extension(ep_handle, &work, cookie);
+}
+
+static DAT_RETURN post_write_immediate(DAT_EP_HANDLE ep_handle, va_list arguments)
+{
+	struct work work = { .operation = OPERATION_WRITE_IMMEDIATE };
+
+	work.segment_count = (uint32_t)va_arg(arguments, DAT_COUNT);
+	work.segments = va_arg(arguments, DAT_LMR_TRIPLET *);
+	const DAT_DTO_COOKIE cookie = va_arg(arguments, DAT_DTO_COOKIE);
+	work.remote = va_arg(arguments, DAT_RMR_TRIPLET *);
+	work.operand = va_arg(arguments, DAT_UINT32);
+	work.flags = va_arg(arguments, DAT_COMPLETION_FLAGS);
+	return ep_post_extension(ep_handle, &work, cookie);
+}
+
+static DAT_RETURN open_query(const char *name, va_list arguments)
+{
+	DAT_IA_HANDLE *query_handle = va_arg(arguments, DAT_IA_HANDLE *);
+	struct attribute_query query;
+
+	query.ia_mask = va_arg(arguments, DAT_IA_ATTR_MASK);
+	query.ia = va_arg(arguments, DAT_IA_ATTR *);
+	query.provider_mask = va_arg(arguments, DAT_PROVIDER_ATTR_MASK);
+	query.provider = va_arg(arguments, DAT_PROVIDER_ATTR *);
+	return query_open(name, query_handle, &query);
+}
+
+DAT_RETURN dapl_extensions(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments)
+{
+	switch (op) {
+	case DAT_IB_FETCH_AND_ADD_OP:
+		return post_atomic(handle, OPERATION_FETCH_AND_ADD, arguments);
+	case DAT_IB_CMP_AND_SWAP_OP:
+		return post_atomic(handle, OPERATION_COMPARE_AND_SWAP, arguments);
+	case DAT_IB_RDMA_WRITE_IMMED_OP:
+		return post_write_immediate(handle, arguments);
+	case DAT_IB_OPEN_QUERY_OP:
+		return open_query(handle, arguments);
+	case DAT_IB_CLOSE_QUERY_OP:
+		return query_close(handle);
+	default:
+		return failure(DAT_NOT_IMPLEMENTED, DAT_NO_SUBTYPE);
+	}
+}

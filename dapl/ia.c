@@ -1,0 +1,302 @@
+#include "dapl/ia.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "dapl/cno.h"
+#include "dapl/cr.h"
+#include "dapl/ep.h"
+#include "dapl/evd.h"
+#include "dapl/lmr.h"
+#include "dapl/psp.h"
+#include "dapl/pz.h"
+#include "dapl/settings.h"
+#include "dapl/status.h"
+#include "dapl/util/clock.h"
+
+/* Every registry exports this, and no header declares it. */
+DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE known, DAT_IA_HANDLE *other);
+
+static void release(struct ia *ia)
+{
+	if (atomic_fetch_sub(&ia->references, 1) > 1)
+		return;
+	progress_destroy(&ia->progress);
+	pthread_cond_destroy(&ia->connection_ended);
+	pthread_mutex_destroy(&ia->mutex);
+	free(ia);
+}
+
+static bool still_owns(const struct ia *ia, struct handle *handle, enum object_type type)
+{
+	lock_acquire(&handle->lock);
+	const bool owns = handle->type == type && handle->ia == ia;
+	lock_release(&handle->lock);
+	return owns;
+}
+
+struct ia *ia_enter(DAT_HANDLE first, enum object_type type)
+{
+	struct handle *handle = first;
+
+	lock_acquire(&handle->lock);
+	struct ia *ia = handle->type == type ? handle->ia : NULL;
+	if (ia)
+		atomic_fetch_add(&ia->references, 1);
+	lock_release(&handle->lock);
+
+	if (!ia)
+		return NULL;
+	pthread_mutex_lock(&ia->mutex);
+	if (still_owns(ia, handle, type))
+		return ia;
+	ia_leave(&ia);
+	return NULL;
+}
+
+void ia_leave(struct ia *const *entered)
+{
+	if (!*entered)
+		return;
+	pthread_mutex_unlock(&(*entered)->mutex);
+	release(*entered);
+}
+
+DAT_IA_HANDLE ia_consumer_handle(const struct ia *ia)
+{
+	DAT_IA_HANDLE translated;
+
+	return dats_get_ia_handle(ia->handle, &translated) == DAT_SUCCESS ? translated : ia->handle;
+}
+
+/* Null if the async EVD was another adapter's, and is gone. */
+static struct evd *lock_async_evd(const struct ia *ia)
+{
+	struct evd *evd = evd_lock_handle(ia->async_evd);
+
+	if (!evd || ia->async_evd->generation == ia->async_evd_generation)
+		return evd;
+	evd_unlock(evd);
+	return NULL;
+}
+
+void ia_post_async_event(struct ia *ia, DAT_EVENT_NUMBER number, DAT_HANDLE subject, DAT_COUNT reason)
+{
+	DAT_EVENT event = empty_event(number);
+	struct evd *evd = lock_async_evd(ia);
+
+	if (!evd)
+		return;
+	event.event_data.asynch_error_event_data.dat_handle = subject;
+	event.event_data.asynch_error_event_data.reason = reason;
+	/* If this one is full there is nowhere left to say so. */
+	evd_offer(evd, &event);
+	evd_unlock(evd);
+}
+
+void ia_report_failure(struct ia *ia, DAT_IA_ASYNC_ERROR_REASON reason)
+{
+	ia_post_async_event(ia, DAT_ASYNC_ERROR_IA_CATASTROPHIC, ia_consumer_handle(ia), (DAT_COUNT)reason);
+}
+
+static DAT_RETURN create_async_evd(struct ia *ia, DAT_COUNT length)
+{
+	struct evd *evd;
+	const DAT_RETURN ret = evd_new(ia, length, DAT_EVD_ASYNC_FLAG, &evd);
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+	evd->users++;
+	ia->async_evd = evd->object.handle;
+	ia->async_evd_generation = ia->async_evd->generation;
+	return DAT_SUCCESS;
+}
+
+static DAT_RETURN share_async_evd(struct ia *ia, DAT_EVD_HANDLE given)
+{
+	struct evd *evd = handle_is_ours(given) ? evd_lock_handle(given) : NULL;
+
+	if (!evd)
+		return bad_handle(DAT_INVALID_HANDLE_EVD_ASYNC);
+
+	const bool fits = (evd->flags & DAT_EVD_ASYNC_FLAG) &&
+			  strcmp(evd->object.ia->info.limits.adapter_name, ia->info.limits.adapter_name) == 0;
+
+	ia->async_evd = given;
+	ia->async_evd_generation = ia->async_evd->generation;
+	evd_unlock(evd);
+	return fits ? DAT_SUCCESS : bad_handle(DAT_INVALID_HANDLE_EVD_ASYNC);
+}
+
+static void *run_thread(void *argument)
+{
+	struct ia *ia = argument;
+
+	pthread_setname_np(pthread_self(), "dapl-progress");
+	progress_run(&ia->progress, &ia->mutex);
+	release(ia);
+	return NULL;
+}
+
+/* The thread inherits a full mask, so the consumer's signals never land on it. */
+static DAT_RETURN start_thread(struct ia *ia)
+{
+	sigset_t all;
+	sigset_t former;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &former);
+	const int error = pthread_create(&ia->thread, NULL, run_thread, ia);
+	pthread_sigmask(SIG_SETMASK, &former, NULL);
+	return error ? out_of(DAT_RESOURCE_MEMORY) : DAT_SUCCESS;
+}
+
+static struct ia *ia_new(void)
+{
+	struct ia *ia = calloc(1, sizeof(*ia));
+
+	if (!ia || !progress_init(&ia->progress)) {
+		free(ia);
+		return NULL;
+	}
+	atomic_init(&ia->references, 1);
+	pthread_mutex_init(&ia->mutex, NULL);
+	pthread_cond_init(&ia->connection_ended, NULL);
+	for (size_t type = 0; type < OBJECT_TYPE_COUNT; type++)
+		list_init(&ia->objects[type]);
+	return ia;
+}
+
+static void destroy_all(struct ia *ia, enum object_type type, void (*destroy)(struct object *object))
+{
+	while (!list_is_empty(&ia->objects[type]))
+		destroy(container_of(ia->objects[type].next, struct object, link));
+}
+
+/* Undoes as much of an open as was done, and all that the consumer made. */
+static void dismantle(struct ia *ia)
+{
+	/* Waiters go first, so that they see DAT_ABORT and not the events of the close itself. */
+	destroy_all(ia, OBJECT_CNO, cno_destroy);
+	list_for_each(link, &ia->objects[OBJECT_EVD])
+		evd_abort(container_of(link, struct evd, object.link));
+	destroy_all(ia, OBJECT_PSP, psp_destroy);
+	destroy_all(ia, OBJECT_CR, cr_destroy);
+	destroy_all(ia, OBJECT_EP, ep_destroy);
+	destroy_all(ia, OBJECT_EVD, evd_destroy);
+	destroy_all(ia, OBJECT_LMR, lmr_destroy);
+	destroy_all(ia, OBJECT_PZ, pz_destroy);
+	if (ia->cm)
+		cm_close(ia->cm);
+	if (ia->device)
+		transport_close(ia->device);
+	if (ia->handle) {
+		handle_revoke(ia->handle, OBJECT_IA);
+		handle_recycle(ia->handle);
+	}
+}
+
+static DAT_RETURN assemble(struct ia *ia, const char *name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE async_evd)
+{
+	DAT_RETURN ret = entry_open_device(name, &ia->entry, &ia->info, &ia->device);
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+	ia->disconnect_timeout = setting_read(SETTING_DISCONNECT_TIMEOUT_MS) * MILLISECOND;
+	ia->handle = handle_new(&ia->entry->calls, OBJECT_IA, NULL, ia);
+	if (!ia->handle)
+		return out_of(DAT_RESOURCE_MEMORY);
+	ret = async_evd ? share_async_evd(ia, async_evd) : create_async_evd(ia, async_evd_length);
+	if (ret != DAT_SUCCESS)
+		return ret;
+	ret = transport_start(ia->device, ia, &ia->progress);
+	if (ret != DAT_SUCCESS)
+		return ret;
+	ret = cm_open(ia->device, &ia->info, &ia->progress, &ia->cm);
+	return ret == DAT_SUCCESS ? start_thread(ia) : ret;
+}
+
+DAT_RETURN ia_open(DAT_NAME_PTR name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE *async_evd, DAT_IA_HANDLE *ia_handle)
+{
+	if (!async_evd)
+		return bad_argument(3);
+	if (!*async_evd && async_evd_length <= 0)
+		return bad_argument(2);
+
+	struct ia *ia = ia_new();
+
+	if (!ia)
+		return out_of(DAT_RESOURCE_MEMORY);
+
+	const DAT_RETURN ret = assemble(ia, name, async_evd_length, *async_evd);
+
+	if (ret != DAT_SUCCESS) {
+		dismantle(ia);
+		release(ia);
+		return ret;
+	}
+	*async_evd = ia->async_evd;
+	*ia_handle = ia->handle;
+	return DAT_SUCCESS;
+}
+
+/* CNOs and unanswered requests do not count: DAPL 2.1.10 let programs leave them. */
+static bool in_use(const struct ia *ia)
+{
+	list_for_each(link, &ia->objects[OBJECT_EVD])
+		if (container_of(link, struct object, link)->handle != ia->async_evd)
+			return true;
+	return !list_is_empty(&ia->objects[OBJECT_EP]) || !list_is_empty(&ia->objects[OBJECT_PZ]) ||
+	       !list_is_empty(&ia->objects[OBJECT_PSP]);
+}
+
+static DAT_RETURN shut_down(DAT_IA_HANDLE ia_handle, DAT_CLOSE_FLAGS flags, pthread_t *thread)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ia_handle, OBJECT_IA);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_IA);
+	if (flags != DAT_CLOSE_ABRUPT_FLAG && flags != DAT_CLOSE_GRACEFUL_FLAG)
+		return bad_argument(2);
+	if (flags == DAT_CLOSE_GRACEFUL_FLAG && in_use(ia))
+		return bad_state(DAT_INVALID_STATE_IA_IN_USE);
+	dismantle(ia);
+	progress_stop(&ia->progress);
+	*thread = ia->thread;
+	return DAT_SUCCESS;
+}
+
+DAT_RETURN ia_close(DAT_IA_HANDLE ia_handle, DAT_CLOSE_FLAGS flags)
+{
+	pthread_t thread = pthread_self();
+	const DAT_RETURN ret = shut_down(ia_handle, flags, &thread);
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+	/* A proxy agent runs on the thread itself. */
+	if (pthread_equal(thread, pthread_self()))
+		pthread_detach(thread);
+	else
+		pthread_join(thread, NULL);
+	return DAT_SUCCESS;
+}
+
+DAT_RETURN ia_query(DAT_IA_HANDLE ia_handle, DAT_EVD_HANDLE *async_evd, DAT_IA_ATTR_MASK ia_mask, DAT_IA_ATTR *ia_attr,
+		    DAT_PROVIDER_ATTR_MASK provider_mask, DAT_PROVIDER_ATTR *provider_attr)
+{
+	const struct attribute_query query = { ia_mask, ia_attr, provider_mask, provider_attr };
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ia_handle, OBJECT_IA);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_IA);
+
+	const DAT_RETURN ret = attribute_query_check(&query);
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+	if (async_evd)
+		*async_evd = ia->async_evd;
+	attribute_query_answer(&query, &ia->entry->key, &ia->info);
+	return DAT_SUCCESS;
+}

@@ -1,0 +1,50 @@
+/* An opened adapter: the owner of all other objects, of their mutex and of the progress thread. */
+#pragma once
+
+#include <pthread.h>
+
+#include "dapl/cm.h"
+#include "dapl/entry.h"
+#include "dapl/object.h"
+#include "dapl/progress.h"
+
+struct ia {
+	struct handle *handle;
+	const struct entry *entry;
+	struct adapter_info info;
+	struct device *device;
+	struct cm *cm;
+	uint64_t disconnect_timeout;
+
+	/* The async EVD may be another adapter's, and be freed first. */
+	struct handle *async_evd;
+	uint32_t async_evd_generation;
+
+	/* The thread holds one, and so does each control call: the mutex must outlive a close that they race. */
+	atomic_uint references;
+	pthread_t thread;
+
+	pthread_mutex_t mutex; /* guards the rest, and all of each object that no data-path lock does */
+	pthread_cond_t connection_ended;
+	struct progress progress;
+	struct list objects[OBJECT_TYPE_COUNT];
+	DAT_CONN_QUAL last_free_qualifier;
+};
+
+/*
+ * Begins a control call: takes the mutex of the adapter that owns the call's first handle. Null unless that
+ * handle is live and of the type. Keep the result in an ADAPTER_LOCKED variable, whose scope ends the call.
+ */
+struct ia *ia_enter(DAT_HANDLE first, enum object_type type);
+void ia_leave(struct ia *const *entered);
+#define ADAPTER_LOCKED __attribute__((cleanup(ia_leave)))
+
+/* The handle by which the consumer knows the adapter. */
+DAT_IA_HANDLE ia_consumer_handle(const struct ia *ia);
+/* Call with no EVD locked. */
+void ia_post_async_event(struct ia *ia, DAT_EVENT_NUMBER number, DAT_HANDLE subject, DAT_COUNT reason);
+
+DAT_RETURN ia_open(DAT_NAME_PTR name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE *async_evd, DAT_IA_HANDLE *ia_handle);
+DAT_RETURN ia_close(DAT_IA_HANDLE ia_handle, DAT_CLOSE_FLAGS flags);
+DAT_RETURN ia_query(DAT_IA_HANDLE ia_handle, DAT_EVD_HANDLE *async_evd, DAT_IA_ATTR_MASK ia_mask, DAT_IA_ATTR *ia_attr,
+		    DAT_PROVIDER_ATTR_MASK provider_mask, DAT_PROVIDER_ATTR *provider_attr);

@@ -1,0 +1,144 @@
+#include "dapl/interface.h"
+
+#include <ctype.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <netdb.h>
+#include <netpacket/packet.h>
+#include <string.h>
+
+#include "dapl/log.h"
+#include "dapl/status.h"
+
+enum preference {
+	UNUSABLE,
+	LINK_LOCAL,
+	IPV6,
+	IPV4
+};
+
+union address address_copy(const struct sockaddr *address)
+{
+	union address copy;
+
+	memset(&copy, 0, sizeof(copy));
+	memcpy(&copy, address,
+	       address->sa_family == AF_INET6 ? sizeof(copy.v6) : offsetof(struct sockaddr_in, sin_zero));
+	return copy;
+}
+
+static enum preference preference_of(const struct ifaddrs *entry)
+{
+	if (!entry || !entry->ifa_addr)
+		return UNUSABLE;
+	if (entry->ifa_addr->sa_family == AF_INET)
+		return IPV4;
+	if (entry->ifa_addr->sa_family != AF_INET6)
+		return UNUSABLE;
+
+	const union address address = address_copy(entry->ifa_addr);
+
+	return IN6_IS_ADDR_LINKLOCAL(&address.v6.sin6_addr) ? LINK_LOCAL : IPV6;
+}
+
+static const struct ifaddrs *best_of_interface(const struct ifaddrs *all, const char *name)
+{
+	const struct ifaddrs *best = NULL;
+
+	for (const struct ifaddrs *entry = all; entry; entry = entry->ifa_next)
+		if (strcmp(entry->ifa_name, name) == 0 && (!best || preference_of(entry) > preference_of(best)))
+			best = entry;
+	return best;
+}
+
+static bool is_among(const struct ifaddrs *entry, const struct addrinfo *wanted)
+{
+	const union address local = address_copy(entry->ifa_addr);
+
+	for (; wanted; wanted = wanted->ai_next) {
+		const union address other = address_copy(wanted->ai_addr);
+
+		if (local.any.sa_family != other.any.sa_family)
+			continue;
+		if (local.any.sa_family == AF_INET && local.v4.sin_addr.s_addr == other.v4.sin_addr.s_addr)
+			return true;
+		if (local.any.sa_family == AF_INET6 && IN6_ARE_ADDR_EQUAL(&local.v6.sin6_addr, &other.v6.sin6_addr) &&
+		    (!other.v6.sin6_scope_id || other.v6.sin6_scope_id == local.v6.sin6_scope_id))
+			return true;
+	}
+	return false;
+}
+
+/* Stock files list ib1, eth3 and mic0:ib on every machine, and asking a name server about each can take seconds. */
+static bool is_stock_interface_name(const char *name)
+{
+	const char *unit = name + (strncmp(name, "ib", 2) == 0 ? 2 : strncmp(name, "eth", 3) == 0 ? 3 : 0);
+
+	return strchr(name, ':') || (unit != name && isdigit((unsigned char)unit[0]) && !unit[1]);
+}
+
+static const struct ifaddrs *best_of_host(const struct ifaddrs *all, const char *name)
+{
+	const struct addrinfo hints = {
+		.ai_flags = is_stock_interface_name(name) ? AI_NUMERICHOST : 0,
+		.ai_socktype = SOCK_STREAM,
+	};
+	const struct ifaddrs *best = NULL;
+	struct addrinfo *addresses;
+
+	if (getaddrinfo(name, NULL, &hints, &addresses) != 0)
+		return NULL;
+	for (const struct ifaddrs *entry = all; entry; entry = entry->ifa_next) {
+		/* A machine's own name often has a loopback address beside the real one. */
+		const bool better = !best || (best->ifa_flags & IFF_LOOPBACK) ||
+				    (!(entry->ifa_flags & IFF_LOOPBACK) && preference_of(entry) > preference_of(best));
+
+		if (better && preference_of(entry) != UNUSABLE && is_among(entry, addresses))
+			best = entry;
+	}
+	freeaddrinfo(addresses);
+	return best;
+}
+
+static void describe(const struct ifaddrs *all, const struct ifaddrs *chosen, struct interface *interface)
+{
+	const size_t name_length = strcspn(chosen->ifa_name, ":"); /* eth0:1 is a label on eth0 */
+
+	memset(interface, 0, sizeof(*interface));
+	if (preference_of(chosen) != UNUSABLE)
+		interface->address = address_copy(chosen->ifa_addr);
+	for (const struct ifaddrs *entry = all; entry; entry = entry->ifa_next) {
+		if (!entry->ifa_addr || entry->ifa_addr->sa_family != AF_PACKET ||
+		    strncmp(entry->ifa_name, chosen->ifa_name, name_length) != 0 || entry->ifa_name[name_length])
+			continue;
+
+		const struct sockaddr_ll *link = (const struct sockaddr_ll *)entry->ifa_addr;
+
+		interface->index = (unsigned int)link->sll_ifindex;
+		interface->link_address_size = link->sll_halen <= MAX_LINK_ADDRESS ? link->sll_halen : 0;
+		/* libc lets a long address run on past the end of the structure. */
+		memcpy(interface->link_address, (const char *)link + offsetof(struct sockaddr_ll, sll_addr),
+		       interface->link_address_size);
+	}
+}
+
+DAT_RETURN interface_find(const char *parameters, struct interface *interface)
+{
+	char name[256] = "";
+	struct ifaddrs *all;
+
+	if (getifaddrs(&all) != 0)
+		return out_of(DAT_RESOURCE_MEMORY);
+	sscanf(parameters, "%255s", name);
+
+	const struct ifaddrs *chosen = best_of_interface(all, name);
+
+	if (!chosen)
+		chosen = best_of_host(all, name);
+	if (chosen)
+		describe(all, chosen, interface);
+	else
+		log_message(LOG_DEVICE, "\"%s\" is no interface, address or name of this host", name);
+	freeifaddrs(all);
+	return chosen ? DAT_SUCCESS : failure(DAT_PROVIDER_NOT_FOUND, DAT_RESOURCE_DEVICE);
+}

@@ -1,0 +1,24 @@
+/* The network interface and IP address that a dat.conf parameter names. */
+#pragma once
+
+#include "dapl/adapter_info.h"
+
+enum {
+	MAX_LINK_ADDRESS = 20
+}; /* IPoIB's */
+
+struct interface {
+	unsigned int index;
+	union address address; /* with port 0; of family AF_UNSPEC if the interface has none */
+	uint8_t link_address[MAX_LINK_ADDRESS];
+	size_t link_address_size;
+};
+
+/*
+ * The first word of the parameters is an interface's name, one of its addresses, or a host name that has one.
+ * Where there is a choice IPv4 comes first, since many programs copy only 16 bytes, and link-local IPv6 last.
+ */
+DAT_RETURN interface_find(const char *parameters, struct interface *interface);
+
+/* Copies as much of an IPv4 or IPv6 address as its family has, and zeroes the rest. */
+union address address_copy(const struct sockaddr *address);

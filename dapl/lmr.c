@@ -1,0 +1,134 @@
+#include "dapl/lmr.h"
+
+#include <dat2/dat_ib_extensions.h>
+
+#include "dapl/ia.h"
+#include "dapl/pz.h"
+#include "dapl/status.h"
+
+struct lmr {
+	struct object object;
+	struct pz *pz;
+	struct region *region;
+	struct region_keys keys;
+	void *address;
+	size_t length;
+	DAT_MEM_PRIV_FLAGS rights;
+};
+
+static DAT_RETURN check_region(DAT_MEM_TYPE type, const void *address, DAT_VLEN length, DAT_MEM_PRIV_FLAGS rights,
+			       DAT_VA_TYPE va_type)
+{
+	if (type == DAT_MEM_TYPE_LMR || type == DAT_MEM_TYPE_SHARED_VIRTUAL || va_type == DAT_VA_TYPE_ZB)
+		return not_supported();
+	if (type != DAT_MEM_TYPE_VIRTUAL)
+		return bad_argument(2);
+	if (!address)
+		return bad_argument(3);
+	if (length == 0 || length > UINTPTR_MAX - (uintptr_t)address)
+		return bad_argument(4);
+	if (rights & ~(unsigned int)(DAT_MEM_PRIV_ALL_FLAG | DAT_IB_MEM_PRIV_REMOTE_ATOMIC))
+		return bad_argument(6);
+	return va_type == DAT_VA_TYPE_VA ? DAT_SUCCESS : bad_argument(7);
+}
+
+DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION description, DAT_VLEN length,
+		      DAT_PZ_HANDLE pz_handle, DAT_MEM_PRIV_FLAGS rights, DAT_VA_TYPE va_type,
+		      DAT_LMR_HANDLE *lmr_handle, DAT_LMR_CONTEXT *lmr_context, DAT_RMR_CONTEXT *rmr_context,
+		      DAT_VLEN *registered_size, DAT_VADDR *registered_address)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ia_handle, OBJECT_IA);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_IA);
+
+	struct pz *pz = (struct pz *)object_find(ia, pz_handle, OBJECT_PZ);
+	DAT_RETURN ret = check_region(type, description.for_va, length, rights, va_type);
+
+	if (!pz)
+		return bad_handle(DAT_INVALID_HANDLE_PZ);
+	if (ret != DAT_SUCCESS)
+		return ret;
+	if (!lmr_handle)
+		return bad_argument(8);
+
+	struct lmr *lmr = (struct lmr *)object_new(ia, OBJECT_LMR, sizeof(*lmr));
+
+	if (!lmr)
+		return out_of(DAT_RESOURCE_MEMORY);
+	lmr->pz = pz;
+	lmr->address = description.for_va;
+	lmr->length = (size_t)length;
+	lmr->rights = rights;
+	ret = transport_register(pz->domain, lmr->address, lmr->length, rights, &lmr->region, &lmr->keys);
+	if (ret != DAT_SUCCESS) {
+		object_free(&lmr->object);
+		return ret;
+	}
+	pz->users++;
+	*lmr_handle = lmr->object.handle;
+	if (lmr_context)
+		*lmr_context = lmr->keys.local;
+	if (rmr_context)
+		*rmr_context = lmr->keys.remote;
+	if (registered_size)
+		*registered_size = length;
+	if (registered_address)
+		*registered_address = (uintptr_t)lmr->address;
+	return DAT_SUCCESS;
+}
+
+DAT_RETURN lmr_query(DAT_LMR_HANDLE lmr_handle, DAT_LMR_PARAM_MASK mask, DAT_LMR_PARAM *param)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(lmr_handle, OBJECT_LMR);
+	const DAT_RETURN ret = ia ? check_query(mask, DAT_LMR_FIELD_ALL, param) : bad_handle(DAT_INVALID_HANDLE_LMR);
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+
+	const struct lmr *lmr = (struct lmr *)object_of(lmr_handle);
+
+	*param = (DAT_LMR_PARAM){
+		.ia_handle = ia_consumer_handle(ia),
+		.mem_type = DAT_MEM_TYPE_VIRTUAL,
+		.region_desc.for_shared_memory = { .virtual_address = lmr->address }, /* for_va, and zeros after it */
+		.length = lmr->length,
+		.pz_handle = lmr->pz->object.handle,
+		.mem_priv = lmr->rights,
+		.va_type = DAT_VA_TYPE_VA,
+		.lmr_context = lmr->keys.local,
+		.rmr_context = lmr->keys.remote,
+		.registered_size = lmr->length,
+		.registered_address = (uintptr_t)lmr->address,
+	};
+	return DAT_SUCCESS;
+}
+
+void lmr_destroy(struct object *object)
+{
+	struct lmr *lmr = (struct lmr *)object;
+
+	transport_deregister(lmr->region);
+	lmr->pz->users--;
+	object_free(object);
+}
+
+DAT_RETURN lmr_free(DAT_LMR_HANDLE lmr_handle)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(lmr_handle, OBJECT_LMR);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_LMR);
+	lmr_destroy(object_of(lmr_handle));
+	return DAT_SUCCESS;
+}
+
+/* Linux keeps registered memory coherent with the device, as lmr_sync_req says, so only the checks are left. */
+DAT_RETURN lmr_sync(DAT_IA_HANDLE ia_handle, const DAT_LMR_TRIPLET *segments, DAT_VLEN count)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ia_handle, OBJECT_IA);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_IA);
+	return count && !segments ? bad_argument(2) : DAT_SUCCESS;
+}

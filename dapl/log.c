@@ -1,0 +1,35 @@
+#include "dapl/log.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <syslog.h>
+#include <unistd.h>
+
+static _Atomic uint32_t wanted_topics = LOG_USUAL_TOPICS;
+static _Atomic uint32_t wanted_places = LOG_TO_STDERR;
+
+void log_configure(uint32_t topics, uint32_t places)
+{
+	wanted_topics = topics;
+	wanted_places = places;
+}
+
+void log_message(enum log_topic topic, const char *format, ...)
+{
+	const int saved_errno = errno;
+	char text[512];
+	va_list arguments;
+
+	if (!(wanted_topics & topic))
+		return;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	if (wanted_places & LOG_TO_STDERR)
+		fprintf(stderr, "dapl[%d]: %s\n", getpid(), text);
+	if (wanted_places & LOG_TO_SYSLOG)
+		syslog(LOG_USER | LOG_WARNING, "dapl: %s", text);
+	errno = saved_errno;
+}

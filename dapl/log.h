@@ -1,0 +1,24 @@
+/* Diagnostics. The bits are those of DAPL_DBG_TYPE and DAPL_DBG_DEST. */
+#pragma once
+
+#include <stdint.h>
+
+enum log_topic {
+	/* These two are on by default, and only for what a return code cannot tell. */
+	LOG_ERRORS = 0x1,
+	LOG_WARNINGS = 0x2,
+	LOG_USUAL_TOPICS = LOG_ERRORS | LOG_WARNINGS,
+
+	LOG_CONNECTIONS = 0x8,
+	LOG_DEVICE = 0x20,
+	LOG_FAILED_OPERATIONS = 0x80,
+};
+
+enum log_place {
+	LOG_TO_STDERR = 0x1,
+	LOG_TO_SYSLOG = 0x2,
+};
+
+void log_configure(uint32_t topics, uint32_t places);
+/* Writes one line. It leaves errno alone, and %m works. */
+__attribute__((format(printf, 2, 3))) void log_message(enum log_topic topic, const char *format, ...);

@@ -1,0 +1,16 @@
+/* Protection zones. */
+#pragma once
+
+#include "dapl/object.h"
+
+struct pz {
+	struct object object;
+	struct domain *domain;
+	uint32_t users; /* endpoints and regions */
+};
+
+void pz_destroy(struct object *object);
+
+DAT_RETURN pz_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE *pz_handle);
+DAT_RETURN pz_query(DAT_PZ_HANDLE pz_handle, DAT_PZ_PARAM_MASK mask, DAT_PZ_PARAM *param);
+DAT_RETURN pz_free(DAT_PZ_HANDLE pz_handle);

@@ -1,0 +1,129 @@
+/*
+ * The first seam: what moves data. Each provider library links the core with one implementation.
+ *
+ * Control calls are made with the adapter's mutex held. Posts are made under their queue's lock, and all
+ * calls on a live CQ under its EVD's lock; those must not report to the core or take the mutex.
+ */
+#pragma once
+
+#include <dat2/udat.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The transport's own. */
+struct device;
+struct domain;
+struct region;
+struct cq;
+struct qp;
+
+/* The core's own. */
+struct ia;
+struct evd;
+struct ep;
+struct slot;
+struct progress;
+
+/* The device comes from cm_open_device. A query-only open closes it without starting it. */
+DAT_RETURN transport_start(struct device *device, struct ia *ia, struct progress *progress);
+void transport_close(struct device *device);
+
+DAT_RETURN transport_domain_create(struct device *device, struct domain **domain);
+void transport_domain_destroy(struct domain *domain);
+
+struct region_keys {
+	DAT_LMR_CONTEXT local;
+	DAT_RMR_CONTEXT remote;
+};
+
+/* Local read is always allowed. */
+DAT_RETURN transport_register(struct domain *domain, void *address, size_t length, DAT_MEM_PRIV_FLAGS rights,
+			      struct region **region, struct region_keys *keys);
+void transport_deregister(struct region *region);
+
+/* Completion queues */
+
+enum immediate {
+	IMMEDIATE_NONE,
+	IMMEDIATE_WITH_WRITE,
+	IMMEDIATE_WITH_SEND,
+};
+
+/* Each queue completes in posting order. A suppressed request gives a completion only if it fails. */
+struct completion {
+	struct slot *slot; /* as posted */
+	DAT_DTO_COMPLETION_STATUS status;
+	/* Only for a receive that succeeded: */
+	uint32_t length;
+	enum immediate immediate;
+	uint32_t immediate_data;
+};
+
+DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t length, struct cq **cq);
+void transport_cq_destroy(struct cq *cq);
+/* Keeps the completions that it holds, and on failure changes nothing. */
+DAT_RETURN transport_cq_resize(struct cq *cq, uint32_t length);
+bool transport_cq_poll(struct cq *cq, struct completion *completion);
+/* A CQ is made armed: its next completion makes this descriptor readable, and disarms it. */
+int transport_cq_fd(const struct cq *cq);
+/*
+ * If the descriptor is readable, clears it, arms the CQ again and returns true. Poll afterwards: completions
+ * that came while it was disarmed give no notification.
+ */
+bool transport_cq_rearm(struct cq *cq);
+
+/* Queue pairs */
+
+struct queue_shape {
+	struct cq *cq; /* null if the queue is not used */
+	uint32_t depth;
+	uint32_t max_segments;
+};
+
+struct qp_shape {
+	struct domain *domain;
+	struct queue_shape requests;
+	struct queue_shape receives;
+};
+
+/* The first four are DAT's ordinary operations, with DAT's numbers. */
+enum operation {
+	OPERATION_SEND = DAT_DTO_SEND,
+	OPERATION_WRITE = DAT_DTO_RDMA_WRITE,
+	OPERATION_READ = DAT_DTO_RDMA_READ,
+	OPERATION_RECEIVE = DAT_DTO_RECEIVE,
+	OPERATION_WRITE_IMMEDIATE,
+	OPERATION_FETCH_AND_ADD,
+	OPERATION_COMPARE_AND_SWAP,
+	OPERATION_MARKER, /* an empty write of the core's own: when it completes, so has all before it */
+};
+
+/* One operation to post. Nothing that it points to is used after the call. */
+struct work {
+	enum operation operation;
+	DAT_COMPLETION_FLAGS flags;
+	const DAT_LMR_TRIPLET *segments;
+	uint32_t segment_count;
+	const DAT_RMR_TRIPLET *remote; /* not read for a send or a receive, or if there are no segments */
+	uint64_t operand;	       /* the immediate data, the addend, or the value to compare with */
+	uint64_t swap;
+};
+
+/* A new QP takes receives at once, and requests when the connection manager has connected it. */
+DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struct qp_shape *shape, struct qp **qp);
+/* Once this returns, the QP adds nothing more to its CQs. */
+void transport_qp_destroy(struct qp *qp);
+/*
+ * Ends all transfers for good, given how many operations have not yet completed. True if each of those that
+ * has not succeeded will now complete as flushed; false leaves them to the core.
+ */
+bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_left);
+/* The core never posts more than the QP's shape allows. `length` is the sum of the segments. */
+DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length);
+DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct work *work);
+
+/* Reports to the core, from a handler of the progress loop. */
+
+void ia_report_failure(struct ia *ia, DAT_IA_ASYNC_ERROR_REASON reason);
+void evd_report_overrun(struct evd *evd);
+void ep_report_failure(struct ep *ep);

@@ -1,0 +1,97 @@
+/*
+ * What has been posted on one side of an endpoint. Three sequence numbers run freely round a ring of slots:
+ *
+ *     tail <= done <= head
+ *
+ * Slots below `done` have completed. Those below `tail` are free again, because the consumer has also taken
+ * their completion or a later one. Posters move `head` under the queue's lock, and pollers the other two
+ * under the EVD's.
+ */
+#pragma once
+
+#include <dat2/udat.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "dapl/transport.h"
+#include "dapl/util/compiler.h"
+
+struct slot {
+	DAT_DTO_COOKIE cookie;
+	struct work_queue *queue;
+	uint32_t sequence;
+	uint32_t length;
+	enum operation operation;
+};
+
+struct work_queue {
+	/* Changed only under the adapter's mutex, while the queue is closed. */
+	struct slot *slots;
+	uint32_t mask;
+	uint32_t max_segments;
+	struct evd *evd;
+	DAT_EP_HANDLE ep_handle;
+	struct task *attention; /* runs when an operation has failed or a marker has completed */
+
+	uint32_t limit; /* the depth, or 0 while the queue is closed: one comparison tests for both */
+	uint32_t head;
+
+	_Atomic uint32_t tail;
+	uint32_t done;
+	uint32_t listed; /* how many of the EVD's listed events point here */
+	bool failed;
+};
+
+static inline bool work_queue_has_room(const struct work_queue *queue)
+{
+	/* Acquire pairs with work_queue_free_through: the poller has finished with every slot below tail. */
+	return queue->head - atomic_load_explicit(&queue->tail, memory_order_acquire) < queue->limit;
+}
+
+/* Fills the next slot. It counts as posted once `head` moves, so a failed post has nothing to undo. */
+static inline struct slot *work_queue_prepare(struct work_queue *queue, enum operation operation, DAT_DTO_COOKIE cookie,
+					      uint32_t length)
+{
+	struct slot *slot = &queue->slots[queue->head & queue->mask];
+
+	slot->cookie = cookie;
+	slot->queue = queue;
+	slot->sequence = queue->head;
+	slot->length = length;
+	slot->operation = operation;
+	return slot;
+}
+
+static inline void work_queue_free_through(struct work_queue *queue, uint32_t sequence)
+{
+	atomic_store_explicit(&queue->tail, sequence + 1, memory_order_release);
+}
+
+/* True if the core has already flushed the slot, and the device's own report comes too late. */
+static inline bool slot_is_done(const struct slot *slot)
+{
+	return (int32_t)(slot->sequence - slot->queue->done) < 0;
+}
+
+COLD void slot_describe_extension(const struct slot *slot, const struct completion *completion, DAT_EVENT *event);
+
+/* Fills all of the event but its EVD. It goes by what was posted: a device may leave a failure's opcode unset. */
+static inline void slot_describe(const struct slot *slot, const struct completion *completion, DAT_EVENT *event)
+{
+	DAT_DTO_COMPLETION_EVENT_DATA *data = &event->event_data.dto_completion_event_data;
+	const uint32_t length = slot->operation == OPERATION_RECEIVE ? completion->length : slot->length;
+
+	event->event_number = DAT_DTO_COMPLETION_EVENT;
+	data->ep_handle = slot->queue->ep_handle;
+	data->user_cookie = slot->cookie;
+	data->status = completion->status;
+	data->transfered_length = completion->status == DAT_DTO_SUCCESS ? length : 0;
+	data->operation = (DAT_DTOS)slot->operation;
+	data->rmr_context = 0;
+	memset(event->event_extension_data, 0, sizeof(event->event_extension_data));
+	if (unlikely(slot->operation > OPERATION_RECEIVE || completion->immediate != IMMEDIATE_NONE)) {
+		const struct completion copy = *completion; /* lets the original stay in registers */
+
+		slot_describe_extension(slot, &copy, event);
+	}
+}

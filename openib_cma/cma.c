@@ -1,0 +1,123 @@
+#include "openib_cma/cma.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "dapl/log.h"
+#include "dapl/settings.h"
+#include "dapl/util/nonblocking.h"
+#include "dapl/util/parent_only.h"
+
+union address cma_service_address(union address address, DAT_CONN_QUAL qualifier)
+{
+	/* DAPL 2.1.10's mapping, which the wire fixes. */
+	const uint16_t port = (uint16_t)(qualifier <= UINT16_MAX ? qualifier : 33534 + qualifier % 32001);
+
+	if (address.any.sa_family == AF_INET6)
+		address.v6.sin6_port = htons(port);
+	else
+		address.v4.sin_port = htons(port);
+	return address;
+}
+
+DAT_RETURN cma_failure(const char *call)
+{
+	log_message(LOG_CONNECTIONS, "%s: %m", call);
+	switch (errno) {
+	case ENOMEM:
+	case EMFILE:
+	case ENFILE:
+		return out_of(DAT_RESOURCE_MEMORY);
+	case EADDRNOTAVAIL:
+	case ENETUNREACH:
+	case EHOSTUNREACH:
+	case ENODEV:
+		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE);
+	default:
+		return failure(DAT_INTERNAL_ERROR, DAT_NO_SUBTYPE);
+	}
+}
+
+/* The event is acknowledged first, since its handler may destroy the id, which waits for that. */
+static void dispatch(struct rdma_cm_event *original)
+{
+	struct rdma_cm_event event = *original;
+	struct id_owner *owner = (event.listen_id ? event.listen_id : event.id)->context;
+	uint8_t data[UINT8_MAX];
+
+	if (!event.param.conn.private_data)
+		event.param.conn.private_data_len = 0;
+	else
+		memcpy(data, event.param.conn.private_data, event.param.conn.private_data_len);
+	event.param.conn.private_data = data;
+	rdma_ack_cm_event(original);
+
+	log_message(LOG_CONNECTIONS, "id %p: %s, status %d", (void *)event.id, rdma_event_str(event.event),
+		    event.status);
+	owner->on_event(owner, &event);
+}
+
+static void on_events(struct watch *events)
+{
+	const struct cm *cm = container_of(events, struct cm, events);
+	struct rdma_cm_event *event;
+
+	/* One at a time: the loop comes back for the rest, and the consumer's calls get their turn in between. */
+	if (rdma_get_cm_event(cm->channel, &event) == 0)
+		dispatch(event);
+}
+
+static DAT_RETURN open_channel(struct cm *cm)
+{
+	cm->channel = rdma_create_event_channel();
+	if (!cm->channel && errno != EMFILE && errno != ENFILE && errno != ENOMEM) {
+		log_message(LOG_ERRORS, "cannot open /dev/infiniband/rdma_cm (is the rdma_ucm module loaded?): %m");
+		return failure(DAT_PROVIDER_NOT_FOUND, DAT_RESOURCE_DEVICE);
+	}
+	if (!cm->channel)
+		return cma_failure("rdma_create_event_channel");
+	cm->events = (struct watch){ .fd = cm->channel->fd, .ready = on_events };
+	parent_only_add(cm->events.fd);
+	if (!make_nonblocking(cm->events.fd) || !progress_watch(cm->progress, &cm->events, EPOLLIN))
+		return out_of(DAT_RESOURCE_MEMORY);
+	return DAT_SUCCESS;
+}
+
+DAT_RETURN cm_open(struct device *device, const struct adapter_info *info, struct progress *progress, struct cm **cm)
+{
+	struct cm *made = malloc(sizeof(*made));
+
+	if (!made)
+		return out_of(DAT_RESOURCE_MEMORY);
+	*made = (struct cm){
+		.device = device,
+		.address = info->address,
+		.progress = progress,
+		.address_resolving.timeout_ms = (int)setting_read(SETTING_CM_ARP_TIMEOUT_MS),
+		.address_resolving.tries = setting_read(SETTING_CM_ARP_RETRY_COUNT),
+		.route_resolving.timeout_ms = (int)setting_read(SETTING_CM_ROUTE_TIMEOUT_MS),
+		.route_resolving.tries = setting_read(SETTING_CM_ROUTE_RETRY_COUNT),
+		.type_of_service = (uint8_t)setting_read(SETTING_CM_TOS),
+	};
+	list_init(&made->disconnecting);
+
+	const DAT_RETURN ret = open_channel(made);
+
+	if (ret == DAT_SUCCESS)
+		*cm = made;
+	else
+		cm_close(made);
+	return ret;
+}
+
+void cm_close(struct cm *cm)
+{
+	while (!list_is_empty(&cm->disconnecting))
+		cma_connection_free(container_of(cm->disconnecting.next, struct cma_connection, link));
+	if (cm->channel) {
+		progress_unwatch(cm->progress, &cm->events);
+		parent_only_remove(cm->events.fd);
+		rdma_destroy_event_channel(cm->channel);
+	}
+	free(cm);
+}

@@ -1,0 +1,92 @@
+/* The connection manager on librdmacm. Its ids have no QP of their own: the transport's is driven by hand. */
+#pragma once
+
+#include <rdma/rdma_cma.h>
+
+#include "dapl/cm.h"
+#include "openib_common/device.h"
+
+/* The sizes that DAPL 2.1.10 allows. A reject's data travels behind a header. */
+enum {
+	CMA_MAX_CONNECT_DATA = 56,
+	CMA_MAX_ACCEPT_DATA = 160,
+	CMA_MAX_REJECT_DATA = 144,
+	CMA_REJECT_HEADER_SIZE = 4,
+};
+
+struct resolving {
+	int timeout_ms;
+	uint32_t tries;
+};
+
+struct cm {
+	const struct device *device;
+	union address address;
+	struct progress *progress;
+	struct rdma_event_channel *channel;
+	struct watch events;
+	struct list disconnecting;
+
+	struct resolving address_resolving;
+	struct resolving route_resolving;
+	uint8_t type_of_service;
+};
+
+/* The context of an id is its owner: a listener or a connection. */
+struct id_owner {
+	void (*on_event)(struct id_owner *owner, const struct rdma_cm_event *event);
+	struct cm *cm;
+	struct rdma_cm_id *id;
+};
+
+enum cma_stage {
+	CMA_UNANSWERED,	   /* a request that has come in */
+	CMA_CONNECTING,	   /* a request that is going out */
+	CMA_CONNECTED,	   /* or at least accepted */
+	CMA_ENDED,	   /* by the peer or the fabric, so nothing more is to be sent */
+	CMA_DISCONNECTING, /* released by the core, and waiting for the peer's answer */
+};
+
+struct cma_connection {
+	struct connection core;
+	struct id_owner owner;
+	enum cma_stage stage;
+	struct qp *qp;
+	struct rdma_conn_param param; /* to connect or to accept with */
+	uint8_t connect_data[CMA_MAX_CONNECT_DATA];
+	uint32_t tries_left; /* at the present step of resolving */
+	struct list link;    /* while disconnecting */
+};
+
+static inline struct cma_connection *cma_connection_of(struct connection *connection)
+{
+	return container_of(connection, struct cma_connection, core);
+}
+
+static inline struct private_data cma_event_data(const struct rdma_cm_event *event)
+{
+	return (struct private_data){ event->param.conn.private_data, event->param.conn.private_data_len };
+}
+
+/* cma.c */
+
+/* The address with the port that stands for a qualifier. */
+union address cma_service_address(union address address, DAT_CONN_QUAL qualifier);
+/* The code for a librdmacm call that has failed and set errno. */
+DAT_RETURN cma_failure(const char *call);
+
+/* connection.c: what both roles share. */
+
+/* It has no id yet. Null if memory runs out. */
+struct cma_connection *cma_connection_new(struct cm *cm, enum cma_stage stage);
+void cma_connection_free(struct cma_connection *connection);
+/* Whether librdmacm has put the id on the port that the QPs are on. */
+bool cma_is_on_our_port(const struct cma_connection *connection);
+/* Takes the QP from INIT to RTS, with the path that the kernel has found. */
+bool cma_ready_qp(struct cma_connection *connection);
+/* Reports the end, upon which the core releases the connection. */
+void cma_report_end(struct cma_connection *connection, enum connection_end end);
+
+/* connect.c */
+
+void cma_on_connecting_event(struct cma_connection *connection, const struct rdma_cm_event *event);

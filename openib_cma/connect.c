@@ -1,0 +1,187 @@
+/* The requester: resolve the address, then the route, then connect. */
+#include <errno.h>
+#include <sys/param.h>
+
+#include "dapl/interface.h"
+#include "openib_cma/cma.h"
+#include "openib_common/qp.h"
+
+enum {
+	MOST_RETRIES = 7, /* for a missing receive this means for ever */
+	IB_CONSUMER_REJECT = 28,
+};
+
+static bool resolve_address(struct cma_connection *connection)
+{
+	struct cm *cm = connection->owner.cm;
+	struct connection_ends *ends = &connection->core.ends;
+	union address service = cma_service_address(ends->remote_address, ends->remote_qualifier);
+
+	connection->tries_left--;
+	return rdma_resolve_addr(connection->owner.id, &cm->address.any, &service.any,
+				 cm->address_resolving.timeout_ms) == 0;
+}
+
+static bool resolve_route(struct cma_connection *connection)
+{
+	connection->tries_left--;
+	return rdma_resolve_route(connection->owner.id, connection->owner.cm->route_resolving.timeout_ms) == 0;
+}
+
+static bool begin_route(struct cma_connection *connection)
+{
+	struct cm *cm = connection->owner.cm;
+
+	if (cm->type_of_service && rdma_set_option(connection->owner.id, RDMA_OPTION_ID, RDMA_OPTION_ID_TOS,
+						   &cm->type_of_service, sizeof(cm->type_of_service)) != 0)
+		cma_failure("rdma_set_option");
+	connection->tries_left = cm->route_resolving.tries;
+	return cma_is_on_our_port(connection) && resolve_route(connection);
+}
+
+static bool may_try_again(const struct cma_connection *connection, const struct rdma_cm_event *event)
+{
+	return event->status == -ETIMEDOUT && connection->tries_left > 0;
+}
+
+static void on_reject(struct cma_connection *connection, const struct rdma_cm_event *event)
+{
+	static const uint8_t no_header[CMA_REJECT_HEADER_SIZE];
+	const struct private_data sent = cma_event_data(event);
+	const bool from_above_kernel =
+		device_is_iwarp(connection->owner.cm->device) || event->status == IB_CONSUMER_REJECT;
+
+	/* A provider's own refusal has no data, which arrives as zeros. */
+	if (!from_above_kernel || sent.size < CMA_REJECT_HEADER_SIZE ||
+	    memcmp(sent.bytes, no_header, sizeof(no_header)) == 0) {
+		cma_report_end(connection, END_REFUSED);
+		return;
+	}
+
+	const struct private_data data = {
+		.bytes = (const uint8_t *)sent.bytes + CMA_REJECT_HEADER_SIZE,
+		.size = sent.size - CMA_REJECT_HEADER_SIZE,
+	};
+
+	connection_report_end(&connection->core, END_REJECTED, data);
+}
+
+static void on_accept(struct cma_connection *connection, const struct rdma_cm_event *event)
+{
+	/* On iWARP the kernel has done both, and says ESTABLISHED. */
+	if (event->event == RDMA_CM_EVENT_CONNECT_RESPONSE &&
+	    (!cma_ready_qp(connection) || rdma_establish(connection->owner.id) != 0)) {
+		cma_report_end(connection, END_FAILED);
+		return;
+	}
+	connection->stage = CMA_CONNECTED;
+	connection->core.ends.local_qualifier = ntohs(rdma_get_src_port(connection->owner.id));
+	connection_report_established(&connection->core, cma_event_data(event));
+}
+
+void cma_on_connecting_event(struct cma_connection *connection, const struct rdma_cm_event *event)
+{
+	enum connection_end end = END_UNREACHABLE;
+	bool going_on = false;
+
+	switch (event->event) {
+	case RDMA_CM_EVENT_ADDR_ERROR:
+		going_on = may_try_again(connection, event) && resolve_address(connection);
+		break;
+	case RDMA_CM_EVENT_ADDR_RESOLVED:
+		going_on = begin_route(connection);
+		break;
+	case RDMA_CM_EVENT_ROUTE_ERROR:
+		going_on = may_try_again(connection, event) && resolve_route(connection);
+		break;
+	case RDMA_CM_EVENT_ROUTE_RESOLVED:
+		going_on = rdma_connect(connection->owner.id, &connection->param) == 0;
+		break;
+	case RDMA_CM_EVENT_CONNECT_RESPONSE:
+	case RDMA_CM_EVENT_ESTABLISHED:
+		on_accept(connection, event);
+		return;
+	case RDMA_CM_EVENT_REJECTED:
+		on_reject(connection, event);
+		return;
+	case RDMA_CM_EVENT_UNREACHABLE:
+		break;
+	default:
+		end = END_FAILED;
+		break;
+	}
+	if (!going_on)
+		cma_report_end(connection, end);
+}
+
+static DAT_RETURN read_address(const struct cm *cm, const DAT_SOCK_ADDR *given, union address *address)
+{
+	/* DAPL 2.1.10 took every address for IPv4, so its programs may leave the family out. */
+	const sa_family_t family = given->sa_family == AF_UNSPEC ? AF_INET : given->sa_family;
+
+	if (family != cm->address.any.sa_family)
+		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNSUPPORTED);
+	*address = address_copy(given);
+	address->any.sa_family = family;
+	/* A scope that came from the peer names one of the peer's interfaces. */
+	if (family == AF_INET6)
+		address->v6.sin6_scope_id = cm->address.v6.sin6_scope_id;
+	*address = cma_service_address(*address, 0);
+	return DAT_SUCCESS;
+}
+
+/* At least one: with none, some devices hold a read for ever. */
+static uint8_t read_depth(DAT_COUNT wanted, int device_limit)
+{
+	return (uint8_t)MIN(MAX(wanted, 1), MIN(device_limit, RDMA_MAX_RESP_RES - 1));
+}
+
+static void set_terms(struct cma_connection *connection, const struct connection_terms *terms)
+{
+	const struct ibv_device_attr *device = &connection->owner.cm->device->attr;
+
+	if (terms->data.size)
+		memcpy(connection->connect_data, terms->data.bytes, (size_t)terms->data.size);
+	connection->qp = terms->qp;
+	connection->param = (struct rdma_conn_param){
+		.private_data = connection->connect_data,
+		.private_data_len = (uint8_t)terms->data.size,
+		.responder_resources = read_depth(terms->reads_in, device->max_qp_rd_atom),
+		.initiator_depth = read_depth(terms->reads_out, device->max_qp_init_rd_atom),
+		.flow_control = 1,
+		.retry_count = MOST_RETRIES,
+		.rnr_retry_count = MOST_RETRIES,
+		.qp_num = terms->qp->verbs->qp_num,
+	};
+}
+
+static DAT_RETURN start(struct cma_connection *connection)
+{
+	struct id_owner *owner = &connection->owner;
+
+	if (rdma_create_id(owner->cm->channel, &owner->id, owner, RDMA_PS_TCP) != 0)
+		return cma_failure("rdma_create_id");
+	connection->tries_left = owner->cm->address_resolving.tries;
+	return resolve_address(connection) ? DAT_SUCCESS : cma_failure("rdma_resolve_addr");
+}
+
+DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
+		      const struct connection_terms *terms, struct connection **connection)
+{
+	struct cma_connection *made = cma_connection_new(cm, CMA_CONNECTING);
+
+	if (!made)
+		return out_of(DAT_RESOURCE_MEMORY);
+	set_terms(made, terms);
+	made->core.ends.remote_qualifier = qualifier;
+
+	DAT_RETURN ret = read_address(cm, address, &made->core.ends.remote_address);
+
+	if (ret == DAT_SUCCESS)
+		ret = start(made);
+	if (ret == DAT_SUCCESS)
+		*connection = &made->core;
+	else
+		cma_connection_free(made);
+	return ret;
+}

@@ -1,0 +1,132 @@
+/* What a connection does in both roles: readying its QP, and ending. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "dapl/log.h"
+#include "openib_cma/cma.h"
+#include "openib_common/qp.h"
+
+/* 0.64 ms. The kernel's choice is 655 ms, for which every send would stall that finds no receive yet. */
+enum {
+	RNR_TIMER = 12
+};
+
+void cma_report_end(struct cma_connection *connection, enum connection_end end)
+{
+	connection_report_end(&connection->core, end, (struct private_data){ 0 });
+}
+
+static void on_connected_event(struct cma_connection *connection, const struct rdma_cm_event *event)
+{
+	switch (event->event) {
+	case RDMA_CM_EVENT_ESTABLISHED:
+		connection_report_established(&connection->core, cma_event_data(event));
+		break;
+	case RDMA_CM_EVENT_DISCONNECTED:
+		/* On InfiniBand and RoCE this is the answer, and no further event follows it. */
+		rdma_disconnect(connection->owner.id);
+		connection->stage = CMA_ENDED;
+		cma_report_end(connection, END_DISCONNECTED);
+		break;
+	default:
+		connection->stage = CMA_ENDED;
+		cma_report_end(connection, END_FAILED);
+		break;
+	}
+}
+
+static void on_event(struct id_owner *owner, const struct rdma_cm_event *event)
+{
+	struct cma_connection *connection = container_of(owner, struct cma_connection, owner);
+
+	if (event->event == RDMA_CM_EVENT_ADDR_CHANGE || event->event == RDMA_CM_EVENT_TIMEWAIT_EXIT)
+		return;
+	if (connection->stage == CMA_CONNECTING)
+		cma_on_connecting_event(connection, event);
+	else if (connection->stage != CMA_DISCONNECTING)
+		on_connected_event(connection, event);
+	else if (event->event != RDMA_CM_EVENT_ESTABLISHED)
+		cma_connection_free(connection);
+}
+
+struct cma_connection *cma_connection_new(struct cm *cm, enum cma_stage stage)
+{
+	struct cma_connection *connection = calloc(1, sizeof(*connection));
+
+	if (!connection)
+		return NULL;
+	connection->owner = (struct id_owner){ .on_event = on_event, .cm = cm };
+	connection->stage = stage;
+	list_init(&connection->link);
+	return connection;
+}
+
+void cma_connection_free(struct cma_connection *connection)
+{
+	list_remove(&connection->link);
+	if (connection->owner.id)
+		rdma_destroy_id(connection->owner.id);
+	free(connection);
+}
+
+void cm_release(struct connection *released)
+{
+	struct cma_connection *connection = cma_connection_of(released);
+
+	/* With no header, so that the peer does not take it for the consumer's refusal. */
+	if (connection->stage == CMA_UNANSWERED)
+		rdma_reject(connection->owner.id, NULL, 0);
+	/* The kernel repeats a lost disconnect only while the id lives. */
+	if (connection->stage == CMA_CONNECTED && rdma_disconnect(connection->owner.id) == 0) {
+		connection->stage = CMA_DISCONNECTING;
+		list_append(&connection->owner.cm->disconnecting, &connection->link);
+		return;
+	}
+	/* Destroying the id cancels a request on the wire too. */
+	cma_connection_free(connection);
+}
+
+bool cma_is_on_our_port(const struct cma_connection *connection)
+{
+	static atomic_bool explained;
+	const struct device *device = connection->owner.cm->device;
+	const struct rdma_cm_id *id = connection->owner.id;
+	const char *name = id->verbs ? ibv_get_device_name(id->verbs->device) : "no device";
+
+	if (strcmp(name, device_name(device)) == 0 && id->port_num == device->port)
+		return true;
+	if (!atomic_exchange(&explained, true))
+		log_message(LOG_ERRORS,
+			    "the adapter is %s port %u, but the kernel routes its address through %s port %u",
+			    device_name(device), device->port, name, id->port_num);
+	return false;
+}
+
+static bool move_qp(struct cma_connection *connection, enum ibv_qp_state state)
+{
+	struct ibv_qp_attr attr = { .qp_state = state };
+	int mask;
+
+	if (rdma_init_qp_attr(connection->owner.id, &attr, &mask) != 0) {
+		cma_failure("rdma_init_qp_attr");
+		return false;
+	}
+	attr.min_rnr_timer = RNR_TIMER;
+	if (connection->stage == CMA_UNANSWERED) {
+		attr.max_dest_rd_atomic = connection->param.responder_resources;
+		attr.max_rd_atomic = connection->param.initiator_depth;
+	}
+	errno = ibv_modify_qp(connection->qp->verbs, &attr, mask);
+	if (errno)
+		cma_failure("ibv_modify_qp");
+	return errno == 0;
+}
+
+bool cma_ready_qp(struct cma_connection *connection)
+{
+	/* The QP has been in INIT since it was made. Only InfiniBand has a partition to correct there. */
+	if (connection->owner.cm->device->port_attr.link_layer != IBV_LINK_LAYER_ETHERNET &&
+	    !move_qp(connection, IBV_QPS_INIT))
+		return false;
+	return move_qp(connection, IBV_QPS_RTR) && move_qp(connection, IBV_QPS_RTS);
+}

@@ -1,0 +1,48 @@
+/* A device's asynchronous events. */
+#include <errno.h>
+
+#include "dapl/log.h"
+#include "openib_common/device.h"
+
+static void report(const struct device *device, const struct ibv_async_event *event)
+{
+	switch (event->event_type) {
+	case IBV_EVENT_CQ_ERR:
+		if (event->element.cq->cq_context)
+			evd_report_overrun(event->element.cq->cq_context);
+		break;
+	case IBV_EVENT_QP_FATAL:
+	case IBV_EVENT_QP_REQ_ERR:
+	case IBV_EVENT_QP_ACCESS_ERR:
+		ep_report_failure(event->element.qp->qp_context);
+		break;
+	case IBV_EVENT_DEVICE_FATAL:
+		ia_report_failure(device->ia, DAT_IA_CATASTROPHIC_ERROR);
+		break;
+	case IBV_EVENT_PORT_ERR:
+	case IBV_EVENT_LID_CHANGE:
+	case IBV_EVENT_PKEY_CHANGE:
+	case IBV_EVENT_SM_CHANGE:
+		if (event->element.port_num == device->port)
+			ia_report_failure(device->ia, DAT_IA_OTHER_ERROR);
+		break;
+	default: /* DAT has no event for the rest, a port coming up among them. */
+		break;
+	}
+}
+
+void device_on_async_events(struct watch *async_events)
+{
+	struct device *device = container_of(async_events, struct device, async_events);
+	struct ibv_async_event event;
+
+	while (ibv_get_async_event(device->context, &event) == 0) {
+		log_message(LOG_DEVICE, "%s: %s", device_name(device), ibv_event_type_str(event.event_type));
+		/* At once, since destroying a queue waits for this. The adapter's mutex keeps the queue alive. */
+		ibv_ack_async_event(&event);
+		report(device, &event);
+	}
+	/* A device that has been removed leaves the descriptor failing, and ready, for ever. */
+	if (errno != EAGAIN)
+		progress_unwatch(device->progress, async_events);
+}

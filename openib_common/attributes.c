@@ -1,0 +1,102 @@
+/* A verbs port's limits and named attributes, in DAT's terms. */
+#include <dat2/dat_ib_extensions.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "dapl/settings.h"
+#include "openib_common/device.h"
+
+static void describe_versions(const struct ibv_device_attr *attr, DAT_IA_ATTR *limits)
+{
+	char *end;
+
+	limits->hardware_version_major = attr->hw_ver;
+	limits->firmware_version_major = (DAT_UINT32)strtoul(attr->fw_ver, &end, 10);
+	if (*end == '.')
+		limits->firmware_version_minor = (DAT_UINT32)strtoul(end + 1, NULL, 10);
+}
+
+static void describe_limits(const struct device *device, DAT_IA_ATTR *limits)
+{
+	const struct ibv_device_attr *attr = &device->attr;
+	const DAT_COUNT wanted_depth = (DAT_COUNT)setting_read(SETTING_WR_MAX);
+
+	snprintf(limits->adapter_name, sizeof(limits->adapter_name), "%s", device_name(device));
+	describe_versions(attr, limits);
+	limits->max_eps = attr->max_qp;
+	limits->max_dto_per_ep = MIN(attr->max_qp_wr - 1, wanted_depth); /* the core keeps one slot for itself */
+	limits->max_evds = attr->max_cq;
+	limits->max_evd_qlen = attr->max_cqe;
+	limits->max_pzs = attr->max_pd;
+
+	limits->max_iov_segments_per_dto = attr->max_sge;
+	limits->max_iov_segments_per_rdma_write = attr->max_sge;
+	limits->max_iov_segments_per_rdma_read =
+		attr->max_sge_rd ? MIN(attr->max_sge_rd, attr->max_sge) : attr->max_sge;
+	limits->max_message_size = device->port_attr.max_msg_sz;
+	limits->max_rdma_size = device->port_attr.max_msg_sz;
+
+	limits->max_lmrs = attr->max_mr;
+	limits->max_lmr_block_size = (DAT_SEG_LENGTH)MIN(attr->max_mr_size, UINT32_MAX);
+	limits->max_lmr_virtual_address = UINTPTR_MAX;
+	limits->max_rmr_target_address = UINTPTR_MAX;
+
+	limits->max_rdma_read_per_ep_in = attr->max_qp_rd_atom;
+	limits->max_rdma_read_per_ep_out = attr->max_qp_init_rd_atom;
+	limits->max_rdma_read_in = attr->max_qp_rd_atom;
+	limits->max_rdma_read_out = attr->max_qp_init_rd_atom;
+	limits->max_rdma_read_per_ep_in_guaranteed = DAT_TRUE;
+	limits->max_rdma_read_per_ep_out_guaranteed = DAT_TRUE;
+}
+
+/* Groups of four hexadecimal digits, never shortened. */
+static void add_identifier(struct adapter_info *info, const char *name, const uint8_t *bytes, size_t size)
+{
+	char text[MAX_NAMED_VALUE];
+	size_t length = 0;
+
+	for (size_t i = 0; i < size; i += 2)
+		length += (size_t)snprintf(text + length, sizeof(text) - length, "%s%02x%02x", i ? ":" : "", bytes[i],
+					   bytes[i + 1]);
+	adapter_info_add(info, name, "%s", text);
+}
+
+static uint32_t mtu_bytes(const struct device *device)
+{
+	const uint32_t active = UINT32_C(128) << device->port_attr.active_mtu;
+	const uint32_t cap = setting_read(SETTING_IB_MTU);
+	const bool cap_is_an_mtu = cap >= 256 && (cap & (cap - 1)) == 0;
+
+	return cap_is_an_mtu ? MIN(active, cap) : active;
+}
+
+static void add_flag(struct adapter_info *info, const char *name, bool value)
+{
+	adapter_info_add(info, name, "%s", value ? "TRUE" : "FALSE");
+}
+
+void device_describe(const struct device *device, struct adapter_info *info)
+{
+	union ibv_gid gid;
+
+	if (ibv_query_gid(device->context, device->port, 0, &gid) != 0)
+		memset(&gid, 0, sizeof(gid));
+	describe_limits(device, &info->limits);
+	info->has_immediate_data = !device_is_iwarp(device);
+	info->has_atomics = device_has_atomics(device);
+
+	adapter_info_add(info, "DAT_IB_DEVICE_NAME", "%s", device_name(device));
+	adapter_info_add(info, "DAT_IB_CONNECTIVITY_MODE", "DIRECT");
+	add_flag(info, "DAT_IB_RDMA_READ", device->attr.max_qp_init_rd_atom > 0);
+	add_identifier(info, "DAT_IB_NODE_GUID", (const uint8_t *)&device->attr.node_guid,
+		       sizeof(device->attr.node_guid));
+	add_identifier(info, "DAT_IB_GID", gid.raw, sizeof(gid.raw));
+	adapter_info_add(info, "DAT_IB_TRANSPORT_MTU", "%u", mtu_bytes(device));
+	adapter_info_add(info, "DAT_IB_PORT_STATUS", "ACTIVE"); /* no other port opens */
+	adapter_info_add(info, "DAT_IB_PORT_NUMBER", "%u", device->port);
+	add_flag(info, "DAT_EXTENSION_INTERFACE", info->has_immediate_data);
+	add_flag(info, DAT_IB_ATTR_FETCH_AND_ADD, info->has_atomics);
+	add_flag(info, DAT_IB_ATTR_CMP_AND_SWAP, info->has_atomics);
+	add_flag(info, DAT_IB_ATTR_IMMED_DATA, info->has_immediate_data);
+}

@@ -1,0 +1,148 @@
+#include "openib_common/cq.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "dapl/status.h"
+#include "dapl/util/nonblocking.h"
+
+static DAT_RETURN make_queue(struct cq *cq, struct evd *evd, uint32_t length)
+{
+	cq->channel = ibv_create_comp_channel(cq->device->context);
+	if (!cq->channel || !make_nonblocking(cq->channel->fd))
+		return device_failure(cq->device, "ibv_create_comp_channel", DAT_RESOURCE_TEVD, 0);
+	cq->verbs = ibv_create_cq(cq->device->context, (int)length, evd, cq->channel, 0);
+	if (!cq->verbs)
+		return device_failure(cq->device, "ibv_create_cq", DAT_RESOURCE_TEVD, 0);
+	return ibv_req_notify_cq(cq->verbs, 0) == 0 ? DAT_SUCCESS : out_of(DAT_RESOURCE_TEVD);
+}
+
+DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t length, struct cq **cq)
+{
+	struct cq *made = calloc(1, sizeof(*made));
+
+	if (!made)
+		return out_of(DAT_RESOURCE_MEMORY);
+	made->device = device;
+
+	const DAT_RETURN ret = make_queue(made, evd, length);
+
+	if (ret == DAT_SUCCESS)
+		*cq = made;
+	else
+		transport_cq_destroy(made);
+	return ret;
+}
+
+void transport_cq_destroy(struct cq *cq)
+{
+	if (cq->verbs)
+		ibv_destroy_cq(cq->verbs);
+	if (cq->channel)
+		ibv_destroy_comp_channel(cq->channel);
+	free(cq);
+}
+
+DAT_RETURN transport_cq_resize(struct cq *cq, uint32_t length)
+{
+	/* It never shrinks: that could only make it overrun. */
+	if ((int)length <= cq->verbs->cqe)
+		return DAT_SUCCESS;
+	errno = ibv_resize_cq(cq->verbs, (int)length);
+	if (errno == EOPNOTSUPP)
+		return not_supported();
+	return errno ? device_failure(cq->device, "ibv_resize_cq", DAT_RESOURCE_TEVD, 0) : DAT_SUCCESS;
+}
+
+static COLD DAT_DTO_COMPLETION_STATUS status_of(enum ibv_wc_status status)
+{
+	switch (status) {
+	case IBV_WC_WR_FLUSH_ERR:
+		return DAT_DTO_ERR_FLUSHED;
+	case IBV_WC_LOC_LEN_ERR:
+		return DAT_DTO_ERR_LOCAL_LENGTH;
+	case IBV_WC_LOC_QP_OP_ERR:
+		return DAT_DTO_ERR_LOCAL_EP;
+	case IBV_WC_LOC_PROT_ERR:
+	case IBV_WC_LOC_ACCESS_ERR:
+		return DAT_DTO_ERR_LOCAL_PROTECTION;
+	case IBV_WC_BAD_RESP_ERR:
+		return DAT_DTO_ERR_BAD_RESPONSE;
+	case IBV_WC_REM_ACCESS_ERR:
+		return DAT_DTO_ERR_REMOTE_ACCESS;
+	case IBV_WC_REM_INV_REQ_ERR:
+	case IBV_WC_REM_OP_ERR:
+	case IBV_WC_REM_ABORT_ERR:
+		return DAT_DTO_ERR_REMOTE_RESPONDER;
+	case IBV_WC_RNR_RETRY_EXC_ERR:
+	case IBV_WC_RESP_TIMEOUT_ERR:
+		return DAT_DTO_ERR_RECEIVER_NOT_READY;
+	case IBV_WC_MW_BIND_ERR:
+		return DAT_RMR_OPERATION_FAILED;
+	default:
+		return DAT_DTO_ERR_TRANSPORT;
+	}
+}
+
+bool transport_cq_poll(struct cq *cq, struct completion *completion)
+{
+	const struct ibv_wc *wc = cq->next;
+
+	if (wc == cq->end) {
+		const int count = ibv_poll_cq(cq->verbs, CQ_BATCH, cq->batch);
+
+		if (count <= 0)
+			return false;
+		wc = cq->batch;
+		cq->end = wc + count;
+	}
+	cq->next = wc + 1;
+
+	*completion = (struct completion){ .slot = (struct slot *)(uintptr_t)wc->wr_id, .length = wc->byte_len };
+	if (unlikely(wc->status != IBV_WC_SUCCESS)) {
+		completion->status = status_of(wc->status);
+	} else if (unlikely(wc->wc_flags & IBV_WC_WITH_IMM) && (wc->opcode & IBV_WC_RECV)) {
+		completion->immediate =
+			wc->opcode == IBV_WC_RECV_RDMA_WITH_IMM ? IMMEDIATE_WITH_WRITE : IMMEDIATE_WITH_SEND;
+		completion->immediate_data = wc->imm_data; /* not swapped, at either end */
+	}
+	return true;
+}
+
+int transport_cq_fd(const struct cq *cq)
+{
+	return cq->channel->fd;
+}
+
+/* A device that has been removed leaves the descriptor failing, and ready, for ever: its watchers would spin. */
+static void silence(int fd)
+{
+	const int quiet = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+
+	if (quiet < 0)
+		return;
+	dup3(quiet, fd, O_CLOEXEC);
+	close(quiet);
+}
+
+bool transport_cq_rearm(struct cq *cq)
+{
+	struct ibv_cq *notified;
+	void *context;
+	int cancel_state;
+
+	/* These calls have cancellation points, and a waiter makes them under its EVD's lock. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	const bool was_readable = ibv_get_cq_event(cq->channel, &notified, &context) == 0;
+	if (was_readable) {
+		ibv_ack_cq_events(notified, 1);
+		ibv_req_notify_cq(notified, 0);
+	} else if (errno == EIO) {
+		silence(cq->channel->fd);
+	}
+	pthread_setcancelstate(cancel_state, NULL);
+	return was_readable;
+}

@@ -1,0 +1,19 @@
+/* Completion queues. */
+#pragma once
+
+#include "openib_common/device.h"
+
+enum {
+	CQ_BATCH = 16
+};
+
+struct cq {
+	struct ibv_cq *verbs;
+	/* What is left of the last poll. */
+	const struct ibv_wc *next;
+	const struct ibv_wc *end;
+	struct ibv_wc batch[CQ_BATCH];
+
+	const struct device *device;
+	struct ibv_comp_channel *channel;
+};

@@ -1,0 +1,66 @@
+/* Protection domains and memory regions. A `struct region` is only a name for a `struct ibv_mr`. */
+#include "openib_common/memory.h"
+
+#include <dat2/dat_ib_extensions.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#include "dapl/status.h"
+
+DAT_RETURN transport_domain_create(struct device *device, struct domain **domain)
+{
+	struct domain *made = malloc(sizeof(*made));
+
+	if (!made)
+		return out_of(DAT_RESOURCE_MEMORY);
+	*made = (struct domain){ .device = device, .pd = ibv_alloc_pd(device->context) };
+	if (!made->pd) {
+		const DAT_RETURN ret = device_failure(device, "ibv_alloc_pd", DAT_RESOURCE_PROTECTION_DOMAIN, 0);
+
+		free(made);
+		return ret;
+	}
+	*domain = made;
+	return DAT_SUCCESS;
+}
+
+void transport_domain_destroy(struct domain *domain)
+{
+	ibv_dealloc_pd(domain->pd);
+	free(domain);
+}
+
+static unsigned int access_for(const struct device *device, DAT_MEM_PRIV_FLAGS rights)
+{
+	unsigned int access = 0;
+
+	if (rights & DAT_MEM_PRIV_REMOTE_READ_FLAG)
+		access |= IBV_ACCESS_REMOTE_READ;
+	/* Verbs wants local write beside each right that lets a peer write. */
+	if (rights & DAT_MEM_PRIV_REMOTE_WRITE_FLAG)
+		access |= IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE;
+	if ((rights & (DAT_MEM_PRIV_FLAGS)DAT_IB_MEM_PRIV_REMOTE_ATOMIC) && device_has_atomics(device))
+		access |= IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_ATOMIC;
+	if (rights & DAT_MEM_PRIV_LOCAL_WRITE_FLAG)
+		access |= IBV_ACCESS_LOCAL_WRITE;
+	return access;
+}
+
+DAT_RETURN transport_register(struct domain *domain, void *address, size_t length, DAT_MEM_PRIV_FLAGS rights,
+			      struct region **region, struct region_keys *keys)
+{
+	struct ibv_mr *mr = ibv_reg_mr(domain->pd, address, length, access_for(domain->device, rights));
+
+	if (!mr && errno == EFAULT) /* not mapped, or not writable */
+		return bad_argument(3);
+	if (!mr)
+		return device_failure(domain->device, "ibv_reg_mr", DAT_RESOURCE_MEMORY_REGION, length);
+	*region = (struct region *)mr;
+	*keys = (struct region_keys){ .local = mr->lkey, .remote = mr->rkey };
+	return DAT_SUCCESS;
+}
+
+void transport_deregister(struct region *region)
+{
+	ibv_dereg_mr((struct ibv_mr *)region);
+}

@@ -1,0 +1,107 @@
+/* Posting to a QP. Link-time optimisation inlines this into the core, once for each operation. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "dapl/status.h"
+#include "openib_common/qp.h"
+
+_Static_assert(sizeof(DAT_LMR_TRIPLET) == sizeof(struct ibv_sge) &&
+		       offsetof(DAT_LMR_TRIPLET, virtual_address) == offsetof(struct ibv_sge, addr) &&
+		       offsetof(DAT_LMR_TRIPLET, segment_length) == offsetof(struct ibv_sge, length) &&
+		       offsetof(DAT_LMR_TRIPLET, lmr_context) == offsetof(struct ibv_sge, lkey),
+	       "the consumer's segments go to the device as they are");
+
+/* Most drivers return an errno value, some its negative, and a few -1 with errno set. */
+static COLD DAT_RETURN refusal(int error)
+{
+	switch (error == -1 ? errno : abs(error)) {
+	case ENOMEM:
+	case ENOSPC:
+		return out_of(DAT_RESOURCE_MEMORY);
+	case EINVAL:
+		return failure(DAT_INVALID_PARAMETER, DAT_NO_SUBTYPE);
+	default:
+		return failure(DAT_INTERNAL_ERROR, DAT_NO_SUBTYPE);
+	}
+}
+
+static unsigned int send_flags(DAT_COMPLETION_FLAGS flags)
+{
+	return (flags & DAT_COMPLETION_SUPPRESS_FLAG ? 0 : IBV_SEND_SIGNALED) |
+	       (flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG ? IBV_SEND_SOLICITED : 0) |
+	       (flags & DAT_COMPLETION_BARRIER_FENCE_FLAG ? IBV_SEND_FENCE : 0);
+}
+
+static void aim_rdma(struct ibv_send_wr *wr, const struct work *work)
+{
+	wr->wr.rdma.remote_addr = work->segment_count ? work->remote->virtual_address : 0;
+	wr->wr.rdma.rkey = work->segment_count ? work->remote->rmr_context : 0;
+}
+
+static void aim_atomic(struct ibv_send_wr *wr, const struct work *work)
+{
+	wr->wr.atomic.remote_addr = work->remote->virtual_address;
+	wr->wr.atomic.rkey = work->remote->rmr_context;
+	wr->wr.atomic.compare_add = work->operand;
+	wr->wr.atomic.swap = work->swap;
+}
+
+DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
+{
+	const unsigned int inline_flag = length <= qp->max_inline ? IBV_SEND_INLINE : 0;
+	struct ibv_send_wr *wr = &qp->request;
+	struct ibv_send_wr *refused;
+
+	wr->wr_id = (uintptr_t)slot;
+	wr->sg_list = (struct ibv_sge *)work->segments;
+	wr->num_sge = (int)work->segment_count;
+	wr->send_flags = send_flags(work->flags);
+	switch (work->operation) {
+	case OPERATION_WRITE_IMMEDIATE:
+		wr->opcode = IBV_WR_RDMA_WRITE_WITH_IMM;
+		wr->imm_data = (uint32_t)work->operand;
+		wr->send_flags |= inline_flag;
+		aim_rdma(wr, work);
+		break;
+	case OPERATION_WRITE:
+	case OPERATION_MARKER:
+		wr->opcode = IBV_WR_RDMA_WRITE;
+		wr->send_flags |= inline_flag;
+		aim_rdma(wr, work);
+		break;
+	case OPERATION_READ:
+		wr->opcode = IBV_WR_RDMA_READ;
+		aim_rdma(wr, work);
+		break;
+	case OPERATION_FETCH_AND_ADD:
+		wr->opcode = IBV_WR_ATOMIC_FETCH_AND_ADD;
+		aim_atomic(wr, work);
+		break;
+	case OPERATION_COMPARE_AND_SWAP:
+		wr->opcode = IBV_WR_ATOMIC_CMP_AND_SWP;
+		aim_atomic(wr, work);
+		break;
+	default:
+		wr->opcode = IBV_WR_SEND;
+		wr->send_flags |= inline_flag;
+		break;
+	}
+
+	const int error = ibv_post_send(qp->verbs, wr, &refused);
+
+	return likely(!error) ? DAT_SUCCESS : refusal(error);
+}
+
+DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct work *work)
+{
+	struct ibv_recv_wr *wr = &qp->receive;
+	struct ibv_recv_wr *refused;
+
+	wr->wr_id = (uintptr_t)slot;
+	wr->sg_list = (struct ibv_sge *)work->segments;
+	wr->num_sge = (int)work->segment_count;
+
+	const int error = ibv_post_recv(qp->verbs, wr, &refused);
+
+	return likely(!error) ? DAT_SUCCESS : refusal(error);
+}

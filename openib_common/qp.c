@@ -1,0 +1,105 @@
+#include "openib_common/qp.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "dapl/status.h"
+#include "openib_common/cq.h"
+#include "openib_common/memory.h"
+
+/* Verbs wants a CQ even for a queue that is never used. */
+static struct ibv_cq *cq_for(struct device *device, const struct queue_shape *queue)
+{
+	if (queue->cq)
+		return queue->cq->verbs;
+	if (!device->spare_cq)
+		device->spare_cq = ibv_create_cq(device->context, 1, NULL, NULL, 0);
+	return device->spare_cq;
+}
+
+/* No query tells how much a device can send inline, so ask for less until it agrees. */
+static bool create(struct qp *qp, struct device *device, struct ep *ep, const struct qp_shape *shape)
+{
+	const struct ibv_qp_init_attr wanted = {
+		.qp_context = ep,
+		.qp_type = IBV_QPT_RC,
+		.send_cq = cq_for(device, &shape->requests),
+		.recv_cq = cq_for(device, &shape->receives),
+		.cap.max_send_wr = MAX(shape->requests.depth, 1),
+		.cap.max_recv_wr = MAX(shape->receives.depth, 1),
+		.cap.max_send_sge = MAX(shape->requests.max_segments, 1),
+		.cap.max_recv_sge = MAX(shape->receives.max_segments, 1),
+	};
+
+	if (!wanted.send_cq || !wanted.recv_cq)
+		return false;
+	for (qp->max_inline = device->max_inline;; qp->max_inline /= 2) {
+		struct ibv_qp_init_attr attr = wanted;
+
+		attr.cap.max_inline_data = qp->max_inline;
+		qp->verbs = ibv_create_qp(shape->domain->pd, &attr);
+		if (qp->verbs || qp->max_inline == 0 || errno != EINVAL)
+			return qp->verbs != NULL;
+	}
+}
+
+static bool move_to_init(const struct qp *qp, const struct device *device)
+{
+	struct ibv_qp_attr attr = {
+		.qp_state = IBV_QPS_INIT,
+		.port_num = device->port,
+		.qp_access_flags = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
+				   (device_has_atomics(device) ? IBV_ACCESS_REMOTE_ATOMIC : 0),
+	};
+	const int partition = device_is_iwarp(device) ? 0 : IBV_QP_PKEY_INDEX;
+
+	errno = ibv_modify_qp(qp->verbs, &attr, IBV_QP_STATE | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS | partition);
+	return errno == 0;
+}
+
+DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struct qp_shape *shape, struct qp **qp)
+{
+	struct qp *made = calloc(1, sizeof(*made));
+
+	if (!made)
+		return out_of(DAT_RESOURCE_MEMORY);
+	if (!create(made, device, ep, shape) || !move_to_init(made, device)) {
+		const DAT_RETURN ret =
+			device_failure(device, made->verbs ? "ibv_modify_qp" : "ibv_create_qp", DAT_RESOURCE_TEP, 0);
+
+		transport_qp_destroy(made);
+		return ret;
+	}
+	*qp = made;
+	return DAT_SUCCESS;
+}
+
+void transport_qp_destroy(struct qp *qp)
+{
+	if (qp->verbs)
+		ibv_destroy_qp(qp->verbs);
+	free(qp);
+}
+
+static bool move_to(const struct qp *qp, enum ibv_qp_state state)
+{
+	struct ibv_qp_attr attr = { .qp_state = state };
+
+	return ibv_modify_qp(qp->verbs, &attr, IBV_QP_STATE) == 0;
+}
+
+static bool flush_fits(const struct ibv_qp *qp, uint32_t requests_left, uint32_t receives_left)
+{
+	if (qp->send_cq == qp->recv_cq)
+		return requests_left + receives_left <= (uint32_t)qp->send_cq->cqe;
+	return requests_left <= (uint32_t)qp->send_cq->cqe && receives_left <= (uint32_t)qp->recv_cq->cqe;
+}
+
+bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_left)
+{
+	/* An overrun would break every QP on that CQ. A reset drops the work without a word. */
+	if (!flush_fits(qp->verbs, requests_left, receives_left) && move_to(qp, IBV_QPS_RESET))
+		return false;
+	return move_to(qp, IBV_QPS_ERR);
+}
