@@ -22,7 +22,8 @@ LINK_LIBRARY = $(LINK) -shared -Wl,-soname,$(@F) -Wl,--version-script,$(filter %
 	-Wl,-z,nodelete,-z,defs,-z,now -o $@ $(filter-out %.map,$^)
 # For a program one folder below $(BUILD). It finds the libraries of its own build.
 LINK_PROGRAM = $(LINK) -Wl,-rpath,'$$ORIGIN/../lib' -o $@ $^
-LIBRARY_FLAGS := $(LTO) -fno-plt -fno-semantic-interposition
+# Packing scalar stores into vectors only adds shuffles to the data path.
+LIBRARY_FLAGS := $(LTO) -fno-tree-slp-vectorize -fno-plt -fno-semantic-interposition
 
 REGISTRY := $(BUILD)/lib/libdat2.so.2
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $1))

@@ -19,23 +19,6 @@ static COLD void note_unusual(const struct evd *evd, const struct slot *slot, DA
 	progress_defer(&evd->object.ia->progress, slot->queue->attention);
 }
 
-/* The CQ's next completion that the consumer should see. */
-static bool poll_cq(struct evd *evd, struct completion *completion)
-{
-	while (transport_cq_poll(evd->cq, completion)) {
-		const struct slot *slot = completion->slot;
-
-		if (unlikely(slot_is_done(slot)))
-			continue;
-		slot->queue->done = slot->sequence + 1;
-		if (unlikely(completion->status != DAT_DTO_SUCCESS || slot->operation == OPERATION_MARKER))
-			note_unusual(evd, slot, completion->status);
-		if (likely(slot->operation != OPERATION_MARKER))
-			return true;
-	}
-	return false;
-}
-
 static struct listed_event *append(struct evd *evd)
 {
 	struct listed_event *listed = event_list_append(&evd->events);
@@ -47,21 +30,33 @@ static struct listed_event *append(struct evd *evd)
 	return listed;
 }
 
-void evd_drain(struct evd *evd)
+static void list_completion(struct evd *evd, const struct completion *completion)
+{
+	const struct slot *slot = completion->slot;
+
+	if (unlikely(slot_is_done(slot)))
+		return;
+	slot->queue->done = slot->sequence + 1;
+	if (unlikely(completion->status != DAT_DTO_SUCCESS || slot->operation == OPERATION_MARKER))
+		note_unusual(evd, slot, completion->status);
+
+	struct listed_event *listed = likely(slot->operation != OPERATION_MARKER) ? append(evd) : NULL;
+
+	if (unlikely(!listed))
+		return;
+	slot_describe(slot, completion, &listed->event);
+	listed->queue = slot->queue;
+	listed->sequence = slot->sequence;
+	listed->queue->listed++;
+}
+
+HOT_PATH OUT_OF_LINE void evd_drain(struct evd *evd)
 {
 	const uint32_t former_count = evd->events.count;
 	struct completion completion;
 
-	while (evd->cq && poll_cq(evd, &completion)) {
-		struct listed_event *listed = append(evd);
-
-		if (unlikely(!listed))
-			continue;
-		slot_describe(completion.slot, &completion, &listed->event);
-		listed->queue = completion.slot->queue;
-		listed->sequence = completion.slot->sequence;
-		listed->queue->listed++;
-	}
+	while (evd->cq && transport_cq_poll(evd->cq, &completion))
+		list_completion(evd, &completion);
 	if (evd->events.count != former_count)
 		evd_announce(evd);
 }
@@ -140,58 +135,81 @@ void evd_take_listed(struct evd *evd, DAT_EVENT *event)
  * A program that sleeps on the CNO's descriptor drains the EVD and expects the descriptor to fall quiet.
  * That takes a system call, so a program that spins pays only at its 1st, 2nd, 4th... empty poll.
  */
-static COLD bool settle_for_descriptor(struct evd *evd)
+static void settle_for_descriptor(struct evd *evd)
 {
-	if (!evd->cno->descriptor_given)
-		return false;
 	evd->empty_polls++;
-	if (evd->empty_polls & (evd->empty_polls - 1))
-		return false;
-	evd_settle(evd);
-	return evd->events.count > 0;
+	if ((evd->empty_polls & (evd->empty_polls - 1)) == 0)
+		evd_settle(evd);
 }
 
-__attribute__((noinline)) static DAT_RETURN dequeue_listed(struct evd *evd, DAT_EVENT *event)
+/* An EVD with a CQ says so without the error class: programs compare with that very value. */
+static DAT_RETURN nothing_queued(const struct evd *evd)
 {
+	return evd->cq ? DAT_QUEUE_EMPTY : failure(DAT_QUEUE_EMPTY, DAT_NO_SUBTYPE);
+}
+
+static OUT_OF_LINE DAT_RETURN dequeue_listed(struct evd *evd, DAT_EVENT *event)
+{
+	if (!evd->events.count && evd->triggers_cno && evd->cno->descriptor_given)
+		settle_for_descriptor(evd);
+	if (!evd->events.count)
+		return nothing_queued(evd);
 	evd_take_listed(evd, event);
 	return DAT_SUCCESS;
 }
 
+/* The completion comes in pieces, so that the caller's can stay in registers. */
+static OUT_OF_LINE DAT_RETURN dequeue_unusual(struct evd *evd, DAT_EVENT *event, struct slot *slot,
+					      DAT_DTO_COMPLETION_STATUS status, uint32_t length,
+					      enum immediate immediate, uint32_t immediate_data)
+{
+	list_completion(evd, &(struct completion){ slot, status, length, immediate, immediate_data });
+	if (!evd->events.count)
+		evd_drain(evd);
+	return dequeue_listed(evd, event);
+}
+
+static bool is_ordinary(const struct completion *completion)
+{
+	return likely(completion->status == DAT_DTO_SUCCESS) && likely(completion->immediate == IMMEDIATE_NONE) &&
+	       likely(completion->slot->operation <= OPERATION_RECEIVE) && likely(!slot_is_done(completion->slot));
+}
+
 static DAT_RETURN dequeue_locked(struct evd *evd, DAT_EVENT *event)
 {
-	struct completion completion;
+	struct completion found;
 
 	if (unlikely(!event))
 		return bad_argument(2);
 	if (unlikely(evd->waiter != WAITER_NONE))
 		return bad_state(DAT_INVALID_STATE_EVD_WAITER);
-	if (unlikely(evd->events.count))
+	if (unlikely(evd->events.count || !evd->cq))
 		return dequeue_listed(evd, event);
-	if (unlikely(!evd->cq))
-		return failure(DAT_QUEUE_EMPTY, DAT_NO_SUBTYPE);
-	if (poll_cq(evd, &completion)) {
-		slot_describe(completion.slot, &completion, event);
-		event->evd_handle = evd->object.handle;
-		work_queue_free_through(completion.slot->queue, completion.slot->sequence);
-		evd->empty_polls = 0;
-		return DAT_SUCCESS;
-	}
-	if (unlikely(evd->triggers_cno) && settle_for_descriptor(evd))
-		return dequeue_listed(evd, event);
-	/* Without the error class: programs compare with this very value. */
-	return DAT_QUEUE_EMPTY;
+	if (!transport_cq_poll(evd->cq, &found))
+		return unlikely(evd->triggers_cno) ? dequeue_listed(evd, event) : DAT_QUEUE_EMPTY;
+	if (!is_ordinary(&found))
+		return dequeue_unusual(evd, event, found.slot, found.status, found.length, found.immediate,
+				       found.immediate_data);
+
+	/* Straight into the caller's event, past the list. */
+	struct work_queue *queue = found.slot->queue;
+	const uint32_t sequence = found.slot->sequence;
+
+	slot_describe(found.slot, &found, event);
+	event->evd_handle = evd->object.handle;
+	evd->empty_polls = 0;
+	queue->done = sequence + 1;
+	work_queue_free_through(queue, sequence);
+	return DAT_SUCCESS;
 }
 
 HOT_PATH DAT_RETURN evd_dequeue(DAT_EVD_HANDLE evd_handle, DAT_EVENT *event)
 {
 	struct handle *handle = evd_handle;
-	struct evd *evd = evd_lock_handle(handle);
 
-	if (unlikely(!evd))
-		return bad_evd();
-
-	const DAT_RETURN ret = dequeue_locked(evd, event);
-
+	lock_acquire(&handle->lock);
+	const DAT_RETURN ret =
+		likely(handle->type == OBJECT_EVD) ? dequeue_locked((struct evd *)handle->object, event) : bad_evd();
 	lock_release(&handle->lock);
 	return ret;
 }

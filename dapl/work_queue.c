@@ -23,9 +23,9 @@ static struct extension_kind kind_of(enum operation posted, enum immediate immed
 	}
 }
 
-void slot_describe_extension(const struct slot *slot, const struct completion *completion, DAT_EVENT *event)
+void slot_describe_extension(enum operation posted, const struct completion *completion, DAT_EVENT *event)
 {
-	const struct extension_kind kind = kind_of(slot->operation, completion->immediate);
+	const struct extension_kind kind = kind_of(posted, completion->immediate);
 	DAT_IB_EXTENSION_EVENT_DATA extension;
 
 	_Static_assert(sizeof(extension) <= sizeof(event->event_extension_data), "the event holds the extension");

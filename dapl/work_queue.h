@@ -73,25 +73,23 @@ static inline bool slot_is_done(const struct slot *slot)
 	return (int32_t)(slot->sequence - slot->queue->done) < 0;
 }
 
-COLD void slot_describe_extension(const struct slot *slot, const struct completion *completion, DAT_EVENT *event);
+OUT_OF_LINE void slot_describe_extension(enum operation posted, const struct completion *completion, DAT_EVENT *event);
 
 /* Fills all of the event but its EVD. It goes by what was posted: a device may leave a failure's opcode unset. */
 static inline void slot_describe(const struct slot *slot, const struct completion *completion, DAT_EVENT *event)
 {
 	DAT_DTO_COMPLETION_EVENT_DATA *data = &event->event_data.dto_completion_event_data;
-	const uint32_t length = slot->operation == OPERATION_RECEIVE ? completion->length : slot->length;
+	const enum operation operation = slot->operation;
+	const uint32_t length = operation == OPERATION_RECEIVE ? completion->length : slot->length;
 
 	event->event_number = DAT_DTO_COMPLETION_EVENT;
 	data->ep_handle = slot->queue->ep_handle;
 	data->user_cookie = slot->cookie;
 	data->status = completion->status;
 	data->transfered_length = completion->status == DAT_DTO_SUCCESS ? length : 0;
-	data->operation = (DAT_DTOS)slot->operation;
+	data->operation = (DAT_DTOS)operation;
 	data->rmr_context = 0;
 	memset(event->event_extension_data, 0, sizeof(event->event_extension_data));
-	if (unlikely(slot->operation > OPERATION_RECEIVE || completion->immediate != IMMEDIATE_NONE)) {
-		const struct completion copy = *completion; /* lets the original stay in registers */
-
-		slot_describe_extension(slot, &copy, event);
-	}
+	if (unlikely(operation > OPERATION_RECEIVE || completion->immediate != IMMEDIATE_NONE))
+		slot_describe_extension(operation, completion, event);
 }

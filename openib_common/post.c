@@ -25,11 +25,18 @@ static COLD DAT_RETURN refusal(int error)
 	}
 }
 
+#define FLAGS_FOR(dat)                                                                                                 \
+	(((dat)&DAT_COMPLETION_SUPPRESS_FLAG ? 0 : IBV_SEND_SIGNALED) |                                                \
+	 ((dat)&DAT_COMPLETION_SOLICITED_WAIT_FLAG ? IBV_SEND_SOLICITED : 0) |                                         \
+	 ((dat)&DAT_COMPLETION_BARRIER_FENCE_FLAG ? IBV_SEND_FENCE : 0))
+#define FOUR_FROM(dat) FLAGS_FOR(dat), FLAGS_FOR((dat) + 1), FLAGS_FOR((dat) + 2), FLAGS_FOR((dat) + 3)
+
+/* The flags that matter are among the lowest four bits. A lookup takes a third of the instructions of the tests. */
 static unsigned int send_flags(DAT_COMPLETION_FLAGS flags)
 {
-	return (flags & DAT_COMPLETION_SUPPRESS_FLAG ? 0 : IBV_SEND_SIGNALED) |
-	       (flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG ? IBV_SEND_SOLICITED : 0) |
-	       (flags & DAT_COMPLETION_BARRIER_FENCE_FLAG ? IBV_SEND_FENCE : 0);
+	static const uint8_t table[] = { FOUR_FROM(0), FOUR_FROM(4), FOUR_FROM(8), FOUR_FROM(12) };
+
+	return table[flags % ARRAY_SIZE(table)];
 }
 
 static void aim_rdma(struct ibv_send_wr *wr, const struct work *work)

@@ -6,8 +6,9 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
-/* A data-path call: all that it calls is inlined into it, the transport too, unless marked COLD. */
+/* A data-path call: all that it calls is inlined into it, the transport too, unless marked as below. */
 #define HOT_PATH __attribute__((flatten))
+#define OUT_OF_LINE __attribute__((noinline))
 #define COLD __attribute__((cold, noinline))
 
 #define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
