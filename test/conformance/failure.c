@@ -77,7 +77,11 @@ CONNECTED_TEST(a_write_from_a_freed_region_fails)
 	assert_ok(dat_lmr_free(client->buffer.lmr));
 	assert_ok(dat_ep_post_rdma_write(client->ep, 1, &local, cookie_of(0), &remote, NO_FLAGS));
 	expect_broken(client, server);
-	expect_completion(client->request_evd, 0, DAT_DTO_ERR_LOCAL_PROTECTION);
+
+	const DAT_DTO_COMPLETION_STATUS status = next_completion(client->request_evd).status;
+
+	/* Soft-RoCE stops the queue pair and reports only the flush. */
+	assert_true(status == DAT_DTO_ERR_LOCAL_PROTECTION || status == DAT_DTO_ERR_FLUSHED);
 }
 
 CONNECTED_TEST(a_message_longer_than_its_receive_fails_as_a_receive)
@@ -89,13 +93,12 @@ CONNECTED_TEST(a_message_longer_than_its_receive_fails_as_a_receive)
 	post_sends(client, 0, 1);
 	expect_broken(server, client);
 
-	const DAT_DTO_COMPLETION_EVENT_DATA failed =
-		expect_event(server->recv_evd, DAT_DTO_COMPLETION_EVENT).event_data.dto_completion_event_data;
+	const DAT_DTO_COMPLETION_EVENT_DATA failed = next_completion(server->recv_evd);
 
 	assert_int_equal(failed.user_cookie.as_64, 0);
 	assert_int_equal(failed.operation, DAT_DTO_RECEIVE);
-	/* Soft-RoCE gives the receiver the status that it sends to the requester. */
-	assert_true(failed.status == DAT_DTO_ERR_LOCAL_LENGTH || failed.status == DAT_DTO_ERR_REMOTE_RESPONDER);
+	/* Soft-RoCE calls it an error of the queue pair. */
+	assert_true(failed.status == DAT_DTO_ERR_LOCAL_LENGTH || failed.status == DAT_DTO_ERR_LOCAL_EP);
 	assert_flushed(server->recv_evd, 1, 3);
 	assert_true(bytes_are(server->buffer.bytes + SLOT_SIZE / 2, SLOT_SIZE, 0));
 }

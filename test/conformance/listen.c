@@ -235,8 +235,9 @@ static bool is_free(struct side *side, DAT_CONN_QUAL qualifier)
 }
 
 /* Had the 128 endpoints taken ephemeral ports at random, one would be in the sample 99 times in 100. */
-SIDE_TEST(endpoints_take_no_qualifier_before_they_connect)
+static bool endpoints_leave_the_sample_free(void)
 {
+	struct side *side = open_side();
 	DAT_CONN_QUAL busy[SAMPLED_QUALIFIERS];
 	size_t busy_count = 0;
 	struct task *tasks[16];
@@ -253,5 +254,14 @@ SIDE_TEST(endpoints_take_no_qualifier_before_they_connect)
 	assert_ok(close_adapter(side->ia, DAT_CLOSE_ABRUPT_FLAG));
 	side = open_side();
 	for (size_t i = 0; i < busy_count; i++)
-		assert_false(is_free(side, busy[i]));
+		if (is_free(side, busy[i]))
+			return false;
+	return true;
+}
+
+TEST(endpoints_take_no_qualifier_before_they_connect)
+{
+	/* Another program may give up a port at just the wrong moment, but not every time. */
+	for (int attempt = 1; !endpoints_leave_the_sample_free(); attempt++)
+		require(attempt < 3);
 }

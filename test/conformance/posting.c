@@ -60,19 +60,21 @@ PAIR_TEST(a_later_completion_frees_the_suppressed_slots_before_it)
 PAIR_TEST(a_very_deep_queue_runs_over_a_short_evd_when_most_requests_are_suppressed)
 {
 	const DAT_COUNT limit = client->attributes->ia.max_dto_per_ep;
-	DAT_EP_ATTR attributes = ep_attributes(limit < 50000 ? limit : 50000);
-	const uint64_t batch = 256, total = 8 * batch;
+	const uint64_t batch = (uint64_t)(limit < 50000 ? limit : 50000) / 50, depth = 50 * batch;
+	const DAT_EP_ATTR attributes = ep_attributes((DAT_COUNT)depth);
 
-	attributes.max_recv_iov = attributes.max_request_iov = 1;
 	client->recv_evd = client->request_evd = create_evd(client, 1024, DAT_EVD_DTO_FLAG);
 	renew_ep(client, &attributes);
 	connect_pair(client, server);
-	for (uint64_t n = 1; n <= total; n++) {
+	for (uint64_t n = 1; n <= depth + batch; n++) {
+		if (n == depth + 1) {
+			assert_full(post_write(client, server, n, SUPPRESS));
+			expect_success(client->request_evd, batch);
+		}
 		assert_ok(post_write(client, server, n, n % batch ? SUPPRESS : NO_FLAGS));
-		if (n % (4 * batch) == 0)
-			for (uint64_t done = n - 3 * batch; done <= n; done += batch)
-				expect_success(client->request_evd, done);
 	}
+	for (uint64_t n = 2 * batch; n <= depth + batch; n += batch)
+		expect_success(client->request_evd, n);
 	assert_empty(client->request_evd);
 	assert_empty(client->async_evd);
 }

@@ -156,8 +156,7 @@ SIDE_TEST(writes_to_a_dead_peer_complete_in_error)
 	post_writes(side, &peer->side, 0, 3, SUPPRESS);
 	expect_connection_end(side);
 	for (uint64_t n = 0; n < 3; n++) {
-		const DAT_DTO_COMPLETION_EVENT_DATA data =
-			expect_event(side->request_evd, DAT_DTO_COMPLETION_EVENT).event_data.dto_completion_event_data;
+		const DAT_DTO_COMPLETION_EVENT_DATA data = next_completion(side->request_evd);
 
 		assert_int_equal(data.user_cookie.as_64, n);
 		assert_int_not_equal(data.status, DAT_DTO_SUCCESS);

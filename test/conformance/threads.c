@@ -176,8 +176,7 @@ CONNECTED_TEST(each_post_that_races_with_a_disconnect_completes_once)
 	const struct crew producers = start_crew(run_producer, traffic);
 
 	for (int i = 0; i < TOTAL; i++) {
-		const DAT_DTO_COMPLETION_EVENT_DATA data = expect_event(client->request_evd, DAT_DTO_COMPLETION_EVENT)
-								   .event_data.dto_completion_event_data;
+		const DAT_DTO_COMPLETION_EVENT_DATA data = next_completion(client->request_evd);
 
 		require(data.status == DAT_DTO_SUCCESS || data.status == DAT_DTO_ERR_FLUSHED);
 		require(data.user_cookie.as_64 < TOTAL && traffic->seen[data.user_cookie.as_64]++ == 0);

@@ -25,6 +25,9 @@ void expect_connection_end_at(struct place place, const struct side *side);
 DAT_DTO_COMPLETION_EVENT_DATA expect_completion_at(struct place place, DAT_EVD_HANDLE evd, uint64_t cookie,
 						   DAT_DTO_COMPLETION_STATUS status);
 
+/* The same where the status is not certain. */
+#define next_completion(evd) (expect_event(evd, DAT_DTO_COMPLETION_EVENT).event_data.dto_completion_event_data)
+
 /* The cookies from first up to but not including end complete in order with this status. */
 #define expect_completions(evd, first, end, status) expect_completions_at(HERE, evd, first, end, status)
 void expect_completions_at(struct place place, DAT_EVD_HANDLE evd, uint64_t first, uint64_t end,

@@ -102,8 +102,12 @@ static bool is_selected(const struct test *test, const struct options *options)
 
 	if (test->is_child_role || (options->without_adapter && strcmp(group.text, "adapter") == 0))
 		return false;
-	return fnmatch(options->pattern, test->name, FNM_EXTMATCH) == 0 ||
-	       fnmatch(options->pattern, group.text, FNM_EXTMATCH) == 0;
+
+	const bool negated = options->pattern[0] == '!';
+	const char *pattern = options->pattern + negated;
+
+	return negated !=
+	       (fnmatch(pattern, test->name, FNM_EXTMATCH) == 0 || fnmatch(pattern, group.text, FNM_EXTMATCH) == 0);
 }
 
 static void select_tests(const struct options *options)
@@ -195,6 +199,7 @@ int run_suite(int argc, char **argv)
 		fprintf(stderr,
 			"usage: %s [OPTION]... PROVIDER [TEST-PATTERN]\n"
 			"  TEST-PATTERN       a shell pattern for tests or groups: 'cno*', '@(send|rdma)'\n"
+			"                     or, after !, for those to leave out\n"
 			"  --no-adapter       leave out the group \"adapter\", which only an RDMA device can pass\n"
 			"  --second PROVIDER  an adapter with another address, for the tests that need two\n"
 			"  --list             print the tests instead of running them\n",

@@ -121,8 +121,7 @@ void stall_requests(const struct side *side)
 
 void expect_stalling_send(const struct side *side)
 {
-	const DAT_DTO_COMPLETION_EVENT_DATA data =
-		expect_event(side->request_evd, DAT_DTO_COMPLETION_EVENT).event_data.dto_completion_event_data;
+	const DAT_DTO_COMPLETION_EVENT_DATA data = next_completion(side->request_evd);
 
 	assert_int_equal(data.user_cookie.as_64, 0);
 	require(data.status == DAT_DTO_SUCCESS || data.status == DAT_DTO_ERR_FLUSHED);
