@@ -130,10 +130,8 @@ DAT_RETURN cno_modify_agent(DAT_CNO_HANDLE cno_handle, DAT_OS_WAIT_PROXY_AGENT a
 
 DAT_RETURN cno_query(DAT_CNO_HANDLE cno_handle, DAT_CNO_PARAM_MASK mask, DAT_CNO_PARAM *param)
 {
-	/* Here alone, the value for all fields is a bit of its own. */
-	const DAT_UINT64 known_fields = DAT_CNO_FIELD_ALL | DAT_CNO_FIELD_PROXY;
 	ADAPTER_LOCKED struct ia *ia = ia_enter(cno_handle, OBJECT_CNO);
-	const DAT_RETURN ret = ia ? check_query(mask, known_fields, param) : bad_handle(DAT_INVALID_HANDLE_CNO);
+	const DAT_RETURN ret = ia ? check_query(mask, param) : bad_handle(DAT_INVALID_HANDLE_CNO);
 
 	if (ret != DAT_SUCCESS)
 		return ret;

@@ -41,12 +41,10 @@ void cr_destroy(struct object *object)
 DAT_RETURN cr_query(DAT_CR_HANDLE cr_handle, DAT_CR_PARAM_MASK mask, DAT_CR_PARAM *param)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(cr_handle, OBJECT_CR);
+	const DAT_RETURN ret = ia ? check_query(mask, param) : bad_handle(DAT_INVALID_HANDLE_CR);
 
-	(void)mask; /* Programs pass masks of other kinds, and expect every field. */
-	if (!ia)
-		return bad_handle(DAT_INVALID_HANDLE_CR);
-	if (!param)
-		return bad_argument(3);
+	if (ret != DAT_SUCCESS)
+		return ret;
 
 	struct cr *cr = (struct cr *)object_of(cr_handle);
 

@@ -73,7 +73,7 @@ DAT_RETURN ep_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_EVD_H
 DAT_RETURN ep_query(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, DAT_EP_PARAM *param)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
-	const DAT_RETURN ret = ia ? check_query(mask, DAT_EP_FIELD_ALL, param) : bad_handle(DAT_INVALID_HANDLE_EP);
+	const DAT_RETURN ret = ia ? check_query(mask, param) : bad_handle(DAT_INVALID_HANDLE_EP);
 
 	if (ret != DAT_SUCCESS)
 		return ret;
@@ -139,18 +139,22 @@ static DAT_RETURN reshape_queues(struct ep *ep, const struct ep_config *config)
 DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM *param)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
-	DAT_RETURN ret = ia ? check_query(mask, OBJECT_FIELDS | DAT_EP_FIELD_EP_ATTR_ALL, param)
-			    : bad_handle(DAT_INVALID_HANDLE_EP);
 
-	if (ret != DAT_SUCCESS)
-		return ret;
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_EP);
+	if (mask & ~(OBJECT_FIELDS | DAT_EP_FIELD_EP_ATTR_ALL))
+		return bad_argument(2);
+	if (!param)
+		return bad_argument(3);
 
 	struct ep *ep = (struct ep *)object_of(ep_handle);
 	struct ep_config config = ep->config;
 
 	if (!ep_allows(ep, EP_MODIFY))
 		return ep_wrong_state(ep);
-	ret = ep_config_change(ia, &config, mask, param, 3);
+
+	DAT_RETURN ret = ep_config_change(ia, &config, mask, param, 3);
+
 	if (ret == DAT_SUCCESS)
 		ret = reshape_queues(ep, &config);
 	if (ret == DAT_SUCCESS)

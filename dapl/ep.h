@@ -25,7 +25,7 @@ struct ep {
 	DAT_EP_STATE state;
 	struct connection *connection;
 	struct connection_ends ends; /* of the present or the last connection */
-	struct timer timer;	     /* the time-out of a connect or of a graceful disconnect */
+	struct timer timer;	     /* ends a connect, a graceful disconnect or an unexplained flush */
 	uint32_t requests_left;	     /* when that disconnect's timer was started */
 	struct task attention;
 	_Alignas(max_align_t) uint8_t private_data[MAX_PRIVATE_DATA];
@@ -65,8 +65,8 @@ void ep_close_queues(struct ep *ep);
 bool ep_queue_is_idle(struct ep *ep, const struct work_queue *queue);
 /* How many operations on a closed queue have not completed, after a look at its CQ. */
 uint32_t ep_queue_backlog(const struct work_queue *queue);
-/* Whether an operation has failed, for a cause of its own. */
-bool ep_has_failed(const struct ep *ep);
+/* The worse of the two queues'. */
+enum health ep_health(const struct ep *ep);
 /* Posts into the hidden slot of the closed request queue. */
 bool ep_post_marker(struct ep *ep);
 /* Closes the queues and stops the QP. If this returns true, the device is flushing: say so to the next call. */

@@ -135,6 +135,8 @@ void ep_establish(struct ep *ep, struct private_data data)
 	ep->ends = ep->connection->ends;
 	ep_move(ep, EP_ESTABLISH);
 	ep_post_connection_event(ep, DAT_CONNECTION_EVENT_ESTABLISHED, requested ? &data : NULL);
+	if (ep_health(ep) != HEALTHY)
+		progress_defer(&ep->object.ia->progress, &ep->attention);
 }
 
 void connection_report_established(struct connection *connection, struct private_data data)

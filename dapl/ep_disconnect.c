@@ -12,6 +12,9 @@
  */
 #define GRACEFUL_CALL_TIME (50 * MILLISECOND)
 
+/* On iWARP a peer's disconnect flushes the QP before the connection manager hears of it. */
+#define EXPLANATION_TIME (100 * MILLISECOND)
+
 void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data)
 {
 	struct ia *ia = ep->object.ia;
@@ -25,7 +28,7 @@ void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct priv
 	if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
 		evd_await_marker(ep->requests.evd, false);
 	/* The peer may have noticed our failure, and disconnected, before we saw its completion. */
-	if (number == DAT_CONNECTION_EVENT_DISCONNECTED && ep_has_failed(ep))
+	if (number == DAT_CONNECTION_EVENT_DISCONNECTED && ep_health(ep) == FAILED)
 		number = DAT_CONNECTION_EVENT_BROKEN;
 	ep_move(ep, EP_END);
 	ep_post_connection_event(ep, number, data);
@@ -76,11 +79,14 @@ void ep_report_failure(struct ep *ep)
 void ep_on_attention(struct task *attention)
 {
 	struct ep *ep = container_of(attention, struct ep, attention);
+	const enum health health = ep_health(ep);
 
-	if (ep_allows(ep, EP_END) && ep_has_failed(ep))
+	if (health == FAILED && ep_allows(ep, EP_END))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
 	else if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING && !ep_queue_backlog(&ep->requests))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+	else if (health == FLUSHING && ep->state == DAT_EP_STATE_CONNECTED)
+		progress_start_timer(&ep->object.ia->progress, &ep->timer, EXPLANATION_TIME);
 }
 
 /* A send that the peer never takes must not hold the connection for ever. */
@@ -102,6 +108,8 @@ void ep_on_timer(struct timer *timer)
 
 	if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
 		linger_while_requests_finish(ep);
+	else if (ep->state == DAT_EP_STATE_CONNECTED)
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
 	else
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_TIMED_OUT, NULL);
 }

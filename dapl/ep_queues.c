@@ -29,11 +29,14 @@ static void install(struct ep *ep, struct work_queue *queue, const struct queue_
 		.slots = slots,
 		.mask = round_up_to_power_of_two(shape->depth) - 1,
 		.max_segments = shape->max_segments,
+		.size = shape->depth,
 		.evd = evd,
 		.ep_handle = ep->object.handle,
 		.attention = &ep->attention,
 	};
 	lock_release(lock_of(ep, queue));
+	if (evd)
+		evd_serve_queue(evd, shape->depth);
 }
 
 DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config)
@@ -99,19 +102,22 @@ uint32_t ep_queue_backlog(const struct work_queue *queue)
 	return backlog;
 }
 
-static bool has_failed(const struct work_queue *queue)
+static enum health health_of(const struct work_queue *queue)
 {
 	if (!queue->evd)
-		return false;
+		return HEALTHY;
 	evd_lock(queue->evd);
-	const bool failed = queue->failed;
+	const enum health health = queue->health;
 	evd_unlock(queue->evd);
-	return failed;
+	return health;
 }
 
-bool ep_has_failed(const struct ep *ep)
+enum health ep_health(const struct ep *ep)
 {
-	return has_failed(&ep->requests) || has_failed(&ep->receives);
+	const enum health requests = health_of(&ep->requests);
+	const enum health receives = health_of(&ep->receives);
+
+	return requests > receives ? requests : receives;
 }
 
 bool ep_post_marker(struct ep *ep)
@@ -165,14 +171,20 @@ void ep_flush_queues(struct ep *ep, bool device_is_flushing)
 	flush(&ep->receives);
 }
 
+static void uninstall(struct work_queue *queue)
+{
+	/* Late completions point to the slots, so they must be out of the CQ before those are freed. */
+	flush(queue);
+	free(queue->slots);
+	if (queue->evd)
+		evd_leave_queue(queue->evd, queue->size);
+}
+
 void ep_destroy_queues(struct ep *ep)
 {
 	if (ep->qp)
 		transport_qp_destroy(ep->qp);
-	/* Late completions point to the slots, so they must be out of the CQs before those are freed. */
-	flush(&ep->requests);
-	flush(&ep->receives);
-	free(ep->requests.slots);
-	free(ep->receives.slots);
+	uninstall(&ep->requests);
+	uninstall(&ep->receives);
 	progress_cancel_task(&ep->object.ia->progress, &ep->attention);
 }

@@ -1,11 +1,13 @@
 #include "dapl/evd.h"
 
 #include <dat2/dat_ib_extensions.h>
+#include <sys/param.h>
 
 #include "dapl/cno.h"
 #include "dapl/cr.h"
 #include "dapl/ia.h"
 #include "dapl/status.h"
+#include "dapl/util/bits.h"
 
 static DAT_RETURN check_length(const struct ia *ia, DAT_COUNT length)
 {
@@ -103,6 +105,27 @@ DAT_RETURN evd_create(DAT_IA_HANDLE ia_handle, DAT_COUNT length, DAT_CNO_HANDLE 
 	return DAT_SUCCESS;
 }
 
+void evd_serve_queue(struct evd *evd, uint32_t depth)
+{
+	const uint32_t most = (uint32_t)evd->object.ia->info.limits.max_evd_qlen;
+
+	evd->slots_served += depth;
+
+	/* By doubling, and to one less than a power of two, which is what devices round up to. */
+	const uint32_t length =
+		evd->slots_served < most ? round_up_to_power_of_two((uint32_t)evd->slots_served + 1) - 1 : most;
+
+	/* If it fails, the CQ still has the length that the consumer asked for. */
+	evd_lock(evd);
+	transport_cq_grow(evd->cq, MIN(length, most));
+	evd_unlock(evd);
+}
+
+void evd_leave_queue(struct evd *evd, uint32_t depth)
+{
+	evd->slots_served -= depth;
+}
+
 struct evd *evd_find(const struct ia *ia, DAT_EVD_HANDLE value, DAT_EVD_FLAGS stream)
 {
 	struct evd *evd = (struct evd *)object_find(ia, value, OBJECT_EVD);
@@ -113,7 +136,7 @@ struct evd *evd_find(const struct ia *ia, DAT_EVD_HANDLE value, DAT_EVD_FLAGS st
 DAT_RETURN evd_query(DAT_EVD_HANDLE evd_handle, DAT_EVD_PARAM_MASK mask, DAT_EVD_PARAM *param)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(evd_handle, OBJECT_EVD);
-	const DAT_RETURN ret = ia ? check_query(mask, DAT_EVD_FIELD_ALL, param) : bad_evd();
+	const DAT_RETURN ret = ia ? check_query(mask, param) : bad_evd();
 
 	if (ret != DAT_SUCCESS)
 		return ret;
@@ -141,7 +164,7 @@ static DAT_RETURN resize_locked(struct evd *evd, DAT_COUNT length)
 	if (!event_list_reserve(&evd->events, (uint32_t)length))
 		return out_of(DAT_RESOURCE_MEMORY);
 
-	const DAT_RETURN ret = evd->cq ? transport_cq_resize(evd->cq, cq_length(evd->object.ia, length)) : DAT_SUCCESS;
+	const DAT_RETURN ret = evd->cq ? transport_cq_grow(evd->cq, cq_length(evd->object.ia, length)) : DAT_SUCCESS;
 
 	if (ret == DAT_SUCCESS)
 		evd->length = (uint32_t)length;

@@ -39,6 +39,7 @@ struct evd {
 
 	/* Under the adapter's mutex. */
 	uint32_t users;
+	uint64_t slots_served;	  /* the depths of its work queues, added up */
 	uint32_t markers_awaited; /* graceful disconnects that need the CQ polled */
 	struct watch guard;
 	struct timer guard_pause;
@@ -80,6 +81,9 @@ DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct 
 /* Revokes the handle, and returns once any waiter has left with DAT_ABORT. */
 void evd_abort(struct evd *evd);
 void evd_destroy(struct object *object);
+/* Counts a work queue in or out. The CQ grows to hold all their completions at once, as far as the device allows. */
+void evd_serve_queue(struct evd *evd, uint32_t depth);
+void evd_leave_queue(struct evd *evd, uint32_t depth);
 /* Null unless the value is a live EVD of this adapter for that stream. */
 struct evd *evd_find(const struct ia *ia, DAT_EVD_HANDLE value, DAT_EVD_FLAGS stream);
 

@@ -8,15 +8,19 @@
 /* A poller holds the EVD's lock and may not take the adapter's mutex, so the progress thread does the rest. */
 static COLD void note_unusual(const struct evd *evd, const struct slot *slot, DAT_DTO_COMPLETION_STATUS status)
 {
+	struct work_queue *queue = slot->queue;
+	const enum health health = status == DAT_DTO_ERR_FLUSHED ? FLUSHING : FAILED;
+
 	if (slot->operation != OPERATION_MARKER) {
-		/* A flush has a cause elsewhere, which gives its own report. */
-		if (status == DAT_DTO_ERR_FLUSHED)
+		if (health <= queue->health)
 			return;
-		slot->queue->failed = true;
-		log_message(LOG_FAILED_OPERATIONS, "%s: operation %u on endpoint %p failed with DTO status %u",
-			    evd->object.ia->info.limits.adapter_name, slot->operation, slot->queue->ep_handle, status);
+		queue->health = health;
+		if (health == FAILED)
+			log_message(LOG_FAILED_OPERATIONS, "%s: operation %u on endpoint %p failed with DTO status %u",
+				    evd->object.ia->info.limits.adapter_name, slot->operation, queue->ep_handle,
+				    status);
 	}
-	progress_defer(&evd->object.ia->progress, slot->queue->attention);
+	progress_defer(&evd->object.ia->progress, queue->attention);
 }
 
 static struct listed_event *append(struct evd *evd)

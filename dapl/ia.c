@@ -291,7 +291,7 @@ DAT_RETURN ia_query(DAT_IA_HANDLE ia_handle, DAT_EVD_HANDLE *async_evd, DAT_IA_A
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_IA);
 
-	const DAT_RETURN ret = attribute_query_check(&query);
+	const DAT_RETURN ret = ia_mask & ~DAT_IA_FIELD_ALL ? bad_argument(3) : attribute_query_check(&query);
 
 	if (ret != DAT_SUCCESS)
 		return ret;

@@ -81,7 +81,7 @@ DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DES
 DAT_RETURN lmr_query(DAT_LMR_HANDLE lmr_handle, DAT_LMR_PARAM_MASK mask, DAT_LMR_PARAM *param)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(lmr_handle, OBJECT_LMR);
-	const DAT_RETURN ret = ia ? check_query(mask, DAT_LMR_FIELD_ALL, param) : bad_handle(DAT_INVALID_HANDLE_LMR);
+	const DAT_RETURN ret = ia ? check_query(mask, param) : bad_handle(DAT_INVALID_HANDLE_LMR);
 
 	if (ret != DAT_SUCCESS)
 		return ret;

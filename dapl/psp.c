@@ -109,7 +109,7 @@ DAT_RETURN psp_create_any(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL *qualifier, DAT
 DAT_RETURN psp_query(DAT_PSP_HANDLE psp_handle, DAT_PSP_PARAM_MASK mask, DAT_PSP_PARAM *param)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(psp_handle, OBJECT_PSP);
-	const DAT_RETURN ret = ia ? check_query(mask, DAT_PSP_FIELD_ALL, param) : bad_handle(DAT_INVALID_HANDLE_PSP);
+	const DAT_RETURN ret = ia ? check_query(mask, param) : bad_handle(DAT_INVALID_HANDLE_PSP);
 
 	if (ret != DAT_SUCCESS)
 		return ret;

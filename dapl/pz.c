@@ -29,7 +29,7 @@ DAT_RETURN pz_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE *pz_handle)
 DAT_RETURN pz_query(DAT_PZ_HANDLE pz_handle, DAT_PZ_PARAM_MASK mask, DAT_PZ_PARAM *param)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(pz_handle, OBJECT_PZ);
-	const DAT_RETURN ret = ia ? check_query(mask, DAT_PZ_FIELD_ALL, param) : bad_handle(DAT_INVALID_HANDLE_PZ);
+	const DAT_RETURN ret = ia ? check_query(mask, param) : bad_handle(DAT_INVALID_HANDLE_PZ);
 
 	if (ret == DAT_SUCCESS)
 		param->ia_handle = ia_consumer_handle(ia);

@@ -34,11 +34,10 @@ static inline DAT_RETURN not_supported(void)
 	return failure(DAT_MODEL_NOT_SUPPORTED, DAT_NO_SUBTYPE);
 }
 
-/* The second and third arguments of every dat_*_query. */
-static inline DAT_RETURN check_query(DAT_UINT64 mask, DAT_UINT64 known_fields, const void *output)
+/* The output of a dat_*_query. Its mask is ignored: programs pass masks of other kinds, and expect every field. */
+static inline DAT_RETURN check_query(DAT_UINT64 mask, const void *output)
 {
-	if (mask & ~known_fields)
-		return bad_argument(2);
+	(void)mask;
 	return output ? DAT_SUCCESS : bad_argument(3);
 }
 

@@ -61,8 +61,8 @@ struct completion {
 
 DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t length, struct cq **cq);
 void transport_cq_destroy(struct cq *cq);
-/* Keeps the completions that it holds, and on failure changes nothing. */
-DAT_RETURN transport_cq_resize(struct cq *cq, uint32_t length);
+/* Makes it at least that long. It keeps its completions, and on failure nothing changes. */
+DAT_RETURN transport_cq_grow(struct cq *cq, uint32_t length);
 bool transport_cq_poll(struct cq *cq, struct completion *completion);
 /* A CQ is made armed: its next completion makes this descriptor readable, and disarms it. */
 int transport_cq_fd(const struct cq *cq);

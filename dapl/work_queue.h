@@ -24,14 +24,22 @@ struct slot {
 	enum operation operation;
 };
 
+/* What the completions so far say of the QP. It only gets worse. */
+enum health {
+	HEALTHY,
+	FLUSHING, /* work is flushed, for a cause that the completions do not show */
+	FAILED,
+};
+
 struct work_queue {
 	/* Changed only under the adapter's mutex, while the queue is closed. */
 	struct slot *slots;
 	uint32_t mask;
 	uint32_t max_segments;
+	uint32_t size; /* the depth, and any hidden slot */
 	struct evd *evd;
 	DAT_EP_HANDLE ep_handle;
-	struct task *attention; /* runs when an operation has failed or a marker has completed */
+	struct task *attention; /* runs when the health changes, or a marker completes */
 
 	uint32_t limit; /* the depth, or 0 while the queue is closed: one comparison tests for both */
 	uint32_t head;
@@ -39,7 +47,7 @@ struct work_queue {
 	_Atomic uint32_t tail;
 	uint32_t done;
 	uint32_t listed; /* how many of the EVD's listed events point here */
-	bool failed;
+	enum health health;
 };
 
 static inline bool work_queue_has_room(const struct work_queue *queue)

@@ -46,9 +46,8 @@ void transport_cq_destroy(struct cq *cq)
 	free(cq);
 }
 
-DAT_RETURN transport_cq_resize(struct cq *cq, uint32_t length)
+DAT_RETURN transport_cq_grow(struct cq *cq, uint32_t length)
 {
-	/* It never shrinks: that could only make it overrun. */
 	if ((int)length <= cq->verbs->cqe)
 		return DAT_SUCCESS;
 	errno = ibv_resize_cq(cq->verbs, (int)length);

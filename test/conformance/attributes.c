@@ -99,7 +99,6 @@ SIDE_TEST(adapter_query_refuses_bad_arguments_and_writes_nothing)
 	assert_bad_argument(dat_ia_query(side->ia, &evd, unknown, &out.ia, 0, NULL), 3);
 	assert_bad_argument(dat_ia_query(side->ia, &evd, DAT_IA_FIELD_ALL, NULL, DAT_PROVIDER_FIELD_ALL, &out.provider),
 			    4);
-	assert_bad_argument(dat_ia_query(side->ia, &evd, DAT_IA_FIELD_ALL, &out.ia, unknown, &out.provider), 5);
 	assert_bad_argument(dat_ia_query(side->ia, &evd, DAT_IA_FIELD_ALL, &out.ia, DAT_PROVIDER_FIELD_ALL, NULL), 6);
 	assert_untouched(out);
 	assert_untouched(evd);

@@ -306,24 +306,34 @@ PAIR_TEST(every_handle_keeps_its_own_consumer_context)
 	}
 }
 
-SIDE_TEST(object_queries_refuse_unknown_mask_bits_and_null_outputs)
+SIDE_TEST(object_queries_take_any_mask_and_refuse_null_outputs)
 {
 	const unsigned int unknown = 1U << 20;
 	DAT_CNO_HANDLE cno = create_cno(side);
 
 	start_listening(side);
 	prefill(out);
-	assert_bad_argument(dat_pz_query(side->pz, unknown, &out.pz), 2);
+	assert_ok(dat_pz_query(side->pz, unknown, &out.pz));
+	assert_written(out.pz);
 	assert_bad_argument(dat_pz_query(side->pz, DAT_PZ_FIELD_ALL, NULL), 3);
-	assert_bad_argument(dat_lmr_query(side->buffer.lmr, unknown, &out.lmr), 2);
+	prefill(out);
+	assert_ok(dat_lmr_query(side->buffer.lmr, unknown, &out.lmr));
+	assert_written(out.lmr);
 	assert_bad_argument(dat_lmr_query(side->buffer.lmr, DAT_LMR_FIELD_ALL, NULL), 3);
-	assert_bad_argument(dat_evd_query(side->recv_evd, unknown, &out.evd), 2);
+	prefill(out);
+	assert_ok(dat_evd_query(side->recv_evd, unknown, &out.evd));
+	assert_written(out.evd);
 	assert_bad_argument(dat_evd_query(side->recv_evd, DAT_EVD_FIELD_ALL, NULL), 3);
-	assert_bad_argument(dat_cno_query(cno, unknown, &out.cno), 2);
+	prefill(out);
+	assert_ok(dat_cno_query(cno, unknown, &out.cno));
+	assert_written(out.cno);
 	assert_bad_argument(dat_cno_query(cno, DAT_CNO_FIELD_ALL, NULL), 3);
-	assert_bad_argument(dat_psp_query(side->psp, unknown, &out.psp), 2);
+	prefill(out);
+	assert_ok(dat_psp_query(side->psp, unknown, &out.psp));
+	assert_written(out.psp);
 	assert_bad_argument(dat_psp_query(side->psp, DAT_PSP_FIELD_ALL, NULL), 3);
-	assert_bad_argument(dat_ep_query(side->ep, UINT64_C(1) << 40, &out.ep), 2);
+	prefill(out);
+	assert_ok(dat_ep_query(side->ep, unknown, &out.ep));
+	assert_written(out.ep);
 	assert_bad_argument(dat_ep_query(side->ep, DAT_EP_FIELD_ALL, NULL), 3);
-	assert_untouched(out);
 }
