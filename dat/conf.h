@@ -1,6 +1,5 @@
 /* The reader of dat.conf's text. It opens no file and prints nothing. docs/configuration.md gives the format. */
-#ifndef DAT_CONF_H
-#define DAT_CONF_H
+#pragma once
 
 #include <dat2/udat.h>
 #include <stdbool.h>
@@ -28,5 +27,3 @@ struct conf_visitor {
 
 /* Visits the lines in order. Returns 0, or an errno value if it could visit none. */
 int conf_parse(const char *bytes, size_t size, struct conf_visitor *visitor);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reading a dat.conf that was saved as UTF-16 or UTF-32. */
-#ifndef DAT_CONF_ENCODING_H
-#define DAT_CONF_ENCODING_H
+#pragma once
 
 #include <stddef.h>
 
@@ -9,5 +8,3 @@
  * is left alone, since names and paths must keep their bytes. Returns 0 or an errno value.
  */
 int conf_narrow_text(const char *bytes, size_t *size, char **utf8);
-
-#endif

@@ -1,6 +1,5 @@
 /* Splitting a line of dat.conf into fields, whatever a word processor did to its blanks and quotes. */
-#ifndef DAT_CONF_FIELDS_H
-#define DAT_CONF_FIELDS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -32,5 +31,3 @@ enum conf_split conf_split_line(const char *line, size_t length, char *storage, 
 
 /* Drops the blanks at both ends and makes the others plain spaces, in place. */
 char *conf_tidy_blanks(char *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finding and reading dat.conf, and reporting what is wrong with it. */
-#ifndef DAT_CONF_FILE_H
-#define DAT_CONF_FILE_H
+#pragma once
 
 #include "dat/conf.h"
 
@@ -8,5 +7,3 @@ typedef void conf_consumer(const struct conf_entry *entry);
 
 /* Reads the file in DAT_OVERRIDE, or else the first that exists of usual_paths, which ends with a null. */
 void conf_file_read(const char *const usual_paths[], conf_consumer *consume);
-
-#endif

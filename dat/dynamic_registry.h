@@ -1,6 +1,5 @@
 /* The providers that have added themselves with dat_registry_add_provider. */
-#ifndef DAT_DYNAMIC_REGISTRY_H
-#define DAT_DYNAMIC_REGISTRY_H
+#pragma once
 
 #include <dat2/dat_registry.h>
 #include <stdbool.h>
@@ -16,5 +15,3 @@ struct registration *dynamic_registry_acquire(const DAT_PROVIDER_INFO *key);
 void dynamic_registry_release(struct registration *registration);
 
 bool dynamic_registry_contains(const DAT_PROVIDER_INFO *key);
-
-#endif

@@ -2,8 +2,7 @@
  * A consumer's IA handle is a small integer. Every other handle is the address of a provider's object, whose first
  * word points to the provider's table.
  */
-#ifndef DAT_HANDLE_H
-#define DAT_HANDLE_H
+#pragma once
 
 #include <dat2/dat_registry.h>
 #include <stdbool.h>
@@ -23,5 +22,3 @@ static inline const DAT_PROVIDER *provider_of(DAT_HANDLE object)
 {
 	return *(const DAT_PROVIDER *const *)object;
 }
-
-#endif

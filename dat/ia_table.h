@@ -1,6 +1,5 @@
 /* The open adapters, by the integer that is the consumer's handle. Lookups take no lock. */
-#ifndef DAT_IA_TABLE_H
-#define DAT_IA_TABLE_H
+#pragma once
 
 #include "dat/handle.h"
 #include "dat/lease.h"
@@ -25,5 +24,3 @@ static inline DAT_HANDLE object_of(DAT_HANDLE handle)
 
 /* Exported for providers: turns a consumer's handle into the provider's object, and the reverse. */
 DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE handle, DAT_IA_HANDLE *counterpart);
-
-#endif

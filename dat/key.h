@@ -1,6 +1,5 @@
 /* A provider is found by its whole DAT_PROVIDER_INFO: name, version and thread safety. */
-#ifndef DAT_KEY_H
-#define DAT_KEY_H
+#pragma once
 
 #include <dat2/udat.h>
 #include <stdbool.h>
@@ -10,5 +9,3 @@ bool key_set_name(DAT_PROVIDER_INFO *key, const char *name);
 
 /* For tsearch, on structures that begin with their key. */
 int key_compare(const void *left_key, const void *right_key);
-
-#endif

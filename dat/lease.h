@@ -1,6 +1,5 @@
 /* What an open adapter or query holds, so that its provider stays loaded and registered. */
-#ifndef DAT_LEASE_H
-#define DAT_LEASE_H
+#pragma once
 
 #include <dat2/dat_registry.h>
 
@@ -14,5 +13,3 @@ struct lease {
 /* Starts the provider if need be. The caller holds the providers' lock, and keeps it until its open is over. */
 DAT_RETURN lease_acquire(struct lease *lease, const DAT_PROVIDER_INFO *key);
 void lease_release(const struct lease *lease);
-
-#endif

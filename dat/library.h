@@ -1,6 +1,5 @@
 /* Loading a provider's shared library. */
-#ifndef DAT_LIBRARY_H
-#define DAT_LIBRARY_H
+#pragma once
 
 #include <dat2/dat_registry.h>
 
@@ -19,5 +18,3 @@ enum library_result {
 /* On failure, *cause says why. That text lasts until the thread's next call of the dynamic loader. */
 enum library_result library_load(struct library *library, const char *file, const char **cause);
 void library_unload(const struct library *library);
-
-#endif

@@ -1,6 +1,5 @@
 /* The registry's messages, chosen by DAT_DBG_TYPE and routed by DAT_DBG_DEST. */
-#ifndef DAT_LOG_H
-#define DAT_LOG_H
+#pragma once
 
 /* The bits of DAT_DBG_TYPE. */
 enum log_topic {
@@ -14,5 +13,3 @@ enum log_topic {
 
 /* Writes one line. */
 __attribute__((format(printf, 2, 3))) void log_message(enum log_topic topic, const char *format, ...);
-
-#endif

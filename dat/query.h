@@ -1,6 +1,5 @@
 /* Query-only opens: dat_ib_open_query and dat_ib_close_query. */
-#ifndef DAT_QUERY_H
-#define DAT_QUERY_H
+#pragma once
 
 #include <dat2/udat.h>
 #include <stdarg.h>
@@ -8,5 +7,3 @@
 /* Takes the arguments of dat_ib_open_query. Neither is inlined, which keeps dat_extension_op lean for posts. */
 __attribute__((noinline)) DAT_RETURN query_open(va_list arguments);
 __attribute__((noinline)) DAT_RETURN query_close(DAT_HANDLE handle);
-
-#endif

@@ -1,6 +1,5 @@
 /* The providers that dat.conf names. Each is loaded and initialised while it has users. */
-#ifndef DAT_STATIC_REGISTRY_H
-#define DAT_STATIC_REGISTRY_H
+#pragma once
 
 #include <dat2/udat.h>
 #include <stdbool.h>
@@ -13,5 +12,3 @@ struct static_entry *static_registry_find(const DAT_PROVIDER_INFO *key);
 /* Both need the providers' lock. An acquire fails if none of the entry's libraries loads. */
 bool static_entry_acquire(struct static_entry *entry);
 void static_entry_release(struct static_entry *entry);
-
-#endif

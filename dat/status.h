@@ -1,6 +1,5 @@
 /* Return codes of the registry's own making. */
-#ifndef DAT_STATUS_H
-#define DAT_STATUS_H
+#pragma once
 
 #include <dat2/udat.h>
 
@@ -23,5 +22,3 @@ static inline DAT_RETURN out_of_memory(void)
 {
 	return failure(DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_MEMORY);
 }
-
-#endif

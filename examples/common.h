@@ -1,6 +1,5 @@
 /* What the example client and server share: their little protocol, and the DAT objects that both need. */
-#ifndef EXAMPLES_COMMON_H
-#define EXAMPLES_COMMON_H
+#pragma once
 
 #include <stdint.h>
 
@@ -67,5 +66,3 @@ void send_text(struct node *node, const char *text);
 
 /* Waits for the receive that node_open() posted, and returns the string in it. */
 const char *receive_text(struct node *node);
-
-#endif

@@ -1,6 +1,5 @@
 /* Each call that goes straight to a provider: its name, the subtype for a bad handle, and the other arguments. */
-#ifndef TEST_REGISTRY_CALLS_H
-#define TEST_REGISTRY_CALLS_H
+#pragma once
 
 #define DISPATCHED_CALLS(X)                                                                                            \
 	X(get_handle_type, DAT_INVALID_HANDLE1, DAT_HANDLE_TYPE *)                                                     \
@@ -89,5 +88,3 @@
 	X(srq_resize, DAT_INVALID_HANDLE_SRQ, DAT_COUNT)                                                               \
 	X(srq_set_lw, DAT_INVALID_HANDLE_SRQ, DAT_COUNT)                                                               \
 	X(srq_free, DAT_INVALID_HANDLE_SRQ)
-
-#endif

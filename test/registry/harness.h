@@ -1,6 +1,5 @@
 /* What the registry's test programs share. */
-#ifndef TEST_REGISTRY_HARNESS_H
-#define TEST_REGISTRY_HARNESS_H
+#pragma once
 
 #include "test/registry/mock.h"
 #include "test/support/check.h"
@@ -39,5 +38,3 @@ char *output_of(const char *const arguments[]);
 
 #define assert_contains(text, part) assert_contains_at(HERE, text, part)
 void assert_contains_at(struct place place, const char *text, const char *part);
-
-#endif

@@ -5,8 +5,7 @@
  *   plain           has no extensions
  *   related, apart  say so of any other adapter
  */
-#ifndef TEST_REGISTRY_MOCK_H
-#define TEST_REGISTRY_MOCK_H
+#pragma once
 
 #include <dat2/dat_registry.h>
 #include <stdatomic.h>
@@ -36,5 +35,3 @@ struct mock {
 
 /* The program defines it, as the library comes and goes. */
 extern struct mock mock;
-
-#endif

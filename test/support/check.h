@@ -1,6 +1,5 @@
 /* Assertions on DAT statuses and outputs. Like CMocka's own, they are for a test's main thread only. */
-#ifndef TEST_SUPPORT_CHECK_H
-#define TEST_SUPPORT_CHECK_H
+#pragma once
 
 #include <netinet/in.h>
 #include <setjmp.h>
@@ -53,5 +52,3 @@ bool bytes_are(const void *bytes, size_t size, uint8_t value);
 /* Data that differs by seed and by position, and has no zero byte. */
 void fill_pattern(void *bytes, size_t size, uint64_t seed);
 bool has_pattern(const void *bytes, size_t size, uint64_t seed);
-
-#endif

@@ -1,6 +1,5 @@
 /* A test's other processes. One that is still there when the test ends is killed. */
-#ifndef TEST_SUPPORT_CHILD_H
-#define TEST_SUPPORT_CHILD_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,5 +28,3 @@ void channel_send(int channel, const void *data, size_t size);
 void channel_receive(int channel, void *data, size_t size);
 /* Sleeps until the other end is closed. It asserts nothing. */
 void channel_await_end(int channel);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a test acquires is given back when it ends, also when an assertion ends it early. Main thread only. */
-#ifndef TEST_SUPPORT_CLEANUP_H
-#define TEST_SUPPORT_CLEANUP_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,5 +24,3 @@ void *scratch(size_t size);
 void *scratch_pages(size_t size);
 
 void set_environment(const char *name, const char *value);
-
-#endif

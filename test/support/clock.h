@@ -1,6 +1,5 @@
 /* Time, in DAT's unit: microseconds. */
-#ifndef TEST_SUPPORT_CLOCK_H
-#define TEST_SUPPORT_CLOCK_H
+#pragma once
 
 #include "test/support/check.h"
 
@@ -27,5 +26,3 @@ void pause_for(uint64_t duration);
 			pause_for(MILLISECOND);                                                                        \
 		}                                                                                                      \
 	} while (0)
-
-#endif

@@ -1,6 +1,5 @@
 /* Listening, connecting and disconnecting sides. */
-#ifndef TEST_SUPPORT_CONNECTION_H
-#define TEST_SUPPORT_CONNECTION_H
+#pragma once
 
 #include "test/support/side.h"
 
@@ -27,5 +26,3 @@ void establish(const struct side *client, const struct side *server, DAT_CR_HAND
 void connect_pair(const struct side *client, const struct side *server);
 /* Disconnects, and takes both DISCONNECTED events. */
 void disconnect_pair(const struct side *caller, const struct side *peer, DAT_CLOSE_FLAGS flags);
-
-#endif

@@ -1,6 +1,5 @@
 /* Expecting events. Each is taken into prefilled memory, and must name its EVD. */
-#ifndef TEST_SUPPORT_EVENT_H
-#define TEST_SUPPORT_EVENT_H
+#pragma once
 
 #include "test/support/side.h"
 
@@ -49,5 +48,3 @@ DAT_RETURN post_software_event(DAT_EVD_HANDLE evd, uintptr_t number);
 uintptr_t software_event_number(const DAT_EVENT *event);
 #define expect_software_event(evd, number) expect_software_event_at(HERE, evd, number)
 void expect_software_event_at(struct place place, DAT_EVD_HANDLE evd, uintptr_t number);
-
-#endif

@@ -1,6 +1,5 @@
 /* Where the code under test came from. Another DAPL may be installed under the same names. */
-#ifndef TEST_SUPPORT_ORIGIN_H
-#define TEST_SUPPORT_ORIGIN_H
+#pragma once
 
 #include "test/support/side.h"
 
@@ -8,5 +7,3 @@
 char *build_path(const char *relative);
 const char *provider_library(const struct side *side);
 void assert_libraries_are_ours(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* What this process holds and prints, as the kernel sees it. */
-#ifndef TEST_SUPPORT_PROCESS_H
-#define TEST_SUPPORT_PROCESS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,5 +17,3 @@ int scratch_file(void);
 /* Diverts standard output and error until end_capture, which returns what was printed. Assert only after that. */
 struct capture *begin_capture(void);
 const char *end_capture(struct capture *capture);
-
-#endif

@@ -1,6 +1,5 @@
 /* One end of a connection: an adapter and the objects that most tests need on it. */
-#ifndef TEST_SUPPORT_SIDE_H
-#define TEST_SUPPORT_SIDE_H
+#pragma once
 
 #include "test/support/check.h"
 
@@ -76,5 +75,3 @@ DAT_EP_STATE ep_state(const struct side *side);
 DAT_RETURN try_register(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, void *bytes, DAT_VLEN size, DAT_LMR_HANDLE *lmr);
 struct buffer register_memory(const struct side *side, void *bytes, size_t size, DAT_MEM_PRIV_FLAGS rights);
 struct buffer create_buffer(const struct side *side, size_t size, DAT_MEM_PRIV_FLAGS rights);
-
-#endif

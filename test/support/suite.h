@@ -2,8 +2,7 @@
  * Defining tests. A test registers itself, and its file's name is its group's. Each has a watchdog, and whatever
  * it acquired through these helpers is released afterwards. A program's main only calls run_suite.
  */
-#ifndef TEST_SUPPORT_SUITE_H
-#define TEST_SUPPORT_SUITE_H
+#pragma once
 
 #include "test/support/check.h"
 #include "test/support/cleanup.h"
@@ -67,5 +66,3 @@ extern char *second_provider_name;
 
 /* The same with their endpoints connected. */
 #define CONNECTED_TEST(name) TWO_SIDED_TEST(name, true)
-
-#endif

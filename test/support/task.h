@@ -1,6 +1,5 @@
 /* A test's other threads. They assert nothing, but return a status; their data comes from scratch. */
-#ifndef TEST_SUPPORT_TASK_H
-#define TEST_SUPPORT_TASK_H
+#pragma once
 
 #include "test/support/check.h"
 
@@ -33,5 +32,3 @@ struct waiter *start_evd_waiter(DAT_EVD_HANDLE evd, DAT_COUNT threshold);
 struct waiter *start_cno_waiter(DAT_CNO_HANDLE cno);
 /* What the wait returned. The test fails unless something woke it well before its time-out. */
 DAT_RETURN waiter_result(struct waiter *waiter);
-
-#endif

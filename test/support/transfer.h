@@ -1,6 +1,5 @@
 /* Posting work. The functions that return a status assert nothing, so any thread may call them. */
-#ifndef TEST_SUPPORT_TRANSFER_H
-#define TEST_SUPPORT_TRANSFER_H
+#pragma once
 
 #include "test/support/side.h"
 
@@ -36,5 +35,3 @@ void assert_connection_works(const struct side *one, const struct side *other);
  */
 void stall_requests(const struct side *side);
 void expect_stalling_send(const struct side *side);
-
-#endif
