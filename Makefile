@@ -36,7 +36,7 @@ TEST_PROGRAMS :=
 .DELETE_ON_ERROR:
 .SECONDARY:
 include dat/build.mk dapl/build.mk openib_common/build.mk openib_cma/build.mk examples/build.mk
-include $(wildcard bench/build.mk test/build.mk test/*/build.mk)
+include bench/build.mk test/build.mk $(addprefix test/,$(addsuffix /build.mk,unit registry conformance cma))
 
 all: $(LIBRARIES) $(PROGRAMS)
 test-programs: all $(TEST_PROGRAMS)

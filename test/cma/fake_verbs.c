@@ -1,0 +1,237 @@
+#include "test/cma/fake_verbs.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ifaddrs.h>
+#include <net/ethernet.h>
+#include <netpacket/packet.h>
+#include <rdma/rdma_cma.h>
+#include <unistd.h>
+
+#include "test/support/check.h"
+#include "test/support/cleanup.h"
+
+/* By library, since RTLD_NEXT may find a function's oldest version. */
+#define REAL(library, function) ((__typeof__(function) *)dlsym(dlopen(library, RTLD_NOW | RTLD_NOLOAD), #function))
+#define VERBS(function) REAL("libibverbs.so.1", function)
+#define RDMACM(function) REAL("librdmacm.so.1", function)
+
+enum {
+	IPOIB_ADDRESS_SIZE = 20
+};
+
+static const uint8_t link_address[IPOIB_ADDRESS_SIZE] = { 0x80, 0,    2, 8, 0xfe, 0x80, [12] = 0x0c,
+							  0x42, 0xa1, 3, 0, 7,	  6,	5 };
+static const char faked_device[] = "rxe0";
+static const char faked_interface[] = "eth0";
+
+static struct fake_verbs state;
+static struct ibv_context_ops real_ops;
+static int (*real_query_port)(struct ibv_context *, uint8_t, struct ibv_port_attr *, size_t);
+static struct ibv_context *diverted;
+static int real_async_fd;
+static int event_pipe[2];
+
+static bool stop_faking(void *unused)
+{
+	(void)unused;
+	if (state.injects_events) {
+		close(event_pipe[0]);
+		close(event_pipe[1]);
+	}
+	state = (struct fake_verbs){ 0 };
+	return true;
+}
+
+struct fake_verbs *fake_verbs(void)
+{
+	stop_faking(NULL);
+	defer(RELEASE_MEMORY, stop_faking, NULL);
+	return &state;
+}
+
+/* Link layers */
+
+static bool is_faked(struct ibv_device *device)
+{
+	return strcmp(ibv_get_device_name(device), faked_device) == 0;
+}
+
+static int query_port(struct ibv_context *context, uint8_t port, struct ibv_port_attr *attr, size_t size)
+{
+	const int error = real_query_port(context, port, attr, size);
+
+	if (state.link == INFINIBAND_LINK)
+		attr->link_layer = IBV_LINK_LAYER_INFINIBAND;
+	return error;
+}
+
+/* Neither link layer's entries name an interface. */
+ssize_t _ibv_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *entries, size_t max_entries,
+			     uint32_t flags, size_t entry_size)
+{
+	const ssize_t count = VERBS(_ibv_query_gid_table)(context, entries, max_entries, flags, entry_size);
+
+	if (state.link == REAL_LINK || count < 1 || !is_faked(context->device))
+		return count;
+	entries[0] = (struct ibv_gid_entry){ .port_num = 1, .gid_type = IBV_GID_TYPE_IB };
+	if (state.link == INFINIBAND_LINK)
+		memcpy(entries[0].gid.raw, link_address + 4, sizeof(entries[0].gid));
+	else
+		memcpy(entries[0].gid.raw, link_address, ETH_ALEN);
+	return 1;
+}
+
+int getifaddrs(struct ifaddrs **ifap)
+{
+	const int result = REAL("libc.so.6", getifaddrs)(ifap);
+
+	for (const struct ifaddrs *entry = result ? NULL : *ifap; entry && state.link; entry = entry->ifa_next) {
+		struct sockaddr_ll *link = (struct sockaddr_ll *)entry->ifa_addr;
+
+		if (!link || link->sll_family != AF_PACKET || strcmp(entry->ifa_name, faked_interface) != 0)
+			continue;
+		link->sll_halen = state.link == INFINIBAND_LINK ? IPOIB_ADDRESS_SIZE : ETH_ALEN;
+		memcpy((char *)link + offsetof(struct sockaddr_ll, sll_addr), link_address, link->sll_halen);
+	}
+	return result;
+}
+
+/* Posts */
+
+static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused)
+{
+	state.last_request = *wr;
+	errno = 0;
+	return state.post_error ? state.post_error : real_ops.post_send(qp, wr, refused);
+}
+
+static int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **refused)
+{
+	errno = 0;
+	return state.post_error ? state.post_error : real_ops.post_recv(qp, wr, refused);
+}
+
+/* Device events */
+
+/* The adapter watches the pipe. Verbs needs its own descriptor back before it makes a queue. */
+static void divert_events(struct ibv_context *context)
+{
+	require(!diverted && pipe2(event_pipe, O_CLOEXEC) == 0);
+	diverted = context;
+	real_async_fd = context->async_fd;
+	context->async_fd = event_pipe[0];
+}
+
+static void end_diversion(void)
+{
+	if (diverted)
+		diverted->async_fd = real_async_fd;
+	diverted = NULL;
+}
+
+void inject_event(struct ibv_async_event event)
+{
+	require(write(event_pipe[1], &event, sizeof(event)) == sizeof(event));
+}
+
+int ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *event)
+{
+	if (!state.injects_events)
+		return VERBS(ibv_get_async_event)(context, event);
+	return read(event_pipe[0], event, sizeof(*event)) == sizeof(*event) ? 0 : -1;
+}
+
+void ibv_ack_async_event(struct ibv_async_event *event)
+{
+	if (!state.injects_events)
+		VERBS(ibv_ack_async_event)(event);
+}
+
+/* librdmacm's own context must stay real. */
+struct ibv_context *ibv_open_device(struct ibv_device *device)
+{
+	struct ibv_context *context = VERBS(ibv_open_device)(device);
+	Dl_info caller;
+
+	if (!context || !is_faked(device) ||
+	    (dladdr(__builtin_return_address(0), &caller) && strstr(caller.dli_fname, "librdmacm")))
+		return context;
+	real_ops = context->ops;
+	context->ops.post_send = post_send;
+	context->ops.post_recv = post_recv;
+	real_query_port = verbs_get_ctx(context)->query_port;
+	verbs_get_ctx(context)->query_port = query_port;
+	device->transport_type = state.link == IWARP_LINK ? IBV_TRANSPORT_IWARP : IBV_TRANSPORT_IB;
+	if (state.injects_events)
+		divert_events(context);
+	return context;
+}
+
+/* Resources */
+
+static bool is_refused(void)
+{
+	state.resources_asked++;
+	if (!state.calls_to_failure || --state.calls_to_failure)
+		return false;
+	errno = ENOMEM;
+	return true;
+}
+
+struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
+{
+	return is_refused() ? NULL : VERBS(ibv_alloc_pd)(context);
+}
+
+struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, unsigned int access)
+{
+	return is_refused() ? NULL : VERBS(ibv_reg_mr_iova2)(pd, addr, length, iova, access);
+}
+
+struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context)
+{
+	return is_refused() ? NULL : VERBS(ibv_create_comp_channel)(context);
+}
+
+struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, void *cq_context, struct ibv_comp_channel *channel,
+			     int comp_vector)
+{
+	return is_refused() ? NULL : VERBS(ibv_create_cq)(context, cqe, cq_context, channel, comp_vector);
+}
+
+struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init_attr)
+{
+	if (state.inline_limit && qp_init_attr->cap.max_inline_data > state.inline_limit) {
+		errno = EINVAL;
+		return NULL;
+	}
+	state.last_qp = is_refused() ? NULL : VERBS(ibv_create_qp)(pd, qp_init_attr);
+	return state.last_qp;
+}
+
+int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
+{
+	if (attr->qp_state == IBV_QPS_INIT)
+		__atomic_fetch_add(&state.moves_to_init, 1, __ATOMIC_RELAXED);
+	if (attr->qp_state == IBV_QPS_RTR)
+		state.last_rtr = *attr;
+	return VERBS(ibv_modify_qp)(qp, attr, attr_mask);
+}
+
+struct rdma_event_channel *rdma_create_event_channel(void)
+{
+	end_diversion();
+	return is_refused() ? NULL : RDMACM(rdma_create_event_channel)();
+}
+
+int rdma_create_id(struct rdma_event_channel *channel, struct rdma_cm_id **id, void *context, enum rdma_port_space ps)
+{
+	return is_refused() ? -1 : RDMACM(rdma_create_id)(channel, id, context, ps);
+}
+
+int rdma_bind_addr(struct rdma_cm_id *id, struct sockaddr *addr)
+{
+	return is_refused() ? -1 : RDMACM(rdma_bind_addr)(id, addr);
+}

@@ -1,0 +1,13 @@
+UNIT_TESTS := $(patsubst test/unit/%.c,$(BUILD)/test/%,$(wildcard test/unit/*_test.c))
+TEST_PROGRAMS += $(UNIT_TESTS)
+
+$(UNIT_TESTS): $(BUILD)/test/%: $(BUILD)/obj/test/unit/%.o $(REGISTRY) \
+		$(call objects,$(addprefix test/support/,check.c cleanup.c clock.c process.c))
+	$(LINK) -Wl,-rpath,'$$ORIGIN/../lib' -o $@ $(filter %.o,$^) $(REGISTRY) -lcmocka
+
+$(BUILD)/test/event_list_test: $(call objects,dapl/event_list.c)
+$(BUILD)/test/handle_test: $(call objects,dapl/handle.c dapl/util/lock.c)
+$(BUILD)/test/interface_test: $(call objects,dapl/interface.c dapl/log.c)
+$(BUILD)/test/settings_test: $(call objects,dapl/settings.c dapl/log.c)
+$(BUILD)/test/timer_heap_test: $(call objects,dapl/util/timer_heap.c)
+$(BUILD)/test/provider_library_test: | $(CMA)
