@@ -58,11 +58,11 @@ void cm_stop_listening(struct listener *listener);
 DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
 		      const struct connection_terms *terms, struct connection **connection);
 /* False if the connection cannot be made any more. */
-bool cm_accept(struct connection *connection, const struct connection_terms *terms);
+bool cm_accept(struct connection *request, const struct connection_terms *terms);
 /* Refuses a request in the consumer's name. */
-void cm_reject(struct connection *connection, struct private_data data);
+void cm_reject(struct connection *request, struct private_data data);
 /* Cancels, refuses or disconnects, whichever fits, and tells the peer. The QP is not used afterwards. */
-void cm_release(struct connection *connection);
+void cm_release(struct connection *released);
 
 /* Reports to the core, from a handler of the progress loop. The core may release the connection in any of them. */
 

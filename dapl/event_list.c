@@ -19,7 +19,9 @@ bool event_list_reserve(struct event_list *list, uint32_t count)
 	for (uint32_t position = 0; position < list->count; position++)
 		ring[position] = *event_list_at(list, position);
 	free(list->ring);
-	*list = (struct event_list){ .count = list->count, .capacity = capacity, .ring = ring };
+	list->ring = ring;
+	list->capacity = capacity;
+	list->first = 0;
 	return true;
 }
 

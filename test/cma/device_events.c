@@ -22,8 +22,8 @@ TEST(a_port_that_goes_down_tells_every_adapter_and_opens_again_once_it_is_up)
 	assert_entry_fails("flapping", DAT_INVALID_ADDRESS);
 
 	set_link("eth3", true);
-	start_listening(second);
-	connect_pair(open_entry("flapping"), second);
+	open_entry("flapping");
+	pause_for(QUIET_TIME);
 	/* Soft-RoCE may say twice that the port is down. That it is up gives no event of any number. */
 	for (DAT_EVENT event; dat_evd_dequeue(first->async_evd, &event) == DAT_SUCCESS;)
 		assert_int_equal(event.event_number, DAT_ASYNC_ERROR_IA_CATASTROPHIC);
@@ -31,12 +31,13 @@ TEST(a_port_that_goes_down_tells_every_adapter_and_opens_again_once_it_is_up)
 
 TEST(a_write_on_a_link_that_has_dropped_fails_and_breaks_the_connection)
 {
-	struct side *client = open_entry("flapping");
-	struct side *server = open_entry("flapping");
+	/* A port of its own: Soft-RoCE makes no more connections on one that has been down, not even rping's. */
+	struct side *client = open_entry("dropping");
+	struct side *server = open_entry("dropping");
 
 	start_listening(server);
 	connect_pair(client, server);
-	set_link("eth3", false);
+	set_link("eth5", false);
 	post_writes(client, server, 0, 1, NO_FLAGS);
 	assert_int_not_equal(next_completion(client->request_evd).status, DAT_DTO_SUCCESS);
 	expect_connection_event(client, BROKEN);
