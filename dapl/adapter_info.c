@@ -70,6 +70,8 @@ static void describe_provider(DAT_PROVIDER_ATTR *attr, const DAT_PROVIDER_INFO *
 	attr->dapl_version_major = key->dapl_version_major;
 	attr->dapl_version_minor = key->dapl_version_minor;
 	attr->is_thread_safe = key->is_thread_safe;
+	attr->rdma_write_for_rdma_read_req = info->reads_land_as_writes ? DAT_TRUE : DAT_FALSE;
+	attr->rdma_read_lmr_rmr_context_exposure = attr->rdma_write_for_rdma_read_req;
 	attr->max_private_data_size = info->max_connect_data;
 	attr->num_provider_specific_attr = info->named_count;
 	attr->provider_specific_attr = info->named;

@@ -22,6 +22,7 @@ struct adapter_info {
 	DAT_IA_ATTR limits;
 	bool has_immediate_data; /* without it the adapter has no extensions at all */
 	bool has_atomics;
+	bool reads_land_as_writes; /* so a read's local buffer needs the right to remote write */
 
 	/* The connection manager's part. No size is above MAX_PRIVATE_DATA. */
 	union address address;

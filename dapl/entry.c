@@ -6,22 +6,26 @@
 
 #include "dapl/calls.h"
 #include "dapl/cm.h"
+#include "dapl/handle.h"
 #include "dapl/log.h"
 #include "dapl/settings.h"
 #include "dapl/status.h"
-#include "dapl/util/lock.h"
+#include "dapl/util/parent_only.h"
 
 static struct lock entries_lock;
 static struct entry *entries;
 
-static void unlock_in_child(void)
+static void start_afresh_in_child(void)
 {
+	parent_only_close_in_child();
+	handle_revoke_all_in_child();
 	lock_release(&entries_lock);
 }
 
-__attribute__((constructor)) static void watch_forks(void)
+/* Not a constructor: a registry loads us under a lock that its own fork handler takes. */
+static void watch_forks(void)
 {
-	pthread_atfork(NULL, NULL, unlock_in_child);
+	pthread_atfork(NULL, NULL, start_afresh_in_child);
 }
 
 static struct entry *find_by_key(const DAT_PROVIDER_INFO *key)
@@ -72,6 +76,9 @@ static void set_parameters(struct entry *entry, const char *parameters)
 
 void dat_provider_init(const DAT_PROVIDER_INFO *key, const char *parameters)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, watch_forks);
 	lock_acquire(&entries_lock);
 	struct entry *entry = find_by_key(key);
 	if (!entry)

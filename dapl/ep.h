@@ -65,6 +65,7 @@ void ep_close_queues(struct ep *ep);
 bool ep_queue_is_idle(struct ep *ep, const struct work_queue *queue);
 /* How many operations on a closed queue have not completed, after a look at its CQ. */
 uint32_t ep_queue_backlog(const struct work_queue *queue);
+uint64_t ep_queue_backlog_bytes(const struct work_queue *queue);
 /* The worse of the two queues'. */
 enum health ep_health(const struct ep *ep);
 /* Posts into the hidden slot of the closed request queue. */
@@ -83,6 +84,7 @@ enum ep_cause {
 	EP_ESTABLISH,
 	EP_LINGER, /* a graceful disconnect begins */
 	EP_END,
+	EP_FAIL, /* the QP fails with no connection */
 	EP_RESET,
 	EP_MODIFY,
 };

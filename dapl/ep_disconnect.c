@@ -15,6 +15,11 @@
 /* On iWARP a peer's disconnect flushes the QP before the connection manager hears of it. */
 #define EXPLANATION_TIME (100 * MILLISECOND)
 
+/* In nanoseconds: 10 MB/s. */
+enum {
+	SLOWEST_BYTE_TIME = 100
+};
+
 void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data)
 {
 	struct ia *ia = ep->object.ia;
@@ -32,7 +37,7 @@ void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct priv
 		number = DAT_CONNECTION_EVENT_BROKEN;
 	ep_move(ep, EP_END);
 	ep_post_connection_event(ep, number, data);
-	pthread_cond_broadcast(&ia->connection_ended);
+	pthread_cond_broadcast(&ia->changed);
 }
 
 static DAT_EVENT_NUMBER event_for(DAT_EP_STATE state, enum connection_end end)
@@ -72,8 +77,12 @@ void connection_report_end(struct connection *connection, enum connection_end en
 void ep_report_failure(struct ep *ep)
 {
 	ia_post_async_event(ep->object.ia, DAT_ASYNC_ERROR_EP_BROKEN, ep->object.handle, DAT_EP_TRANSFER_TO_ERROR);
-	if (ep_allows(ep, EP_END))
+	if (ep_allows(ep, EP_END)) {
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
+	} else if (ep_allows(ep, EP_FAIL)) {
+		ep_flush_queues(ep, ep_stop_queues(ep));
+		ep_move(ep, EP_FAIL);
+	}
 }
 
 void ep_on_attention(struct task *attention)
@@ -99,7 +108,10 @@ static void linger_while_requests_finish(struct ep *ep)
 		return;
 	}
 	ep->requests_left = left;
-	progress_start_timer(&ep->object.ia->progress, &ep->timer, ep->object.ia->disconnect_timeout);
+	/* Suppressed requests make progress unseen, so the bytes that are left earn more time. */
+	progress_start_timer(&ep->object.ia->progress, &ep->timer,
+			     ep->object.ia->disconnect_timeout +
+				     ep_queue_backlog_bytes(&ep->requests) * SLOWEST_BYTE_TIME);
 }
 
 void ep_on_timer(struct timer *timer)
@@ -119,14 +131,11 @@ static void wait_briefly_for_end(struct ia *ia, DAT_EP_HANDLE ep_handle)
 {
 	const struct timespec deadline = clock_timespec(clock_now() + GRACEFUL_CALL_TIME);
 	const struct ep *ep;
-	int cancel_state;
 
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	do
 		ep = (struct ep *)object_find(ia, ep_handle, OBJECT_EP);
 	while (ep && ep->state == DAT_EP_STATE_DISCONNECT_PENDING &&
-	       pthread_cond_clockwait(&ia->connection_ended, &ia->mutex, CLOCK_MONOTONIC, &deadline) == 0);
-	pthread_setcancelstate(cancel_state, NULL);
+	       pthread_cond_clockwait(&ia->changed, &ia->mutex, CLOCK_MONOTONIC, &deadline) == 0);
 }
 
 static void disconnect_gracefully(struct ep *ep)

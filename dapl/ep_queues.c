@@ -102,6 +102,17 @@ uint32_t ep_queue_backlog(const struct work_queue *queue)
 	return backlog;
 }
 
+uint64_t ep_queue_backlog_bytes(const struct work_queue *queue)
+{
+	uint64_t bytes = 0;
+
+	evd_lock(queue->evd);
+	for (uint32_t sequence = queue->done; sequence != queue->head; sequence++)
+		bytes += queue->slots[sequence & queue->mask].length;
+	evd_unlock(queue->evd);
+	return bytes;
+}
+
 static enum health health_of(const struct work_queue *queue)
 {
 	if (!queue->evd)
@@ -138,15 +149,16 @@ bool ep_stop_queues(struct ep *ep)
 {
 	ep_close_queues(ep);
 
-	uint32_t requests_left = ep_queue_backlog(&ep->requests);
-
+	const uint32_t requests_left = ep_queue_backlog(&ep->requests);
 	/*
 	 * Suppressed requests that have succeeded must not be reported as flushed, and only a later completion shows
 	 * which those are. A graceful disconnect has posted its marker already.
 	 */
-	if (requests_left && ep->state == DAT_EP_STATE_CONNECTED && ep_post_marker(ep))
-		requests_left++;
-	return ep->qp && transport_qp_stop(ep->qp, requests_left, ep_queue_backlog(&ep->receives));
+	const bool needs_marker = requests_left && ep->state == DAT_EP_STATE_CONNECTED;
+	const bool lacks_marker = needs_marker && !ep_post_marker(ep);
+
+	return ep->qp && transport_qp_stop(ep->qp, requests_left + needs_marker, ep_queue_backlog(&ep->receives)) &&
+	       !lacks_marker;
 }
 
 static void flush(struct work_queue *queue)

@@ -9,6 +9,11 @@
 #include "dapl/status.h"
 #include "dapl/util/bits.h"
 
+/* A CQ is locked memory, which the consumer may need for its regions. */
+enum {
+	MAX_UNASKED_LENGTH = 65535
+};
+
 static DAT_RETURN check_length(const struct ia *ia, DAT_COUNT length)
 {
 	if (length <= 0)
@@ -107,13 +112,12 @@ DAT_RETURN evd_create(DAT_IA_HANDLE ia_handle, DAT_COUNT length, DAT_CNO_HANDLE 
 
 void evd_serve_queue(struct evd *evd, uint32_t depth)
 {
-	const uint32_t most = (uint32_t)evd->object.ia->info.limits.max_evd_qlen;
+	const uint32_t most = (uint32_t)MIN(evd->object.ia->info.limits.max_evd_qlen, MAX_UNASKED_LENGTH);
 
 	evd->slots_served += depth;
 
 	/* By doubling, and to one less than a power of two, which is what devices round up to. */
-	const uint32_t length =
-		evd->slots_served < most ? round_up_to_power_of_two((uint32_t)evd->slots_served + 1) - 1 : most;
+	const uint32_t length = round_up_to_power_of_two((uint32_t)MIN(evd->slots_served, most) + 1) - 1;
 
 	/* If it fails, the CQ still has the length that the consumer asked for. */
 	evd_lock(evd);

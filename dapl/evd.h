@@ -122,6 +122,8 @@ void evd_announce(struct evd *evd);
 void evd_update_trigger(struct evd *evd);
 /* Leaves the descriptors unreadable until the next event, and all earlier ones in the list. */
 void evd_settle(struct evd *evd);
+/* Call when the consumer polls, after a look at the CQ. It may add to the list. */
+void evd_note_if_empty(struct evd *evd);
 
 /* evd_guard.c: the progress thread's look at a CQ that nobody may be polling. Under the adapter's mutex. */
 

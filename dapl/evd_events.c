@@ -1,5 +1,4 @@
 /* Events into an EVD, and out of it to a poller. */
-#include "dapl/cno.h"
 #include "dapl/evd.h"
 #include "dapl/ia.h"
 #include "dapl/log.h"
@@ -135,17 +134,6 @@ void evd_take_listed(struct evd *evd, DAT_EVENT *event)
 		bell_set(&evd->bell, evd->events.count > 0);
 }
 
-/*
- * A program that sleeps on the CNO's descriptor drains the EVD and expects the descriptor to fall quiet.
- * That takes a system call, so a program that spins pays only at its 1st, 2nd, 4th... empty poll.
- */
-static void settle_for_descriptor(struct evd *evd)
-{
-	evd->empty_polls++;
-	if ((evd->empty_polls & (evd->empty_polls - 1)) == 0)
-		evd_settle(evd);
-}
-
 /* An EVD with a CQ says so without the error class: programs compare with that very value. */
 static DAT_RETURN nothing_queued(const struct evd *evd)
 {
@@ -154,8 +142,7 @@ static DAT_RETURN nothing_queued(const struct evd *evd)
 
 static OUT_OF_LINE DAT_RETURN dequeue_listed(struct evd *evd, DAT_EVENT *event)
 {
-	if (!evd->events.count && evd->triggers_cno && evd->cno->descriptor_given)
-		settle_for_descriptor(evd);
+	evd_note_if_empty(evd);
 	if (!evd->events.count)
 		return nothing_queued(evd);
 	evd_take_listed(evd, event);

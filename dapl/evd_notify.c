@@ -45,3 +45,16 @@ void evd_settle(struct evd *evd)
 	evd->triggers_cno = triggers;
 	bell_set(&evd->bell, false);
 }
+
+/*
+ * A program that sleeps on the CNO's descriptor drains the EVD and expects the descriptor to fall quiet.
+ * That takes a system call, so a program that spins pays only at its 1st, 2nd, 4th... empty poll.
+ */
+void evd_note_if_empty(struct evd *evd)
+{
+	if (evd->events.count || !evd->triggers_cno || !evd->cno->descriptor_given)
+		return;
+	evd->empty_polls++;
+	if ((evd->empty_polls & (evd->empty_polls - 1)) == 0)
+		evd_settle(evd);
+}

@@ -134,7 +134,9 @@ DAT_RETURN evd_wait(DAT_EVD_HANDLE evd_handle, DAT_TIMEOUT timeout, DAT_COUNT th
 		evd->waiter = WAITER_AWAKE;
 		evd->threshold = (uint32_t)threshold;
 		evd->interruption = DAT_SUCCESS;
-		if (!is_over(evd))
+		evd_drain(evd);
+		evd_note_if_empty(evd);
+		if (evd->events.count < evd->threshold)
 			ret = timeout ? wait_until(evd, deadline_after(timeout)) : timed_out;
 		if (ret == DAT_SUCCESS)
 			evd_take_listed(evd, event);

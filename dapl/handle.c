@@ -1,6 +1,5 @@
 #include "dapl/handle.h"
 
-#include <pthread.h>
 #include <sys/mman.h>
 
 #include "dapl/status.h"
@@ -118,8 +117,7 @@ bool handle_is_ours(DAT_HANDLE value)
 	return false;
 }
 
-/* A child must not act on its parent's objects, even from an exit handler. Their locks' holders are gone. */
-static void revoke_all_in_child(void)
+void handle_revoke_all_in_child(void)
 {
 	for (unsigned int chunk = 0; chunk < pool.chunk_count; chunk++) {
 		const size_t used = chunk + 1 == pool.chunk_count ? pool.used_in_last_chunk : chunk_handles(chunk);
@@ -131,11 +129,6 @@ static void revoke_all_in_child(void)
 	}
 	pool.free_count = 0;
 	lock_release(&pool.lock);
-}
-
-__attribute__((constructor)) static void watch_forks(void)
-{
-	pthread_atfork(NULL, NULL, revoke_all_in_child);
 }
 
 /* Reads a handle's type, and its context, which it replaces if asked to. */

@@ -18,12 +18,15 @@
 /* Every registry exports this, and no header declares it. */
 DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE known, DAT_IA_HANDLE *other);
 
+/* A thread that was cancelled in a control call would keep the mutex. */
+static _Thread_local int cancel_state;
+
 static void release(struct ia *ia)
 {
 	if (atomic_fetch_sub(&ia->references, 1) > 1)
 		return;
 	progress_destroy(&ia->progress);
-	pthread_cond_destroy(&ia->connection_ended);
+	pthread_cond_destroy(&ia->changed);
 	pthread_mutex_destroy(&ia->mutex);
 	free(ia);
 }
@@ -48,6 +51,7 @@ struct ia *ia_enter(DAT_HANDLE first, enum object_type type)
 
 	if (!ia)
 		return NULL;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	pthread_mutex_lock(&ia->mutex);
 	if (still_owns(ia, handle, type))
 		return ia;
@@ -61,6 +65,20 @@ void ia_leave(struct ia *const *entered)
 		return;
 	pthread_mutex_unlock(&(*entered)->mutex);
 	release(*entered);
+	pthread_setcancelstate(cancel_state, NULL);
+}
+
+void ia_step_out(struct ia *ia)
+{
+	ia->calls_outside++;
+	pthread_mutex_unlock(&ia->mutex);
+}
+
+void ia_step_in(struct ia *ia)
+{
+	pthread_mutex_lock(&ia->mutex);
+	if (--ia->calls_outside == 0)
+		pthread_cond_broadcast(&ia->changed);
 }
 
 DAT_IA_HANDLE ia_consumer_handle(const struct ia *ia)
@@ -162,7 +180,7 @@ static struct ia *ia_new(void)
 	}
 	atomic_init(&ia->references, 1);
 	pthread_mutex_init(&ia->mutex, NULL);
-	pthread_cond_init(&ia->connection_ended, NULL);
+	pthread_cond_init(&ia->changed, NULL);
 	for (size_t type = 0; type < OBJECT_TYPE_COUNT; type++)
 		list_init(&ia->objects[type]);
 	return ia;
@@ -261,6 +279,9 @@ static DAT_RETURN shut_down(DAT_IA_HANDLE ia_handle, DAT_CLOSE_FLAGS flags, pthr
 		return bad_argument(2);
 	if (flags == DAT_CLOSE_GRACEFUL_FLAG && in_use(ia))
 		return bad_state(DAT_INVALID_STATE_IA_IN_USE);
+	handle_revoke(ia->handle, OBJECT_IA);
+	while (ia->calls_outside)
+		pthread_cond_wait(&ia->changed, &ia->mutex);
 	dismantle(ia);
 	progress_stop(&ia->progress);
 	*thread = ia->thread;

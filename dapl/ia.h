@@ -24,8 +24,9 @@ struct ia {
 	atomic_uint references;
 	pthread_t thread;
 
-	pthread_mutex_t mutex; /* guards the rest, and all of each object that no data-path lock does */
-	pthread_cond_t connection_ended;
+	pthread_mutex_t mutex;	/* guards the rest, and all of each object that no data-path lock does */
+	pthread_cond_t changed; /* a connection has ended, or the last call has stepped in */
+	uint32_t calls_outside;
 	struct progress progress;
 	struct list objects[OBJECT_TYPE_COUNT];
 	DAT_CONN_QUAL last_free_qualifier;
@@ -38,6 +39,10 @@ struct ia {
 struct ia *ia_enter(DAT_HANDLE first, enum object_type type);
 void ia_leave(struct ia *const *entered);
 #define ADAPTER_LOCKED __attribute__((cleanup(ia_leave)))
+
+/* Around a slow part of a control call, lets go of the mutex. A close waits for the call all the same. */
+void ia_step_out(struct ia *ia);
+void ia_step_in(struct ia *ia);
 
 /* The handle by which the consumer knows the adapter. */
 DAT_IA_HANDLE ia_consumer_handle(const struct ia *ia);

@@ -60,12 +60,16 @@ DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DES
 	lmr->address = description.for_va;
 	lmr->length = (size_t)length;
 	lmr->rights = rights;
+	pz->users++;
+	/* Pinning a large region takes seconds, and connections must go on meanwhile. */
+	ia_step_out(ia);
 	ret = transport_register(pz->domain, lmr->address, lmr->length, rights, &lmr->region, &lmr->keys);
+	ia_step_in(ia);
 	if (ret != DAT_SUCCESS) {
+		pz->users--;
 		object_free(&lmr->object);
 		return ret;
 	}
-	pz->users++;
 	*lmr_handle = lmr->object.handle;
 	if (lmr_context)
 		*lmr_context = lmr->keys.local;
@@ -108,7 +112,8 @@ void lmr_destroy(struct object *object)
 {
 	struct lmr *lmr = (struct lmr *)object;
 
-	transport_deregister(lmr->region);
+	if (lmr->region)
+		transport_deregister(lmr->region);
 	lmr->pz->users--;
 	object_free(object);
 }
@@ -119,7 +124,15 @@ DAT_RETURN lmr_free(DAT_LMR_HANDLE lmr_handle)
 
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_LMR);
-	lmr_destroy(object_of(lmr_handle));
+
+	struct lmr *lmr = (struct lmr *)object_of(lmr_handle);
+
+	handle_revoke(lmr_handle, OBJECT_LMR);
+	ia_step_out(ia);
+	transport_deregister(lmr->region);
+	lmr->region = NULL;
+	ia_step_in(ia);
+	lmr_destroy(&lmr->object);
 	return DAT_SUCCESS;
 }
 

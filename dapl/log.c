@@ -1,6 +1,7 @@
 #include "dapl/log.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -21,15 +22,18 @@ void log_message(enum log_topic topic, const char *format, ...)
 	const int saved_errno = errno;
 	char text[512];
 	va_list arguments;
+	int cancel_state;
 
 	if (!(wanted_topics & topic))
 		return;
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state); /* the caller may hold a lock */
 	if (wanted_places & LOG_TO_STDERR)
 		fprintf(stderr, "dapl[%d]: %s\n", getpid(), text);
 	if (wanted_places & LOG_TO_SYSLOG)
 		syslog(LOG_USER | LOG_WARNING, "dapl: %s", text);
+	pthread_setcancelstate(cancel_state, NULL);
 	errno = saved_errno;
 }

@@ -31,6 +31,7 @@ static DAT_RETURN describe(struct query *held, const char *name, const struct at
 
 DAT_RETURN query_open(const char *name, DAT_IA_HANDLE *query_handle, const struct attribute_query *query)
 {
+	/* Our registry has made these checks, and DAPL 2.1.10's has not. */
 	DAT_RETURN ret = attribute_query_check(query);
 
 	if (!query_handle)

@@ -36,7 +36,7 @@ struct region_keys {
 	DAT_RMR_CONTEXT remote;
 };
 
-/* Local read is always allowed. */
+/* Local read is always allowed. These two are slow, and may be called without the adapter's mutex. */
 DAT_RETURN transport_register(struct domain *domain, void *address, size_t length, DAT_MEM_PRIV_FLAGS rights,
 			      struct region **region, struct region_keys *keys);
 void transport_deregister(struct region *region);

@@ -62,6 +62,7 @@ DAT_RETURN dat_ia_openv(DAT_NAME_PTR name, DAT_COUNT async_evd_min_qlen, DAT_EVD
 	if (!async_evd_handle)
 		return invalid_parameter(DAT_INVALID_ARG3);
 
+	NO_CANCELLATION;
 	lock_providers();
 	DAT_RETURN status = open_adapter(&key, async_evd_min_qlen, async_evd_handle, ia_handle);
 	unlock_providers();
@@ -72,6 +73,7 @@ DAT_RETURN dat_ia_openv(DAT_NAME_PTR name, DAT_COUNT async_evd_min_qlen, DAT_EVD
 
 DAT_RETURN dat_ia_close(DAT_IA_HANDLE ia_handle, DAT_CLOSE_FLAGS flags)
 {
+	NO_CANCELLATION;
 	struct lease lease;
 	DAT_IA_HANDLE adapter = ia_table_begin_close(ia_handle, &lease);
 	if (!adapter)

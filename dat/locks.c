@@ -5,6 +5,18 @@
 static pthread_mutex_t providers = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static pthread_mutex_t tables = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
+int hold_cancellation(void)
+{
+	int former;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &former);
+	return former;
+}
+
+void restore_cancellation(const int *former)
+{
+	pthread_setcancelstate(*former, NULL);
+}
+
 void lock_providers(void)
 {
 	pthread_mutex_lock(&providers);

@@ -11,3 +11,9 @@ void unlock_providers(void);
 /* Held while a table changes or a library is mapped or unmapped, so that a fork never sees that half done. */
 void lock_tables(void);
 void unlock_tables(void);
+
+/* To the end of the scope. A thread that was cancelled inside a provider would keep a lock, or half an adapter. */
+#define NO_CANCELLATION                                                                                                \
+	__attribute__((cleanup(restore_cancellation), unused)) const int cancel_state = hold_cancellation()
+int hold_cancellation(void);
+void restore_cancellation(const int *former);

@@ -119,6 +119,7 @@ DAT_RETURN query_open(va_list arguments)
 	if (!query)
 		return out_of_memory();
 
+	NO_CANCELLATION;
 	lock_providers();
 	status = ask_provider(query, &key, &request);
 	unlock_providers();
@@ -135,6 +136,7 @@ DAT_RETURN query_open(va_list arguments)
 
 DAT_RETURN query_close(DAT_HANDLE handle)
 {
+	NO_CANCELLATION;
 	struct query *query = take(handle);
 	if (!query)
 		return invalid_handle(DAT_INVALID_HANDLE_IA);

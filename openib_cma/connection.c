@@ -45,7 +45,8 @@ static void on_event(struct id_owner *owner, const struct rdma_cm_event *event)
 		cma_on_connecting_event(connection, event);
 	else if (connection->stage != CMA_DISCONNECTING)
 		on_connected_event(connection, event);
-	else if (event->event != RDMA_CM_EVENT_ESTABLISHED)
+	/* The kernel could not disconnect an accepted connection before it was established. */
+	else if (event->event != RDMA_CM_EVENT_ESTABLISHED || rdma_disconnect(owner->id) != 0)
 		cma_connection_free(connection);
 }
 

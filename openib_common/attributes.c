@@ -85,6 +85,7 @@ void device_describe(const struct device *device, struct adapter_info *info)
 	describe_limits(device, &info->limits);
 	info->has_immediate_data = !device_is_iwarp(device);
 	info->has_atomics = device_has_atomics(device);
+	info->reads_land_as_writes = device_is_iwarp(device);
 
 	adapter_info_add(info, "DAT_IB_DEVICE_NAME", "%s", device_name(device));
 	adapter_info_add(info, "DAT_IB_CONNECTIVITY_MODE", "DIRECT");

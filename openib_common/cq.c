@@ -50,10 +50,12 @@ DAT_RETURN transport_cq_grow(struct cq *cq, uint32_t length)
 {
 	if ((int)length <= cq->verbs->cqe)
 		return DAT_SUCCESS;
-	errno = ibv_resize_cq(cq->verbs, (int)length);
-	if (errno == EOPNOTSUPP)
+
+	const int error = ibv_resize_cq(cq->verbs, (int)length);
+
+	if (error == EOPNOTSUPP || error == ENOSYS)
 		return not_supported();
-	return errno ? device_failure(cq->device, "ibv_resize_cq", DAT_RESOURCE_TEVD, 0) : DAT_SUCCESS;
+	return error ? out_of(DAT_RESOURCE_TEVD) : DAT_SUCCESS;
 }
 
 static COLD DAT_DTO_COMPLETION_STATUS status_of(enum ibv_wc_status status)

@@ -64,6 +64,7 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
+	made->device = device;
 	if (!create(made, device, ep, shape) || !move_to_init(made, device)) {
 		const DAT_RETURN ret =
 			device_failure(device, made->verbs ? "ibv_modify_qp" : "ibv_create_qp", DAT_RESOURCE_TEP, 0);
@@ -101,5 +102,8 @@ bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_
 	/* An overrun would break every QP on that CQ. A reset drops the work without a word. */
 	if (!flush_fits(qp->verbs, requests_left, receives_left) && move_to(qp, IBV_QPS_RESET))
 		return false;
+	/* On iWARP this closes the TCP connection in order, where the error state resets it. */
+	if (device_is_iwarp(qp->device) && !requests_left && move_to(qp, IBV_QPS_SQD))
+		return true;
 	return move_to(qp, IBV_QPS_ERR);
 }

@@ -1,6 +1,5 @@
 #include "dapl/util/parent_only.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <unistd.h>
@@ -37,14 +36,9 @@ void parent_only_remove(int fd)
 		atomic_fetch_and(&members[fd / WORD_BITS], ~bit_of(fd));
 }
 
-static void close_in_child(void)
+void parent_only_close_in_child(void)
 {
 	for (int word = 0; word <= atomic_load(&highest) / WORD_BITS; word++)
 		for (uint64_t bits = atomic_exchange(&members[word], 0); bits; bits &= bits - 1)
 			close(word * WORD_BITS + __builtin_ctzll(bits));
-}
-
-__attribute__((constructor)) static void watch_forks(void)
-{
-	pthread_atfork(NULL, NULL, close_in_child);
 }

@@ -7,3 +7,4 @@
 void parent_only_add(int fd);
 /* Call before closing the descriptor. */
 void parent_only_remove(int fd);
+void parent_only_close_in_child(void);

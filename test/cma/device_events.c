@@ -93,3 +93,19 @@ TEST(a_cq_error_names_its_evd)
 	inject_event((struct ibv_async_event){ .event_type = IBV_EVENT_CQ_ERR, .element.cq = fake->last_qp->recv_cq });
 	expect_async(side, DAT_ASYNC_ERROR_EVD_OVERFLOW, side->recv_evd, DAT_EVD_OVERFLOW_ERROR);
 }
+
+TEST(a_qp_error_before_any_connection_flushes_and_can_be_reset)
+{
+	struct fake_verbs *fake = fake_verbs();
+
+	fake->injects_events = true;
+
+	const struct side *side = open_side();
+
+	post_receives(side, 0, 2);
+	inject_event((struct ibv_async_event){ .event_type = IBV_EVENT_QP_FATAL, .element.qp = fake->last_qp });
+	expect_completions(side->recv_evd, 0, 2, DAT_DTO_ERR_FLUSHED);
+	assert_int_equal(ep_state(side), DAT_EP_STATE_DISCONNECTED);
+	assert_empty(side->connect_evd);
+	assert_ok(dat_ep_reset(side->ep));
+}

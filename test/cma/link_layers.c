@@ -42,6 +42,7 @@ TEST(an_iwarp_port_is_found_by_its_mac_address_and_offers_no_extensions)
 
 	assert_string_equal(attributes->ia.adapter_name, "rxe0");
 	assert_int_equal(attributes->ia.extension_supported, DAT_EXTENSION_NONE);
+	assert_int_equal(attributes->provider.rdma_write_for_rdma_read_req, DAT_TRUE);
 	for (size_t i = 0; i < COUNT_OF(extensions); i++)
 		assert_string_equal(named_attribute(attributes, extensions[i]), "FALSE");
 }

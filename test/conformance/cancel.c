@@ -48,3 +48,27 @@ SIDE_TEST(a_cancelled_waiter_leaves_its_cno_free)
 	cancel_waiter(wait_on_cno, cno);
 	assert_ok(dat_cno_free(cno));
 }
+
+static void *make_calls_while_cancelled(void *argument)
+{
+	struct side *side = argument;
+	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
+	DAT_IA_HANDLE ia;
+
+	pthread_cancel(pthread_self());
+	dat_psp_create_any(side->ia, &side->qualifier, side->cr_evd, DAT_PSP_CONSUMER_FLAG, &side->psp);
+	if (dat_ia_open(provider_name, EVD_LENGTH, &async_evd, &ia) == DAT_SUCCESS)
+		dat_ia_close(ia, DAT_CLOSE_ABRUPT_FLAG);
+	return side;
+}
+
+SIDE_TEST(control_calls_are_no_cancellation_points)
+{
+	pthread_t thread;
+	void *result;
+
+	require(pthread_create(&thread, NULL, make_calls_while_cancelled, side) == 0);
+	require(pthread_join(thread, &result) == 0);
+	assert_ptr_equal(result, side);
+	assert_ok(dat_psp_free(side->psp));
+}

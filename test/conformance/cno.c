@@ -281,3 +281,22 @@ SIDE_TEST(the_descriptor_goes_with_its_cno)
 	assert_ok(dat_cno_free(cno));
 	assert_int_equal(count_descriptors(), before);
 }
+
+CONNECTED_TEST(waits_of_no_length_drain_an_evd_for_the_descriptor_as_dequeues_do)
+{
+	DAT_CNO_HANDLE cno;
+	DAT_FD descriptor;
+	DAT_EVENT event;
+	DAT_COUNT more;
+
+	assert_ok(dat_cno_fd_create(server->ia, &descriptor, &cno));
+	assert_ok(dat_evd_modify_cno(server->recv_evd, cno));
+	post_receives(server, 0, 3);
+	for (uint64_t n = 0; n < 3; n++) {
+		post_sends(client, n, n + 1);
+		assert_eventually(is_readable(descriptor));
+		assert_ok(dat_evd_wait(server->recv_evd, 0, 1, &event, &more));
+		assert_error_type(dat_evd_wait(server->recv_evd, 0, 1, &event, &more), DAT_TIMEOUT_EXPIRED);
+		assert_false(is_readable(descriptor));
+	}
+}

@@ -231,3 +231,42 @@ TEST(a_graceful_disconnect_gives_up_after_the_configured_time)
 	assert_in_range(now() - start, 500 * (uint64_t)MILLISECOND, 10 * (uint64_t)SECOND);
 	expect_stalled_requests_flushed(client);
 }
+
+PAIR_TEST(an_acceptor_that_disconnects_at_once_still_ends_the_requesters_connection)
+{
+	assert_ok(dat_cr_accept(request_connection(client, server), server->ep, 0, NULL));
+	assert_ok(dat_ep_disconnect(server->ep, DAT_CLOSE_ABRUPT_FLAG));
+	if (next_event(client->connect_evd).event_number == DAT_CONNECTION_EVENT_ESTABLISHED)
+		expect_connection_event(client, DISCONNECTED);
+	assert_int_equal(ep_state(client), DAT_EP_STATE_DISCONNECTED);
+}
+
+TEST(a_graceful_disconnect_outlasts_its_time_out_for_suppressed_writes_that_are_moving)
+{
+	const size_t size = 1 << 20;
+
+	set_environment("DAPL_DISCONNECT_TIMEOUT_MS", "1");
+
+	struct side *client = open_side();
+	struct side *server = open_listening_side();
+	const struct buffer source = create_buffer(client, 10 * size, ALL_RIGHTS);
+	const struct buffer sink = create_buffer(server, 10 * size, ALL_RIGHTS);
+
+	connect_pair(client, server);
+	fill_pattern(source.bytes, 10 * size, 1);
+	for (size_t n = 0; n < 10; n++) {
+		DAT_LMR_TRIPLET local = local_segment(&source, n * size, size);
+		const DAT_RMR_TRIPLET remote = remote_segment(&sink, n * size, size);
+
+		assert_ok(dat_ep_post_rdma_write(client->ep, 1, &local, cookie_of(n), &remote, SUPPRESS));
+	}
+
+	const uint64_t began = now();
+
+	disconnect_pair(client, server, DAT_CLOSE_GRACEFUL_FLAG);
+	/* The writes have earned a second. Only a machine too slow for that may have flushed them. */
+	if (now() - began < SECOND) {
+		assert_empty(client->request_evd);
+		assert_true(has_pattern(sink.bytes, 10 * size, 1));
+	}
+}
