@@ -66,13 +66,15 @@ static void connect_round(void *argument)
 	connect_ends(&connecting->loopback, &connecting->requester, &connecting->acceptor);
 }
 
-static double time_connect(int rounds, char *provider)
+/* Dapple grows the CQ of an EVD that is too short for its endpoints. DAPL 2.1.10 leaves it to overflow. */
+static double time_connect(int rounds, char *provider, bool evds_suffice)
 {
+	const DAT_COUNT length = 2 * DEPTH * (evds_suffice ? rounds + 1 : 1);
 	struct connecting connecting;
 
 	open_loopback(&connecting.loopback, provider);
-	make_evds(&connecting.loopback, &connecting.requester, 2 * DEPTH);
-	make_evds(&connecting.loopback, &connecting.acceptor, 2 * DEPTH);
+	make_evds(&connecting.loopback, &connecting.requester, length);
+	make_evds(&connecting.loopback, &connecting.acceptor, length);
 
 	const double time = time_rounds(rounds, connect_round, &connecting);
 
@@ -87,12 +89,14 @@ int main(int argc, char **argv)
 	if (argc == 4 && strcmp(argv[1], "query") == 0) {
 		time = time_rounds(parse_rounds(argv[2]), query_round, argv[3]);
 	} else if (argc == 4 && strcmp(argv[1], "connect") == 0) {
-		time = time_connect(parse_rounds(argv[2]), argv[3]);
+		time = time_connect(parse_rounds(argv[2]), argv[3], true);
+	} else if (argc == 4 && strcmp(argv[1], "overcommit") == 0) {
+		time = time_connect(parse_rounds(argv[2]), argv[3], false);
 	} else if (argc >= 3 && strcmp(argv[1], "search") == 0) {
 		time = time_search(&argv[2]);
 	} else {
-		fprintf(stderr, "usage: %s query|connect ROUNDS PROVIDER\n       %s search PROVIDER...\n", argv[0],
-			argv[0]);
+		fprintf(stderr, "usage: %s query|connect|overcommit ROUNDS PROVIDER\n       %s search PROVIDER...\n",
+			argv[0], argv[0]);
 		return 2;
 	}
 	printf("time %.1f\n", time);

@@ -1,10 +1,13 @@
 #include "bench/measure.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+
+enum {
+	MAX_ROUNDS = 10000
+};
 
 void require(bool condition, const char *what)
 {
@@ -27,7 +30,7 @@ int parse_rounds(const char *text)
 	char *end;
 	const long rounds = strtol(text, &end, 10);
 
-	require(*end == '\0' && rounds >= 1 && rounds <= INT_MAX, "reading the count of rounds");
+	require(*end == '\0' && rounds >= 1 && rounds <= MAX_ROUNDS, "reading the count of rounds");
 	return (int)rounds;
 }
 
