@@ -36,9 +36,13 @@ SIDE_TEST(the_named_attributes_describe_the_port_in_the_customary_order)
 		{ DAT_IB_ATTR_FETCH_AND_ADD, "^(TRUE|FALSE)$" },
 		{ DAT_IB_ATTR_CMP_AND_SWAP, "^(TRUE|FALSE)$" },
 		{ DAT_IB_ATTR_IMMED_DATA, "^(TRUE|FALSE)$" },
+		{ DAT_IB_ATTR_UD, "^TRUE$" },
 	};
+	/* cma lacks the last. */
+	const size_t count = COUNT_OF(expected) - is_provider(side, "CMA");
 
-	for (size_t i = 0; i < COUNT_OF(expected); i++) {
+	assert_int_equal(side->attributes->provider.num_provider_specific_attr, count);
+	for (size_t i = 0; i < count; i++) {
 		assert_attribute_matches(side, expected[i].name, expected[i].value);
 		assert_string_equal(side->attributes->provider.provider_specific_attr[i].name, expected[i].name);
 	}
@@ -59,6 +63,11 @@ SIDE_TEST(the_adapter_is_a_device_that_the_kernel_knows_by_that_guid)
 	fclose(file);
 	assert_int_equal(fields, 1);
 	assert_attribute_matches(side, "DAT_IB_NODE_GUID", guid);
+}
+
+SIDE_TEST(the_limit_on_private_data_is_the_customary_one)
+{
+	assert_int_equal(side->attributes->provider.max_private_data_size, is_provider(side, "CMA") ? 56 : 68);
 }
 
 CONNECTED_TEST(a_small_send_is_copied_in_the_call_and_needs_no_key)

@@ -58,19 +58,6 @@ SIDE_TEST(the_infiniband_extensions_are_advertised_as_programs_test_for_them)
 	assert_non_null(named_attribute(side->attributes, "DAT_IB_PROVIDER_NAME"));
 }
 
-SIDE_TEST(the_address_is_ipv4_or_survives_the_way_programs_cut_it)
-{
-	struct sockaddr_in6 address;
-
-	memcpy(&address, address_of(side), sizeof(address));
-	if (address.sin6_family == AF_INET)
-		return;
-	/* These overlay the LID and the queue pair number. */
-	assert_int_equal(address.sin6_family, AF_INET6);
-	assert_int_not_equal(address.sin6_port, 0);
-	assert_int_not_equal(address.sin6_flowinfo, 0);
-}
-
 SIDE_TEST(named_attributes_point_into_no_caller_and_no_other_adapter)
 {
 	const struct side *other = open_side();

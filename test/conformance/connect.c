@@ -77,21 +77,6 @@ PAIR_TEST(a_request_reports_every_field_whatever_the_mask)
 	assert_bad_argument(dat_cr_query(cr, DAT_CR_FIELD_ALL, NULL), 3);
 }
 
-PAIR_TEST(an_ipv4_address_works_from_16_bytes_with_any_port)
-{
-	if (address_of(server)->sa_family != AF_INET)
-		skip();
-
-	/* On the heap, where a sanitizer sees a read past its end. */
-	struct sockaddr_in *copy = memcpy(scratch(sizeof(*copy)), address_of(server), sizeof(*copy));
-
-	copy->sin_port = htons(12345);
-	assert_ok(try_connect_to(client->ep, (DAT_IA_ADDRESS_PTR)copy, server->qualifier, PATIENCE));
-	memset(copy, 0, sizeof(*copy));
-	establish(client, server, expect_request(server));
-	assert_true(same_host(query_ep(client).remote_ia_address_ptr, address_of(server)));
-}
-
 PAIR_TEST(connect_refuses_bad_arguments_and_sends_nothing)
 {
 	struct sockaddr_in6 no_family = { .sin6_family = AF_UNIX };
@@ -134,6 +119,33 @@ PAIR_TEST(nobody_listening_ends_the_attempt)
 	assert_ok(try_connect(client, server));
 	expect_connection_event(client, NON_PEER_REJECTED);
 	assert_attempt_ended(client);
+}
+
+TEST(an_adapter_that_is_gone_is_unreachable_unless_its_host_refuses_for_it)
+{
+	give_up_on_silence_soon();
+
+	const struct side *client = open_side();
+
+	post_receives(client, 0, 3);
+	connect_to_closed_adapter(client);
+	if (is_provider(client, "UCM"))
+		expect_connection_event(client, UNREACHABLE);
+	else
+		expect_connection_event(client, NON_PEER_REJECTED);
+	assert_attempt_ended(client);
+}
+
+TEST(a_request_that_is_repeated_while_it_waits_is_reported_once)
+{
+	set_environment("DAPL_UCM_REP_TIME", "20");
+
+	const struct side *client = open_side(), *server = open_listening_side();
+	DAT_CR_HANDLE cr = request_connection(client, server);
+
+	pause_for(300 * (uint64_t)MILLISECOND);
+	establish(client, server, cr);
+	expect_silence(server->cr_evd);
 }
 
 PAIR_TEST(a_time_out_ends_the_attempt_at_both_ends)

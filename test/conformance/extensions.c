@@ -1,33 +1,6 @@
 /* The InfiniBand extensions: writes with immediate data, and atomics. */
 #include "test/support/suite.h"
 
-struct completion {
-	DAT_DTO_COMPLETION_EVENT_DATA transfer;
-	DAT_IB_EXTENSION_EVENT_DATA extension;
-};
-
-static struct completion next_extension(const struct side *side, DAT_EVD_HANDLE evd, uint64_t cookie,
-					DAT_IB_DTOS operation, DAT_IB_EXT_TYPE type)
-{
-	const DAT_EVENT event = expect_event(evd, DAT_IB_DTO_EVENT);
-	struct completion completion = { .transfer = event.event_data.dto_completion_event_data };
-
-	memcpy(&completion.extension, event.event_extension_data, sizeof(completion.extension));
-	assert_ptr_equal(completion.transfer.ep_handle, side->ep);
-	assert_int_equal(completion.transfer.user_cookie.as_64, cookie);
-	assert_int_equal(completion.transfer.operation, operation);
-	assert_written(completion.transfer.rmr_context);
-	assert_int_equal(completion.extension.type, type);
-	assert_int_equal(completion.extension.status == DAT_OP_SUCCESS, completion.transfer.status == DAT_DTO_SUCCESS);
-	return completion;
-}
-
-static void assert_moved(struct completion completion, size_t size)
-{
-	assert_int_equal(completion.transfer.status, DAT_DTO_SUCCESS);
-	assert_int_equal(completion.transfer.transfered_length, size);
-}
-
 static struct completion next_immediate_write(const struct side *side, uint64_t cookie)
 {
 	return next_extension(side, side->request_evd, cookie, DAT_IB_DTO_RDMA_WRITE_IMMED, DAT_IB_RDMA_WRITE_IMMED);

@@ -90,11 +90,13 @@ PAIR_TEST(each_listener_on_any_qualifier_gets_its_own)
 PAIR_TEST(a_busy_qualifier_is_refused_and_its_listener_goes_on)
 {
 	assert_error(try_listen(server, server->qualifier), DAT_CONN_QUAL_IN_USE, DAT_NO_SUBTYPE);
-	/* A provider may give each opened adapter an address, and so qualifiers, of its own. */
-	if (memcmp(address_of(client), address_of(server), sizeof(struct sockaddr_in6)) == 0)
-		assert_status(try_listen(client, server->qualifier), DAT_CONN_QUAL_IN_USE);
-	else
+	/* On ucm each opened adapter has an address, and so qualifiers, of its own. */
+	if (is_provider(client, "UCM")) {
 		assert_ok(try_listen(client, server->qualifier));
+		assert_reachable(server, client);
+	} else {
+		assert_status(try_listen(client, server->qualifier), DAT_CONN_QUAL_IN_USE);
+	}
 	assert_reachable(client, server);
 }
 

@@ -115,15 +115,9 @@ PAIR_TEST(a_leftover_cno_or_request_does_not_stop_a_graceful_close)
 {
 	DAT_CNO_HANDLE cno = create_cno(server);
 	DAT_CR_HANDLE cr = request_connection(client, server);
-	const DAT_EVD_HANDLE evds[] = { server->cr_evd, server->connect_evd, server->recv_evd, server->request_evd };
 
-	assert_ok(dat_psp_free(server->psp));
 	assert_ok(dat_ep_free(server->ep));
-	assert_ok(dat_lmr_free(server->buffer.lmr));
-	assert_ok(dat_pz_free(server->pz));
-	for (size_t i = 0; i < COUNT_OF(evds); i++)
-		assert_ok(dat_evd_free(evds[i]));
-	assert_ok(close_adapter(server->ia, DAT_CLOSE_GRACEFUL_FLAG));
+	close_side_gracefully(server);
 	assert_bad_handle(dat_cno_free(cno), CNO);
 	assert_bad_handle(dat_cr_reject(cr, 0, NULL), CR);
 	expect_connection_event(client, NON_PEER_REJECTED);

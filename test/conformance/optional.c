@@ -1,4 +1,5 @@
 /* The parts of DAT that a provider may lack: a call works if the attributes say so, and is refused if not. */
+#include "test/support/datagram.h"
 #include "test/support/suite.h"
 
 #define assert_agrees(advertised, call)                                                                                \
@@ -56,11 +57,9 @@ SIDE_TEST(provider_made_endpoints_agree_with_the_attributes)
 
 SIDE_TEST(datagram_endpoints_agree_with_the_attributes)
 {
-	DAT_EP_ATTR attributes = ep_attributes(4);
+	const DAT_EP_ATTR attributes = ud_attributes(4);
 	DAT_EP_HANDLE ep;
 
-	attributes.service_type = (DAT_SERVICE_TYPE)DAT_IB_SERVICE_TYPE_UD;
-	attributes.max_message_size = SLOT_SIZE;
 	assert_agrees(has_feature(side, DAT_IB_ATTR_UD), try_create_ep(side, &attributes, &ep));
 }
 

@@ -1,4 +1,4 @@
-/* Private data on connect, accept and reject. A size may be reported longer than it was sent, padded with zeros. */
+/* Private data on connect, accept and reject. On cma its length does not travel, and zeros pad it. */
 #include "test/support/suite.h"
 
 enum {
@@ -30,6 +30,14 @@ static void assert_data(const uint8_t *data, DAT_COUNT reported, DAT_COUNT sent,
 	assert_true(bytes_are(data + sent, (size_t)(reported - sent), 0));
 }
 
+static void assert_reported(const struct side *side, const void *data, DAT_COUNT reported, DAT_COUNT sent,
+			    uint64_t seed)
+{
+	if (!is_provider(side, "CMA"))
+		assert_int_equal(reported, sent);
+	assert_data(data, reported, sent, seed);
+}
+
 static DAT_CR_HANDLE request_with_data(const struct side *client, const struct side *server, DAT_COUNT size)
 {
 	void *data = make_data(size, 1);
@@ -41,7 +49,7 @@ static DAT_CR_HANDLE request_with_data(const struct side *client, const struct s
 	DAT_CR_HANDLE cr = expect_request(server);
 	const DAT_CR_PARAM param = query_request(cr);
 
-	assert_data(param.private_data, param.private_data_size, size, 1);
+	assert_reported(server, param.private_data, param.private_data_size, size, 1);
 	return cr;
 }
 
@@ -61,7 +69,7 @@ PAIR_TEST(connect_and_accept_data_arrive_at_any_size)
 		assert_int_equal(expect_connection_event(acceptor, ESTABLISHED).private_data_size, 0);
 		/* The data belongs to the endpoint, and so outlasts other events. */
 		connect_pair(sibling_of(client), sibling_of(server));
-		assert_data(reply.private_data, reply.private_data_size, reply_size, 3);
+		assert_reported(client, reply.private_data, reply.private_data_size, reply_size, 3);
 	}
 }
 
@@ -76,7 +84,7 @@ PAIR_TEST(reject_data_arrives_at_any_size)
 
 		const DAT_CONNECTION_EVENT_DATA reply = expect_connection_event(requester, PEER_REJECTED);
 
-		assert_data(reply.private_data, reply.private_data_size, sizes[i], 4);
+		assert_reported(client, reply.private_data, reply.private_data_size, sizes[i], 4);
 	}
 }
 

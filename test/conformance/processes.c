@@ -100,31 +100,54 @@ CHILD_ROLE(stay_connected)
 	channel_await_end(PARENT_CHANNEL);
 }
 
-SIDE_TEST(another_process_holds_its_qualifier_until_it_dies)
+SIDE_TEST(another_process_holds_its_qualifier_until_it_dies_if_it_has_the_same_address)
 {
 	struct peer *peer = connect_to_child(side, "stay_connected");
 
-	if (memcmp(address_of(side), &peer->introduction.address, sizeof(peer->introduction.address)) != 0)
-		skip();
+	if (is_provider(side, "UCM")) {
+		assert_memory_not_equal(address_of(side), &peer->introduction.address, sizeof(struct sockaddr_in6));
+		assert_ok(try_listen(side, peer->introduction.qualifier));
+		return;
+	}
 	assert_status(try_listen(side, peer->introduction.qualifier), DAT_CONN_QUAL_IN_USE);
 	kill_child(peer->child);
 	assert_eventually(try_listen(side, peer->introduction.qualifier) == DAT_SUCCESS);
 }
 
-static void assert_death_is_noticed(const struct side *side, const char *role)
+static const struct side *open_impatient_side(void)
 {
+	give_up_on_silence_soon();
+	return open_side();
+}
+
+/* On ucm only a request that fails tells of the peer's death. */
+static void expect_death_notice(const struct side *side, const struct peer *peer)
+{
+	if (!is_provider(side, "UCM")) {
+		expect_connection_end(side);
+		return;
+	}
+	expect_silence(side->connect_evd);
+	post_writes(side, &peer->side, 0, 1, NO_FLAGS);
+	expect_connection_event(side, BROKEN);
+	expect_completion(side->request_evd, 0, DAT_DTO_ERR_TRANSPORT);
+}
+
+static void assert_death_is_noticed(const char *role)
+{
+	const struct side *side = open_impatient_side();
 	struct peer *peer = connect_to_child(side, role);
 
 	post_receives(side, 0, 3);
 	kill_child(peer->child);
-	expect_connection_end(side);
+	expect_death_notice(side, peer);
 	assert_flushed(side->recv_evd, 0, 3);
 	expect_silence(side->connect_evd);
 }
 
-SIDE_TEST(a_peers_death_ends_an_idle_connection)
+TEST(a_peers_death_ends_its_connection)
 {
-	assert_death_is_noticed(side, "stay_connected");
+	assert_death_is_noticed("stay_connected");
 }
 
 static bool outlive_parent(void *unused)
@@ -143,13 +166,14 @@ CHILD_ROLE(stay_connected_and_fork)
 	channel_await_end(PARENT_CHANNEL);
 }
 
-SIDE_TEST(a_peers_death_is_noticed_though_its_forked_child_lives_on)
+TEST(a_peers_death_is_noticed_though_its_forked_child_lives_on)
 {
-	assert_death_is_noticed(side, "stay_connected_and_fork");
+	assert_death_is_noticed("stay_connected_and_fork");
 }
 
-SIDE_TEST(writes_to_a_dead_peer_complete_in_error)
+TEST(writes_to_a_dead_peer_complete_in_error)
 {
+	const struct side *side = open_impatient_side();
 	struct peer *peer = connect_to_child(side, "stay_connected");
 
 	kill_child(peer->child);
@@ -170,8 +194,10 @@ CHILD_ROLE(leave_a_request_unanswered)
 	channel_await_end(PARENT_CHANNEL);
 }
 
-SIDE_TEST(a_listeners_death_ends_the_attempt_that_it_left_unanswered)
+TEST(a_listeners_death_ends_the_attempt_that_it_left_unanswered)
 {
+	const struct side *side = open_impatient_side();
+
 	kill_child(start_connecting(side, "leave_a_request_unanswered")->child);
 
 	const DAT_EVENT event = next_event(side->connect_evd);
@@ -188,12 +214,13 @@ CHILD_ROLE(exit_while_connected)
 	exit(EXIT_SUCCESS);
 }
 
-SIDE_TEST(a_process_may_exit_without_closing)
+TEST(a_process_may_exit_without_closing)
 {
+	const struct side *side = open_impatient_side();
 	struct peer *peer = connect_to_child(side, "exit_while_connected");
 
 	expect_clean_exit(peer->child);
-	expect_connection_end(side);
+	expect_death_notice(side, peer);
 }
 
 static bool handles_are_invalid(void *argument)

@@ -1,5 +1,6 @@
 #include "test/support/connection.h"
 
+#include "test/support/cleanup.h"
 #include "test/support/event.h"
 
 DAT_IA_ADDRESS_PTR address_of(const struct side *side)
@@ -55,6 +56,24 @@ DAT_RETURN try_connect_with(const struct side *client, const struct side *server
 DAT_RETURN try_connect(const struct side *client, const struct side *server)
 {
 	return try_connect_with(client, server, 0, NULL);
+}
+
+void connect_to_closed_adapter(const struct side *client)
+{
+	const struct side *server = open_listening_side();
+	struct sockaddr_in6 address;
+
+	memcpy(&address, address_of(server), sizeof(address));
+	assert_ok(close_adapter(server->ia, DAT_CLOSE_ABRUPT_FLAG));
+	assert_ok(try_connect_to(client->ep, (DAT_IA_ADDRESS_PTR)&address, server->qualifier, DAT_TIMEOUT_INFINITE));
+}
+
+/* Two to three seconds each: a live peer on a busy machine must still be in time. */
+void give_up_on_silence_soon(void)
+{
+	set_environment("DAPL_UCM_REP_TIME", "200");
+	set_environment("DAPL_UCM_RETRY", "5");
+	set_environment("DAPL_ACK_TIMER", "16");
 }
 
 DAT_CR_HANDLE expect_request(const struct side *server)

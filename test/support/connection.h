@@ -16,6 +16,10 @@ DAT_RETURN try_connect_to(DAT_EP_HANDLE ep, DAT_IA_ADDRESS_PTR address, DAT_CONN
 /* These two set no time-out. */
 DAT_RETURN try_connect(const struct side *client, const struct side *server);
 DAT_RETURN try_connect_with(const struct side *client, const struct side *server, DAT_COUNT size, void *data);
+/* Connects to where an adapter listened until it was closed. */
+void connect_to_closed_adapter(const struct side *client);
+/* Adapters opened after this give up on a peer that says nothing within seconds, not minutes. */
+void give_up_on_silence_soon(void);
 
 DAT_CR_HANDLE expect_request(const struct side *server);
 DAT_CR_PARAM query_request(DAT_CR_HANDLE cr);

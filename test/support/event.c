@@ -92,6 +92,35 @@ void assert_flushed_at(struct place place, DAT_EVD_HANDLE evd, uint64_t first, u
 	}
 }
 
+DAT_IB_EXTENSION_EVENT_DATA extension_of(const DAT_EVENT *event)
+{
+	DAT_IB_EXTENSION_EVENT_DATA extension;
+
+	memcpy(&extension, event->event_extension_data, sizeof(extension));
+	return extension;
+}
+
+struct completion next_extension(const struct side *side, DAT_EVD_HANDLE evd, uint64_t cookie, DAT_IB_DTOS operation,
+				 DAT_IB_EXT_TYPE type)
+{
+	const DAT_EVENT event = expect_event(evd, DAT_IB_DTO_EVENT);
+	const struct completion completion = { event.event_data.dto_completion_event_data, extension_of(&event) };
+
+	assert_ptr_equal(completion.transfer.ep_handle, side->ep);
+	assert_int_equal(completion.transfer.user_cookie.as_64, cookie);
+	assert_int_equal(completion.transfer.operation, operation);
+	assert_written(completion.transfer.rmr_context);
+	assert_int_equal(completion.extension.type, type);
+	assert_int_equal(completion.extension.status == DAT_OP_SUCCESS, completion.transfer.status == DAT_DTO_SUCCESS);
+	return completion;
+}
+
+void assert_moved(struct completion completion, size_t size)
+{
+	assert_int_equal(completion.transfer.status, DAT_DTO_SUCCESS);
+	assert_int_equal(completion.transfer.transfered_length, size);
+}
+
 void assert_empty_at(struct place place, DAT_EVD_HANDLE evd)
 {
 	DAT_EVENT event;

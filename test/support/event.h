@@ -36,6 +36,19 @@ void expect_completions_at(struct place place, DAT_EVD_HANDLE evd, uint64_t firs
 #define assert_flushed(evd, first, end) assert_flushed_at(HERE, evd, first, end)
 void assert_flushed_at(struct place place, DAT_EVD_HANDLE evd, uint64_t first, uint64_t end);
 
+DAT_IB_EXTENSION_EVENT_DATA extension_of(const DAT_EVENT *event);
+
+struct completion {
+	DAT_DTO_COMPLETION_EVENT_DATA transfer;
+	DAT_IB_EXTENSION_EVENT_DATA extension;
+};
+
+/* An extension's completion on the side's endpoint, with any status. */
+struct completion next_extension(const struct side *side, DAT_EVD_HANDLE evd, uint64_t cookie, DAT_IB_DTOS operation,
+				 DAT_IB_EXT_TYPE type);
+/* It succeeded, with this length. */
+void assert_moved(struct completion completion, size_t size);
+
 /* Nothing is queued now. */
 #define assert_empty(evd) assert_empty_at(HERE, evd)
 void assert_empty_at(struct place place, DAT_EVD_HANDLE evd);

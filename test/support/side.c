@@ -58,11 +58,21 @@ const char *named_attribute(const struct attributes *attributes, const char *nam
 	return NULL;
 }
 
+static bool attribute_is(const struct side *side, const char *name, const char *expected)
+{
+	const char *value = named_attribute(side->attributes, name);
+
+	return value && strcmp(value, expected) == 0;
+}
+
 bool has_feature(const struct side *side, const char *attribute_name)
 {
-	const char *value = named_attribute(side->attributes, attribute_name);
+	return attribute_is(side, attribute_name, "TRUE");
+}
 
-	return value && strcmp(value, "TRUE") == 0;
+bool is_provider(const struct side *side, const char *name)
+{
+	return attribute_is(side, "DAT_IB_PROVIDER_NAME", name);
 }
 
 struct side *open_side_on(char *name, DAT_EVD_HANDLE async_evd)
@@ -94,6 +104,18 @@ struct side *sibling_of(const struct side *side)
 	*sibling = *side;
 	assert_ok(try_create_ep(side, NULL, &sibling->ep));
 	return sibling;
+}
+
+void close_side_gracefully(const struct side *side)
+{
+	const DAT_EVD_HANDLE evds[] = { side->cr_evd, side->connect_evd, side->recv_evd, side->request_evd };
+
+	assert_ok(dat_psp_free(side->psp));
+	assert_ok(dat_lmr_free(side->buffer.lmr));
+	assert_ok(dat_pz_free(side->pz));
+	for (size_t i = 0; i < COUNT_OF(evds); i++)
+		assert_ok(dat_evd_free(evds[i]));
+	assert_ok(close_adapter(side->ia, DAT_CLOSE_GRACEFUL_FLAG));
 }
 
 DAT_EVD_HANDLE create_evd(const struct side *side, DAT_COUNT length, DAT_EVD_FLAGS flags)

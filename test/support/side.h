@@ -52,11 +52,15 @@ const struct attributes *query_attributes(DAT_IA_HANDLE ia);
 /* The value of a provider-specific attribute, or null. */
 const char *named_attribute(const struct attributes *attributes, const char *name);
 bool has_feature(const struct side *side, const char *attribute_name);
+/* By DAT_IB_PROVIDER_NAME, such as "UCM". */
+bool is_provider(const struct side *side, const char *name);
 
 struct side *open_side(void);
 struct side *open_side_on(char *name, DAT_EVD_HANDLE async_evd);
 /* A side with an endpoint of its own and everything else shared. */
 struct side *sibling_of(const struct side *side);
+/* Frees the objects of a listening side whose endpoints are gone, and closes with the flag that finds any other. */
+void close_side_gracefully(const struct side *side);
 
 DAT_EVD_HANDLE create_evd(const struct side *side, DAT_COUNT length, DAT_EVD_FLAGS flags);
 DAT_EVD_PARAM query_evd(DAT_EVD_HANDLE evd);
