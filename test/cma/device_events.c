@@ -1,46 +1,16 @@
 /* What the device reports by itself. */
-#include "test/cma/fake_verbs.h"
-#include "test/cma/guest.h"
+#include "test/guest/device.h"
+#include "test/guest/fake_verbs.h"
 #include "test/support/suite.h"
 
-static void expect_async(const struct side *side, DAT_EVENT_NUMBER number, DAT_HANDLE subject, DAT_COUNT reason)
+TEST(a_port_that_goes_down_and_comes_up_tells_every_adapter)
 {
-	const DAT_EVENT event = expect_event(side->async_evd, number);
-
-	assert_ptr_equal(event.event_data.asynch_error_event_data.dat_handle, subject);
-	assert_int_equal(event.event_data.asynch_error_event_data.reason, reason);
-}
-
-TEST(a_port_that_goes_down_tells_every_adapter_and_opens_again_once_it_is_up)
-{
-	struct side *first = open_entry("flapping");
-	struct side *second = open_entry("flapping");
-
-	set_link("eth3", false);
-	expect_async(first, DAT_ASYNC_ERROR_IA_CATASTROPHIC, first->ia, DAT_IA_OTHER_ERROR);
-	expect_async(second, DAT_ASYNC_ERROR_IA_CATASTROPHIC, second->ia, DAT_IA_OTHER_ERROR);
-	assert_entry_fails("flapping", DAT_INVALID_ADDRESS);
-
-	set_link("eth3", true);
-	open_entry("flapping");
-	pause_for(QUIET_TIME);
-	/* Soft-RoCE may say twice that the port is down. That it is up gives no event of any number. */
-	for (DAT_EVENT event; dat_evd_dequeue(first->async_evd, &event) == DAT_SUCCESS;)
-		assert_int_equal(event.event_number, DAT_ASYNC_ERROR_IA_CATASTROPHIC);
+	assert_flap_is_reported("flapping", "eth3");
 }
 
 TEST(a_write_on_a_link_that_has_dropped_fails_and_breaks_the_connection)
 {
-	/* A port of its own: Soft-RoCE makes no more connections on one that has been down, not even rping's. */
-	struct side *client = open_entry("dropping");
-	struct side *server = open_entry("dropping");
-
-	start_listening(server);
-	connect_pair(client, server);
-	set_link("eth5", false);
-	post_writes(client, server, 0, 1, NO_FLAGS);
-	assert_int_not_equal(next_completion(client->request_evd).status, DAT_DTO_SUCCESS);
-	expect_connection_event(client, BROKEN);
+	assert_drop_breaks_a_write("dropping", "eth5");
 }
 
 TEST(a_fatal_device_error_is_reported_and_another_ports_trouble_is_not)
@@ -65,14 +35,9 @@ TEST(a_qp_error_breaks_its_connection_once)
 
 	const struct side *client = open_side();
 	const struct ibv_async_event error = { .event_type = IBV_EVENT_QP_FATAL, .element.qp = fake->last_qp };
-	struct side *server = sibling_of(client);
+	const struct side *server = connect_to_itself(client);
 
-	server->connect_evd = create_evd(server, EVD_LENGTH, DAT_EVD_CONNECTION_FLAG);
-	renew_ep(server, NULL);
-	start_listening(server);
-	connect_pair(client, server);
 	post_receives(client, 0, 3);
-
 	inject_event(error);
 	inject_event(error);
 	expect_connection_event(client, BROKEN);

@@ -1,5 +1,5 @@
 /* InfiniBand and iWARP, as far as a fake can show them. */
-#include "test/cma/fake_verbs.h"
+#include "test/guest/fake_verbs.h"
 #include "test/support/suite.h"
 
 static int moves_to_init_for_one_connection(enum fake_link link)

@@ -1,20 +1,7 @@
 /* What dat.conf's parameter may name. */
-#include <arpa/inet.h>
-
-#include "test/cma/fake_verbs.h"
-#include "test/cma/guest.h"
+#include "test/guest/fake_verbs.h"
+#include "test/guest/guest.h"
 #include "test/support/suite.h"
-
-static void assert_address(const DAT_SOCK_ADDR *address, const char *expected)
-{
-	const struct sockaddr_in6 *v6 = (const struct sockaddr_in6 *)address;
-	const struct sockaddr_in *v4 = (const struct sockaddr_in *)address;
-	const void *host = address->sa_family == AF_INET6 ? (const void *)&v6->sin6_addr : &v4->sin_addr;
-	char text[INET6_ADDRSTRLEN];
-
-	require(inet_ntop(address->sa_family, host, text, sizeof(text)) != NULL);
-	assert_string_equal(text, expected);
-}
 
 static void assert_entry_carries_data(const char *name, const char *device, const char *address)
 {

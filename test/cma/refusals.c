@@ -3,8 +3,9 @@
 #include <errno.h>
 #include <sys/resource.h>
 
-#include "test/cma/fake_verbs.h"
-#include "test/cma/guest.h"
+#include "test/guest/device.h"
+#include "test/guest/fake_verbs.h"
+#include "test/guest/guest.h"
 #include "test/support/child.h"
 #include "test/support/process.h"
 #include "test/support/suite.h"
@@ -30,16 +31,6 @@ CONNECTED_TEST(a_post_that_the_driver_refuses_fails_and_disturbs_no_other)
 	expect_completions(server->recv_evd, 0, 3, DAT_DTO_SUCCESS);
 }
 
-static bool goes_inline(const struct side *side, const struct side *peer, const struct fake_verbs *fake, size_t size)
-{
-	DAT_LMR_TRIPLET local = local_segment(&side->buffer, 0, size);
-	const DAT_RMR_TRIPLET remote = remote_segment(&peer->buffer, 0, size);
-
-	assert_ok(dat_ep_post_rdma_write(side->ep, 1, &local, cookie_of(0), &remote, NO_FLAGS));
-	expect_success(side->request_evd, 0);
-	return fake->last_request.send_flags & IBV_SEND_INLINE;
-}
-
 TEST(the_inline_size_is_the_setting_or_what_the_device_allows)
 {
 	struct fake_verbs *fake = fake_verbs();
@@ -53,10 +44,10 @@ TEST(the_inline_size_is_the_setting_or_what_the_device_allows)
 	const struct side *server = open_listening_side();
 
 	connect_pair(client, server);
-	assert_true(goes_inline(client, server, fake, 128));
-	assert_false(goes_inline(client, server, fake, 129));
-	assert_true(goes_inline(server, client, fake, 32));
-	assert_false(goes_inline(server, client, fake, 41));
+	assert_true(goes_inline(client, server, 128));
+	assert_false(goes_inline(client, server, 129));
+	assert_true(goes_inline(server, client, 32));
+	assert_false(goes_inline(server, client, 41));
 }
 
 static DAT_RETURN make_one_of_everything(DAT_IA_HANDLE ia)

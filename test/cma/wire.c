@@ -2,7 +2,7 @@
 #include <poll.h>
 #include <rdma/rdma_cma.h>
 
-#include "test/cma/fake_verbs.h"
+#include "test/guest/fake_verbs.h"
 #include "test/support/suite.h"
 
 enum {

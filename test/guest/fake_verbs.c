@@ -1,6 +1,5 @@
-#include "test/cma/fake_verbs.h"
+#include "test/guest/fake_verbs.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ifaddrs.h>
@@ -12,9 +11,6 @@
 #include "test/support/check.h"
 #include "test/support/cleanup.h"
 
-/* By library, since RTLD_NEXT may find a function's oldest version. */
-#define REAL(library, function) ((__typeof__(function) *)dlsym(dlopen(library, RTLD_NOW | RTLD_NOLOAD), #function))
-#define VERBS(function) REAL("libibverbs.so.1", function)
 #define RDMACM(function) REAL("librdmacm.so.1", function)
 
 enum {
@@ -27,6 +23,7 @@ static const char faked_device[] = "rxe0";
 static const char faked_interface[] = "eth0";
 
 static struct fake_verbs state;
+static bool is_faking;
 static struct ibv_context_ops real_ops;
 static int (*real_query_port)(struct ibv_context *, uint8_t, struct ibv_port_attr *, size_t);
 static struct ibv_context *diverted;
@@ -41,13 +38,17 @@ static bool stop_faking(void *unused)
 		close(event_pipe[1]);
 	}
 	state = (struct fake_verbs){ 0 };
+	is_faking = false;
 	return true;
 }
 
 struct fake_verbs *fake_verbs(void)
 {
-	stop_faking(NULL);
-	defer(RELEASE_MEMORY, stop_faking, NULL);
+	if (!is_faking) {
+		stop_faking(NULL);
+		defer(RELEASE_MEMORY, stop_faking, NULL);
+		is_faking = true;
+	}
 	return &state;
 }
 
@@ -64,6 +65,8 @@ static int query_port(struct ibv_context *context, uint8_t port, struct ibv_port
 
 	if (state.link == INFINIBAND_LINK)
 		attr->link_layer = IBV_LINK_LAYER_INFINIBAND;
+	if (state.hooks)
+		state.hooks->port_read(context, attr);
 	return error;
 }
 
@@ -73,6 +76,8 @@ ssize_t _ibv_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *
 {
 	const ssize_t count = VERBS(_ibv_query_gid_table)(context, entries, max_entries, flags, entry_size);
 
+	if (state.hooks)
+		return state.hooks->gids_read(context, entries, max_entries, count);
 	if (state.link == REAL_LINK || count < 1 || !is_faked(context->device))
 		return count;
 	entries[0] = (struct ibv_gid_entry){ .port_num = 1, .gid_type = IBV_GID_TYPE_IB };
@@ -103,6 +108,8 @@ int getifaddrs(struct ifaddrs **ifap)
 static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused)
 {
 	state.last_request = *wr;
+	if (state.hooks)
+		state.hooks->sending(qp, wr);
 	errno = 0;
 	return state.post_error ? state.post_error : real_ops.post_send(qp, wr, refused);
 }
@@ -164,6 +171,8 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
 	real_query_port = verbs_get_ctx(context)->query_port;
 	verbs_get_ctx(context)->query_port = query_port;
 	device->transport_type = state.link == IWARP_LINK ? IBV_TRANSPORT_IWARP : IBV_TRANSPORT_IB;
+	if (state.hooks)
+		state.hooks->opened(context);
 	if (state.injects_events)
 		divert_events(context);
 	return context;
@@ -173,6 +182,7 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
 
 static bool is_refused(void)
 {
+	end_diversion();
 	state.resources_asked++;
 	if (!state.calls_to_failure || --state.calls_to_failure)
 		return false;
@@ -213,16 +223,19 @@ struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init
 
 int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 {
+	struct ibv_qp_attr passed_on = *attr;
+
 	if (attr->qp_state == IBV_QPS_INIT)
 		__atomic_fetch_add(&state.moves_to_init, 1, __ATOMIC_RELAXED);
 	if (attr->qp_state == IBV_QPS_RTR)
 		state.last_rtr = *attr;
-	return VERBS(ibv_modify_qp)(qp, attr, attr_mask);
+	if (state.hooks)
+		state.hooks->modifying(qp, &passed_on, attr_mask);
+	return VERBS(ibv_modify_qp)(qp, &passed_on, attr_mask);
 }
 
 struct rdma_event_channel *rdma_create_event_channel(void)
 {
-	end_diversion();
 	return is_refused() ? NULL : RDMACM(rdma_create_event_channel)();
 }
 

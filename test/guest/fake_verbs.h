@@ -4,8 +4,13 @@
  */
 #pragma once
 
+#include <dlfcn.h>
 #include <infiniband/verbs.h>
 #include <stdbool.h>
+
+/* By library, since RTLD_NEXT may find a function's oldest version. */
+#define REAL(library, function) ((__typeof__(function) *)dlsym(dlopen(library, RTLD_NOW | RTLD_NOLOAD), #function))
+#define VERBS(function) REAL("libibverbs.so.1", function)
 
 enum fake_link {
 	REAL_LINK,
@@ -13,9 +18,19 @@ enum fake_link {
 	IWARP_LINK
 };
 
+/* Each sees a call's arguments or results on their way, and may change them. */
+struct verbs_hooks {
+	void (*opened)(struct ibv_context *context);
+	void (*port_read)(struct ibv_context *context, struct ibv_port_attr *attr);
+	ssize_t (*gids_read)(struct ibv_context *context, struct ibv_gid_entry *entries, size_t room, ssize_t count);
+	void (*modifying)(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask);
+	void (*sending)(struct ibv_qp *qp, const struct ibv_send_wr *request);
+};
+
 struct fake_verbs {
 	/* For adapters that are opened afterwards. */
 	enum fake_link link;
+	const struct verbs_hooks *hooks;
 	bool injects_events; /* for one adapter only */
 
 	uint32_t inline_limit; /* if not 0, a QP that asks for more is refused */

@@ -1,5 +1,6 @@
-#include "test/cma/guest.h"
+#include "test/guest/guest.h"
 
+#include <arpa/inet.h>
 #include <net/if.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -26,6 +27,17 @@ void assert_entry_fails(const char *name, DAT_RETURN_TYPE type)
 	assert_string_equal(end_capture(capture), "");
 	assert_error_type(opened, type);
 	assert_error_type(queried, type);
+}
+
+void assert_address(const DAT_SOCK_ADDR *address, const char *expected)
+{
+	const struct sockaddr_in6 *v6 = (const struct sockaddr_in6 *)address;
+	const struct sockaddr_in *v4 = (const struct sockaddr_in *)address;
+	const void *host = address->sa_family == AF_INET6 ? (const void *)&v6->sin6_addr : &v4->sin_addr;
+	char text[INET6_ADDRSTRLEN];
+
+	require(inet_ntop(address->sa_family, host, text, sizeof(text)) != NULL);
+	assert_string_equal(text, expected);
 }
 
 static bool change_link(const char *interface, bool up)
