@@ -35,7 +35,8 @@ TEST_PROGRAMS :=
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-include dat/build.mk dapl/build.mk openib_common/build.mk openib_cma/build.mk examples/build.mk
+include dat/build.mk dapl/build.mk openib_common/build.mk openib_cma/build.mk openib_scm/build.mk \
+	openib_ucm/build.mk examples/build.mk
 include bench/build.mk test/build.mk $(addprefix test/,$(addsuffix /build.mk,unit registry conformance cma))
 
 all: $(LIBRARIES) $(PROGRAMS)

@@ -29,6 +29,7 @@ struct adapter_info {
 	DAT_COUNT max_connect_data;
 	DAT_COUNT max_accept_data;
 	DAT_COUNT max_reject_data;
+	DAT_SEG_LENGTH max_datagram; /* 0 if there are no datagram endpoints */
 
 	DAT_COUNT named_count;
 	DAT_NAMED_ATTR named[MAX_NAMED_ATTRIBUTES];

@@ -15,11 +15,13 @@ struct listener;
 /* The core's own. */
 struct psp;
 struct cr;
+struct exchange;
 
 struct connection_ends {
 	union address remote_address;
 	DAT_PORT_QUAL remote_qualifier;
 	DAT_PORT_QUAL local_qualifier;
+	DAT_COUNT max_reads_out; /* if the peer has a say in it, else 0 */
 };
 
 /*
@@ -27,9 +29,16 @@ struct connection_ends {
  * cm_release or cm_reject, and hears nothing of it afterwards; the manager may keep it for longer.
  */
 struct connection {
-	struct connection_ends ends; /* set by the manager; complete once it is established */
-	struct ep *ep;		     /* set by the core: one of these two */
+	/* Set by the manager. */
+	struct connection_ends ends; /* complete once it is established */
+	/* Between datagram endpoints it only trades addresses. The core releases it as soon as it is established. */
+	bool datagrams;
+	DAT_IB_ADDR_HANDLE datagram_peer; /* the core's from that moment */
+
+	/* Set by the core: one of these. */
 	struct cr *cr;
+	struct ep *ep;
+	struct exchange *exchange;
 };
 
 /* What one end brings to a connection. */
@@ -46,7 +55,8 @@ struct connection_terms {
  */
 DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, struct device **device);
 
-DAT_RETURN cm_open(struct device *device, const struct adapter_info *info, struct progress *progress, struct cm **cm);
+/* It may complete the address in `info`. */
+DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct progress *progress, struct cm **cm);
 /* The core holds no listener or connection by then. */
 void cm_close(struct cm *cm);
 

@@ -8,6 +8,7 @@ struct cr {
 	struct object object;
 	struct connection *connection; /* null once the requester has given up */
 	struct connection_ends ends;
+	bool datagrams;
 	DAT_COUNT data_size;
 	_Alignas(max_align_t) uint8_t data[MAX_PRIVATE_DATA]; /* programs cast it to their own structures */
 };
@@ -21,6 +22,7 @@ struct object *cr_new(struct ia *ia, struct connection *connection, struct priva
 	connection->cr = cr;
 	cr->connection = connection;
 	cr->ends = connection->ends;
+	cr->datagrams = connection->datagrams;
 	cr->data_size = private_data_keep(cr->data, data);
 	return &cr->object;
 }
@@ -58,6 +60,20 @@ DAT_RETURN cr_query(DAT_CR_HANDLE cr_handle, DAT_CR_PARAM_MASK mask, DAT_CR_PARA
 	return DAT_SUCCESS;
 }
 
+static DAT_RETURN accept_on(struct ep *ep, const struct cr *cr, struct private_data answer)
+{
+	if (cr->datagrams != ep_has_datagrams(ep))
+		return bad_argument(2);
+	if (cr->datagrams)
+		return exchange_accept(ep, cr->connection, (struct private_data){ cr->data, cr->data_size }, answer);
+
+	const DAT_RETURN ret = ep_check_ready(ep, EP_ACCEPT);
+
+	if (ret == DAT_SUCCESS)
+		ep_accept(ep, cr->connection, answer);
+	return ret;
+}
+
 DAT_RETURN cr_accept(DAT_CR_HANDLE cr_handle, DAT_EP_HANDLE ep_handle, DAT_COUNT data_size, DAT_PVOID data)
 {
 	const struct private_data answer = { data, data_size };
@@ -72,12 +88,10 @@ DAT_RETURN cr_accept(DAT_CR_HANDLE cr_handle, DAT_EP_HANDLE ep_handle, DAT_COUNT
 		ep ? private_data_check(answer, ia->info.max_accept_data, 3) : bad_handle(DAT_INVALID_HANDLE_EP);
 
 	if (ret == DAT_SUCCESS)
-		ret = ep_check_ready(ep, EP_ACCEPT);
-	if (ret != DAT_SUCCESS)
-		return ret;
-	ep_accept(ep, cr->connection, answer);
-	object_free(&cr->object); /* only now: the answer may be the request's own data */
-	return DAT_SUCCESS;
+		ret = accept_on(ep, cr, answer);
+	if (ret == DAT_SUCCESS)
+		object_free(&cr->object); /* only now: the answer may be the request's own data */
+	return ret;
 }
 
 DAT_RETURN cr_reject(DAT_CR_HANDLE cr_handle, DAT_COUNT data_size, DAT_PVOID data)

@@ -13,7 +13,7 @@
 #include "dapl/util/parent_only.h"
 
 static struct lock entries_lock;
-static struct entry *entries;
+static struct provider_entry *entries;
 
 static void start_afresh_in_child(void)
 {
@@ -28,9 +28,9 @@ static void watch_forks(void)
 	pthread_atfork(NULL, NULL, start_afresh_in_child);
 }
 
-static struct entry *find_by_key(const DAT_PROVIDER_INFO *key)
+static struct provider_entry *find_by_key(const DAT_PROVIDER_INFO *key)
 {
-	for (struct entry *entry = entries; entry; entry = entry->next)
+	for (struct provider_entry *entry = entries; entry; entry = entry->next)
 		if (strcmp(entry->key.ia_name, key->ia_name) == 0 && entry->key.is_thread_safe == key->is_thread_safe &&
 		    entry->key.dapl_version_major == key->dapl_version_major &&
 		    entry->key.dapl_version_minor == key->dapl_version_minor)
@@ -39,11 +39,11 @@ static struct entry *find_by_key(const DAT_PROVIDER_INFO *key)
 }
 
 /* Entries may share a name. Our registry passes the entry's own string, which tells them apart. */
-static struct entry *find_by_name(const char *name)
+static struct provider_entry *find_by_name(const char *name)
 {
-	struct entry *namesake = NULL;
+	struct provider_entry *namesake = NULL;
 
-	for (struct entry *entry = entries; entry; entry = entry->next) {
+	for (struct provider_entry *entry = entries; entry; entry = entry->next) {
 		if (!entry->parameters)
 			continue;
 		if (entry->key.ia_name == name)
@@ -54,19 +54,19 @@ static struct entry *find_by_name(const char *name)
 	return namesake;
 }
 
-static struct entry *add_entry(const DAT_PROVIDER_INFO *key)
+static struct provider_entry *add_entry(const DAT_PROVIDER_INFO *key)
 {
-	struct entry *entry = malloc(sizeof(*entry));
+	struct provider_entry *entry = malloc(sizeof(*entry));
 
 	if (!entry)
 		return NULL;
-	*entry = (struct entry){ .calls = provider_calls, .key = *key, .next = entries };
+	*entry = (struct provider_entry){ .calls = provider_calls, .key = *key, .next = entries };
 	entry->calls.device_name = entry->key.ia_name;
 	entries = entry;
 	return entry;
 }
 
-static void set_parameters(struct entry *entry, const char *parameters)
+static void set_parameters(struct provider_entry *entry, const char *parameters)
 {
 	lock_acquire(&entries_lock);
 	free(entry->parameters);
@@ -80,7 +80,7 @@ void dat_provider_init(const DAT_PROVIDER_INFO *key, const char *parameters)
 
 	pthread_once(&once, watch_forks);
 	lock_acquire(&entries_lock);
-	struct entry *entry = find_by_key(key);
+	struct provider_entry *entry = find_by_key(key);
 	if (!entry)
 		entry = add_entry(key);
 	lock_release(&entries_lock);
@@ -94,14 +94,14 @@ void dat_provider_init(const DAT_PROVIDER_INFO *key, const char *parameters)
 void dat_provider_fini(const DAT_PROVIDER_INFO *key)
 {
 	lock_acquire(&entries_lock);
-	struct entry *entry = find_by_key(key);
+	struct provider_entry *entry = find_by_key(key);
 	lock_release(&entries_lock);
 
 	if (entry && dat_registry_remove_provider(&entry->calls, &entry->key) == DAT_SUCCESS)
 		set_parameters(entry, NULL);
 }
 
-DAT_RETURN entry_open_device(const char *name, const struct entry **entry, struct adapter_info *info,
+DAT_RETURN entry_open_device(const char *name, const struct provider_entry **entry, struct adapter_info *info,
 			     struct device **device)
 {
 	lock_acquire(&entries_lock);

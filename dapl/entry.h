@@ -10,15 +10,15 @@
 struct device;
 
 /* Never freed, since every handle made under it points to `calls`, stale ones too. */
-struct entry {
+struct provider_entry {
 	DAT_PROVIDER calls;
 	DAT_PROVIDER_INFO key;
 	char *parameters; /* null while the entry is not in the registry */
-	struct entry *next;
+	struct provider_entry *next;
 };
 
 /* The first step of both kinds of open: finds the entry, opens its device and fills in the zeroed `info`. */
-DAT_RETURN entry_open_device(const char *name, const struct entry **entry, struct adapter_info *info,
+DAT_RETURN entry_open_device(const char *name, const struct provider_entry **entry, struct adapter_info *info,
 			     struct device **device);
 
 /* The library's entry points, which the registry finds by name. */

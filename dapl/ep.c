@@ -57,6 +57,7 @@ DAT_RETURN ep_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_EVD_H
 	if (!ep)
 		return out_of(DAT_RESOURCE_MEMORY);
 	ep->state = DAT_EP_STATE_UNCONNECTED;
+	list_init(&ep->exchanges);
 	ep->timer.expired = ep_on_timer;
 	task_init(&ep->attention, ep_on_attention);
 	ret = ep_build_queues(ep, &config);
@@ -83,7 +84,8 @@ DAT_RETURN ep_query(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, DAT_EP_PARA
 	*param = (DAT_EP_PARAM){
 		.ia_handle = ia_consumer_handle(ia),
 		.ep_state = ep->state,
-		.comm = { .domain = ia->info.address.any.sa_family, .type = SOCK_STREAM },
+		.comm = { .domain = ia->info.address.any.sa_family,
+			  .type = ep_has_datagrams(ep) ? SOCK_DGRAM : SOCK_STREAM },
 		.local_ia_address_ptr = &ia->info.address.any,
 		.local_port_qual = ep->ends.local_qualifier,
 		.remote_ia_address_ptr = &ep->ends.remote_address.any,
@@ -94,6 +96,8 @@ DAT_RETURN ep_query(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, DAT_EP_PARA
 		.connect_evd_handle = handle_or_null((struct object *)ep->config.connect_evd),
 		.ep_attr = ep->config.attr,
 	};
+	if (ep->ends.max_reads_out && ep->ends.max_reads_out < param->ep_attr.max_rdma_read_out)
+		param->ep_attr.max_rdma_read_out = ep->ends.max_reads_out;
 	return DAT_SUCCESS;
 }
 
@@ -126,12 +130,12 @@ static DAT_RETURN reshape_queues(struct ep *ep, const struct ep_config *config)
 	const struct qp_shape now = ep_config_shape(&ep->config);
 	const struct qp_shape next = ep_config_shape(config);
 
-	if (now.domain == next.domain && same_queue(&now.requests, &next.requests) &&
+	if (now.domain == next.domain && now.datagrams == next.datagrams && same_queue(&now.requests, &next.requests) &&
 	    same_queue(&now.receives, &next.receives))
 		return DAT_SUCCESS;
 	ep_close_queues(ep);
-	/* Posted receives cannot be moved to a new QP. */
-	if (!ep_queue_is_idle(ep, &ep->receives))
+	/* Posted work cannot be moved to a new QP. */
+	if (!ep_queue_is_idle(ep, &ep->receives) || !ep_queue_is_idle(ep, &ep->requests))
 		return bad_state(DAT_INVALID_STATE_EP_NOTREADY);
 	return ep_build_queues(ep, config);
 }
@@ -152,6 +156,8 @@ DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_
 
 	if (!ep_allows(ep, EP_MODIFY))
 		return ep_wrong_state(ep);
+	if (!list_is_empty(&ep->exchanges))
+		return bad_state(DAT_INVALID_STATE_EP_ACTCONNPENDING);
 
 	DAT_RETURN ret = ep_config_change(ia, &config, mask, param, 3);
 
@@ -182,6 +188,7 @@ DAT_RETURN ep_reset(DAT_EP_HANDLE ep_handle)
 
 	if (ret != DAT_SUCCESS)
 		return ret;
+	exchange_destroy_all(ep);
 	memset(&ep->ends, 0, sizeof(ep->ends));
 	ep_move(ep, EP_RESET);
 	return DAT_SUCCESS;
@@ -195,6 +202,7 @@ void ep_destroy(struct object *object)
 	if (ep_allows(ep, EP_END))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
 	ep_destroy_queues(ep);
+	exchange_destroy_all(ep);
 	count_use(&ep->config, false);
 	object_free(object);
 }

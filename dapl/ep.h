@@ -28,8 +28,19 @@ struct ep {
 	struct timer timer;	     /* ends a connect, a graceful disconnect or an unexplained flush */
 	uint32_t requests_left;	     /* when that disconnect's timer was started */
 	struct task attention;
+	struct list exchanges; /* a datagram endpoint has these in place of a connection */
 	_Alignas(max_align_t) uint8_t private_data[MAX_PRIVATE_DATA];
 };
+
+static inline bool ep_config_has_datagrams(const struct ep_config *config)
+{
+	return config->attr.service_type != DAT_SERVICE_TYPE_RC;
+}
+
+static inline bool ep_has_datagrams(const struct ep *ep)
+{
+	return ep_config_has_datagrams(&ep->config);
+}
 
 /* ep.c: life and configuration. */
 
@@ -85,6 +96,8 @@ enum ep_cause {
 	EP_LINGER, /* a graceful disconnect begins */
 	EP_END,
 	EP_FAIL, /* the QP fails with no connection */
+	EP_EXCHANGE,
+	EP_MEET_PEER, /* an exchange succeeds */
 	EP_RESET,
 	EP_MODIFY,
 };
@@ -100,6 +113,7 @@ DAT_RETURN ep_wrong_state(const struct ep *ep);
 /* Accepts a request on an endpoint that is ready; if its connection is null, the requester has given up. */
 void ep_accept(struct ep *ep, struct connection *connection, struct private_data data);
 DAT_RETURN ep_check_ready(const struct ep *ep, enum ep_cause cause);
+struct connection_terms ep_terms(const struct ep *ep, struct private_data data);
 void ep_establish(struct ep *ep, struct private_data data);
 /* Data that is given, even none, is copied to the endpoint and padded with zeros. */
 void ep_post_connection_event(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data);
@@ -129,5 +143,5 @@ DAT_RETURN ep_post_write(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPL
 			 const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags);
 DAT_RETURN ep_post_read(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
 			const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags);
-/* A write with immediate data, or an atomic. */
+/* A write with immediate data, an atomic or a datagram. */
 DAT_RETURN ep_post_extension(DAT_EP_HANDLE ep_handle, const struct work *work, DAT_DTO_COOKIE cookie);

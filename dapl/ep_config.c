@@ -160,12 +160,18 @@ DAT_RETURN ep_config_change(const struct ia *ia, struct ep_config *config, DAT_E
 	if (ret != DAT_SUCCESS)
 		return ret;
 	change_attributes(limits, config, mask, &param->ep_attr);
-	if (attr->service_type == (DAT_SERVICE_TYPE)DAT_IB_SERVICE_TYPE_UD)
+
+	const bool datagrams = attr->service_type == (DAT_SERVICE_TYPE)DAT_IB_SERVICE_TYPE_UD;
+
+	if (datagrams && !ia->info.max_datagram)
 		return not_supported();
-	if (attr->service_type != DAT_SERVICE_TYPE_RC || (attr->recv_completion_flags & DAT_COMPLETION_SUPPRESS_FLAG) ||
-	    !fits_adapter(attr, limits) || !fits_evds(config))
+	if ((attr->service_type != DAT_SERVICE_TYPE_RC && !datagrams) ||
+	    (attr->recv_completion_flags & DAT_COMPLETION_SUPPRESS_FLAG) || !fits_adapter(attr, limits) ||
+	    !fits_evds(config))
 		return bad_argument(attr_position);
 	replace_zeros(limits, config);
+	if (datagrams)
+		config->attr.max_message_size = MIN(attr->max_message_size, ia->info.max_datagram);
 	return DAT_SUCCESS;
 }
 
@@ -173,7 +179,10 @@ struct qp_shape ep_config_shape(const struct ep_config *config)
 {
 	const DAT_EP_ATTR *attr = &config->attr;
 	const DAT_COUNT rdma_segments = MAX(attr->max_rdma_read_iov, attr->max_rdma_write_iov);
-	struct qp_shape shape = { .domain = config->pz ? config->pz->domain : NULL };
+	struct qp_shape shape = {
+		.domain = config->pz ? config->pz->domain : NULL,
+		.datagrams = ep_config_has_datagrams(config),
+	};
 
 	if (config->request_evd)
 		shape.requests = (struct queue_shape){

@@ -29,7 +29,7 @@ DAT_RETURN ep_check_ready(const struct ep *ep, enum ep_cause cause)
 	return ep->qp ? DAT_SUCCESS : bad_state(DAT_INVALID_STATE_EP_NOTREADY);
 }
 
-static struct connection_terms terms_of(const struct ep *ep, struct private_data data)
+struct connection_terms ep_terms(const struct ep *ep, struct private_data data)
 {
 	return (struct connection_terms){
 		.qp = ep->qp,
@@ -59,7 +59,7 @@ static DAT_RETURN start_connecting(struct ep *ep, const DAT_SOCK_ADDR *address, 
 				   const struct attempt *attempt)
 {
 	struct ia *ia = ep->object.ia;
-	const struct connection_terms terms = terms_of(ep, attempt->data);
+	const struct connection_terms terms = ep_terms(ep, attempt->data);
 	struct connection *connection;
 
 	if (attempt->timeout == 0)
@@ -69,6 +69,8 @@ static DAT_RETURN start_connecting(struct ep *ep, const DAT_SOCK_ADDR *address, 
 
 	DAT_RETURN ret = private_data_check(attempt->data, ia->info.max_connect_data, attempt->timeout_position + 1);
 
+	if (ret == DAT_SUCCESS && ep_has_datagrams(ep))
+		return exchange_request(ep, address, qualifier, attempt->data);
 	if (ret == DAT_SUCCESS)
 		ret = ep_check_ready(ep, EP_CONNECT);
 	if (ret == DAT_SUCCESS)
@@ -116,7 +118,7 @@ DAT_RETURN ep_dup_connect(DAT_EP_HANDLE ep_handle, DAT_EP_HANDLE model_handle, D
 
 void ep_accept(struct ep *ep, struct connection *connection, struct private_data data)
 {
-	const struct connection_terms terms = terms_of(ep, data);
+	const struct connection_terms terms = ep_terms(ep, data);
 
 	ep_move(ep, EP_ACCEPT);
 	if (connection)
@@ -141,6 +143,8 @@ void ep_establish(struct ep *ep, struct private_data data)
 
 void connection_report_established(struct connection *connection, struct private_data data)
 {
-	if (connection->ep)
+	if (connection->exchange)
+		exchange_succeed(connection->exchange, data);
+	else if (connection->ep)
 		ep_establish(connection->ep, data);
 }

@@ -61,6 +61,10 @@ void connection_report_end(struct connection *connection, enum connection_end en
 {
 	struct ep *ep = connection->ep;
 
+	if (connection->exchange) {
+		exchange_fail(connection->exchange, end, data);
+		return;
+	}
 	if (!ep) {
 		cr_release_connection(connection->cr);
 		return;
@@ -90,6 +94,11 @@ void ep_on_attention(struct task *attention)
 	struct ep *ep = container_of(attention, struct ep, attention);
 	const enum health health = ep_health(ep);
 
+	if (ep_has_datagrams(ep)) {
+		if (health != HEALTHY && ep_allows(ep, EP_FAIL))
+			ep_report_failure(ep);
+		return;
+	}
 	if (health == FAILED && ep_allows(ep, EP_END))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
 	else if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING && !ep_queue_backlog(&ep->requests))
@@ -166,7 +175,7 @@ DAT_RETURN ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags)
 
 	if (graceful ? ep->state == DAT_EP_STATE_DISCONNECT_PENDING : flags != DAT_CLOSE_ABRUPT_FLAG)
 		return bad_argument(2);
-	if (ep->state == DAT_EP_STATE_DISCONNECTED)
+	if (ep->state == DAT_EP_STATE_DISCONNECTED || ep_has_datagrams(ep))
 		return DAT_SUCCESS;
 	if (!ep_allows(ep, EP_END))
 		return ep_wrong_state(ep);

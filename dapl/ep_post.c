@@ -16,6 +16,32 @@ static struct work_queue *queue_for(struct ep *ep, const struct work *work)
 	return work->operation == OPERATION_RECEIVE ? &ep->receives : &ep->requests;
 }
 
+static uint32_t limit_for(const struct work_queue *queue, const struct work *work)
+{
+	return work->operation == OPERATION_SEND_DATAGRAM ? queue->datagram_limit : queue->limit;
+}
+
+static bool has_room(struct ep *ep, const struct work *work)
+{
+	const struct work_queue *queue = queue_for(ep, work);
+
+	return work_queue_has_room(queue, limit_for(queue, work));
+}
+
+static enum operation slot_operation(const struct work_queue *queue, const struct work *work)
+{
+	return work->operation == OPERATION_RECEIVE ? queue->receive_operation : work->operation;
+}
+
+static uint64_t total_length(const struct work *work)
+{
+	uint64_t length = 0;
+
+	for (uint32_t i = 0; i < work->segment_count; i++)
+		length += work->segments[i].segment_length;
+	return length;
+}
+
 static bool needs_remote(const struct work *work)
 {
 	return work->operation != OPERATION_SEND && work->operation != OPERATION_RECEIVE;
@@ -34,6 +60,15 @@ static DAT_RETURN check_atomic(const struct adapter_info *info, const struct wor
 	return DAT_SUCCESS;
 }
 
+static DAT_RETURN check_datagram(const struct adapter_info *info, const struct work *work)
+{
+	if (unlikely(!work->destination || !work->destination->ah))
+		return bad_argument(4);
+	/* A device would stop the whole queue for this. */
+	return likely(total_length(work) <= info->max_datagram) ? DAT_SUCCESS
+								: failure(DAT_LENGTH_ERROR, DAT_NO_SUBTYPE);
+}
+
 static DAT_RETURN check_work(const struct ep *ep, const struct work_queue *queue, const struct work *work)
 {
 	if (work->operation == OPERATION_FETCH_AND_ADD || work->operation == OPERATION_COMPARE_AND_SWAP)
@@ -44,18 +79,11 @@ static DAT_RETURN check_work(const struct ep *ep, const struct work_queue *queue
 		return bad_argument(2);
 	if (unlikely(!work->segments) && work->segment_count)
 		return bad_argument(3);
+	if (work->operation == OPERATION_SEND_DATAGRAM)
+		return check_datagram(&ep->object.ia->info, work);
 	if (needs_remote(work) && unlikely(!work->remote) && work->segment_count)
 		return bad_argument(5);
 	return DAT_SUCCESS;
-}
-
-static uint64_t total_length(const struct work *work)
-{
-	uint64_t length = 0;
-
-	for (uint32_t i = 0; i < work->segment_count; i++)
-		length += work->segments[i].segment_length;
-	return length;
 }
 
 /* Under the queue's lock, and with room in it. */
@@ -64,7 +92,11 @@ static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_C
 	struct work_queue *queue = queue_for(ep, work);
 	const bool is_receive = work->operation == OPERATION_RECEIVE;
 	const uint64_t length = is_receive ? 0 : total_length(work);
-	struct slot *slot = work_queue_prepare(queue, work->operation, cookie, (uint32_t)length);
+	struct slot *slot = work_queue_prepare(queue, slot_operation(queue, work), cookie, (uint32_t)length);
+
+	if (work->operation == OPERATION_SEND_DATAGRAM)
+		slot->suppressed = work->flags & DAT_COMPLETION_SUPPRESS_FLAG;
+
 	const DAT_RETURN ret = is_receive ? transport_post_receive(ep->qp, slot, work)
 					  : transport_post_request(ep->qp, slot, work, length);
 
@@ -87,10 +119,10 @@ static DAT_RETURN post_if_open(struct handle *handle, const struct work *work, D
 		struct ep *ep = (struct ep *)handle->object;
 		const struct work_queue *queue = queue_for(ep, work);
 
-		if (likely(work_queue_has_room(queue)))
+		if (likely(has_room(ep, work)))
 			ret = check_work(ep, queue, work);
 		else
-			ret = queue->limit ? out_of(DAT_RESOURCE_MEMORY) : QUEUE_IS_CLOSED;
+			ret = limit_for(queue, work) ? out_of(DAT_RESOURCE_MEMORY) : QUEUE_IS_CLOSED;
 		if (likely(ret == DAT_SUCCESS))
 			ret = post_checked(ep, work, cookie);
 	}
@@ -101,7 +133,7 @@ static DAT_RETURN post_if_open(struct handle *handle, const struct work *work, D
 static DAT_RETURN flush_at_once(const struct ep *ep, struct work_queue *queue, const struct work *work,
 				DAT_DTO_COOKIE cookie)
 {
-	const struct slot slot = { .cookie = cookie, .queue = queue, .operation = work->operation };
+	const struct slot slot = { .cookie = cookie, .queue = queue, .operation = slot_operation(queue, work) };
 	const DAT_RETURN ret = check_work(ep, queue, work);
 
 	if (ret != DAT_SUCCESS)
@@ -124,13 +156,15 @@ static COLD DAT_RETURN post_on_closed_queue(struct handle *handle, const struct 
 	struct work_queue *queue = queue_for(ep, work);
 	const bool is_receive = work->operation == OPERATION_RECEIVE;
 
-	if (queue->limit) /* opened meanwhile */
+	if (limit_for(queue, work)) /* opened meanwhile */
 		return post_if_open(handle, work, cookie);
+	if (!is_receive && ep_has_datagrams(ep) != (work->operation == OPERATION_SEND_DATAGRAM))
+		return not_supported();
 	if (!queue->evd)
 		return bad_state(is_receive ? DAT_INVALID_STATE_EP_EVD_RECV : DAT_INVALID_STATE_EP_EVD_REQUEST);
 	if (ep->state == DAT_EP_STATE_DISCONNECTED)
 		return flush_at_once(ep, queue, work, cookie);
-	return is_receive ? bad_state(DAT_INVALID_STATE_EP_PZ) : ep_wrong_state(ep);
+	return is_receive || ep_has_datagrams(ep) ? bad_state(DAT_INVALID_STATE_EP_PZ) : ep_wrong_state(ep);
 }
 
 static DAT_RETURN post(struct handle *handle, const struct work *work, DAT_DTO_COOKIE cookie)
@@ -175,7 +209,7 @@ static DAT_RETURN post_transfer(struct handle *handle, DAT_COUNT count, const DA
 	    likely(lock_try(lock))) {
 		struct ep *ep = (struct ep *)handle->object;
 
-		if (likely(handle->type == OBJECT_EP) && likely(work_queue_has_room(queue_for(ep, &work)))) {
+		if (likely(handle->type == OBJECT_EP) && likely(has_room(ep, &work))) {
 			const DAT_RETURN ret = post_checked(ep, &work, cookie);
 
 			lock_release(lock);

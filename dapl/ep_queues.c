@@ -22,7 +22,7 @@ static struct slot *new_slots(const struct queue_shape *shape)
 }
 
 static void install(struct ep *ep, struct work_queue *queue, const struct queue_shape *shape, struct evd *evd,
-		    struct slot *slots)
+		    struct slot *slots, bool datagrams)
 {
 	lock_acquire(lock_of(ep, queue));
 	*queue = (struct work_queue){
@@ -30,6 +30,7 @@ static void install(struct ep *ep, struct work_queue *queue, const struct queue_
 		.mask = round_up_to_power_of_two(shape->depth) - 1,
 		.max_segments = shape->max_segments,
 		.size = shape->depth,
+		.receive_operation = datagrams ? OPERATION_RECEIVE_DATAGRAM : OPERATION_RECEIVE,
 		.evd = evd,
 		.ep_handle = ep->object.handle,
 		.attention = &ep->attention,
@@ -56,22 +57,25 @@ DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config)
 	}
 	ep_destroy_queues(ep);
 	ep->qp = qp;
-	install(ep, &ep->requests, &shape.requests, config->request_evd, request_slots);
-	install(ep, &ep->receives, &shape.receives, config->receive_evd, receive_slots);
+	install(ep, &ep->requests, &shape.requests, config->request_evd, request_slots, shape.datagrams);
+	install(ep, &ep->receives, &shape.receives, config->receive_evd, receive_slots, shape.datagrams);
 	return DAT_SUCCESS;
 }
 
 static void set_limit(struct ep *ep, struct work_queue *queue, DAT_COUNT limit)
 {
+	const bool sends_datagrams = queue == &ep->requests && ep_has_datagrams(ep);
+
 	lock_acquire(lock_of(ep, queue));
-	queue->limit = (uint32_t)limit;
+	queue->limit = sends_datagrams ? 0 : (uint32_t)limit;
+	queue->datagram_limit = sends_datagrams ? (uint32_t)limit : 0;
 	lock_release(lock_of(ep, queue));
 }
 
 void ep_gate_queues(struct ep *ep)
 {
-	const bool takes_requests = ep->state == DAT_EP_STATE_CONNECTED;
 	const bool takes_receives = ep->qp && ep->state != DAT_EP_STATE_DISCONNECTED;
+	const bool takes_requests = ep_has_datagrams(ep) ? takes_receives : ep->state == DAT_EP_STATE_CONNECTED;
 
 	set_limit(ep, &ep->requests, takes_requests ? ep->config.attr.max_request_dtos : 0);
 	set_limit(ep, &ep->receives, takes_receives ? ep->config.attr.max_recv_dtos : 0);
@@ -154,8 +158,8 @@ bool ep_stop_queues(struct ep *ep)
 	 * Suppressed requests that have succeeded must not be reported as flushed, and only a later completion shows
 	 * which those are. A graceful disconnect has posted its marker already.
 	 */
-	const bool needs_marker = requests_left && ep->state == DAT_EP_STATE_CONNECTED;
-	const bool lacks_marker = needs_marker && !ep_post_marker(ep);
+	const bool needs_marker = requests_left && ep->state != DAT_EP_STATE_DISCONNECT_PENDING;
+	const bool lacks_marker = needs_marker && (ep_has_datagrams(ep) || !ep_post_marker(ep));
 
 	return ep->qp && transport_qp_stop(ep->qp, requests_left + needs_marker, ep_queue_backlog(&ep->receives)) &&
 	       !lacks_marker;

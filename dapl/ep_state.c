@@ -2,11 +2,13 @@
 #include "dapl/ep.h"
 #include "dapl/status.h"
 
-static const struct transition {
+struct transition {
 	DAT_EP_STATE from;
 	enum ep_cause cause;
 	DAT_EP_STATE to;
-} transitions[] = {
+};
+
+static const struct transition with_connections[] = {
 	{ DAT_EP_STATE_UNCONNECTED, EP_MODIFY, DAT_EP_STATE_UNCONNECTED },
 	{ DAT_EP_STATE_UNCONNECTED, EP_RESET, DAT_EP_STATE_UNCONNECTED },
 	{ DAT_EP_STATE_UNCONNECTED, EP_FAIL, DAT_EP_STATE_DISCONNECTED },
@@ -27,11 +29,27 @@ static const struct transition {
 	{ DAT_EP_STATE_DISCONNECTED, EP_RESET, DAT_EP_STATE_UNCONNECTED },
 };
 
+static const struct transition with_datagrams[] = {
+	{ DAT_EP_STATE_UNCONNECTED, EP_MODIFY, DAT_EP_STATE_UNCONNECTED },
+	{ DAT_EP_STATE_UNCONNECTED, EP_RESET, DAT_EP_STATE_UNCONNECTED },
+	{ DAT_EP_STATE_UNCONNECTED, EP_EXCHANGE, DAT_EP_STATE_UNCONNECTED },
+	{ DAT_EP_STATE_UNCONNECTED, EP_MEET_PEER, DAT_EP_STATE_CONNECTED },
+	{ DAT_EP_STATE_UNCONNECTED, EP_FAIL, DAT_EP_STATE_DISCONNECTED },
+
+	{ DAT_EP_STATE_CONNECTED, EP_EXCHANGE, DAT_EP_STATE_CONNECTED },
+	{ DAT_EP_STATE_CONNECTED, EP_FAIL, DAT_EP_STATE_DISCONNECTED },
+
+	{ DAT_EP_STATE_DISCONNECTED, EP_RESET, DAT_EP_STATE_UNCONNECTED },
+};
+
 static const struct transition *find(const struct ep *ep, enum ep_cause cause)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(transitions); i++)
-		if (transitions[i].from == ep->state && transitions[i].cause == cause)
-			return &transitions[i];
+	const struct transition *table = ep_has_datagrams(ep) ? with_datagrams : with_connections;
+	const size_t count = ep_has_datagrams(ep) ? ARRAY_SIZE(with_datagrams) : ARRAY_SIZE(with_connections);
+
+	for (size_t i = 0; i < count; i++)
+		if (table[i].from == ep->state && table[i].cause == cause)
+			return &table[i];
 	return NULL;
 }
 

@@ -246,7 +246,8 @@ static void refuse_unseen_requests(const struct evd *evd)
 	for (uint32_t position = 0; position < evd->events.count; position++) {
 		const DAT_EVENT *event = &event_list_at(&evd->events, position)->event;
 
-		if (event->event_number != DAT_CONNECTION_REQUEST_EVENT)
+		if (event->event_number != DAT_CONNECTION_REQUEST_EVENT &&
+		    event->event_number != (DAT_EVENT_NUMBER)DAT_IB_UD_CONNECTION_REQUEST_EVENT)
 			continue;
 
 		struct object *cr =

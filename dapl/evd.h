@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "dapl/event.h"
 #include "dapl/event_list.h"
 #include "dapl/object.h"
 #include "dapl/progress.h"
@@ -64,15 +65,6 @@ static inline void evd_lock(const struct evd *evd)
 static inline void evd_unlock(const struct evd *evd)
 {
 	lock_release(&evd->object.handle->lock);
-}
-
-static inline DAT_EVENT empty_event(DAT_EVENT_NUMBER number)
-{
-	DAT_EVENT event;
-
-	memset(&event, 0, sizeof(event));
-	event.event_number = number;
-	return event;
 }
 
 /* evd.c: life and settings. Under the adapter's mutex. */

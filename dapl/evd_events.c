@@ -4,6 +4,11 @@
 #include "dapl/log.h"
 #include "dapl/status.h"
 
+static bool is_datagram(const struct slot *slot)
+{
+	return slot->operation == OPERATION_SEND_DATAGRAM || slot->operation == OPERATION_RECEIVE_DATAGRAM;
+}
+
 /* A poller holds the EVD's lock and may not take the adapter's mutex, so the progress thread does the rest. */
 static COLD void note_unusual(const struct evd *evd, const struct slot *slot, DAT_DTO_COMPLETION_STATUS status)
 {
@@ -11,7 +16,8 @@ static COLD void note_unusual(const struct evd *evd, const struct slot *slot, DA
 	const enum health health = status == DAT_DTO_ERR_FLUSHED ? FLUSHING : FAILED;
 
 	if (slot->operation != OPERATION_MARKER) {
-		if (health <= queue->health)
+		/* A datagram fails alone. */
+		if (health <= queue->health || (health == FAILED && is_datagram(slot)))
 			return;
 		queue->health = health;
 		if (health == FAILED)
@@ -111,7 +117,9 @@ void evd_flush_queue(struct evd *evd, struct work_queue *queue)
 	for (; queue->done != queue->head; queue->done++) {
 		const struct slot *slot = &queue->slots[queue->done & queue->mask];
 
-		if (slot->operation != OPERATION_MARKER)
+		/* A datagram leaves at once and nothing answers it, so a suppressed one counts as sent. */
+		if (slot->operation != OPERATION_MARKER &&
+		    !(slot->operation == OPERATION_SEND_DATAGRAM && slot->suppressed))
 			evd_post_flushed(evd, slot);
 	}
 	work_queue_free_through(queue, queue->head - 1);
@@ -149,12 +157,30 @@ static OUT_OF_LINE DAT_RETURN dequeue_listed(struct evd *evd, DAT_EVENT *event)
 	return DAT_SUCCESS;
 }
 
+/* Straight into the caller's event, past the list, which is empty. */
+static DAT_RETURN deliver(struct evd *evd, DAT_EVENT *event, const struct completion *completion)
+{
+	struct work_queue *queue = completion->slot->queue;
+	const uint32_t sequence = completion->slot->sequence;
+
+	slot_describe(completion->slot, completion, event);
+	event->evd_handle = evd->object.handle;
+	evd->empty_polls = 0;
+	queue->done = sequence + 1;
+	work_queue_free_through(queue, sequence);
+	return DAT_SUCCESS;
+}
+
 /* The completion comes in pieces, so that the caller's can stay in registers. */
 static OUT_OF_LINE DAT_RETURN dequeue_unusual(struct evd *evd, DAT_EVENT *event, struct slot *slot,
 					      DAT_DTO_COMPLETION_STATUS status, uint32_t length,
 					      enum immediate immediate, uint32_t immediate_data)
 {
-	list_completion(evd, &(struct completion){ slot, status, length, immediate, immediate_data });
+	const struct completion completion = { slot, status, length, immediate, immediate_data };
+
+	if (status == DAT_DTO_SUCCESS && slot->operation != OPERATION_MARKER && !slot_is_done(slot))
+		return deliver(evd, event, &completion);
+	list_completion(evd, &completion);
 	if (!evd->events.count)
 		evd_drain(evd);
 	return dequeue_listed(evd, event);
@@ -181,17 +207,7 @@ static DAT_RETURN dequeue_locked(struct evd *evd, DAT_EVENT *event)
 	if (!is_ordinary(&found))
 		return dequeue_unusual(evd, event, found.slot, found.status, found.length, found.immediate,
 				       found.immediate_data);
-
-	/* Straight into the caller's event, past the list. */
-	struct work_queue *queue = found.slot->queue;
-	const uint32_t sequence = found.slot->sequence;
-
-	slot_describe(found.slot, &found, event);
-	event->evd_handle = evd->object.handle;
-	evd->empty_polls = 0;
-	queue->done = sequence + 1;
-	work_queue_free_through(queue, sequence);
-	return DAT_SUCCESS;
+	return deliver(evd, event, &found);
 }
 
 HOT_PATH DAT_RETURN evd_dequeue(DAT_EVD_HANDLE evd_handle, DAT_EVENT *event)

@@ -3,6 +3,7 @@
 #include <dat2/dat_ib_extensions.h>
 
 #include "dapl/ep.h"
+#include "dapl/exchange.h"
 #include "dapl/query.h"
 #include "dapl/status.h"
 
@@ -33,6 +34,18 @@ static DAT_RETURN post_write_immediate(DAT_EP_HANDLE ep_handle, va_list argument
 	return ep_post_extension(ep_handle, &work, cookie);
 }
 
+static DAT_RETURN post_datagram(DAT_EP_HANDLE ep_handle, va_list arguments)
+{
+	struct work work = { .operation = OPERATION_SEND_DATAGRAM };
+
+	work.segment_count = (uint32_t)va_arg(arguments, DAT_COUNT);
+	work.segments = va_arg(arguments, DAT_LMR_TRIPLET *);
+	work.destination = va_arg(arguments, DAT_IB_ADDR_HANDLE *);
+	const DAT_DTO_COOKIE cookie = va_arg(arguments, DAT_DTO_COOKIE);
+	work.flags = va_arg(arguments, DAT_COMPLETION_FLAGS);
+	return ep_post_extension(ep_handle, &work, cookie);
+}
+
 static DAT_RETURN open_query(const char *name, va_list arguments)
 {
 	DAT_IA_HANDLE *query_handle = va_arg(arguments, DAT_IA_HANDLE *);
@@ -54,6 +67,12 @@ DAT_RETURN dapl_extensions(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list argume
 		return post_atomic(handle, OPERATION_COMPARE_AND_SWAP, arguments);
 	case DAT_IB_RDMA_WRITE_IMMED_OP:
 		return post_write_immediate(handle, arguments);
+	case DAT_IB_UD_SEND_OP:
+		return post_datagram(handle, arguments);
+	case DAT_IB_UD_CM_FREE_OP:
+		return exchange_free_record(handle, va_arg(arguments, DAT_CONTEXT));
+	case DAT_IB_UD_AH_FREE_OP:
+		return exchange_free_address(handle, va_arg(arguments, DAT_IB_ADDR_HANDLE *));
 	case DAT_IB_OPEN_QUERY_OP:
 		return open_query(handle, arguments);
 	case DAT_IB_CLOSE_QUERY_OP:

@@ -1,6 +1,5 @@
 #include "dapl/ia.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +13,7 @@
 #include "dapl/settings.h"
 #include "dapl/status.h"
 #include "dapl/util/clock.h"
+#include "dapl/util/thread.h"
 
 /* Every registry exports this, and no header declares it. */
 DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE known, DAT_IA_HANDLE *other);
@@ -118,6 +118,12 @@ void ia_report_failure(struct ia *ia, DAT_IA_ASYNC_ERROR_REASON reason)
 	ia_post_async_event(ia, DAT_ASYNC_ERROR_IA_CATASTROPHIC, ia_consumer_handle(ia), (DAT_COUNT)reason);
 }
 
+void ia_report_recovery(struct ia *ia)
+{
+	/* The one event that says a path is back, and that is no error. */
+	ia_post_async_event(ia, DAT_HA_UP_TO_MULTI_PATH, ia_consumer_handle(ia), 0);
+}
+
 static DAT_RETURN create_async_evd(struct ia *ia, DAT_COUNT length)
 {
 	struct evd *evd;
@@ -155,19 +161,6 @@ static void *run_thread(void *argument)
 	progress_run(&ia->progress, &ia->mutex);
 	release(ia);
 	return NULL;
-}
-
-/* The thread inherits a full mask, so the consumer's signals never land on it. */
-static DAT_RETURN start_thread(struct ia *ia)
-{
-	sigset_t all;
-	sigset_t former;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &former);
-	const int error = pthread_create(&ia->thread, NULL, run_thread, ia);
-	pthread_sigmask(SIG_SETMASK, &former, NULL);
-	return error ? out_of(DAT_RESOURCE_MEMORY) : DAT_SUCCESS;
 }
 
 static struct ia *ia_new(void)
@@ -232,7 +225,9 @@ static DAT_RETURN assemble(struct ia *ia, const char *name, DAT_COUNT async_evd_
 	if (ret != DAT_SUCCESS)
 		return ret;
 	ret = cm_open(ia->device, &ia->info, &ia->progress, &ia->cm);
-	return ret == DAT_SUCCESS ? start_thread(ia) : ret;
+	if (ret != DAT_SUCCESS)
+		return ret;
+	return thread_start(&ia->thread, run_thread, ia) ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
 }
 
 DAT_RETURN ia_open(DAT_NAME_PTR name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE *async_evd, DAT_IA_HANDLE *ia_handle)

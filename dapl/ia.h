@@ -5,12 +5,13 @@
 
 #include "dapl/cm.h"
 #include "dapl/entry.h"
+#include "dapl/exchange.h"
 #include "dapl/object.h"
 #include "dapl/progress.h"
 
 struct ia {
 	struct handle *handle;
-	const struct entry *entry;
+	const struct provider_entry *entry;
 	struct adapter_info info;
 	struct device *device;
 	struct cm *cm;
@@ -30,6 +31,7 @@ struct ia {
 	struct progress progress;
 	struct list objects[OBJECT_TYPE_COUNT];
 	DAT_CONN_QUAL last_free_qualifier;
+	struct exchange_index exchanges;
 };
 
 /*

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <ifaddrs.h>
-#include <net/if.h>
 #include <netdb.h>
 #include <netpacket/packet.h>
 #include <string.h>
@@ -105,6 +104,8 @@ static void describe(const struct ifaddrs *all, const struct ifaddrs *chosen, st
 	const size_t name_length = strcspn(chosen->ifa_name, ":"); /* eth0:1 is a label on eth0 */
 
 	memset(interface, 0, sizeof(*interface));
+	snprintf(interface->name, sizeof(interface->name), "%s", chosen->ifa_name);
+	interface->is_loopback = chosen->ifa_flags & IFF_LOOPBACK;
 	if (preference_of(chosen) != UNUSABLE)
 		interface->address = address_copy(chosen->ifa_addr);
 	for (const struct ifaddrs *entry = all; entry; entry = entry->ifa_next) {
@@ -141,4 +142,22 @@ DAT_RETURN interface_find(const char *parameters, struct interface *interface)
 		log_message(LOG_DEVICE, "\"%s\" is no interface, address or name of this host", name);
 	freeifaddrs(all);
 	return chosen ? DAT_SUCCESS : failure(DAT_PROVIDER_NOT_FOUND, DAT_RESOURCE_DEVICE);
+}
+
+bool interface_visit_ipv4(void (*visit)(const struct interface *interface, void *context), void *context)
+{
+	struct ifaddrs *all;
+
+	if (getifaddrs(&all) != 0)
+		return false;
+	for (const struct ifaddrs *entry = all; entry; entry = entry->ifa_next) {
+		struct interface interface;
+
+		if (preference_of(entry) != IPV4)
+			continue;
+		describe(all, entry, &interface);
+		visit(&interface, context);
+	}
+	freeifaddrs(all);
+	return true;
 }

@@ -1,6 +1,8 @@
 /* The network interface and IP address that a dat.conf parameter names. */
 #pragma once
 
+#include <net/if.h>
+
 #include "dapl/adapter_info.h"
 
 enum {
@@ -9,6 +11,8 @@ enum {
 
 struct interface {
 	unsigned int index;
+	char name[IF_NAMESIZE]; /* or its label */
+	bool is_loopback;
 	union address address; /* with port 0; of family AF_UNSPEC if the interface has none */
 	uint8_t link_address[MAX_LINK_ADDRESS];
 	size_t link_address_size;
@@ -19,6 +23,9 @@ struct interface {
  * Where there is a choice IPv4 comes first, since many programs copy only 16 bytes, and link-local IPv6 last.
  */
 DAT_RETURN interface_find(const char *parameters, struct interface *interface);
+
+/* Calls `visit` for each IPv4 address of this host, in the kernel's order. False if they cannot be read. */
+bool interface_visit_ipv4(void (*visit)(const struct interface *interface, void *context), void *context);
 
 /* Copies as much of an IPv4 or IPv6 address as its family has, and zeroes the rest. */
 union address address_copy(const struct sockaddr *address);

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <syslog.h>
 #include <unistd.h>
 
@@ -20,7 +21,7 @@ void log_configure(uint32_t topics, uint32_t places)
 void log_message(enum log_topic topic, const char *format, ...)
 {
 	const int saved_errno = errno;
-	char text[512];
+	char text[1024];
 	va_list arguments;
 	int cancel_state;
 
@@ -36,4 +37,16 @@ void log_message(enum log_topic topic, const char *format, ...)
 		syslog(LOG_USER | LOG_WARNING, "dapl: %s", text);
 	pthread_setcancelstate(cancel_state, NULL);
 	errno = saved_errno;
+}
+
+void listing_add(struct listing *listing, const char *format, ...)
+{
+	const size_t length = strlen(listing->text);
+	char item[128];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(item, sizeof(item), format, arguments);
+	va_end(arguments);
+	snprintf(listing->text + length, sizeof(listing->text) - length, "%s%s", length ? ", " : "", item);
 }

@@ -22,3 +22,10 @@ enum log_place {
 void log_configure(uint32_t topics, uint32_t places);
 /* Writes one line. It leaves errno alone, and %m works. */
 __attribute__((format(printf, 2, 3))) void log_message(enum log_topic topic, const char *format, ...);
+
+/* Items for one message, parted by commas, and cut off if there are too many. All zero is empty. */
+struct listing {
+	char text[768];
+};
+
+__attribute__((format(printf, 2, 3))) void listing_add(struct listing *listing, const char *format, ...);

@@ -15,6 +15,8 @@ struct private_data {
 	DAT_COUNT size;
 };
 
+#define NO_PRIVATE_DATA ((struct private_data){ 0 })
+
 /* The size is the call's argument at that position, and the bytes are the next. */
 static inline DAT_RETURN private_data_check(struct private_data data, DAT_COUNT limit, unsigned int size_position)
 {

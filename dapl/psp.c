@@ -163,6 +163,9 @@ void psp_report_request(struct psp *psp, struct connection *connection, struct p
 	arrival->conn_qual = psp->qualifier;
 	arrival->cr_handle = cr->handle;
 	arrival->truncate_flag = DAT_FALSE;
+	if (connection->datagrams)
+		event_extend(&event, DAT_IB_UD_CONNECTION_REQUEST_EVENT,
+			     &(DAT_IB_EXTENSION_EVENT_DATA){ .type = DAT_IB_UD_CONNECT_REQUEST });
 
 	/* The EVD's length is the backlog. */
 	evd_lock(psp->evd);

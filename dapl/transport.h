@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include <dat2/udat.h>
+#include <dat2/dat_ib_extensions.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -82,6 +82,7 @@ struct queue_shape {
 
 struct qp_shape {
 	struct domain *domain;
+	bool datagrams;
 	struct queue_shape requests;
 	struct queue_shape receives;
 };
@@ -95,7 +96,9 @@ enum operation {
 	OPERATION_WRITE_IMMEDIATE,
 	OPERATION_FETCH_AND_ADD,
 	OPERATION_COMPARE_AND_SWAP,
-	OPERATION_MARKER, /* an empty write of the core's own: when it completes, so has all before it */
+	OPERATION_SEND_DATAGRAM,
+	OPERATION_RECEIVE_DATAGRAM, /* how the core marks a slot; the transport sees a receive */
+	OPERATION_MARKER,	    /* an empty write of the core's own: when it completes, so has all before it */
 };
 
 /* One operation to post. Nothing that it points to is used after the call. */
@@ -107,9 +110,10 @@ struct work {
 	const DAT_RMR_TRIPLET *remote; /* not read for a send or a receive, or if there are no segments */
 	uint64_t operand;	       /* the immediate data, the addend, or the value to compare with */
 	uint64_t swap;
+	const DAT_IB_ADDR_HANDLE *destination; /* of a datagram */
 };
 
-/* A new QP takes receives at once, and requests when the connection manager has connected it. */
+/* A new QP takes receives at once, and datagrams too; other requests once the manager has connected it. */
 DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struct qp_shape *shape, struct qp **qp);
 /* Once this returns, the QP adds nothing more to its CQs. */
 void transport_qp_destroy(struct qp *qp);
@@ -122,8 +126,13 @@ bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_
 DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length);
 DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct work *work);
 
+/* The `ah` of a datagram peer's address, which the connection manager has made. */
+void transport_address_destroy(struct ibv_ah *address);
+
 /* Reports to the core, from a handler of the progress loop. */
 
 void ia_report_failure(struct ia *ia, DAT_IA_ASYNC_ERROR_REASON reason);
+/* The port is up again. */
+void ia_report_recovery(struct ia *ia);
 void evd_report_overrun(struct evd *evd);
 void ep_report_failure(struct ep *ep);

@@ -22,6 +22,7 @@ struct slot {
 	uint32_t sequence;
 	uint32_t length;
 	enum operation operation;
+	bool suppressed; /* set only for a datagram's send */
 };
 
 /* What the completions so far say of the QP. It only gets worse. */
@@ -36,12 +37,14 @@ struct work_queue {
 	struct slot *slots;
 	uint32_t mask;
 	uint32_t max_segments;
-	uint32_t size; /* the depth, and any hidden slot */
+	uint32_t size;			  /* the depth, and any hidden slot */
+	enum operation receive_operation; /* what a receive's slot is marked as */
 	struct evd *evd;
 	DAT_EP_HANDLE ep_handle;
 	struct task *attention; /* runs when the health changes, or a marker completes */
 
-	uint32_t limit; /* the depth, or 0 while the queue is closed: one comparison tests for both */
+	uint32_t limit;		 /* the depth, or 0 while the queue is closed: one comparison tests for both */
+	uint32_t datagram_limit; /* takes its place for datagram sends, so that no other request gets in */
 	uint32_t head;
 
 	_Atomic uint32_t tail;
@@ -50,10 +53,10 @@ struct work_queue {
 	enum health health;
 };
 
-static inline bool work_queue_has_room(const struct work_queue *queue)
+static inline bool work_queue_has_room(const struct work_queue *queue, uint32_t limit)
 {
 	/* Acquire pairs with work_queue_free_through: the poller has finished with every slot below tail. */
-	return queue->head - atomic_load_explicit(&queue->tail, memory_order_acquire) < queue->limit;
+	return queue->head - atomic_load_explicit(&queue->tail, memory_order_acquire) < limit;
 }
 
 /* Fills the next slot. It counts as posted once `head` moves, so a failed post has nothing to undo. */
@@ -88,7 +91,9 @@ static inline void slot_describe(const struct slot *slot, const struct completio
 {
 	DAT_DTO_COMPLETION_EVENT_DATA *data = &event->event_data.dto_completion_event_data;
 	const enum operation operation = slot->operation;
-	const uint32_t length = operation == OPERATION_RECEIVE ? completion->length : slot->length;
+	const uint32_t length = operation == OPERATION_RECEIVE || operation == OPERATION_RECEIVE_DATAGRAM
+					? completion->length
+					: slot->length;
 
 	event->event_number = DAT_DTO_COMPLETION_EVENT;
 	data->ep_handle = slot->queue->ep_handle;

@@ -83,7 +83,7 @@ static DAT_RETURN open_channel(struct cm *cm)
 	return DAT_SUCCESS;
 }
 
-DAT_RETURN cm_open(struct device *device, const struct adapter_info *info, struct progress *progress, struct cm **cm)
+DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct progress *progress, struct cm **cm)
 {
 	struct cm *made = malloc(sizeof(*made));
 

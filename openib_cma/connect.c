@@ -1,6 +1,5 @@
 /* The requester: resolve the address, then the route, then connect. */
 #include <errno.h>
-#include <sys/param.h>
 
 #include "dapl/interface.h"
 #include "openib_cma/cma.h"
@@ -130,12 +129,6 @@ static DAT_RETURN read_address(const struct cm *cm, const DAT_SOCK_ADDR *given, 
 	return DAT_SUCCESS;
 }
 
-/* At least one: with none, some devices hold a read for ever. */
-static uint8_t read_depth(DAT_COUNT wanted, int device_limit)
-{
-	return (uint8_t)MIN(MAX(wanted, 1), MIN(device_limit, RDMA_MAX_RESP_RES - 1));
-}
-
 static void set_terms(struct cma_connection *connection, const struct connection_terms *terms)
 {
 	const struct ibv_device_attr *device = &connection->owner.cm->device->attr;
@@ -146,8 +139,8 @@ static void set_terms(struct cma_connection *connection, const struct connection
 	connection->param = (struct rdma_conn_param){
 		.private_data = connection->connect_data,
 		.private_data_len = (uint8_t)terms->data.size,
-		.responder_resources = read_depth(terms->reads_in, device->max_qp_rd_atom),
-		.initiator_depth = read_depth(terms->reads_out, device->max_qp_init_rd_atom),
+		.responder_resources = usable_read_depth(terms->reads_in, device->max_qp_rd_atom),
+		.initiator_depth = usable_read_depth(terms->reads_out, device->max_qp_init_rd_atom),
 		.flow_control = 1,
 		.retry_count = MOST_RETRIES,
 		.rnr_retry_count = MOST_RETRIES,

@@ -13,7 +13,7 @@ enum {
 
 void cma_report_end(struct cma_connection *connection, enum connection_end end)
 {
-	connection_report_end(&connection->core, end, (struct private_data){ 0 });
+	connection_report_end(&connection->core, end, NO_PRIVATE_DATA);
 }
 
 static void on_connected_event(struct cma_connection *connection, const struct rdma_cm_event *event)
@@ -126,8 +126,7 @@ static bool move_qp(struct cma_connection *connection, enum ibv_qp_state state)
 bool cma_ready_qp(struct cma_connection *connection)
 {
 	/* The QP has been in INIT since it was made. Only InfiniBand has a partition to correct there. */
-	if (connection->owner.cm->device->port_attr.link_layer != IBV_LINK_LAYER_ETHERNET &&
-	    !move_qp(connection, IBV_QPS_INIT))
+	if (!device_is_ethernet(connection->owner.cm->device) && !move_qp(connection, IBV_QPS_INIT))
 		return false;
 	return move_qp(connection, IBV_QPS_RTR) && move_qp(connection, IBV_QPS_RTS);
 }

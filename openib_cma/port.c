@@ -2,68 +2,38 @@
  * Finding the verbs port behind an IP interface. librdmacm would do it by binding an id, which takes a port
  * number and a protection domain; the GID table says the same and takes nothing.
  */
-#include <errno.h>
-#include <net/ethernet.h>
-#include <stdlib.h>
-
 #include "dapl/interface.h"
 #include "dapl/log.h"
 #include "openib_cma/cma.h"
-
-static bool belongs_to(const struct ibv_device *device, const struct ibv_gid_entry *entry,
-		       const struct interface *interface)
-{
-	const size_t guid_size = sizeof(entry->gid.global.interface_id);
-
-	/* RoCE: an entry names its interface. */
-	if (entry->ndev_ifindex == interface->index)
-		return true;
-	/* iWARP: the GID begins with the MAC address. */
-	if (device->transport_type == IBV_TRANSPORT_IWARP)
-		return interface->link_address_size == ETH_ALEN &&
-		       memcmp(entry->gid.raw, interface->link_address, ETH_ALEN) == 0;
-	/* InfiniBand: an IPoIB address ends with the port's GUID. */
-	return entry->gid_type == IBV_GID_TYPE_IB && interface->link_address_size == MAX_LINK_ADDRESS &&
-	       memcmp(&entry->gid.global.interface_id, interface->link_address + MAX_LINK_ADDRESS - guid_size,
-		      guid_size) == 0;
-}
-
-/* 0 if none of the device's ports has the interface, and a negative errno value on failure. */
-static int find_port(struct ibv_context *context, const struct interface *interface)
-{
-	ssize_t count = -EINVAL;
-	int port = 0;
-
-	/* Tables have thousands of slots and few entries. Too little room is EINVAL. */
-	for (size_t room = 32; count == -EINVAL && room <= 32768; room *= 4) {
-		struct ibv_gid_entry *entries = calloc(room, sizeof(*entries));
-
-		count = entries ? ibv_query_gid_table(context, entries, room, 0) : -ENOMEM;
-		for (ssize_t i = 0; i < count && !port; i++)
-			if (belongs_to(context->device, &entries[i], interface))
-				port = (int)entries[i].port_num;
-		free(entries);
-	}
-	return count < 0 ? (int)count : port;
-}
 
 static DAT_RETURN open_port(struct ibv_device **devices, const struct interface *interface, struct device **device)
 {
 	DAT_RETURN ret = failure(DAT_PROVIDER_NOT_FOUND, DAT_RESOURCE_DEVICE);
 
-	for (; *devices && interface->index; devices++) {
-		struct ibv_context *context = ibv_open_device(*devices);
-		const int port = context ? find_port(context, interface) : -errno;
+	for (; *devices; devices++) {
+		struct gid_table gids = { 0 };
+		struct ibv_context *context;
+		const DAT_RETURN opened = device_open_context(*devices, &context, &gids);
 
-		if (port > 0)
-			return device_adopt(context, (uint8_t)port, device);
-		if (port == -ENOMEM || port == -EMFILE || port == -ENFILE)
-			ret = out_of(DAT_RESOURCE_MEMORY);
-		log_message(LOG_DEVICE, "%s: %s", ibv_get_device_name(*devices),
-			    port ? strerror(-port) : "no port has that interface");
-		if (context)
-			ibv_close_device(context);
+		if (DAT_GET_TYPE(opened) == DAT_INSUFFICIENT_RESOURCES)
+			ret = opened;
+		if (opened != DAT_SUCCESS)
+			continue;
+
+		const struct ibv_gid_entry *entry = gid_table_find_interface(&gids, *devices, interface);
+
+		if (entry) {
+			const struct ibv_gid_entry own = *entry;
+
+			ret = device_adopt(context, &gids, (uint8_t)own.port_num, device);
+			if (ret == DAT_SUCCESS)
+				(*device)->own_gid = own;
+			return ret;
+		}
+		gid_table_destroy(&gids);
+		ibv_close_device(context);
 	}
+	log_message(LOG_DEVICE, "no RDMA port has the interface %s", interface->name);
 	return ret;
 }
 

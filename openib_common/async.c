@@ -4,7 +4,34 @@
 #include "dapl/log.h"
 #include "openib_common/device.h"
 
-static void report(const struct device *device, const struct ibv_async_event *event)
+/* New connections use what the port has now. False if that has cost the adapter its own GID. */
+static bool read_port_again(struct device *device)
+{
+	const bool had_gid = gid_table_find(&device->gids, &device->own_gid);
+	struct ibv_port_attr attr;
+
+	if (ibv_query_port(device->context, device->port, &attr) == 0) {
+		device->port_attr.lid = attr.lid;
+		device->port_attr.lmc = attr.lmc;
+	}
+	if (gid_table_read(&device->gids, device->context) == 0)
+		gid_table_keep_port(&device->gids, device->port);
+	return !had_gid || gid_table_find(&device->gids, &device->own_gid);
+}
+
+static void on_port_event(struct device *device, enum ibv_event_type type)
+{
+	const bool kept_gid = read_port_again(device);
+
+	if (type == IBV_EVENT_PORT_ACTIVE && device->port_was_down)
+		ia_report_recovery(device->ia);
+	if (!kept_gid || (type != IBV_EVENT_PORT_ACTIVE && type != IBV_EVENT_GID_CHANGE))
+		ia_report_failure(device->ia, DAT_IA_OTHER_ERROR);
+	if (type == IBV_EVENT_PORT_ERR || type == IBV_EVENT_PORT_ACTIVE)
+		device->port_was_down = type == IBV_EVENT_PORT_ERR;
+}
+
+static void report(struct device *device, const struct ibv_async_event *event)
 {
 	switch (event->event_type) {
 	case IBV_EVENT_CQ_ERR:
@@ -14,19 +41,22 @@ static void report(const struct device *device, const struct ibv_async_event *ev
 	case IBV_EVENT_QP_FATAL:
 	case IBV_EVENT_QP_REQ_ERR:
 	case IBV_EVENT_QP_ACCESS_ERR:
-		ep_report_failure(event->element.qp->qp_context);
+		if (event->element.qp->qp_context)
+			ep_report_failure(event->element.qp->qp_context);
 		break;
 	case IBV_EVENT_DEVICE_FATAL:
 		ia_report_failure(device->ia, DAT_IA_CATASTROPHIC_ERROR);
 		break;
 	case IBV_EVENT_PORT_ERR:
+	case IBV_EVENT_PORT_ACTIVE:
+	case IBV_EVENT_GID_CHANGE:
 	case IBV_EVENT_LID_CHANGE:
 	case IBV_EVENT_PKEY_CHANGE:
 	case IBV_EVENT_SM_CHANGE:
 		if (event->element.port_num == device->port)
-			ia_report_failure(device->ia, DAT_IA_OTHER_ERROR);
+			on_port_event(device, event->event_type);
 		break;
-	default: /* DAT has no event for the rest, a port coming up among them. */
+	default: /* DAT has no event for the rest. */
 		break;
 	}
 }

@@ -1,7 +1,6 @@
 /* A verbs port's limits and named attributes, in DAT's terms. */
 #include <dat2/dat_ib_extensions.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "dapl/settings.h"
@@ -62,15 +61,6 @@ static void add_identifier(struct adapter_info *info, const char *name, const ui
 	adapter_info_add(info, name, "%s", text);
 }
 
-static uint32_t mtu_bytes(const struct device *device)
-{
-	const uint32_t active = UINT32_C(128) << device->port_attr.active_mtu;
-	const uint32_t cap = setting_read(SETTING_IB_MTU);
-	const bool cap_is_an_mtu = cap >= 256 && (cap & (cap - 1)) == 0;
-
-	return cap_is_an_mtu ? MIN(active, cap) : active;
-}
-
 static void add_flag(struct adapter_info *info, const char *name, bool value)
 {
 	adapter_info_add(info, name, "%s", value ? "TRUE" : "FALSE");
@@ -78,10 +68,8 @@ static void add_flag(struct adapter_info *info, const char *name, bool value)
 
 void device_describe(const struct device *device, struct adapter_info *info)
 {
-	union ibv_gid gid;
+	const union ibv_gid gid = device->gids.count ? device->gids.entries[0].gid : (union ibv_gid){ 0 };
 
-	if (ibv_query_gid(device->context, device->port, 0, &gid) != 0)
-		memset(&gid, 0, sizeof(gid));
 	describe_limits(device, &info->limits);
 	info->has_immediate_data = !device_is_iwarp(device);
 	info->has_atomics = device_has_atomics(device);
@@ -93,7 +81,7 @@ void device_describe(const struct device *device, struct adapter_info *info)
 	add_identifier(info, "DAT_IB_NODE_GUID", (const uint8_t *)&device->attr.node_guid,
 		       sizeof(device->attr.node_guid));
 	add_identifier(info, "DAT_IB_GID", gid.raw, sizeof(gid.raw));
-	adapter_info_add(info, "DAT_IB_TRANSPORT_MTU", "%u", mtu_bytes(device));
+	adapter_info_add(info, "DAT_IB_TRANSPORT_MTU", "%u", mtu_bytes(device_mtu(device)));
 	adapter_info_add(info, "DAT_IB_PORT_STATUS", "ACTIVE"); /* no other port opens */
 	adapter_info_add(info, "DAT_IB_PORT_NUMBER", "%u", device->port);
 	add_flag(info, "DAT_EXTENSION_INTERFACE", info->has_immediate_data);

@@ -129,7 +129,7 @@ static void silence(int fd)
 	close(quiet);
 }
 
-bool transport_cq_rearm(struct cq *cq)
+bool channel_rearm(struct ibv_comp_channel *channel)
 {
 	struct ibv_cq *notified;
 	void *context;
@@ -137,13 +137,18 @@ bool transport_cq_rearm(struct cq *cq)
 
 	/* These calls have cancellation points, and a waiter makes them under its EVD's lock. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	const bool was_readable = ibv_get_cq_event(cq->channel, &notified, &context) == 0;
+	const bool was_readable = ibv_get_cq_event(channel, &notified, &context) == 0;
 	if (was_readable) {
 		ibv_ack_cq_events(notified, 1);
 		ibv_req_notify_cq(notified, 0);
 	} else if (errno == EIO) {
-		silence(cq->channel->fd);
+		silence(channel->fd);
 	}
 	pthread_setcancelstate(cancel_state, NULL);
 	return was_readable;
+}
+
+bool transport_cq_rearm(struct cq *cq)
+{
+	return channel_rearm(cq->channel);
 }

@@ -17,3 +17,6 @@ struct cq {
 	const struct device *device;
 	struct ibv_comp_channel *channel;
 };
+
+/* Takes a notification from the channel, if there is one, and arms its CQ again. */
+bool channel_rearm(struct ibv_comp_channel *channel);

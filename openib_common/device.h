@@ -2,27 +2,45 @@
 #pragma once
 
 #include <infiniband/verbs.h>
+#include <sys/param.h>
 
 #include "dapl/adapter_info.h"
+#include "dapl/log.h"
 #include "dapl/progress.h"
+#include "dapl/settings.h"
 #include "dapl/transport.h"
+#include "openib_common/gids.h"
 
 struct device {
 	struct ibv_context *context;
 	struct ibv_device_attr attr;
 	struct ibv_port_attr port_attr;
 	uint8_t port;
-	uint32_t max_inline;	 /* as asked for; a QP may get less */
+	struct gid_table gids; /* the port's; read again when it changes */
+
+	/* The connection manager's choices. */
+	struct ibv_gid_entry own_gid; /* the one behind the adapter's address */
+	bool gid_is_fixed;	      /* no other may take its place */
+	unsigned int gid_interface;   /* or, if not 0, only one of this interface */
+	uint16_t pkey_index;
+	uint32_t usual_inline; /* 0 for the setting's own default */
+
+	uint32_t max_inline;	 /* lowered when the device refuses it */
 	struct ibv_cq *spare_cq; /* for the queues of endpoints that have no EVD; made when first needed */
 
 	/* Null until the device is started. */
 	struct ia *ia;
 	struct progress *progress;
 	struct watch async_events;
+	bool port_was_down;
 };
 
-/* Takes over the context, and closes it on failure. A port that is not active is DAT_INVALID_ADDRESS. */
-DAT_RETURN device_adopt(struct ibv_context *context, uint8_t port, struct device **device);
+/* Opens a context and reads its GIDs, which show the port to choose. On failure there is nothing to undo. */
+DAT_RETURN device_open_context(struct ibv_device *verbs, struct ibv_context **context, struct gid_table *gids);
+/* Takes both over, and undoes them on failure. A port that is not active is DAT_INVALID_ADDRESS. */
+DAT_RETURN device_adopt(struct ibv_context *context, struct gid_table *gids, uint8_t port, struct device **device);
+/* The active MTU, capped by DAPL_IB_MTU. */
+enum ibv_mtu device_mtu(const struct device *device);
 /* Fills in the transport's part of `info`. */
 void device_describe(const struct device *device, struct adapter_info *info);
 /* The handler of `async_events`. */
@@ -30,6 +48,25 @@ void device_on_async_events(struct watch *async_events);
 
 /* The code for a verbs call that could not make a resource of `bytes` (0 if unknown) and has set errno. */
 DAT_RETURN device_failure(const struct device *device, const char *call, DAT_RETURN_SUBTYPE resource, size_t bytes);
+
+/* The code for a setting that names a network which is not there. It prints what is. */
+DAT_RETURN device_lacks(const struct device *device, enum setting setting, const struct listing *present);
+
+static inline uint32_t mtu_bytes(enum ibv_mtu mtu)
+{
+	return UINT32_C(128) << mtu;
+}
+
+/* At least one where the limit allows: with none, some devices hold a read for ever. librdmacm reserves 255. */
+static inline uint8_t usable_read_depth(int wanted, int limit)
+{
+	return (uint8_t)MIN(MAX(wanted, 1), MIN(limit, UINT8_MAX - 1));
+}
+
+static inline bool device_is_ethernet(const struct device *device)
+{
+	return device->port_attr.link_layer == IBV_LINK_LAYER_ETHERNET;
+}
 
 static inline const char *device_name(const struct device *device)
 {

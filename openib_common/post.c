@@ -88,6 +88,13 @@ DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct
 		wr->opcode = IBV_WR_ATOMIC_CMP_AND_SWP;
 		aim_atomic(wr, work);
 		break;
+	case OPERATION_SEND_DATAGRAM:
+		wr->opcode = IBV_WR_SEND;
+		wr->send_flags |= inline_flag;
+		wr->wr.ud.ah = work->destination->ah;
+		wr->wr.ud.remote_qpn = work->destination->qpn;
+		wr->wr.ud.remote_qkey = DATAGRAM_QKEY;
+		break;
 	default:
 		wr->opcode = IBV_WR_SEND;
 		wr->send_flags |= inline_flag;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "dapl/status.h"
 #include "openib_common/cq.h"
@@ -23,7 +22,7 @@ static bool create(struct qp *qp, struct device *device, struct ep *ep, const st
 {
 	const struct ibv_qp_init_attr wanted = {
 		.qp_context = ep,
-		.qp_type = IBV_QPT_RC,
+		.qp_type = shape->datagrams ? IBV_QPT_UD : IBV_QPT_RC,
 		.send_cq = cq_for(device, &shape->requests),
 		.recv_cq = cq_for(device, &shape->receives),
 		.cap.max_send_wr = MAX(shape->requests.depth, 1),
@@ -39,6 +38,8 @@ static bool create(struct qp *qp, struct device *device, struct ep *ep, const st
 
 		attr.cap.max_inline_data = qp->max_inline;
 		qp->verbs = ibv_create_qp(shape->domain->pd, &attr);
+		if (qp->verbs)
+			device->max_inline = qp->max_inline;
 		if (qp->verbs || qp->max_inline == 0 || errno != EINVAL)
 			return qp->verbs != NULL;
 	}
@@ -49,6 +50,7 @@ static bool move_to_init(const struct qp *qp, const struct device *device)
 	struct ibv_qp_attr attr = {
 		.qp_state = IBV_QPS_INIT,
 		.port_num = device->port,
+		.pkey_index = device->pkey_index,
 		.qp_access_flags = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
 				   (device_has_atomics(device) ? IBV_ACCESS_REMOTE_ATOMIC : 0),
 	};
@@ -58,6 +60,27 @@ static bool move_to_init(const struct qp *qp, const struct device *device)
 	return errno == 0;
 }
 
+bool datagram_qp_start(struct ibv_qp *qp, uint8_t port, uint16_t pkey_index)
+{
+	struct ibv_qp_attr init = {
+		.qp_state = IBV_QPS_INIT, .port_num = port, .pkey_index = pkey_index, .qkey = DATAGRAM_QKEY
+	};
+	struct ibv_qp_attr to_receive = { .qp_state = IBV_QPS_RTR };
+	struct ibv_qp_attr to_send = { .qp_state = IBV_QPS_RTS, .sq_psn = 1 };
+
+	errno = ibv_modify_qp(qp, &init, IBV_QP_STATE | IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_QKEY);
+	if (!errno)
+		errno = ibv_modify_qp(qp, &to_receive, IBV_QP_STATE);
+	if (!errno)
+		errno = ibv_modify_qp(qp, &to_send, IBV_QP_STATE | IBV_QP_SQ_PSN);
+	return errno == 0;
+}
+
+void transport_address_destroy(struct ibv_ah *address)
+{
+	ibv_destroy_ah(address);
+}
+
 DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struct qp_shape *shape, struct qp **qp)
 {
 	struct qp *made = calloc(1, sizeof(*made));
@@ -65,7 +88,9 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
 	made->device = device;
-	if (!create(made, device, ep, shape) || !move_to_init(made, device)) {
+	if (!create(made, device, ep, shape) ||
+	    !(shape->datagrams ? datagram_qp_start(made->verbs, device->port, device->pkey_index)
+			       : move_to_init(made, device))) {
 		const DAT_RETURN ret =
 			device_failure(device, made->verbs ? "ibv_modify_qp" : "ibv_create_qp", DAT_RESOURCE_TEP, 0);
 

@@ -1,0 +1,142 @@
+/* What a connection does in both roles: reading, writing, and ending. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "openib_scm/scm.h"
+
+bool scm_receive(struct scm_connection *connection)
+{
+	const size_t room = sizeof(connection->input) - connection->input_size;
+	const ssize_t size =
+		room ? recv(connection->socket.fd, connection->input + connection->input_size, room, 0) : 0;
+
+	if (size > 0)
+		connection->input_size += (size_t)size;
+	return size > 0 || (size < 0 && (errno == EAGAIN || errno == EINTR));
+}
+
+/* An empty socket takes any of these whole. */
+static bool send_bytes(const struct scm_connection *connection, const uint8_t *bytes, size_t size)
+{
+	return send(connection->socket.fd, bytes, size, MSG_NOSIGNAL) == (ssize_t)size;
+}
+
+bool scm_send(const struct scm_connection *connection, const struct message *message)
+{
+	uint8_t bytes[MESSAGE_MAX_SIZE];
+
+	return send_bytes(connection, bytes, message_encode(message, bytes));
+}
+
+bool scm_send_word(const struct scm_connection *connection, uint16_t version, uint16_t operation)
+{
+	const uint16_t word[] = { htons(version), htons(operation) };
+
+	return send_bytes(connection, (const uint8_t *)word, sizeof(word));
+}
+
+void scm_report_end(struct scm_connection *connection, enum connection_end end, struct private_data data)
+{
+	connection->stage = SCM_ENDED;
+	connection_report_end(&connection->core, end, data);
+}
+
+void scm_establish(struct scm_connection *connection, size_t taken, struct private_data data)
+{
+	if (!handshake_finish(&connection->handshake, &connection->core)) {
+		scm_report_end(connection, END_FAILED, NO_PRIVATE_DATA);
+		return;
+	}
+	connection->stage = SCM_CONNECTED;
+	progress_cancel_timer(connection->cm->progress, &connection->timer);
+	/* What came behind the last message is a disconnect, and the socket may have nothing more to say. */
+	if (connection->input_size > taken)
+		progress_start_timer(connection->cm->progress, &connection->timer, 0);
+	connection->input_size = 0;
+	connection_report_established(&connection->core, data);
+}
+
+static void on_socket(struct watch *socket)
+{
+	struct scm_connection *connection = container_of(socket, struct scm_connection, socket);
+
+	switch (connection->stage) {
+	case SCM_DIALING:
+		scm_on_dialed(connection);
+		break;
+	case SCM_AWAITING_ANSWER:
+		scm_on_answer(connection);
+		break;
+	case SCM_AWAITING_REQUEST:
+		scm_on_request(connection);
+		break;
+	case SCM_AWAITING_RTU:
+		scm_on_rtu(connection);
+		break;
+	default:
+		/* Nothing is due, so anything at all is the end. */
+		if (!scm_receive(connection) || connection->input_size)
+			scm_report_end(connection, END_DISCONNECTED, NO_PRIVATE_DATA);
+		break;
+	}
+}
+
+static void on_timer(struct timer *timer)
+{
+	struct scm_connection *connection = container_of(timer, struct scm_connection, timer);
+
+	if (connection->stage == SCM_DIALING)
+		scm_dial_again(connection);
+	else if (connection->stage == SCM_AWAITING_REQUEST)
+		scm_connection_free(connection);
+	else
+		scm_report_end(connection, connection->stage == SCM_CONNECTED ? END_DISCONNECTED : END_FAILED,
+			       NO_PRIVATE_DATA);
+}
+
+struct scm_connection *scm_connection_new(struct cm *cm, enum scm_stage stage)
+{
+	struct scm_connection *connection = calloc(1, sizeof(*connection));
+
+	if (!connection)
+		return NULL;
+	connection->cm = cm;
+	connection->stage = stage;
+	connection->socket = (struct watch){ .fd = -1, .ready = on_socket };
+	connection->timer.expired = on_timer;
+	return connection;
+}
+
+void scm_connection_free(struct scm_connection *connection)
+{
+	scm_leave_listener(connection);
+	progress_cancel_timer(connection->cm->progress, &connection->timer);
+	scm_socket_close(connection->cm, &connection->socket);
+	free(connection);
+}
+
+void cm_release(struct connection *released)
+{
+	struct scm_connection *connection = scm_connection_of(released);
+
+	/* A bare close would make DAPL 2.1.10 try again, with a faulty request. */
+	if (connection->stage == SCM_UNANSWERED)
+		scm_refuse(connection, MESSAGE_REJ_CM, NO_PRIVATE_DATA);
+	else if (connection->stage == SCM_CONNECTED && !released->datagrams)
+		scm_send_word(connection, 0, SCM_DISCONNECT);
+	scm_connection_free(connection);
+}
+
+bool scm_begin_handshake(struct scm_connection *connection, const union ibv_gid *peer)
+{
+	struct fabric *fabric = &connection->cm->fabric;
+	const struct device *device = fabric->device;
+	const struct ibv_gid_entry *gid =
+		device_is_ethernet(device) ? fabric_first_gid(device) : fabric_preferred_gid(device);
+
+	if (gid && peer && gid_kind(&gid->gid) != gid_kind(peer))
+		gid = fabric_gid_in_kind(device, peer);
+	if (gid)
+		handshake_init(&connection->handshake, fabric, fabric_next_lid(fabric), gid);
+	return gid != NULL;
+}

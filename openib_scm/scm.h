@@ -1,0 +1,96 @@
+/* The connection manager that trades QP details over a TCP socket, which then stays open to show the peer's end. */
+#pragma once
+
+#include "openib_common/handshake.h"
+
+/* After the two messages, the socket carries only these: the version or 0, then the operation. */
+enum {
+	SCM_WORD_SIZE = 4,
+	SCM_DISCONNECT = 0xdead,
+};
+
+struct cm {
+	struct fabric fabric;
+	struct sockaddr_in address;
+	struct progress *progress;
+	uint64_t patience; /* for a requester's next message */
+};
+
+enum scm_stage {
+	SCM_DIALING,
+	SCM_AWAITING_ANSWER,
+	SCM_AWAITING_REQUEST, /* the core does not know of it yet */
+	SCM_UNANSWERED,
+	SCM_AWAITING_RTU,
+	SCM_CONNECTED,
+	SCM_ENDED,
+};
+
+struct scm_connection {
+	struct connection core;
+	struct cm *cm;
+	enum scm_stage stage;
+	struct watch socket; /* -1 between attempts */
+	struct timer timer;
+	struct handshake handshake;
+	struct message request; /* ours, or the peer's */
+
+	/* A requester's. */
+	uint32_t attempts;
+	int dial_error; /* what the present attempt has failed with, if it has */
+	struct ibv_gid_entry better_gid;
+
+	/* An acceptor's, while it awaits the request. */
+	struct listener *listener;
+	struct list link;
+
+	size_t input_size;
+	uint8_t input[MESSAGE_MAX_SIZE + SCM_WORD_SIZE];
+};
+
+static inline struct scm_connection *scm_connection_of(struct connection *connection)
+{
+	return container_of(connection, struct scm_connection, core);
+}
+
+/* socket.c */
+
+struct sockaddr_in scm_service_address(struct in_addr host, DAT_CONN_QUAL qualifier);
+/* A socket with keep-alive, which those that it accepts inherit. -1 on failure. */
+int scm_socket_open(void);
+/* Takes over the socket, and closes it on failure. */
+bool scm_socket_watch(struct cm *cm, struct watch *socket, int fd, uint32_t epoll_events);
+/* Does nothing if it is closed already. */
+void scm_socket_close(struct cm *cm, struct watch *socket);
+/* The code for a socket call that has failed and set errno. */
+DAT_RETURN scm_failure(const char *call);
+
+/* connection.c: what both roles share. */
+
+/* It has no socket yet. Null if memory runs out. */
+struct scm_connection *scm_connection_new(struct cm *cm, enum scm_stage stage);
+void scm_connection_free(struct scm_connection *connection);
+/* Adds what has arrived to the input. False if the peer has closed, or sent more than any message. */
+bool scm_receive(struct scm_connection *connection);
+/* Each writes in one call, which DAPL 2.1.10 needs. On failure errno is set. */
+bool scm_send(const struct scm_connection *connection, const struct message *message);
+bool scm_send_word(const struct scm_connection *connection, uint16_t version, uint16_t operation);
+/* Both report to the core, which may release the connection. `taken` bytes of the input have been used. */
+void scm_establish(struct scm_connection *connection, size_t taken, struct private_data data);
+void scm_report_end(struct scm_connection *connection, enum connection_end end, struct private_data data);
+/* Starts from the GID that DAPL 2.1.10 would use, if that is of the peer's kind, or the peer is null. */
+bool scm_begin_handshake(struct scm_connection *connection, const union ibv_gid *peer);
+
+/* connect.c: the requester's handlers. */
+
+void scm_on_dialed(struct scm_connection *connection);
+void scm_on_answer(struct scm_connection *connection);
+void scm_dial_again(struct scm_connection *connection);
+
+/* listen.c and accept.c: the acceptor's. */
+
+void scm_on_request(struct scm_connection *connection);
+/* Takes a connection off its listener's list, if it is on one. */
+void scm_leave_listener(struct scm_connection *connection);
+void scm_on_rtu(struct scm_connection *connection);
+void scm_refuse(struct scm_connection *connection, enum message_operation operation, struct private_data data);

@@ -1,0 +1,97 @@
+/* The acceptor: listening, and answering a request. */
+#include <stdlib.h>
+
+#include "openib_ucm/address.h"
+#include "openib_ucm/ucm.h"
+
+struct listener {
+	uint16_t service_id;
+	struct cm *cm;
+	struct psp *psp;
+};
+
+static int by_service_id(const void *left, const void *right)
+{
+	return COMPARE(((const struct listener *)left)->service_id, ((const struct listener *)right)->service_id);
+}
+
+static struct listener *find_listener(const struct cm *cm, DAT_CONN_QUAL qualifier)
+{
+	const struct listener key = { .service_id = ucm_service_id(qualifier) };
+
+	return tree_find(&cm->listeners, &key, by_service_id);
+}
+
+DAT_RETURN cm_listen(struct cm *cm, struct psp *psp, DAT_CONN_QUAL qualifier, struct listener **listener)
+{
+	/* Service 0 counts as taken, so that a program goes on to the next. */
+	if (!ucm_service_id(qualifier) || find_listener(cm, qualifier))
+		return failure(DAT_CONN_QUAL_IN_USE, DAT_NO_SUBTYPE);
+
+	struct listener *made = malloc(sizeof(*made));
+
+	if (made)
+		*made = (struct listener){ .service_id = ucm_service_id(qualifier), .cm = cm, .psp = psp };
+	if (!made || !tree_add(&cm->listeners, made, by_service_id)) {
+		free(made);
+		return out_of(DAT_RESOURCE_MEMORY);
+	}
+	*listener = made;
+	return DAT_SUCCESS;
+}
+
+void cm_stop_listening(struct listener *listener)
+{
+	tree_remove(&listener->cm->listeners, listener, by_service_id);
+	free(listener);
+}
+
+/* DAPL 2.1.10 takes an answer only from the LID that it asked, though a port may have several. */
+static uint16_t lid_to_answer_from(struct fabric *fabric, const struct message *request)
+{
+	const uint16_t asked = request->destination.lid;
+
+	return device_is_ethernet(fabric->device) || fabric_has_lid(fabric, asked) ? asked : fabric_next_lid(fabric);
+}
+
+void ucm_on_new_request(struct cm *cm, const struct message *request)
+{
+	const struct device *device = cm->fabric.device;
+	const struct listener *listener = find_listener(cm, request->destination_port);
+	const struct ibv_gid_entry *gid = fabric_gid_in_kind(device, &request->source.gid);
+	struct ucm_connection *connection = gid ? ucm_connection_new(cm, request) : NULL;
+
+	if (!connection)
+		return;
+	handshake_init(&connection->handshake, &cm->fabric, lid_to_answer_from(&cm->fabric, request), gid);
+	connection->stage = UCM_UNANSWERED;
+	connection->peer = request->source;
+	connection->peer.qp_number = request->sender_service_qp;
+	connection->outgoing.source = connection->handshake.local;
+	connection->outgoing.source.qp_type = request->source.qp_type;
+	connection->outgoing.features_taken = request->features_offered & FEATURE_WAIT;
+	connection->core.datagrams = request->source.qp_type == IBV_QPT_UD;
+	connection->core.ends.remote_address = ucm_address_encode(&connection->peer, device_is_ethernet(device));
+	connection->core.ends.remote_qualifier = request->source_port;
+	if (listener)
+		psp_report_request(listener->psp, &connection->core, message_data(request));
+	else
+		cm_release(&connection->core);
+}
+
+bool cm_accept(struct connection *request, const struct connection_terms *terms)
+{
+	struct ucm_connection *connection = ucm_connection_of(request);
+	const struct message *asked = &connection->request;
+
+	handshake_state_terms(&connection->handshake, request, terms, &connection->outgoing);
+	if (!handshake_connect(&connection->handshake, request, asked, &asked->source.gid, &connection->outgoing))
+		return false;
+	ucm_send_until_answered(connection, UCM_ACCEPTING, MESSAGE_REP, &connection->cm->accept_schedule);
+	return true;
+}
+
+void cm_reject(struct connection *request, struct private_data data)
+{
+	ucm_refuse(ucm_connection_of(request), MESSAGE_REJ_USER, data);
+}

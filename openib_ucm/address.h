@@ -1,0 +1,9 @@
+/* A ucm adapter's address, as programs hold it and pass it round: a service QP, on a LID or a GID. */
+#pragma once
+
+#include "dapl/adapter_info.h"
+#include "openib_common/message.h"
+
+union address ucm_address_encode(const struct fabric_address *service, bool ethernet);
+/* It takes the whole address, or on RoCE what is left after either of the ways in which programs cut it. */
+DAT_RETURN ucm_address_decode(const DAT_SOCK_ADDR *address, bool ethernet, struct fabric_address *service);

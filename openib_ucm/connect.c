@@ -1,0 +1,56 @@
+/* The requester. */
+#include "openib_ucm/address.h"
+#include "openib_ucm/ucm.h"
+
+DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
+		      const struct connection_terms *terms, struct connection **connection)
+{
+	const bool ethernet = device_is_ethernet(cm->fabric.device);
+	struct fabric_address peer;
+	const DAT_RETURN ret = ucm_address_decode(address, ethernet, &peer);
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+
+	const struct ibv_gid_entry *gid = fabric_gid_in_kind(cm->fabric.device, &peer.gid);
+
+	if (!gid)
+		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE);
+
+	struct ucm_connection *made = ucm_connection_new(cm, NULL);
+
+	if (!made)
+		return out_of(DAT_RESOURCE_MEMORY);
+
+	struct message *request = &made->outgoing;
+
+	made->peer = peer;
+	made->core.ends.remote_address = ucm_address_encode(&peer, ethernet);
+	made->core.ends.remote_qualifier = qualifier;
+	made->core.ends.local_qualifier = request->sender_id;
+	request->version = MESSAGE_VERSION;
+	request->features_offered = FEATURE_WAIT;
+	request->destination = peer;
+	request->destination.qp_number = 0;
+	request->source_port = request->sender_id;
+	request->destination_port = ucm_service_id(qualifier);
+	request->sender_service_qp = cm->service.qp->qp_num;
+	request->receiver_service_qp = peer.qp_number;
+	handshake_init(&made->handshake, &cm->fabric, fabric_next_lid(&cm->fabric), gid);
+	handshake_state_terms(&made->handshake, &made->core, terms, request);
+	ucm_send_until_answered(made, UCM_REQUESTING, MESSAGE_REQ, &cm->request_schedule);
+	*connection = &made->core;
+	return DAT_SUCCESS;
+}
+
+void ucm_on_accept(struct ucm_connection *connection, const struct message *answer)
+{
+	struct message *own = &connection->outgoing;
+
+	own->receiver_id = answer->sender_id;
+	own->destination = answer->source;
+	if (handshake_connect(&connection->handshake, &connection->core, answer, &answer->source.gid, own))
+		ucm_establish(connection, message_data(answer));
+	else
+		connection_report_end(&connection->core, END_FAILED, NO_PRIVATE_DATA);
+}

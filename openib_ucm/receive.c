@@ -1,0 +1,146 @@
+/* What each message does to the connection that it belongs to. */
+#include "dapl/util/clock.h"
+#include "openib_ucm/ucm.h"
+
+/* No network holds a datagram back for longer. */
+#define LONGEST_DELAY (2 * SECOND)
+
+static bool is_reject(enum message_operation operation)
+{
+	return operation == MESSAGE_REJ_USER || operation == MESSAGE_REJ_CM;
+}
+
+static void on_repeated_request(struct ucm_connection *connection)
+{
+	const bool was_refused = connection->stage == UCM_TIME_WAIT && is_reject(connection->outgoing.operation);
+
+	if (connection->stage == UCM_ACCEPTING || was_refused)
+		ucm_send_again(connection);
+	else if (connection->stage == UCM_UNANSWERED && (connection->request.features_offered & FEATURE_WAIT))
+		ucm_send_once(connection, MESSAGE_WAIT);
+	else if (connection->stage == UCM_TIME_WAIT && !connection->was_connected)
+		ucm_send_once(connection, MESSAGE_REJ_CM);
+}
+
+/* A first send, long after the end, is from a new process that has been given the old one's numbers. */
+static bool is_successor(const struct ucm_connection *connection, const struct message *request)
+{
+	return connection->stage == UCM_TIME_WAIT && request->repeat == 0 &&
+	       clock_now() + connection->cm->time_wait - connection->timer.deadline > LONGEST_DELAY;
+}
+
+static void on_request(struct cm *cm, const struct message *request)
+{
+	struct ucm_connection *connection = ucm_find_by_request(cm, request);
+
+	if (connection && !is_successor(connection, request)) {
+		on_repeated_request(connection);
+		return;
+	}
+	if (connection)
+		ucm_connection_free(connection);
+	if (handshake_is_sound(request))
+		ucm_on_new_request(cm, request);
+}
+
+static bool is_from_peer(const struct ucm_connection *connection, const struct message *message)
+{
+	const struct message *own = &connection->outgoing;
+
+	return message->sender_service_qp == own->receiver_service_qp &&
+	       ucm_service_id(message->source_port) == ucm_service_id(own->destination_port) &&
+	       (!own->receiver_id || !message->sender_id || message->sender_id == own->receiver_id);
+}
+
+static struct ucm_connection *find(const struct cm *cm, const struct message *message)
+{
+	struct ucm_connection *connection;
+
+	if (message->receiver_id)
+		connection = ucm_find_by_id(cm, message->receiver_id);
+	else if (message->sender_id) /* a requester that gives up before it has an answer */
+		connection = ucm_find_by_request(cm, message);
+	else /* DAPL 2.1.10, when nobody listens; a requester's port is its id */
+		connection = ucm_find_by_id(cm, message->destination_port);
+	return connection && is_from_peer(connection, message) ? connection : NULL;
+}
+
+static void on_repeated_accept(struct ucm_connection *connection, const struct message *answer)
+{
+	struct message reply = ucm_reply_to(answer, MESSAGE_REJ_CM);
+
+	if (connection->was_connected)
+		ucm_send_once(connection, MESSAGE_RTU);
+	else
+		routes_send(&connection->cm->routes, &connection->peer, &reply);
+}
+
+static void on_disconnect(struct ucm_connection *connection, const struct message *message)
+{
+	const struct message reply = ucm_reply_to(message, MESSAGE_DREP);
+
+	routes_send(&connection->cm->routes, &connection->peer, &reply);
+	if (connection->stage == UCM_DISCONNECTING)
+		ucm_enter_time_wait(connection);
+	else if (connection->stage != UCM_TIME_WAIT)
+		ucm_report_end(connection, END_DISCONNECTED, NO_PRIVATE_DATA);
+}
+
+static void dispatch(struct ucm_connection *connection, const struct message *message)
+{
+	const enum ucm_stage stage = connection->stage;
+
+	switch (message->operation) {
+	case MESSAGE_REP:
+		if (stage == UCM_REQUESTING)
+			ucm_on_accept(connection, message);
+		else if (connection->requested)
+			on_repeated_accept(connection, message);
+		break;
+	case MESSAGE_RTU:
+		if (stage == UCM_ACCEPTING)
+			ucm_establish(connection, NO_PRIVATE_DATA);
+		break;
+	case MESSAGE_REJ_USER:
+	case MESSAGE_REJ_CM:
+		if (stage < UCM_CONNECTED)
+			ucm_report_end(connection, message->operation == MESSAGE_REJ_USER ? END_REJECTED : END_REFUSED,
+				       message_data(message));
+		break;
+	case MESSAGE_WAIT:
+		if (stage == UCM_REQUESTING)
+			ucm_keep_waiting(connection);
+		break;
+	case MESSAGE_DREQ:
+		on_disconnect(connection, message);
+		break;
+	default:
+		if (stage == UCM_DISCONNECTING)
+			ucm_enter_time_wait(connection);
+		break;
+	}
+}
+
+void ucm_on_message(struct service *service, const struct message *message)
+{
+	struct cm *cm = container_of(service, struct cm, service);
+
+	log_message(LOG_CONNECTIONS, "operation %u, repeat %u, from id %u of QP %#x to id %u", message->operation,
+		    message->repeat, message->sender_id, message->sender_service_qp, message->receiver_id);
+	if (message->operation == MESSAGE_REQ) {
+		on_request(cm, message);
+		return;
+	}
+
+	struct ucm_connection *connection = find(cm, message);
+
+	if (connection) {
+		dispatch(connection, message);
+	} else if (message->operation == MESSAGE_REP || message->operation == MESSAGE_DREQ) {
+		/* Its sender would go on repeating it. */
+		const struct message reply =
+			ucm_reply_to(message, message->operation == MESSAGE_REP ? MESSAGE_REJ_CM : MESSAGE_DREP);
+
+		routes_send(&cm->routes, &message->source, &reply);
+	}
+}

@@ -1,0 +1,204 @@
+#include "openib_ucm/service.h"
+
+#include <stdlib.h>
+
+#include "dapl/util/clock.h"
+#include "dapl/util/nonblocking.h"
+#include "openib_common/cq.h"
+#include "openib_common/qp.h"
+
+enum {
+	GRH_SIZE = sizeof(struct ibv_grh),
+	BUFFER_SIZE = 256,
+	LARGEST_MTU = 4096,
+};
+
+/* A device sends within microseconds. This bounds the wait for one that does not. */
+#define SEND_TIME (100 * MILLISECOND)
+
+_Static_assert(GRH_SIZE + MESSAGE_HEADER_SIZE + MESSAGE_MAX_DATA <= BUFFER_SIZE, "a buffer holds any message");
+
+struct service_buffers {
+	/* Every receive ends in this, since a datagram that did not fit would stop the QP. */
+	uint8_t spill[LARGEST_MTU];
+	struct {
+		uint8_t receive[BUFFER_SIZE];
+		uint8_t send[BUFFER_SIZE];
+	} slots[];
+};
+
+static bool post_receive(const struct service *service, uint32_t slot)
+{
+	struct ibv_sge segments[] = {
+		{ (uintptr_t)service->buffers->slots[slot].receive, BUFFER_SIZE, service->mr->lkey },
+		{ (uintptr_t)service->buffers->spill, LARGEST_MTU, service->mr->lkey },
+	};
+	struct ibv_recv_wr wr = { .wr_id = slot, .sg_list = segments, .num_sge = ARRAY_SIZE(segments) };
+	struct ibv_recv_wr *refused;
+
+	return ibv_post_recv(service->qp, &wr, &refused) == 0;
+}
+
+static bool start(struct service *service)
+{
+	bool started = datagram_qp_start(service->qp, service->device->port, service->pkey_index);
+
+	for (uint32_t slot = 0; started && slot < service->depth; slot++)
+		started = post_receive(service, slot);
+	return started;
+}
+
+/* One failed send stops the QP. A reset keeps its number, which is the adapter's address. */
+static void restart(struct service *service, enum ibv_wc_status cause)
+{
+	struct ibv_qp_attr reset = { .qp_state = IBV_QPS_RESET };
+	struct ibv_wc stale;
+
+	log_message(LOG_CONNECTIONS, "restarting the service QP: %s", ibv_wc_status_str(cause));
+	ibv_modify_qp(service->qp, &reset, IBV_QP_STATE);
+	while (ibv_poll_cq(service->receive_cq, 1, &stale) > 0 || ibv_poll_cq(service->send_cq, 1, &stale) > 0)
+		continue;
+	service->sends_in_flight = 0;
+	start(service);
+}
+
+static void wait_for_sends(struct service *service, uint32_t most_in_flight)
+{
+	uint64_t deadline = NEVER;
+	struct ibv_wc wc;
+
+	for (uint32_t round = 0; service->sends_in_flight; round++) {
+		while (service->sends_in_flight && ibv_poll_cq(service->send_cq, 1, &wc) > 0) {
+			service->sends_in_flight--;
+			if (wc.status != IBV_WC_SUCCESS)
+				restart(service, wc.status);
+		}
+		if (service->sends_in_flight <= most_in_flight)
+			return;
+		if (round == 0)
+			deadline = clock_now() + SEND_TIME;
+		if (clock_now() > deadline)
+			return;
+		back_off(round);
+	}
+}
+
+void service_send(struct service *service, struct ibv_ah *ah, const struct message *message)
+{
+	wait_for_sends(service, service->depth - 1);
+	if (service->sends_in_flight == service->depth)
+		return;
+
+	uint8_t *bytes = service->buffers->slots[service->next_send].send;
+	struct ibv_sge segment = { (uintptr_t)bytes, (uint32_t)message_encode(message, bytes), service->mr->lkey };
+	struct ibv_send_wr wr = {
+		.sg_list = &segment,
+		.num_sge = 1,
+		.opcode = IBV_WR_SEND,
+		.send_flags = IBV_SEND_SIGNALED,
+		.wr.ud = { .ah = ah, .remote_qpn = message->receiver_service_qp, .remote_qkey = DATAGRAM_QKEY },
+	};
+	struct ibv_send_wr *refused;
+
+	if (ibv_post_send(service->qp, &wr, &refused) != 0)
+		return;
+	service->next_send = (service->next_send + 1) % service->depth;
+	service->sends_in_flight++;
+}
+
+static void take(struct service *service, const struct ibv_wc *wc)
+{
+	const uint8_t *bytes = service->buffers->slots[wc->wr_id].receive;
+	struct message message;
+	const bool sound = wc->byte_len >= GRH_SIZE &&
+			   message_decode_datagram(&message, bytes + GRH_SIZE, wc->byte_len - GRH_SIZE) &&
+			   message.receiver_service_qp == service->qp->qp_num;
+
+	/* First, since an answer may restart the QP, which posts every buffer. */
+	post_receive(service, (uint32_t)wc->wr_id);
+	if (sound)
+		service->on_message(service, &message);
+	else
+		log_message(LOG_CONNECTIONS, "dropped a datagram of %u bytes from QP %#x", wc->byte_len, wc->src_qp);
+}
+
+void service_receive(struct service *service)
+{
+	struct ibv_wc wc;
+
+	channel_rearm(service->channel);
+	/* No more than were there: later ones notify again, and the consumer's calls get their turn. */
+	for (uint32_t i = 0; i < service->depth && ibv_poll_cq(service->receive_cq, 1, &wc) > 0; i++) {
+		if (wc.status == IBV_WC_SUCCESS)
+			take(service, &wc);
+		else
+			restart(service, wc.status);
+	}
+}
+
+static void on_arrivals(struct watch *arrivals)
+{
+	service_receive(container_of(arrivals, struct service, arrivals));
+}
+
+static bool make_queues(struct service *service)
+{
+	struct ibv_context *context = service->device->context;
+	struct ibv_qp_init_attr attr = {
+		.qp_type = IBV_QPT_UD,
+		.cap = { .max_send_wr = service->depth,
+			 .max_recv_wr = service->depth,
+			 .max_send_sge = 1,
+			 .max_recv_sge = 2 },
+	};
+
+	service->channel = ibv_create_comp_channel(context);
+	if (!service->channel || !make_nonblocking(service->channel->fd))
+		return false;
+	service->receive_cq = attr.recv_cq = ibv_create_cq(context, (int)service->depth, NULL, service->channel, 0);
+	if (!service->receive_cq || ibv_req_notify_cq(service->receive_cq, 0) != 0)
+		return false;
+	service->send_cq = attr.send_cq = ibv_create_cq(context, (int)service->depth, NULL, NULL, 0);
+	service->qp = service->send_cq ? ibv_create_qp(service->pd, &attr) : NULL;
+	return service->qp != NULL;
+}
+
+DAT_RETURN service_open(struct service *service)
+{
+	const size_t size = sizeof(*service->buffers) + service->depth * sizeof(service->buffers->slots[0]);
+
+	service->buffers = calloc(1, size);
+	if (!service->buffers)
+		return out_of(DAT_RESOURCE_MEMORY);
+	service->pd = ibv_alloc_pd(service->device->context);
+	service->mr = service->pd ? ibv_reg_mr(service->pd, service->buffers, size, IBV_ACCESS_LOCAL_WRITE) : NULL;
+	if (!service->mr || !make_queues(service) || !start(service))
+		return device_failure(service->device, "making the service QP", DAT_RESOURCE_DEVICE, size);
+	service->arrivals = (struct watch){ .fd = service->channel->fd, .ready = on_arrivals };
+	return progress_watch(service->progress, &service->arrivals, EPOLLIN) ? DAT_SUCCESS
+									      : out_of(DAT_RESOURCE_MEMORY);
+}
+
+void service_stop(struct service *service)
+{
+	progress_unwatch(service->progress, &service->arrivals);
+	wait_for_sends(service, 0);
+	if (service->qp)
+		ibv_destroy_qp(service->qp);
+	service->qp = NULL;
+}
+
+void service_destroy(struct service *service)
+{
+	if (service->send_cq)
+		ibv_destroy_cq(service->send_cq);
+	if (service->receive_cq)
+		ibv_destroy_cq(service->receive_cq);
+	if (service->channel)
+		ibv_destroy_comp_channel(service->channel);
+	if (service->mr)
+		ibv_dereg_mr(service->mr);
+	if (service->pd)
+		ibv_dealloc_pd(service->pd);
+	free(service->buffers);
+}

@@ -1,0 +1,35 @@
+/* The adapter's service QP, on which all connection messages come and go. */
+#pragma once
+
+#include "openib_common/device.h"
+#include "openib_common/message.h"
+
+struct service {
+	/* Set before service_open. */
+	struct device *device;
+	struct progress *progress;
+	uint16_t pkey_index;
+	uint32_t depth;
+	void (*on_message)(struct service *service, const struct message *message);
+
+	struct ibv_pd *pd;
+	struct ibv_comp_channel *channel;
+	struct ibv_cq *receive_cq;
+	struct ibv_cq *send_cq;
+	struct ibv_qp *qp;
+	struct service_buffers *buffers;
+	struct ibv_mr *mr;
+	struct watch arrivals;
+	uint32_t next_send; /* buffer */
+	uint32_t sends_in_flight;
+};
+
+/* Stop and destroy it even if this fails. */
+DAT_RETURN service_open(struct service *service);
+/* Lets the last messages leave. Address handles on its domain go between these two. */
+void service_stop(struct service *service);
+void service_destroy(struct service *service);
+/* A message that cannot be sent is lost like any other. */
+void service_send(struct service *service, struct ibv_ah *ah, const struct message *message);
+/* Handles what has arrived. The progress loop does this by itself. */
+void service_receive(struct service *service);
