@@ -64,7 +64,7 @@ void scm_on_dialed(struct scm_connection *connection)
 	const int error = connection->dial_error ? connection->dial_error : errno;
 	const bool refused = error == ECONNREFUSED || error == ECONNRESET || error == EPIPE;
 
-	if (error == EAGAIN)
+	if (error == EAGAIN && !connection->dial_error)
 		return;
 	log_message(LOG_CONNECTIONS, "connect: %s", strerror(error));
 	scm_socket_close(cm, &connection->socket);
