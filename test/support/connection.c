@@ -74,6 +74,8 @@ void give_up_on_silence_soon(void)
 	set_environment("DAPL_UCM_REP_TIME", "200");
 	set_environment("DAPL_UCM_RETRY", "5");
 	set_environment("DAPL_ACK_TIMER", "16");
+	/* Soft-RoCE takes the default, 7, to mean for ever. */
+	set_environment("DAPL_ACK_RETRY", "6");
 }
 
 DAT_CR_HANDLE expect_request(const struct side *server)
