@@ -10,6 +10,7 @@ static bool read_port_again(struct device *device)
 	const bool had_gid = gid_table_find(&device->gids, &device->own_gid);
 	struct ibv_port_attr attr;
 
+	device->port_changes++;
 	if (ibv_query_port(device->context, device->port, &attr) == 0) {
 		device->port_attr.lid = attr.lid;
 		device->port_attr.lmc = attr.lmc;

@@ -33,6 +33,7 @@ struct device {
 	struct progress *progress;
 	struct watch async_events;
 	bool port_was_down;
+	uint32_t port_changes; /* a path made before one may be out of date */
 };
 
 /* Opens a context and reads its GIDs, which show the port to choose. On failure there is nothing to undo. */

@@ -63,7 +63,7 @@ DAT_RETURN ucm_address_decode(const DAT_SOCK_ADDR *address, bool ethernet, struc
 	}
 	if (ethernet)
 		service->lid = 0;
-	if (!service->qp_number || (!ethernet && !service->lid))
+	if (!service->qp_number || (!ethernet && !lid_is_unicast(service->lid)))
 		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_MALFORMED);
 	return DAT_SUCCESS;
 }

@@ -1,5 +1,6 @@
 /* What each message does to the connection that it belongs to. */
 #include "dapl/util/clock.h"
+#include "openib_ucm/address.h"
 #include "openib_ucm/ucm.h"
 
 /* No network holds a datagram back for longer. */
@@ -127,6 +128,8 @@ void ucm_on_message(struct service *service, const struct message *message)
 
 	log_message(LOG_CONNECTIONS, "operation %u, repeat %u, from id %u of QP %#x to id %u", message->operation,
 		    message->repeat, message->sender_id, message->sender_service_qp, message->receiver_id);
+	if (!device_is_ethernet(cm->fabric.device) && !lid_is_unicast(message->source.lid))
+		return;
 	if (message->operation == MESSAGE_REQ) {
 		on_request(cm, message);
 		return;

@@ -20,7 +20,8 @@ struct route {
 	struct routes *routes;
 	struct list link;
 	struct ibv_ah_attr path;
-	struct ibv_ah *ah; /* the thread's while it is resolving */
+	uint32_t port_changes; /* the device's count when the path was made */
+	struct ibv_ah *ah;     /* the thread's while it is resolving */
 
 	bool resolving;
 	pthread_t thread;
@@ -104,6 +105,7 @@ static struct route *add(struct routes *routes, const struct fabric_address *pee
 	route->lid = peer->lid;
 	route->gid = peer->gid;
 	route->routes = routes;
+	route->port_changes = device->port_changes;
 	route->path = fabric_path(routes->fabric, &own, gid->gid_index, peer);
 	task_init(&route->resolved, finish_resolving);
 	list_init(&route->waiting);
@@ -135,6 +137,11 @@ void routes_send(struct routes *routes, const struct fabric_address *peer, const
 	const struct route key = { .lid = peer->lid, .gid = peer->gid };
 	struct route *route = tree_find(&routes->by_peer, &key, by_peer);
 
+	if (route && !route->resolving && route->port_changes != routes->fabric->device->port_changes) {
+		service_finish_sends(routes->service);
+		destroy(route);
+		route = NULL;
+	}
 	if (!route)
 		route = add(routes, peer);
 	if (route && route->resolving)

@@ -83,6 +83,11 @@ static void wait_for_sends(struct service *service, uint32_t most_in_flight)
 	}
 }
 
+void service_finish_sends(struct service *service)
+{
+	wait_for_sends(service, 0);
+}
+
 void service_send(struct service *service, struct ibv_ah *ah, const struct message *message)
 {
 	wait_for_sends(service, service->depth - 1);
@@ -182,7 +187,7 @@ DAT_RETURN service_open(struct service *service)
 void service_stop(struct service *service)
 {
 	progress_unwatch(service->progress, &service->arrivals);
-	wait_for_sends(service, 0);
+	service_finish_sends(service);
 	if (service->qp)
 		ibv_destroy_qp(service->qp);
 	service->qp = NULL;

@@ -31,5 +31,7 @@ void service_stop(struct service *service);
 void service_destroy(struct service *service);
 /* A message that cannot be sent is lost like any other. */
 void service_send(struct service *service, struct ibv_ah *ah, const struct message *message);
+/* Returns when no address handle is in use. */
+void service_finish_sends(struct service *service);
 /* Handles what has arrived. The progress loop does this by itself. */
 void service_receive(struct service *service);
