@@ -37,7 +37,8 @@ TEST_PROGRAMS :=
 .SECONDARY:
 include dat/build.mk dapl/build.mk openib_common/build.mk openib_cma/build.mk openib_scm/build.mk \
 	openib_ucm/build.mk examples/build.mk
-include bench/build.mk test/build.mk $(addprefix test/,$(addsuffix /build.mk,unit registry conformance cma))
+include bench/build.mk test/build.mk $(addprefix test/,$(addsuffix /build.mk,unit registry conformance cma fabric \
+	interop loss))
 
 all: $(LIBRARIES) $(PROGRAMS)
 test-programs: all $(TEST_PROGRAMS)
