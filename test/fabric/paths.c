@@ -164,31 +164,31 @@ static void assert_reads(const struct side *side, uint8_t in, uint8_t out)
 	assert_int_equal(qp_of(side).attr.max_rd_atomic, out);
 }
 
+static struct side *open_reader(DAT_COUNT in, DAT_COUNT out)
+{
+	struct side *side = open_side();
+
+	set_read_depths(side, in, out);
+	return side;
+}
+
 FABRIC_TEST(neither_end_reads_deeper_than_the_other_allows)
 {
-	struct side *client = open_side();
-	struct side *server = open_side();
+	const struct pair pair = join(open_reader(2, 16), open_reader(8, 16));
 
-	set_read_depths(client, 2, 16);
-	set_read_depths(server, 8, 16);
-	join(client, server);
-	assert_reads(client, 2, 8);
-	assert_reads(server, 8, 2);
-	assert_int_equal(query_ep(client).ep_attr.max_rdma_read_out, 8);
-	assert_int_equal(query_ep(server).ep_attr.max_rdma_read_out, 2);
+	assert_reads(pair.client, 2, 8);
+	assert_reads(pair.server, 8, 2);
+	assert_int_equal(query_ep(pair.client).ep_attr.max_rdma_read_out, 8);
+	assert_int_equal(query_ep(pair.server).ep_attr.max_rdma_read_out, 2);
 }
 
 FABRIC_TEST(a_read_depth_of_0_counts_as_1)
 {
-	struct side *client = open_side();
-	struct side *server = open_side();
+	const struct pair pair = join(open_reader(0, 0), open_reader(0, 0));
 
-	set_read_depths(client, 0, 0);
-	set_read_depths(server, 0, 0);
-	join(client, server);
-	assert_reads(client, 1, 1);
-	assert_ok(post_read(client, server, 0, NO_FLAGS));
-	expect_success(client->request_evd, 0);
+	assert_reads(pair.client, 1, 1);
+	assert_ok(post_read(pair.client, pair.server, 0, NO_FLAGS));
+	expect_success(pair.client->request_evd, 0);
 }
 
 FABRIC_TEST(the_inline_size_is_the_providers_own_or_what_the_device_allows)
