@@ -133,9 +133,8 @@ static void expect_death_notice(const struct side *side, const struct peer *peer
 	expect_completion(side->request_evd, 0, DAT_DTO_ERR_TRANSPORT);
 }
 
-static void assert_death_is_noticed(const char *role)
+static void assert_death_is_noticed(const struct side *side, const char *role)
 {
-	const struct side *side = open_impatient_side();
 	struct peer *peer = connect_to_child(side, role);
 
 	post_receives(side, 0, 3);
@@ -147,7 +146,7 @@ static void assert_death_is_noticed(const char *role)
 
 TEST(a_peers_death_ends_its_connection)
 {
-	assert_death_is_noticed("stay_connected");
+	assert_death_is_noticed(open_impatient_side(), "stay_connected");
 }
 
 static bool outlive_parent(void *unused)
@@ -168,7 +167,12 @@ CHILD_ROLE(stay_connected_and_fork)
 
 TEST(a_peers_death_is_noticed_though_its_forked_child_lives_on)
 {
-	assert_death_is_noticed("stay_connected_and_fork");
+	const struct side *side = open_impatient_side();
+
+	/* The child inherits Soft-RoCE's mappings, which keep the queue pairs answering; ucm has no other sign. */
+	if (is_provider(side, "UCM") && strncmp(side->attributes->ia.adapter_name, "rxe", 3) == 0)
+		skip();
+	assert_death_is_noticed(side, "stay_connected_and_fork");
 }
 
 TEST(writes_to_a_dead_peer_complete_in_error)

@@ -17,6 +17,11 @@ static DAT_IB_ADDR_HANDLE handle_for(const struct side *client, const struct sid
 	return exchange_handles(client, server).requester.address;
 }
 
+static struct completion next_datagram(const struct side *side, uint64_t cookie)
+{
+	return next_extension(side, side->recv_evd, cookie, DAT_IB_DTO_RECV_UD, DAT_IB_UD_RECV);
+}
+
 TEST(the_largest_message_is_lowered_to_the_mtu)
 {
 	struct side *side = open_ud_side();
@@ -120,14 +125,38 @@ UD_TEST(freeing_an_endpoint_flushes_its_receives_as_datagram_receives)
 	for (size_t i = 0; i < COUNT_OF(sides); i++) {
 		post_receives(sides[i], 0, 3);
 		assert_ok(dat_ep_free(sides[i]->ep));
-		for (uint64_t n = 0; n < 3; n++) {
-			const struct completion flushed =
-				next_extension(sides[i], server->recv_evd, n, DAT_IB_DTO_RECV_UD, DAT_IB_UD_RECV);
-
-			assert_int_equal(flushed.transfer.status, DAT_DTO_ERR_FLUSHED);
-		}
+		for (uint64_t n = 0; n < 3; n++)
+			assert_int_equal(next_datagram(sides[i], n).transfer.status, DAT_DTO_ERR_FLUSHED);
 	}
 	expect_silence(server->recv_evd);
+}
+
+/* Some devices fail the receive. Soft-RoCE drops the datagram, and keeps the receive for the empty one behind it. */
+UD_TEST(a_datagram_longer_than_its_receive_is_not_delivered_and_spares_other_endpoints)
+{
+	const struct side *victim = ud_sibling_of(server, DEFAULT_DEPTH);
+	const DAT_IB_ADDR_HANDLE to = handle_for(client, victim);
+	DAT_LMR_TRIPLET local = local_segment(&victim->buffer, 0, SLOT_SIZE / 2);
+
+	fill_pattern(slot(client, 0), DATAGRAM_SIZE, 0);
+	assert_ok(dat_ib_post_recv_ud(victim->ep, 1, &local, cookie_of(0), NO_FLAGS));
+	assert_ok(post_datagram(client, &to, 0, NO_FLAGS));
+	assert_ok(dat_ib_post_send_ud(client->ep, 0, NULL, &to, cookie_of(1), NO_FLAGS));
+	expect_datagram_sent(client, 0, DATAGRAM_SIZE);
+	expect_datagram_sent(client, 1, 0);
+
+	const struct completion completion = next_datagram(victim, 0);
+
+	if (completion.transfer.status == DAT_DTO_SUCCESS)
+		assert_moved(completion, GRH_SIZE);
+	assert_true(bytes_are(victim->buffer.bytes + SLOT_SIZE / 2, SLOT_SIZE, 0));
+	assert_ok(dat_ep_free(victim->ep));
+	assert_empty(server->recv_evd);
+
+	/* Its own EVD, since the other may hold the news of a broken endpoint. */
+	server->connect_evd = create_evd(server, EVD_LENGTH, DAT_EVD_CONNECTION_FLAG);
+	server = ud_sibling_of(server, 1);
+	assert_exchange_works(client, server, exchange_handles(client, server));
 }
 
 UD_TEST(each_kind_of_endpoint_refuses_the_other_kinds_posts)
