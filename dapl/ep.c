@@ -188,7 +188,6 @@ DAT_RETURN ep_reset(DAT_EP_HANDLE ep_handle)
 
 	if (ret != DAT_SUCCESS)
 		return ret;
-	exchange_destroy_all(ep);
 	memset(&ep->ends, 0, sizeof(ep->ends));
 	ep_move(ep, EP_RESET);
 	return DAT_SUCCESS;

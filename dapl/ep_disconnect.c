@@ -86,6 +86,7 @@ void ep_report_failure(struct ep *ep)
 	} else if (ep_allows(ep, EP_FAIL)) {
 		ep_flush_queues(ep, ep_stop_queues(ep));
 		ep_move(ep, EP_FAIL);
+		exchange_fail_all(ep);
 	}
 }
 

@@ -16,7 +16,7 @@ static COLD void note_unusual(const struct evd *evd, const struct slot *slot, DA
 	const enum health health = status == DAT_DTO_ERR_FLUSHED ? FLUSHING : FAILED;
 
 	if (slot->operation != OPERATION_MARKER) {
-		/* A datagram fails alone. */
+		/* A datagram may fail alone. If it has stopped the QP, a flush will show that. */
 		if (health <= queue->health || (health == FAILED && is_datagram(slot)))
 			return;
 		queue->health = health;

@@ -191,6 +191,16 @@ void exchange_fail(struct exchange *exchange, enum connection_end end, struct pr
 	       data);
 }
 
+void exchange_fail_all(struct ep *ep)
+{
+	list_for_each(link, &ep->exchanges) {
+		struct exchange *exchange = container_of(link, struct exchange, link);
+
+		if (exchange->connection)
+			exchange_fail(exchange, END_FAILED, NO_PRIVATE_DATA);
+	}
+}
+
 /* Frees one of an exchange's two parts, and with the second the exchange. */
 static DAT_RETURN free_part(struct exchange *exchange, void (*forget)(struct exchange *exchange))
 {

@@ -23,6 +23,8 @@ DAT_RETURN exchange_accept(struct ep *ep, struct connection *connection, struct 
 			   struct private_data answer);
 void exchange_succeed(struct exchange *exchange, struct private_data data);
 void exchange_fail(struct exchange *exchange, enum connection_end end, struct private_data data);
+/* Those that have not ended yet. */
+void exchange_fail_all(struct ep *ep);
 void exchange_destroy_all(struct ep *ep);
 
 /* dat_ib_ud_cm_free and dat_ib_ud_ah_free. */

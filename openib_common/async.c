@@ -4,6 +4,18 @@
 #include "dapl/log.h"
 #include "openib_common/device.h"
 
+static void follow_partition(struct device *device)
+{
+	for (uint16_t index = 0; device->pkey && index < device->port_attr.pkey_tbl_len; index++) {
+		__be16 entry;
+
+		if (ibv_query_pkey(device->context, device->port, index, &entry) == 0 && entry == device->pkey) {
+			device->pkey_index = index;
+			return;
+		}
+	}
+}
+
 /* New connections use what the port has now. False if that has cost the adapter its own GID. */
 static bool read_port_again(struct device *device)
 {
@@ -15,6 +27,7 @@ static bool read_port_again(struct device *device)
 		device->port_attr.lid = attr.lid;
 		device->port_attr.lmc = attr.lmc;
 	}
+	follow_partition(device);
 	if (gid_table_read(&device->gids, device->context) == 0)
 		gid_table_keep_port(&device->gids, device->port);
 	return !had_gid || gid_table_find(&device->gids, &device->own_gid);

@@ -22,10 +22,11 @@ struct device {
 	struct ibv_gid_entry own_gid; /* the one behind the adapter's address */
 	bool gid_is_fixed;	      /* no other may take its place */
 	unsigned int gid_interface;   /* or, if not 0, only one of this interface */
+	__be16 pkey;		      /* as it lies in the table; 0 if index 0 serves, whatever its key */
 	uint16_t pkey_index;
 	uint32_t usual_inline; /* 0 for the setting's own default */
 
-	uint32_t max_inline;	 /* lowered when the device refuses it */
+	uint32_t max_inline;	 /* as asked for; a QP may get less */
 	struct ibv_cq *spare_cq; /* for the queues of endpoints that have no EVD; made when first needed */
 
 	/* Null until the device is started. */

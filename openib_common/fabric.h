@@ -42,6 +42,8 @@ void fabric_init(struct fabric *fabric, struct device *device);
 /* One of the port's LIDs, in turn; 0 on Ethernet. */
 uint16_t fabric_next_lid(struct fabric *fabric);
 bool fabric_has_lid(const struct fabric *fabric, uint16_t lid);
+/* False for an address that no port on this link layer can have. */
+bool fabric_can_reach(const struct fabric *fabric, const struct fabric_address *peer);
 /* The path from one of our addresses, with that GID index, to a peer's. */
 struct ibv_ah_attr fabric_path(const struct fabric *fabric, const struct fabric_address *from, uint32_t gid_index,
 			       const struct fabric_address *to);

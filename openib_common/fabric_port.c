@@ -49,7 +49,6 @@ static DAT_RETURN choose_partition(struct device *device)
 	const char *text = setting_text(SETTING_IB_PKEY);
 	const long wanted = text ? number_in(text) : 0;
 	struct listing keys = { 0 };
-	bool found = false;
 
 	if (wanted == 0)
 		return DAT_SUCCESS;
@@ -61,13 +60,14 @@ static DAT_RETURN choose_partition(struct device *device)
 		listing_add(&keys, "0x%04x", ntohs(entry));
 		if (wanted < 0 || (ntohs(entry) | FULL_MEMBER) != (wanted | FULL_MEMBER))
 			continue;
-		if (!found || (ntohs(entry) & FULL_MEMBER))
+		if (!device->pkey || (ntohs(entry) & FULL_MEMBER)) {
+			device->pkey = entry;
 			device->pkey_index = index;
-		found = true;
+		}
 		if (ntohs(entry) & FULL_MEMBER)
 			break;
 	}
-	return found ? DAT_SUCCESS : device_lacks(device, SETTING_IB_PKEY, &keys);
+	return device->pkey ? DAT_SUCCESS : device_lacks(device, SETTING_IB_PKEY, &keys);
 }
 
 static bool is_better(const struct ibv_gid_entry *entry, const struct ibv_gid_entry *best)

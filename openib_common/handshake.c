@@ -103,7 +103,7 @@ bool handshake_connect(struct handshake *handshake, struct connection *connectio
 	const struct ibv_gid_entry *gid = gid_table_find(&fabric->device->gids, &handshake->gid);
 	struct fabric_address peer = message->source;
 
-	if (!gid || peer.qp_type != handshake->local.qp_type)
+	if (!gid || peer.qp_type != handshake->local.qp_type || !fabric_can_reach(fabric, &peer))
 		return false;
 	peer.gid = *peer_gid;
 	handshake->path = fabric_path(fabric, &handshake->local, gid->gid_index, &peer);

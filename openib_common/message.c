@@ -71,6 +71,17 @@ struct fabric_address fabric_address_decode(const uint8_t bytes[FABRIC_ADDRESS_S
 	return address;
 }
 
+void word_encode(uint16_t version, enum message_operation operation, uint8_t bytes[WORD_SIZE])
+{
+	put(bytes + AT_VERSION, 2, version);
+	put(bytes + AT_OPERATION, 2, operation);
+}
+
+enum message_operation word_operation(const uint8_t bytes[WORD_SIZE])
+{
+	return get(bytes + AT_OPERATION, 2);
+}
+
 void message_set_data(struct message *message, struct private_data data)
 {
 	message->data_size = (uint8_t)MIN(data.size, MESSAGE_MAX_DATA);
@@ -94,8 +105,7 @@ size_t message_encode(const struct message *message, uint8_t bytes[MESSAGE_MAX_S
 	const size_t header_size = is_stream ? stream_header_size(message->version) : MESSAGE_HEADER_SIZE;
 
 	memset(bytes, 0, header_size);
-	put(bytes + AT_VERSION, 2, message->version);
-	put(bytes + AT_OPERATION, 2, message->operation);
+	word_encode(message->version, message->operation, bytes);
 	put(bytes + AT_SOURCE_PORT, 2, message->source_port);
 	put(bytes + AT_DESTINATION_PORT, 2, message->destination_port);
 	put(bytes + AT_SENDER_SERVICE_QP, 4, message->sender_service_qp);

@@ -20,6 +20,7 @@ enum {
 	MESSAGE_MAX_DATA = 68,
 	MESSAGE_MAX_SIZE = MESSAGE_PADDED_HEADER_SIZE + MESSAGE_MAX_DATA,
 	FABRIC_ADDRESS_SIZE = 28,
+	WORD_SIZE = 4,
 };
 
 enum message_operation {
@@ -31,6 +32,7 @@ enum message_operation {
 	MESSAGE_DREQ,
 	MESSAGE_DREP,
 	MESSAGE_WAIT, /* ours: the consumer is still deciding */
+	WORD_DISCONNECT = 0xdead,
 };
 
 enum message_feature {
@@ -75,6 +77,17 @@ struct message {
 	uint8_t data[MESSAGE_MAX_DATA];
 };
 
+/* Whether a port can have it: those above are multicast. */
+static inline bool lid_is_unicast(uint16_t lid)
+{
+	return lid > 0 && lid < 0xc000;
+}
+
+static inline bool message_is_reject(const struct message *message)
+{
+	return message->operation == MESSAGE_REJ_USER || message->operation == MESSAGE_REJ_CM;
+}
+
 void message_set_data(struct message *message, struct private_data data);
 struct private_data message_data(const struct message *message);
 /* Returns the size. A message with a `sender` is scm's. */
@@ -91,6 +104,10 @@ enum stream_state {
 
 /* scm: reads the message at the start of all that has arrived, and says how many bytes it took. */
 enum stream_state message_decode_stream(struct message *message, const uint8_t *bytes, size_t size, size_t *taken);
+
+/* scm: after the two messages its socket carries only words, which are the first two fields of a header. */
+void word_encode(uint16_t version, enum message_operation operation, uint8_t bytes[WORD_SIZE]);
+enum message_operation word_operation(const uint8_t bytes[WORD_SIZE]);
 
 /* The family in the first two bytes is left alone. */
 void fabric_address_encode(const struct fabric_address *address, uint8_t bytes[FABRIC_ADDRESS_SIZE]);

@@ -43,6 +43,11 @@ bool fabric_has_lid(const struct fabric *fabric, uint16_t lid)
 	return (lid & ~path_bits_mask(fabric)) == fabric->device->port_attr.lid;
 }
 
+bool fabric_can_reach(const struct fabric *fabric, const struct fabric_address *peer)
+{
+	return device_is_ethernet(fabric->device) || lid_is_unicast(peer->lid);
+}
+
 /* RoCE v2 derives the UDP source port from it, and switches choose among equal paths by that. */
 static uint32_t flow_label(uint32_t from_qp, uint32_t to_qp)
 {

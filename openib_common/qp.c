@@ -38,8 +38,6 @@ static bool create(struct qp *qp, struct device *device, struct ep *ep, const st
 
 		attr.cap.max_inline_data = qp->max_inline;
 		qp->verbs = ibv_create_qp(shape->domain->pd, &attr);
-		if (qp->verbs)
-			device->max_inline = qp->max_inline;
 		if (qp->verbs || qp->max_inline == 0 || errno != EINVAL)
 			return qp->verbs != NULL;
 	}

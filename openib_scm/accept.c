@@ -12,17 +12,19 @@ static const struct ibv_gid_entry *match_better_gid(const struct device *device,
 	return gid && gid->gid_type == request->better_gid_type ? gid : NULL;
 }
 
-bool cm_accept(struct connection *request, const struct connection_terms *terms)
+static bool answer_with(struct scm_connection *connection, const struct connection_terms *terms,
+			const struct ibv_gid_entry *better)
 {
-	struct scm_connection *connection = scm_connection_of(request);
-	struct cm *cm = connection->cm;
 	const struct message *asked = &connection->request;
-	const struct ibv_gid_entry *better = match_better_gid(cm->fabric.device, asked);
-	struct message answer = { .version = asked->version, .operation = MESSAGE_REP };
+	struct connection *request = &connection->core;
+	struct message answer = {
+		.version = asked->version,
+		.operation = MESSAGE_REP,
+		.sender = scm_service_address(connection->cm->address.sin_addr, request->ends.local_qualifier),
+	};
 
 	if (!scm_begin_handshake(connection, better ? NULL : &asked->source.gid))
 		return false;
-	answer.sender = scm_service_address(cm->address.sin_addr, request->ends.local_qualifier);
 	handshake_state_terms(&connection->handshake, request, terms, &answer);
 	if (better) {
 		connection->handshake.gid = *better;
@@ -30,9 +32,19 @@ bool cm_accept(struct connection *request, const struct connection_terms *terms)
 		answer.better_gid = better->gid;
 		answer.better_gid_type = better->gid_type;
 	}
-	if (!handshake_connect(&connection->handshake, request, asked, better ? &asked->better_gid : &asked->source.gid,
-			       &answer) ||
-	    !scm_send(connection, &answer))
+	return handshake_connect(&connection->handshake, request, asked,
+				 better ? &asked->better_gid : &asked->source.gid, &answer) &&
+	       scm_send(connection, &answer);
+}
+
+bool cm_accept(struct connection *request, const struct connection_terms *terms)
+{
+	struct scm_connection *connection = scm_connection_of(request);
+	struct cm *cm = connection->cm;
+	const struct ibv_gid_entry *better = match_better_gid(cm->fabric.device, &connection->request);
+
+	/* Two ports on one segment may have IP addresses with no route between them. */
+	if (!(better && answer_with(connection, terms, better)) && !answer_with(connection, terms, NULL))
 		return false;
 	connection->stage = SCM_AWAITING_RTU;
 	progress_start_timer(cm->progress, &connection->timer, cm->patience);
@@ -42,11 +54,10 @@ bool cm_accept(struct connection *request, const struct connection_terms *terms)
 void scm_on_rtu(struct scm_connection *connection)
 {
 	const bool open = scm_receive(connection);
-	const uint8_t *word = connection->input;
 
-	if (connection->input_size >= SCM_WORD_SIZE && (word[2] << 8 | word[3]) == MESSAGE_RTU)
-		scm_establish(connection, SCM_WORD_SIZE, NO_PRIVATE_DATA);
-	else if (connection->input_size >= SCM_WORD_SIZE || !open)
+	if (connection->input_size >= WORD_SIZE && word_operation(connection->input) == MESSAGE_RTU)
+		scm_establish(connection, WORD_SIZE, NO_PRIVATE_DATA);
+	else if (connection->input_size >= WORD_SIZE || !open)
 		scm_report_end(connection, END_FAILED, NO_PRIVATE_DATA);
 }
 

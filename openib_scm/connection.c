@@ -28,11 +28,12 @@ bool scm_send(const struct scm_connection *connection, const struct message *mes
 	return send_bytes(connection, bytes, message_encode(message, bytes));
 }
 
-bool scm_send_word(const struct scm_connection *connection, uint16_t version, uint16_t operation)
+bool scm_send_word(const struct scm_connection *connection, uint16_t version, enum message_operation operation)
 {
-	const uint16_t word[] = { htons(version), htons(operation) };
+	uint8_t word[WORD_SIZE];
 
-	return send_bytes(connection, (const uint8_t *)word, sizeof(word));
+	word_encode(version, operation, word);
+	return send_bytes(connection, word, sizeof(word));
 }
 
 void scm_report_end(struct scm_connection *connection, enum connection_end end, struct private_data data)
@@ -123,7 +124,7 @@ void cm_release(struct connection *released)
 	if (connection->stage == SCM_UNANSWERED)
 		scm_refuse(connection, MESSAGE_REJ_CM, NO_PRIVATE_DATA);
 	else if (connection->stage == SCM_CONNECTED && !released->datagrams)
-		scm_send_word(connection, 0, SCM_DISCONNECT);
+		scm_send_word(connection, 0, WORD_DISCONNECT);
 	scm_connection_free(connection);
 }
 

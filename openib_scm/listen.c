@@ -13,6 +13,9 @@ enum {
 /* With no descriptor to spare, the socket stays readable. Clients wait in its backlog meanwhile. */
 #define SHORTAGE_PAUSE (100 * MILLISECOND)
 
+/* By then a real client has sent its request, and a silent one may make room for it. */
+#define TIME_TO_SPEAK SECOND
+
 struct listener {
 	struct cm *cm;
 	struct psp *psp;
@@ -31,9 +34,15 @@ void scm_leave_listener(struct scm_connection *connection)
 	connection->listener = NULL;
 }
 
-static void drop_oldest_stranger(const struct listener *listener)
+static struct scm_connection *oldest_stranger(const struct listener *listener)
 {
-	scm_connection_free(container_of(listener->strangers.next, struct scm_connection, link));
+	return container_of(listener->strangers.next, struct scm_connection, link);
+}
+
+static bool has_silent_stranger(const struct listener *listener)
+{
+	return listener->stranger_count &&
+	       clock_now() + listener->cm->patience - oldest_stranger(listener)->timer.deadline > TIME_TO_SPEAK;
 }
 
 void scm_on_request(struct scm_connection *connection)
@@ -80,7 +89,7 @@ static void greet(struct listener *listener, int fd)
 		return;
 	}
 	if (listener->stranger_count == MOST_STRANGERS)
-		drop_oldest_stranger(listener);
+		scm_connection_free(oldest_stranger(listener));
 	connection->listener = listener;
 	list_append(&listener->strangers, &connection->link);
 	listener->stranger_count++;
@@ -95,6 +104,8 @@ static void on_client(struct watch *socket)
 
 	if (fd >= 0) {
 		greet(listener, fd);
+	} else if ((errno == EMFILE || errno == ENFILE) && has_silent_stranger(listener)) {
+		scm_connection_free(oldest_stranger(listener));
 	} else if (errno == EMFILE || errno == ENFILE || errno == ENOMEM || errno == ENOBUFS) {
 		log_message(LOG_CONNECTIONS, "accept: %m");
 		progress_change_watch(listener->cm->progress, socket, 0);
@@ -153,7 +164,7 @@ DAT_RETURN cm_listen(struct cm *cm, struct psp *psp, DAT_CONN_QUAL qualifier, st
 void cm_stop_listening(struct listener *listener)
 {
 	while (listener->stranger_count)
-		drop_oldest_stranger(listener);
+		scm_connection_free(oldest_stranger(listener));
 	progress_cancel_timer(listener->cm->progress, &listener->pause);
 	scm_socket_close(listener->cm, &listener->socket);
 	free(listener);

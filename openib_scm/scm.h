@@ -3,12 +3,6 @@
 
 #include "openib_common/handshake.h"
 
-/* After the two messages, the socket carries only these: the version or 0, then the operation. */
-enum {
-	SCM_WORD_SIZE = 4,
-	SCM_DISCONNECT = 0xdead,
-};
-
 struct cm {
 	struct fabric fabric;
 	struct sockaddr_in address;
@@ -45,7 +39,7 @@ struct scm_connection {
 	struct list link;
 
 	size_t input_size;
-	uint8_t input[MESSAGE_MAX_SIZE + SCM_WORD_SIZE];
+	uint8_t input[MESSAGE_MAX_SIZE + WORD_SIZE];
 };
 
 static inline struct scm_connection *scm_connection_of(struct connection *connection)
@@ -74,7 +68,7 @@ void scm_connection_free(struct scm_connection *connection);
 bool scm_receive(struct scm_connection *connection);
 /* Each writes in one call, which DAPL 2.1.10 needs. On failure errno is set. */
 bool scm_send(const struct scm_connection *connection, const struct message *message);
-bool scm_send_word(const struct scm_connection *connection, uint16_t version, uint16_t operation);
+bool scm_send_word(const struct scm_connection *connection, uint16_t version, enum message_operation operation);
 /* Both report to the core, which may release the connection. `taken` bytes of the input have been used. */
 void scm_establish(struct scm_connection *connection, size_t taken, struct private_data data);
 void scm_report_end(struct scm_connection *connection, enum connection_end end, struct private_data data);

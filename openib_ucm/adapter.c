@@ -12,6 +12,11 @@ enum {
 };
 #define CLOSING_WAIT (100 * MILLISECOND)
 
+/* Longer than a peer's usual repeats last. */
+enum {
+	LONG_TIME_WAIT_MS = 420000
+};
+
 static union address address_of(const struct device *device, uint32_t service_qp)
 {
 	const struct fabric_address service = {
@@ -61,6 +66,7 @@ static void read_settings(struct cm *cm, const struct device *device)
 	cm->disconnect_schedule.first_wait = read_for_job(SETTING_UCM_DREP_TIME, large, 400) * MILLISECOND;
 	cm->disconnect_schedule.repeats = setting_read(SETTING_UCM_DREQ_RETRY);
 	cm->time_wait = setting_read(SETTING_UCM_WAIT_TIME) * MILLISECOND;
+	cm->long_time_wait = setting_read_or(SETTING_UCM_WAIT_TIME, LONG_TIME_WAIT_MS) * MILLISECOND;
 	cm->service.depth = MIN(depth, (uint32_t)MIN(device->attr.max_qp_wr, device->attr.max_cqe));
 	cm->service.pkey_index = setting_read(SETTING_UCM_DEFAULT_PKEY) ? 0 : device->pkey_index;
 }

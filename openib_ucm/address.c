@@ -51,6 +51,9 @@ DAT_RETURN ucm_address_decode(const DAT_SOCK_ADDR *address, bool ethernet, struc
 		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNSUPPORTED);
 	memcpy(bytes, address, is_marked ? SHORT_SIZE : FABRIC_ADDRESS_SIZE);
 	*service = fabric_address_decode(bytes);
+	/* On InfiniBand the LID is enough, and an address that does not end as a whole one does has no true GID. */
+	if (!ethernet && service->qp_type != IBV_QPT_UD)
+		memset(&service->gid, 0, sizeof(service->gid));
 	service->qp_type = IBV_QPT_UD;
 	if (ethernet && (is_marked || gid_is_zero(&service->gid))) {
 		struct in_addr ipv4;

@@ -4,12 +4,6 @@
 #include "dapl/adapter_info.h"
 #include "openib_common/message.h"
 
-/* Whether a port can have it: those above are multicast. */
-static inline bool lid_is_unicast(uint16_t lid)
-{
-	return lid > 0 && lid < 0xc000;
-}
-
 union address ucm_address_encode(const struct fabric_address *service, bool ethernet);
 /* It takes the whole address, or on RoCE what is left after either of the ways in which programs cut it. */
 DAT_RETURN ucm_address_decode(const DAT_SOCK_ADDR *address, bool ethernet, struct fabric_address *service);

@@ -24,9 +24,10 @@ static int by_request(const void *left, const void *right)
 {
 	const struct message *one = &((const struct ucm_connection *)left)->request;
 	const struct message *other = &((const struct ucm_connection *)right)->request;
-	const uint32_t ones[] = { one->source_port, one->sender_service_qp, one->source.qp_number, one->source.lid };
-	const uint32_t others[] = { other->source_port, other->sender_service_qp, other->source.qp_number,
-				    other->source.lid };
+	const uint32_t ones[] = { one->source_port, one->destination_port, one->sender_service_qp,
+				  one->source.qp_number, one->source.lid };
+	const uint32_t others[] = { other->source_port, other->destination_port, other->sender_service_qp,
+				    other->source.qp_number, other->source.lid };
 	const int order = memcmp(ones, others, sizeof(ones));
 
 	return order ? order : memcmp(&one->source.gid, &other->source.gid, sizeof(one->source.gid));
@@ -126,8 +127,14 @@ static void repeat(struct ucm_connection *connection)
 
 void ucm_enter_time_wait(struct ucm_connection *connection)
 {
+	const struct cm *cm = connection->cm;
+	/* Nothing acknowledges a reject, or the last message of an exchange. */
+	const bool unacknowledged = connection->requested ? connection->was_connected && connection->core.datagrams
+							  : message_is_reject(&connection->outgoing);
+
 	connection->stage = UCM_TIME_WAIT;
-	progress_start_timer(connection->cm->progress, &connection->timer, connection->cm->time_wait);
+	connection->ended_at = clock_now();
+	progress_start_timer(cm->progress, &connection->timer, unacknowledged ? cm->long_time_wait : cm->time_wait);
 }
 
 static void on_timer(struct timer *timer)

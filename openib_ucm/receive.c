@@ -1,19 +1,13 @@
 /* What each message does to the connection that it belongs to. */
 #include "dapl/util/clock.h"
-#include "openib_ucm/address.h"
 #include "openib_ucm/ucm.h"
 
 /* No network holds a datagram back for longer. */
 #define LONGEST_DELAY (2 * SECOND)
 
-static bool is_reject(enum message_operation operation)
-{
-	return operation == MESSAGE_REJ_USER || operation == MESSAGE_REJ_CM;
-}
-
 static void on_repeated_request(struct ucm_connection *connection)
 {
-	const bool was_refused = connection->stage == UCM_TIME_WAIT && is_reject(connection->outgoing.operation);
+	const bool was_refused = connection->stage == UCM_TIME_WAIT && message_is_reject(&connection->outgoing);
 
 	if (connection->stage == UCM_ACCEPTING || was_refused)
 		ucm_send_again(connection);
@@ -27,7 +21,7 @@ static void on_repeated_request(struct ucm_connection *connection)
 static bool is_successor(const struct ucm_connection *connection, const struct message *request)
 {
 	return connection->stage == UCM_TIME_WAIT && request->repeat == 0 &&
-	       clock_now() + connection->cm->time_wait - connection->timer.deadline > LONGEST_DELAY;
+	       clock_now() - connection->ended_at > LONGEST_DELAY;
 }
 
 static void on_request(struct cm *cm, const struct message *request)
@@ -128,7 +122,7 @@ void ucm_on_message(struct service *service, const struct message *message)
 
 	log_message(LOG_CONNECTIONS, "operation %u, repeat %u, from id %u of QP %#x to id %u", message->operation,
 		    message->repeat, message->sender_id, message->sender_service_qp, message->receiver_id);
-	if (!device_is_ethernet(cm->fabric.device) && !lid_is_unicast(message->source.lid))
+	if (!fabric_can_reach(&cm->fabric, &message->source))
 		return;
 	if (message->operation == MESSAGE_REQ) {
 		on_request(cm, message);

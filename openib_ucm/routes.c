@@ -2,12 +2,16 @@
 
 #include <stdlib.h>
 
+#include "dapl/util/clock.h"
 #include "dapl/util/thread.h"
 
 /* Senders repeat what is dropped beyond this. */
 enum {
 	MOST_WAITING = 4096
 };
+
+/* A route younger than this is not to blame for lost messages. */
+#define TRUSTED_TIME (5 * SECOND)
 
 struct waiting_message {
 	struct list link;
@@ -20,6 +24,7 @@ struct route {
 	struct routes *routes;
 	struct list link;
 	struct ibv_ah_attr path;
+	uint64_t made_at;
 	uint32_t port_changes; /* the device's count when the path was made */
 	struct ibv_ah *ah;     /* the thread's while it is resolving */
 
@@ -105,6 +110,7 @@ static struct route *add(struct routes *routes, const struct fabric_address *pee
 	route->lid = peer->lid;
 	route->gid = peer->gid;
 	route->routes = routes;
+	route->made_at = clock_now();
 	route->port_changes = device->port_changes;
 	route->path = fabric_path(routes->fabric, &own, gid->gid_index, peer);
 	task_init(&route->resolved, finish_resolving);
@@ -132,12 +138,21 @@ static void hold(struct route *route, const struct message *message)
 	route->waiting_count++;
 }
 
+/* On RoCE a handle holds the peer's MAC address, which a failover changes. Repeats are the only sign. */
+static bool is_stale(const struct route *route, const struct message *message)
+{
+	const struct device *device = route->routes->fabric->device;
+
+	return route->port_changes != device->port_changes ||
+	       (device_is_ethernet(device) && message->repeat > 1 && clock_now() - route->made_at > TRUSTED_TIME);
+}
+
 void routes_send(struct routes *routes, const struct fabric_address *peer, const struct message *message)
 {
 	const struct route key = { .lid = peer->lid, .gid = peer->gid };
 	struct route *route = tree_find(&routes->by_peer, &key, by_peer);
 
-	if (route && !route->resolving && route->port_changes != routes->fabric->device->port_changes) {
+	if (route && !route->resolving && is_stale(route, message)) {
 		service_finish_sends(routes->service);
 		destroy(route);
 		route = NULL;

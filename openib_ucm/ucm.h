@@ -20,6 +20,7 @@ struct cm {
 	struct schedule accept_schedule;
 	struct schedule disconnect_schedule;
 	uint64_t time_wait;
+	uint64_t long_time_wait; /* after an end that the peer may not have heard of, and goes on asking about */
 
 	struct tree listeners;
 	struct list connections;
@@ -54,6 +55,7 @@ struct ucm_connection {
 	const struct schedule *schedule;
 	uint32_t repeats_left;
 	uint32_t doublings;
+	uint64_t ended_at;
 };
 
 static inline struct ucm_connection *ucm_connection_of(struct connection *connection)
