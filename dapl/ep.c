@@ -198,7 +198,9 @@ void ep_destroy(struct object *object)
 	struct ep *ep = (struct ep *)object;
 
 	handle_revoke(object->handle, OBJECT_EP);
-	if (ep_allows(ep, EP_END))
+	if (ep_has_datagrams(ep))
+		ep_let_datagrams_leave(ep);
+	else if (ep_allows(ep, EP_END))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
 	ep_destroy_queues(ep);
 	exchange_destroy_all(ep);

@@ -25,7 +25,7 @@ struct ep {
 	DAT_EP_STATE state;
 	struct connection *connection;
 	struct connection_ends ends; /* of the present or the last connection */
-	struct timer timer;	     /* ends a connect, a graceful disconnect or an unexplained flush */
+	struct timer timer;	     /* ends a connect, or one of the waits before a connection's end */
 	uint32_t requests_left;	     /* when that disconnect's timer was started */
 	struct task attention;
 	struct list exchanges; /* a datagram endpoint has these in place of a connection */
@@ -84,6 +84,8 @@ bool ep_post_marker(struct ep *ep);
 /* Closes the queues and stops the QP. If this returns true, the device is flushing: say so to the next call. */
 bool ep_stop_queues(struct ep *ep);
 void ep_flush_queues(struct ep *ep, bool device_is_flushing);
+/* Waits for the sends that are posted, which depend on no peer. */
+void ep_let_datagrams_leave(struct ep *ep);
 /* Flushes what is left. No post may be able to reach them. */
 void ep_destroy_queues(struct ep *ep);
 

@@ -15,6 +15,9 @@
 /* On iWARP a peer's disconnect flushes the QP before the connection manager hears of it. */
 #define EXPLANATION_TIME (100 * MILLISECOND)
 
+/* A peer's disconnect can overtake its acknowledgement of our last requests. */
+#define ACKNOWLEDGEMENT_TIME (50 * MILLISECOND)
+
 /* In nanoseconds: 10 MB/s. */
 enum {
 	SLOWEST_BYTE_TIME = 100
@@ -57,6 +60,12 @@ static DAT_EVENT_NUMBER event_for(DAT_EP_STATE state, enum connection_end end)
 	return end == END_DISCONNECTED ? DAT_CONNECTION_EVENT_DISCONNECTED : DAT_CONNECTION_EVENT_BROKEN;
 }
 
+/* Requests that the peer has carried out should not be reported as flushed. */
+static bool awaits_acknowledgement(const struct ep *ep)
+{
+	return ep_queue_backlog(&ep->requests) && ep_health(ep) == HEALTHY;
+}
+
 void connection_report_end(struct connection *connection, enum connection_end end, struct private_data data)
 {
 	struct ep *ep = connection->ep;
@@ -72,6 +81,12 @@ void connection_report_end(struct connection *connection, enum connection_end en
 	/* Only a connected peer disconnects, so its word that it was connected got lost or overtaken. */
 	if (end == END_DISCONNECTED && ep->state == DAT_EP_STATE_COMPLETION_PENDING)
 		ep_establish(ep, data);
+	if (end == END_DISCONNECTED && ep->state == DAT_EP_STATE_CONNECTED && awaits_acknowledgement(ep)) {
+		cm_release(connection);
+		ep->connection = NULL;
+		progress_start_timer(&ep->object.ia->progress, &ep->timer, ACKNOWLEDGEMENT_TIME);
+		return;
+	}
 
 	const DAT_EVENT_NUMBER number = event_for(ep->state, end);
 
@@ -131,7 +146,8 @@ void ep_on_timer(struct timer *timer)
 	if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
 		linger_while_requests_finish(ep);
 	else if (ep->state == DAT_EP_STATE_CONNECTED)
-		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
+		ep_end_connection(ep, ep->connection ? DAT_CONNECTION_EVENT_BROKEN : DAT_CONNECTION_EVENT_DISCONNECTED,
+				  NULL);
 	else
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_TIMED_OUT, NULL);
 }
@@ -180,7 +196,7 @@ DAT_RETURN ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags)
 		return DAT_SUCCESS;
 	if (!ep_allows(ep, EP_END))
 		return ep_wrong_state(ep);
-	if (graceful && ep_allows(ep, EP_LINGER) && ep->requests.evd)
+	if (graceful && ep_allows(ep, EP_LINGER) && ep->connection && ep->requests.evd)
 		disconnect_gracefully(ep);
 	else
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);

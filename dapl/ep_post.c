@@ -93,10 +93,6 @@ static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_C
 	const bool is_receive = work->operation == OPERATION_RECEIVE;
 	const uint64_t length = is_receive ? 0 : total_length(work);
 	struct slot *slot = work_queue_prepare(queue, slot_operation(queue, work), cookie, (uint32_t)length);
-
-	if (work->operation == OPERATION_SEND_DATAGRAM)
-		slot->suppressed = work->flags & DAT_COMPLETION_SUPPRESS_FLAG;
-
 	const DAT_RETURN ret = is_receive ? transport_post_receive(ep->qp, slot, work)
 					  : transport_post_request(ep->qp, slot, work, length);
 

@@ -8,8 +8,8 @@
 #include "dapl/util/bits.h"
 #include "dapl/util/clock.h"
 
-/* A stopped device flushes within microseconds. This only bounds the wait for one that is broken. */
-#define DEVICE_FLUSH_TIME (500 * MILLISECOND)
+/* A device flushes, or sends a datagram, within microseconds. This only bounds the wait for one that is broken. */
+#define DEVICE_TIME (500 * MILLISECOND)
 
 static struct lock *lock_of(struct ep *ep, const struct work_queue *queue)
 {
@@ -137,12 +137,11 @@ enum health ep_health(const struct ep *ep)
 
 bool ep_post_marker(struct ep *ep)
 {
-	const struct work marker = { .operation = OPERATION_MARKER };
 	struct work_queue *queue = &ep->requests;
 
 	lock_acquire(lock_of(ep, queue));
 	struct slot *slot = work_queue_prepare(queue, OPERATION_MARKER, (DAT_DTO_COOKIE){ .as_64 = 0 }, 0);
-	const bool posted = transport_post_request(ep->qp, slot, &marker, 0) == DAT_SUCCESS;
+	const bool posted = transport_post_marker(ep->qp, slot) == DAT_SUCCESS;
 	if (posted)
 		queue->head++;
 	lock_release(lock_of(ep, queue));
@@ -159,7 +158,7 @@ bool ep_stop_queues(struct ep *ep)
 	 * which those are. A graceful disconnect has posted its marker already.
 	 */
 	const bool needs_marker = requests_left && ep->state != DAT_EP_STATE_DISCONNECT_PENDING;
-	const bool lacks_marker = needs_marker && (ep_has_datagrams(ep) || !ep_post_marker(ep));
+	const bool lacks_marker = needs_marker && !ep_post_marker(ep);
 
 	return ep->qp && transport_qp_stop(ep->qp, requests_left + needs_marker, ep_queue_backlog(&ep->receives)) &&
 	       !lacks_marker;
@@ -174,17 +173,30 @@ static void flush(struct work_queue *queue)
 	evd_unlock(queue->evd);
 }
 
+static void wait_for_device(const struct work_queue *queue, uint64_t deadline)
+{
+	for (uint32_t round = 0; ep_queue_backlog(queue) && clock_now() < deadline; round++)
+		back_off(round);
+}
+
 void ep_flush_queues(struct ep *ep, bool device_is_flushing)
 {
-	const uint64_t deadline = clock_now() + DEVICE_FLUSH_TIME;
+	const uint64_t deadline = device_is_flushing ? clock_now() + DEVICE_TIME : 0;
 
-	for (uint32_t round = 0; device_is_flushing; round++) {
-		if ((!ep_queue_backlog(&ep->requests) && !ep_queue_backlog(&ep->receives)) || clock_now() > deadline)
-			break;
-		back_off(round);
-	}
+	wait_for_device(&ep->requests, deadline);
+	wait_for_device(&ep->receives, deadline);
 	flush(&ep->requests);
 	flush(&ep->receives);
+}
+
+void ep_let_datagrams_leave(struct ep *ep)
+{
+	ep_close_queues(ep);
+	if (ep_queue_backlog(&ep->requests) && ep_post_marker(ep)) {
+		wait_for_device(&ep->requests, clock_now() + DEVICE_TIME);
+		flush(&ep->requests); /* frees the hidden slot for the next time */
+	}
+	ep_gate_queues(ep);
 }
 
 static void uninstall(struct work_queue *queue)

@@ -117,9 +117,7 @@ void evd_flush_queue(struct evd *evd, struct work_queue *queue)
 	for (; queue->done != queue->head; queue->done++) {
 		const struct slot *slot = &queue->slots[queue->done & queue->mask];
 
-		/* A datagram leaves at once and nothing answers it, so a suppressed one counts as sent. */
-		if (slot->operation != OPERATION_MARKER &&
-		    !(slot->operation == OPERATION_SEND_DATAGRAM && slot->suppressed))
+		if (slot->operation != OPERATION_MARKER)
 			evd_post_flushed(evd, slot);
 	}
 	work_queue_free_through(queue, queue->head - 1);

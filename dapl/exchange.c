@@ -229,5 +229,12 @@ DAT_RETURN exchange_free_address(DAT_EP_HANDLE ep_handle, const DAT_IB_ADDR_HAND
 
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_EP);
-	return free_part(tree_find(&ia->exchanges.by_address, &key, by_address), forget_address);
+
+	struct exchange *exchange = tree_find(&ia->exchanges.by_address, &key, by_address);
+	struct ep *ep = (struct ep *)object_of(ep_handle);
+
+	/* Programs free a handle right behind suppressed sends, and some devices read it only as they send. */
+	if (exchange && ep_has_datagrams(ep))
+		ep_let_datagrams_leave(ep);
+	return free_part(exchange, forget_address);
 }

@@ -98,7 +98,7 @@ enum operation {
 	OPERATION_COMPARE_AND_SWAP,
 	OPERATION_SEND_DATAGRAM,
 	OPERATION_RECEIVE_DATAGRAM, /* how the core marks a slot; the transport sees a receive */
-	OPERATION_MARKER,	    /* an empty write of the core's own: when it completes, so has all before it */
+	OPERATION_MARKER,
 };
 
 /* One operation to post. Nothing that it points to is used after the call. */
@@ -124,6 +124,8 @@ void transport_qp_destroy(struct qp *qp);
 bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_left);
 /* The core never posts more than the QP's shape allows. `length` is the sum of the segments. */
 DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length);
+/* A request that does nothing, and whose completion shows that all before it has finished. */
+DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot);
 DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct work *work);
 
 /* The `ah` of a datagram peer's address, which the connection manager has made. */

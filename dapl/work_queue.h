@@ -22,7 +22,6 @@ struct slot {
 	uint32_t sequence;
 	uint32_t length;
 	enum operation operation;
-	bool suppressed; /* set only for a datagram's send */
 };
 
 /* What the completions so far say of the QP. It only gets worse. */

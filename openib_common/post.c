@@ -71,7 +71,6 @@ DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct
 		aim_rdma(wr, work);
 		break;
 	case OPERATION_WRITE:
-	case OPERATION_MARKER:
 		wr->opcode = IBV_WR_RDMA_WRITE;
 		wr->send_flags |= inline_flag;
 		aim_rdma(wr, work);
@@ -118,4 +117,34 @@ DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct
 	const int error = ibv_post_recv(qp->verbs, wr, &refused);
 
 	return likely(!error) ? DAT_SUCCESS : refusal(error);
+}
+
+static struct ibv_ah *own_port(struct qp *qp)
+{
+	const struct device *device = qp->device;
+	const struct ibv_gid_entry *gid = gid_table_find(&device->gids, &device->own_gid);
+	struct ibv_ah_attr path = {
+		.dlid = device->port_attr.lid,
+		.port_num = device->port,
+		.is_global = device_is_ethernet(device) || (device->port_attr.flags & IBV_QPF_GRH_REQUIRED),
+		.grh = { .dgid = device->own_gid.gid, .sgid_index = gid ? (uint8_t)gid->gid_index : 0, .hop_limit = 1 },
+	};
+
+	if (!qp->own_port)
+		qp->own_port = ibv_create_ah(qp->verbs->pd, &path);
+	return qp->own_port;
+}
+
+/* An empty write, which needs no key; or an empty datagram to a QP that our own port does not have. */
+DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot)
+{
+	DAT_IB_ADDR_HANDLE nobody = { .qpn = 0xfffffe };
+
+	if (qp->verbs->qp_type != IBV_QPT_UD)
+		return transport_post_request(qp, slot, &(struct work){ .operation = OPERATION_WRITE }, 0);
+	nobody.ah = own_port(qp);
+	if (!nobody.ah)
+		return out_of(DAT_RESOURCE_DEVICE);
+	return transport_post_request(
+		qp, slot, &(struct work){ .operation = OPERATION_SEND_DATAGRAM, .destination = &nobody }, 0);
 }

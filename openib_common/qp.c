@@ -103,6 +103,8 @@ void transport_qp_destroy(struct qp *qp)
 {
 	if (qp->verbs)
 		ibv_destroy_qp(qp->verbs);
+	if (qp->own_port)
+		ibv_destroy_ah(qp->own_port);
 	free(qp);
 }
 

@@ -12,6 +12,7 @@ struct qp {
 	struct ibv_qp *verbs;
 	uint32_t max_inline;
 	const struct device *device;
+	struct ibv_ah *own_port; /* where a datagram QP's markers go; made when first needed */
 	/* Built once, and each used under its queue's lock. */
 	struct ibv_send_wr request;
 	struct ibv_recv_wr receive;

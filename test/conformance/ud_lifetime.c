@@ -147,3 +147,24 @@ TEST(exchanges_that_are_freed_do_not_grow_the_heap)
 	exchange_and_free(client, server, count);
 	assert_eventually(mallinfo2().uordblks <= before + allowance);
 }
+
+static void assert_sends_outlast(const struct side *client, const struct side *server, bool free_endpoint)
+{
+	const struct side *sender = ud_sibling_of(client, DEFAULT_DEPTH);
+	struct exchange_ends ends = exchange_handles(sender, server);
+
+	post_receives(server, 0, DEFAULT_DEPTH);
+	for (uint64_t n = 0; n < DEFAULT_DEPTH; n++)
+		assert_ok(post_datagram(sender, &ends.requester.address, n, SUPPRESS));
+	assert_ok(free_endpoint ? dat_ep_free(sender->ep) : dat_ib_ud_ah_free(sender->ep, &ends.requester.address));
+	for (uint64_t n = 0; n < DEFAULT_DEPTH; n++)
+		expect_datagram(server, n, DATAGRAM_SIZE);
+	assert_empty(sender->request_evd);
+}
+
+/* Many rounds, since a device may be quick enough by luck. */
+UD_TEST(suppressed_datagrams_leave_though_their_handle_or_endpoint_is_freed_at_once)
+{
+	for (int round = 0; round < 40; round++)
+		assert_sends_outlast(client, server, round % 2);
+}
