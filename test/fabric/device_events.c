@@ -96,6 +96,23 @@ SCM_TEST(connections_after_a_change_of_lid_use_the_new_one)
 	assert_int_equal(path_of(connect_to_itself(side)).dlid, 9);
 }
 
+FABRIC_TEST(a_partition_that_moves_in_the_table_is_followed)
+{
+	struct fake_port *port = present_port((struct fake_port){ .key_count = 3, .keys = { 0xffff, 0x8001, 0x8002 } });
+
+	set_environment("DAPL_IB_PKEY", "0x8001");
+	fake_verbs()->injects_events = true;
+
+	const struct side *side = open_side();
+
+	assert_int_equal(qp_of(side).attr.pkey_index, 1);
+	port->keys[1] = 0x8002;
+	port->keys[2] = 0x8001;
+	inject_port_event(IBV_EVENT_PKEY_CHANGE, 1);
+	expect_port_trouble(side);
+	assert_int_equal(qp_of(sibling_of(side)).attr.pkey_index, 2);
+}
+
 UCM_TEST(a_send_that_fails_on_the_service_qp_counts_as_a_lost_message)
 {
 	set_environment("DAPL_UCM_REP_TIME", "50");
@@ -142,4 +159,27 @@ FABRIC_TEST(a_qp_error_breaks_its_connection_and_the_peer_is_told)
 	expect_connection_event(client, BROKEN);
 	expect_connection_event(server, DISCONNECTED);
 	expect_async(client, DAT_ASYNC_ERROR_EP_BROKEN, client->ep, DAT_EP_TRANSFER_TO_ERROR);
+}
+
+FABRIC_TEST(a_qp_error_ends_a_pending_exchange_and_earlier_handles_outlast_the_reset)
+{
+	fake_verbs()->injects_events = true;
+
+	const struct side *client = for_datagrams(open_side());
+	const struct ibv_async_event error = { .event_type = IBV_EVENT_QP_FATAL, .element.qp = fake_verbs()->last_qp };
+	struct side *server = sibling_of(client);
+
+	server->connect_evd = create_evd(server, EVD_LENGTH, DAT_EVD_CONNECTION_FLAG);
+	start_listening(for_datagrams(server));
+
+	struct exchange earlier = exchange_handles(client, server).requester;
+
+	request_exchange(client, server);
+	inject_event(error);
+	expect_exchange(client, DAT_IB_UD_CONNECT_ERROR);
+	expect_async(client, DAT_ASYNC_ERROR_EP_BROKEN, client->ep, DAT_EP_TRANSFER_TO_ERROR);
+
+	assert_ok(dat_ep_reset(client->ep));
+	assert_datagram_arrives(client, &earlier.address, server);
+	free_exchange(client, &earlier);
 }

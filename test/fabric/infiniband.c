@@ -176,11 +176,12 @@ UCM_TEST(a_ucm_address_is_the_fabric_address)
 	assert_memory_equal(address_of(side), &expected, ADDRESS_SIZE);
 }
 
-static void connect_without_gid(const struct side *client, struct side *server)
+/* The filler overwrites that many bytes of the address, from its GID on. */
+static void connect_without_gid(const struct side *client, struct side *server, uint8_t filler, size_t size)
 {
 	uint8_t *address = memcpy(scratch(ADDRESS_SIZE), address_of(server), ADDRESS_SIZE);
 
-	memset(address + ADDRESS_GID, 0, sizeof(union ibv_gid));
+	memset(address + ADDRESS_GID, filler, size);
 	start_listening(server);
 	connect_saying(client, address, server->qualifier, "");
 
@@ -195,13 +196,31 @@ UCM_TEST(the_lid_and_qp_number_of_a_ucm_address_suffice)
 {
 	const struct side *client = open_near(0);
 
-	connect_without_gid(client, open_other(NEIGHBOUR_GID));
+	connect_without_gid(client, open_other(NEIGHBOUR_GID), 0, sizeof(union ibv_gid));
 	assert_paths(client, OTHER_LID, NULL);
 
 	set_environment("DAPL_GLOBAL_ROUTING", "1");
 	client = open_near(0);
-	connect_without_gid(client, open_other(NEIGHBOUR_GID));
+	connect_without_gid(client, open_other(NEIGHBOUR_GID), 0, sizeof(union ibv_gid));
 	assert_path(path_of(client), OTHER_LID, NEIGHBOUR_GID);
+}
+
+UCM_TEST(rubbish_after_the_qp_number_of_a_ucm_address_is_not_taken_for_a_gid)
+{
+	const struct side *client = open_near(0);
+
+	connect_without_gid(client, open_other(NEIGHBOUR_GID), 0xa5, ADDRESS_SIZE - ADDRESS_GID);
+	assert_paths(client, OTHER_LID, NULL);
+}
+
+SCM_TEST(an_scm_request_from_lid_0_is_not_connected)
+{
+	const struct tcp_peer *peer = calling(open_near(0));
+
+	write_message(peer, with_word(peer_message(peer, REQ), AT_SOURCE + ADDRESS_LID, 0));
+	accept_saying(peer->side, expect_request(peer->side), "");
+	assert_int_equal(get16(read_message(peer).bytes, AT_OPERATION), REJ_CM);
+	expect_connection_event(peer->side, ACCEPT_COMPLETION_ERROR);
 }
 
 SCM_TEST(an_scm_request_names_the_connections_lid_and_offers_no_other_gid)

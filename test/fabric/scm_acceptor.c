@@ -41,14 +41,26 @@ SCM_TEST(an_offer_of_a_better_gid_is_taken_up_and_unknown_offers_are_not)
 	assert_gid(path_of(peer->side).grh.dgid, "::ffff:10.0.0.7");
 }
 
-SCM_TEST(an_offer_of_a_gid_that_the_port_cannot_reach_is_declined)
+static void assert_offer_is_declined(struct side *side, enum ibv_gid_type type)
 {
-	const struct tcp_peer *peer = calling(open_side());
+	const struct tcp_peer *peer = calling(side);
 	const struct message reply = establish_by_request(
-		peer, with_better_gid(peer_message(peer, REQ), AT_OFFERED, "::ffff:10.0.0.7", IBV_GID_TYPE_ROCE_V1));
+		peer, with_better_gid(peer_message(peer, REQ), AT_OFFERED, "::ffff:10.0.0.7", type));
 
 	assert_message(reply, side_message(peer, REP));
 	assert_int_equal(path_of(peer->side).grh.sgid_index, 0);
+}
+
+SCM_TEST(an_offer_of_a_gid_that_the_port_cannot_reach_is_declined)
+{
+	assert_offer_is_declined(open_side(), IBV_GID_TYPE_ROCE_V1);
+}
+
+SCM_TEST(an_offer_of_a_gid_with_no_route_is_declined_and_index_0_serves)
+{
+	struct side *side = open_side_with((struct fake_port){ .unroutable = "::ffff:10.0.0.7" });
+
+	assert_offer_is_declined(side, IBV_GID_TYPE_ROCE_V2);
 }
 
 SCM_TEST(a_reject_has_its_data_and_the_requests_type_and_closes)

@@ -152,16 +152,24 @@ static bool set_descriptor_limit(void *limit)
 	return setrlimit(RLIMIT_NOFILE, limit) == 0;
 }
 
-SCM_TEST(a_listener_without_descriptors_rests_and_then_serves_again)
+/* Returns the usual limit, which is back when the test has ended. */
+static struct rlimit *limit_descriptors(rlim_t limit)
 {
-	const struct pair pair = working_pair();
-	const struct tcp_peer *peer = unconnected_peer(sibling_of(pair.server));
 	struct rlimit *usual = scratch(sizeof(*usual));
 
 	require(getrlimit(RLIMIT_NOFILE, usual) == 0);
 	defer(STOP_ACTIVITY, set_descriptor_limit, usual);
+	require(set_descriptor_limit(&(struct rlimit){ limit, usual->rlim_max }));
+	return usual;
+}
+
+SCM_TEST(a_listener_without_descriptors_rests_and_then_serves_again)
+{
+	const struct pair pair = working_pair();
+	const struct tcp_peer *peer = unconnected_peer(sibling_of(pair.server));
+	struct rlimit *usual = limit_descriptors(STDERR_FILENO + 1);
+
 	accept_calls = 0;
-	require(set_descriptor_limit(&(struct rlimit){ STDERR_FILENO + 1, usual->rlim_max }));
 	dial(peer, (uint16_t)(pair.server->qualifier + PORT_OFFSET));
 	assert_eventually(accept_calls > 0);
 
@@ -175,6 +183,33 @@ SCM_TEST(a_listener_without_descriptors_rests_and_then_serves_again)
 	require(set_descriptor_limit(usual));
 	establish_by_request(peer, peer_message(peer, REQ));
 	assert_unharmed(pair);
+}
+
+SCM_TEST(silent_clients_that_hold_the_last_descriptor_make_room_for_a_real_one)
+{
+	/* Far beyond any wait of the test's. */
+	set_environment("DAPL_SCM_TIMEOUT_MS", "600000");
+
+	struct side *side = open_listening_side();
+	const uint16_t port = (uint16_t)(side->qualifier + PORT_OFFSET);
+	const struct tcp_peer *silent[] = { unconnected_peer(side), unconnected_peer(side) };
+	const struct tcp_peer *real = unconnected_peer(side);
+	const int lowest_free = dup(real->socket);
+	DAT_EVENT event = { 0 };
+
+	require(lowest_free >= 0 && close(lowest_free) == 0);
+	limit_descriptors((rlim_t)lowest_free + 1);
+	for (size_t i = 0; i < COUNT_OF(silent); i++)
+		dial(silent[i], port);
+	dial(real, port);
+	write_message(real, peer_message(real, REQ));
+	/* An EVD's first wait would need a descriptor too. */
+	assert_eventually(event.event_number || dat_evd_dequeue(side->cr_evd, &event) == DAT_SUCCESS);
+	assert_int_equal(event.event_number, DAT_CONNECTION_REQUEST_EVENT);
+	accept_saying(side, event.event_data.cr_arrival_event_data.cr_handle, "");
+	assert_message(read_message(real), side_message(real, REP));
+	for (size_t i = 0; i < COUNT_OF(silent); i++)
+		expect_drop(silent[i]);
 }
 
 static volatile sig_atomic_t broken_pipes;

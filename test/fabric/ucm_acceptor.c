@@ -72,6 +72,16 @@ UCM_TEST(duplicates_of_an_unanswered_request_make_one_event_and_no_message_for_a
 	assert_no_events(peer);
 }
 
+UCM_TEST(requests_that_differ_only_in_their_target_port_are_two)
+{
+	struct ud_peer *peer = new_requester();
+	DAT_CR_HANDLE first = ask(peer);
+
+	peer->side = sibling_of(peer->side);
+	assert_ok(try_listen(peer->side, ++peer->other.port));
+	assert_ptr_not_equal(ask(peer), first);
+}
+
 UCM_TEST(a_peer_that_offers_to_wait_is_told_to_at_each_repeat)
 {
 	struct ud_peer *peer = new_requester();

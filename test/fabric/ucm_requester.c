@@ -43,6 +43,21 @@ UCM_TEST(a_request_is_repeated_with_its_count_and_a_growing_pause_and_then_withd
 	hear_nothing(peer);
 }
 
+/* A handle holds the peer's MAC address, which may have changed. */
+UCM_TEST(a_second_repeat_after_five_seconds_gets_a_new_address_handle)
+{
+	set_environment("DAPL_UCM_REP_TIME", "2600");
+	set_environment("DAPL_UCM_RETRY", "3");
+
+	struct ud_peer *peer = acceptor_for(open_patient_side());
+	const size_t handles = address_handles_made();
+	const struct message first = be_asked(peer, "");
+
+	for (uint8_t count = 1; count < 3; count++)
+		assert_message(hear(peer, REQ), repeated(first, count));
+	assert_int_equal(address_handles_made(), handles + 2);
+}
+
 UCM_TEST(a_large_job_waits_longer_before_it_repeats)
 {
 	struct ud_peer *in_small_job = acceptor_for(open_side());

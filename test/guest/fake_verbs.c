@@ -229,9 +229,12 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 		__atomic_fetch_add(&state.moves_to_init, 1, __ATOMIC_RELAXED);
 	if (attr->qp_state == IBV_QPS_RTR)
 		state.last_rtr = *attr;
-	if (state.hooks)
-		state.hooks->modifying(qp, &passed_on, attr_mask);
-	return VERBS(ibv_modify_qp)(qp, &passed_on, attr_mask);
+
+	const int error = state.hooks ? state.hooks->modifying(qp, &passed_on, attr_mask) : 0;
+
+	if (error)
+		errno = error;
+	return error ? error : VERBS(ibv_modify_qp)(qp, &passed_on, attr_mask);
 }
 
 struct rdma_event_channel *rdma_create_event_channel(void)

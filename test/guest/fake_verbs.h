@@ -23,7 +23,7 @@ struct verbs_hooks {
 	void (*opened)(struct ibv_context *context);
 	void (*port_read)(struct ibv_context *context, struct ibv_port_attr *attr);
 	ssize_t (*gids_read)(struct ibv_context *context, struct ibv_gid_entry *entries, size_t room, ssize_t count);
-	void (*modifying)(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask);
+	int (*modifying)(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask); /* an error fails the call */
 	void (*sending)(struct ibv_qp *qp, const struct ibv_send_wr *request);
 };
 

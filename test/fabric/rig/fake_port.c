@@ -121,14 +121,26 @@ int ibv_query_pkey(struct ibv_context *context, uint8_t port_num, int index, __b
 	return 0;
 }
 
-static void modifying(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask)
+static bool is_gid(union ibv_gid gid, const char *text)
 {
+	const union ibv_gid named = gid_from(text);
+
+	return memcmp(gid.raw, named.raw, sizeof(gid.raw)) == 0;
+}
+
+static int modifying(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask)
+{
+	const struct fake_port *port = port_of(qp->context);
+
+	if (port && port->unroutable && (mask & IBV_QP_AV) && is_gid(attr->ah_attr.grh.dgid, port->unroutable))
+		return ENETUNREACH;
 	record_qp(qp, attr, mask);
-	if (!port_of(qp->context))
-		return;
+	if (!port)
+		return 0;
 	attr->pkey_index = 0;
 	if (mask & IBV_QP_AV)
 		attr->ah_attr = loopback_path(qp->context);
+	return 0;
 }
 
 struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)

@@ -27,6 +27,7 @@ struct fake_port {
 	uint16_t key_count;
 	uint16_t keys[8];
 	struct fake_gid gids[8]; /* up to the first with no text */
+	const char *unroutable;	 /* a GID to which no QP can be connected */
 };
 
 void start_fake_ports(void);

@@ -95,6 +95,16 @@ void record_handle(const struct ibv_ah *handle, const struct ibv_ah_attr *path)
 	pthread_mutex_unlock(&lock);
 }
 
+size_t address_handles_made(void)
+{
+	pthread_mutex_lock(&lock);
+
+	const size_t count = handle_count;
+
+	pthread_mutex_unlock(&lock);
+	return count;
+}
+
 void record_datagram(const struct ibv_qp *qp, const struct ibv_ah *handle)
 {
 	pthread_mutex_lock(&lock);

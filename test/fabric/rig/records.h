@@ -15,6 +15,7 @@ struct qp_record {
 struct qp_record qp_of(const struct side *side);
 struct qp_record qp_numbered(uint32_t number);
 struct ibv_ah_attr path_of(const struct side *side);
+size_t address_handles_made(void);
 
 /* For the fake. */
 void clear_records(void);
