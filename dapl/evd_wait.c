@@ -1,4 +1,6 @@
 /* Waiting on an EVD: spin briefly, then sleep on its descriptors. The lock is held except while time passes. */
+#include <sys/param.h>
+
 #include "dapl/evd.h"
 #include "dapl/status.h"
 #include "dapl/util/clock.h"
@@ -6,6 +8,8 @@
 
 /* About what it costs both ends of a connection to sleep and be woken. */
 #define SPIN_TIME (50 * MICROSECOND)
+/* With no descriptor to spare for its bell, a waiter looks this often instead. */
+#define NAP_TIME (5 * MILLISECOND)
 /* Spins that come to nothing grow rarer, down to one wait in 2^6. */
 enum {
 	MAX_WASTED_SPINS = 6
@@ -91,10 +95,12 @@ static DAT_RETURN wait_until(struct evd *evd, uint64_t deadline)
 	/* Other events come from the progress thread, which may need this very processor. */
 	if (evd->cq && spin(evd, deadline))
 		return evd->interruption;
-	if (!bell_open(&evd->bell))
-		return out_of(DAT_RESOURCE_MEMORY);
+
+	const bool has_bell = bell_open(&evd->bell);
+
 	for (;;) {
-		const bool undisturbed = sleep_once(evd, deadline);
+		const uint64_t wake_up = has_bell ? deadline : MIN(deadline, clock_now() + NAP_TIME);
+		const bool undisturbed = sleep_once(evd, wake_up);
 
 		if (is_over(evd))
 			return evd->interruption;

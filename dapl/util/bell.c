@@ -8,7 +8,7 @@
 bool bell_open(struct bell *bell)
 {
 	if (bell->fd < 0)
-		bell->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+		*bell = (struct bell){ .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
 	return bell->fd >= 0;
 }
 

@@ -195,19 +195,16 @@ SCM_TEST(silent_clients_that_hold_the_last_descriptor_make_room_for_a_real_one)
 	const struct tcp_peer *silent[] = { unconnected_peer(side), unconnected_peer(side) };
 	const struct tcp_peer *real = unconnected_peer(side);
 	const int lowest_free = dup(real->socket);
-	DAT_EVENT event = { 0 };
 
+	accept_calls = 0;
 	require(lowest_free >= 0 && close(lowest_free) == 0);
 	limit_descriptors((rlim_t)lowest_free + 1);
 	for (size_t i = 0; i < COUNT_OF(silent); i++)
 		dial(silent[i], port);
 	dial(real, port);
-	write_message(real, peer_message(real, REQ));
-	/* An EVD's first wait would need a descriptor too. */
-	assert_eventually(event.event_number || dat_evd_dequeue(side->cr_evd, &event) == DAT_SUCCESS);
-	assert_int_equal(event.event_number, DAT_CONNECTION_REQUEST_EVENT);
-	accept_saying(side, event.event_data.cr_arrival_event_data.cr_handle, "");
-	assert_message(read_message(real), side_message(real, REP));
+	/* The descriptor is gone by the second call, so the waits below must do without one too. */
+	assert_eventually(accept_calls > 1);
+	establish_by_request(real, peer_message(real, REQ));
 	for (size_t i = 0; i < COUNT_OF(silent); i++)
 		expect_drop(silent[i]);
 }
