@@ -80,6 +80,16 @@ const char *setting_name(enum setting setting)
 	return definitions[setting].name;
 }
 
+const char *setting_help(enum setting setting)
+{
+	return definitions[setting].help;
+}
+
+bool setting_is_number(enum setting setting)
+{
+	return definitions[setting].most > 0;
+}
+
 const char *setting_text(enum setting setting)
 {
 	const char *text = secure_getenv(definitions[setting].name);

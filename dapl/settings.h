@@ -1,6 +1,7 @@
 /* The environment variables that providers read. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum setting {
@@ -54,3 +55,6 @@ uint32_t setting_read_or(enum setting setting, uint32_t usual);
 /* For a setting that names a network, which must not be guessed at. Null if it is unset. */
 const char *setting_text(enum setting setting);
 const char *setting_name(enum setting setting);
+const char *setting_help(enum setting setting);
+/* False for one that only setting_text can read. */
+bool setting_is_number(enum setting setting);
