@@ -7,9 +7,21 @@ SANITIZE ?=
 # CI sets this to -Werror. A user's newer compiler may warn without stopping the build.
 WERROR ?=
 
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+SYSCONFDIR ?= $(if $(filter /usr /usr/,$(PREFIX)),/etc,$(PREFIX)/etc)
+LIBDIR_FROM_BIN := $(shell realpath -ms --relative-to='$(PREFIX)/bin' '$(LIBDIR)')
+
+# yes or no: whether to build cma, scm and ucm. They need rdma-core 32 or later.
+ifndef VERBS
+VERBS := $(shell echo 'int main(void) { return !rdma_create_event_channel() + (int)ibv_query_gid_table(0, 0, 0, 0); }' | \
+	$(CC) $(CPPFLAGS) $(CFLAGS) -w -include rdma/rdma_cma.h -x c - $(LDFLAGS) -lrdmacm -libverbs -o /dev/null \
+	2>/dev/null && echo yes || echo no)
+endif
+
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	-Wundef -Wvla -Wwrite-strings -Wimplicit-fallthrough $(WERROR)
-SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Idat/include
+SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Idat/include -DSYSCONFDIR='"$(SYSCONFDIR)"'
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 # Link-time optimisation inlines a provider's transport into the core's data path.
 LTO ?= $(if $(SANITIZE),,-flto=auto)
@@ -20,8 +32,8 @@ LINK = $(CC) $(WARNINGS) -pthread $(SANITIZE_FLAGS) $(LTO) $(CFLAGS) $(LDFLAGS)
 # handles point into these libraries.
 LINK_LIBRARY = $(LINK) -shared -Wl,-soname,$(@F) -Wl,--version-script,$(filter %.map,$^) \
 	-Wl,-z,nodelete,-z,defs,-z,now -o $@ $(filter-out %.map,$^)
-# For a program one folder below $(BUILD). It finds the libraries of its own build.
-LINK_PROGRAM = $(LINK) -Wl,-rpath,'$$ORIGIN/../lib' -o $@ $^
+# For a program one folder below $(BUILD). It finds the libraries of its own build, or installation.
+LINK_PROGRAM = $(LINK) -Wl,-rpath,'$$ORIGIN/$(LIBDIR_FROM_BIN)' -Wl,-rpath,'$$ORIGIN/../lib' -o $@ $^
 # Packing scalar stores into vectors only adds shuffles to the data path.
 LIBRARY_FLAGS := $(LTO) -fno-tree-slp-vectorize -fno-plt -fno-semantic-interposition
 
@@ -35,12 +47,21 @@ TEST_PROGRAMS :=
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-include dat/build.mk dapl/build.mk openib_common/build.mk openib_cma/build.mk openib_scm/build.mk \
-	openib_ucm/build.mk examples/build.mk
-include bench/build.mk test/build.mk $(addprefix test/,$(addsuffix /build.mk,unit registry conformance cma fabric \
-	interop loss))
+FOLDERS := dat dapl openib_common openib_cma openib_scm openib_ucm
+FOLDERS += examples tools/datinfo
+FOLDERS += bench test
+FOLDERS += $(addprefix test/,unit registry conformance cma fabric interop loss)
+include $(addsuffix /build.mk,$(FOLDERS))
+
+ifneq ($(VERBS),yes)
+LIBRARIES := $(filter-out $(CMA) $(SCM) $(UCM),$(LIBRARIES))
+endif
+include packaging/build.mk
 
 all: $(LIBRARIES) $(PROGRAMS)
+ifneq ($(VERBS),yes)
+	@echo 'Built without cma, scm and ucm, which need the headers and libraries of rdma-core 32 or later.'
+endif
 test-programs: all $(TEST_PROGRAMS)
 
 $(BUILD)/obj/%.o: %.c Makefile

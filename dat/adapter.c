@@ -66,8 +66,8 @@ DAT_RETURN dat_ia_openv(DAT_NAME_PTR name, DAT_COUNT async_evd_min_qlen, DAT_EVD
 	lock_providers();
 	DAT_RETURN status = open_adapter(&key, async_evd_min_qlen, async_evd_handle, ia_handle);
 	unlock_providers();
-	log_message(TOPIC_CONSUMER_CALL, "%s: open as u%u.%u %s returns %#x", name, major_version, minor_version,
-		    thread_safe ? "threadsafe" : "nonthreadsafe", status);
+	registry_log(TOPIC_CONSUMER_CALL, "%s: open as u%u.%u %s returns %#x", name, major_version, minor_version,
+		     thread_safe ? "threadsafe" : "nonthreadsafe", status);
 	return status;
 }
 
@@ -79,7 +79,7 @@ DAT_RETURN dat_ia_close(DAT_IA_HANDLE ia_handle, DAT_CLOSE_FLAGS flags)
 	if (!adapter)
 		return invalid_handle(DAT_INVALID_HANDLE_IA);
 	DAT_RETURN status = lease.provider->ia_close_func(adapter, flags);
-	log_message(TOPIC_CONSUMER_CALL, "%s: close returns %#x", lease.name, status);
+	registry_log(TOPIC_CONSUMER_CALL, "%s: close returns %#x", lease.name, status);
 	if (status != DAT_SUCCESS) {
 		ia_table_cancel_close(ia_handle);
 		return status;

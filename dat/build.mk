@@ -9,3 +9,11 @@ $(BUILD)/lib/libdat2.so: $(REGISTRY)
 	ln -sf $(<F) $@
 
 LIBRARIES += $(REGISTRY) $(BUILD)/lib/libdat2.so
+
+# The folders that are built in. Every program links the registry, so a change of either relinks those too.
+$(BUILD)/obj/dat/conf_file.o: $(BUILD)/folders
+$(BUILD)/folders: FORCE
+	@mkdir -p $(@D)
+	@printf '%s\n' '$(SYSCONFDIR)' '$(LIBDIR_FROM_BIN)' | cmp -s - $@ || \
+		printf '%s\n' '$(SYSCONFDIR)' '$(LIBDIR_FROM_BIN)' >$@
+.PHONY: FORCE

@@ -6,6 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+
+const char *const conf_usual_paths[] = { (SYSCONFDIR "/dat.conf"), "/etc/dat.conf", "/etc/rdma/dat.conf", NULL };
 
 /* Any more, and the file is probably not a dat.conf at all. */
 enum {
@@ -28,7 +31,7 @@ static void log_problem(struct conf_visitor *visitor, size_t line_number, const 
 {
 	struct reading *reading = (struct reading *)visitor;
 	if (++reading->problems <= MAX_REPORTS)
-		log_message(TOPIC_ERROR, "%s:%zu: %s", reading->path, line_number, message);
+		registry_log(TOPIC_ERROR, "%s:%zu: %s", reading->path, line_number, message);
 }
 
 /* Stops just past the size limit. It does not ask for the size, so that the file may be a pipe. */
@@ -49,49 +52,59 @@ static int read_all(FILE *file, char **bytes, size_t *size)
 	}
 }
 
-static int read_file(const char *path, conf_consumer *consume)
+int conf_file_visit(const char *path, struct conf_visitor *visitor)
 {
 	FILE *file = fopen(path, "re");
 	if (!file)
 		return errno;
-	log_message(TOPIC_GENERAL, "reading %s", path);
 	char *bytes = NULL;
 	size_t size = 0;
 	int error = read_all(file, &bytes, &size);
 	fclose(file);
-
-	struct reading reading = { .visitor = { pass_entry, log_problem }, .path = path, .consume = consume };
 	if (!error)
-		error = conf_parse(bytes, size, &reading.visitor);
+		error = conf_parse(bytes, size, visitor);
 	free(bytes);
-	if (reading.problems > MAX_REPORTS)
-		log_message(TOPIC_ERROR, "%s: %zu more problems", path, reading.problems - MAX_REPORTS);
 	return error;
 }
 
-static void log_unreadable(const char *origin, const char *path, int error)
+const char *conf_file_strerror(int error)
 {
-	if (error == EFBIG)
-		log_message(TOPIC_ERROR, "cannot read %s%s: it is larger than %d MiB", origin, path,
-			    CONF_MAX_FILE_SIZE >> 20);
-	else if (error)
-		log_message(TOPIC_ERROR, "cannot read %s%s: %s", origin, path, strerror(error));
+	_Static_assert(CONF_MAX_FILE_SIZE == 16 << 20, "the message gives the limit");
+	return error == EFBIG ? "it is larger than 16 MiB" : strerror(error);
 }
 
-void conf_file_read(const char *const usual_paths[], conf_consumer *consume)
+const char *conf_file_override(void)
 {
-	const char *override = secure_getenv("DAT_OVERRIDE");
-	if (override && *override) {
-		log_unreadable("DAT_OVERRIDE=", override, read_file(override, consume));
-		return;
-	}
+	const char *path = secure_getenv("DAT_OVERRIDE");
+	return path && *path ? path : NULL;
+}
+
+const char *conf_file_choose(const char *const usual_paths[])
+{
+	const char *override = conf_file_override();
+	if (override)
+		return override;
+	/* A file that may be there, out of reach, is an error and no reason to offer other adapters. */
 	for (const char *const *path = usual_paths; *path; path++) {
-		int error = read_file(*path, consume);
-		if (error != ENOENT && error != ENOTDIR) {
-			log_unreadable("", *path, error);
-			return;
-		}
+		struct stat status;
+		if (stat(*path, &status) == 0 || (errno != ENOENT && errno != ENOTDIR))
+			return *path;
 	}
-	log_message(TOPIC_ERROR, "no adapters are configured: create %s, or name a file in DAT_OVERRIDE",
-		    usual_paths[0]);
+	return NULL;
+}
+
+bool conf_file_read(const char *const usual_paths[], conf_consumer *consume)
+{
+	const char *path = conf_file_choose(usual_paths);
+	if (!path)
+		return false;
+	registry_log(TOPIC_GENERAL, "reading %s", path);
+	struct reading reading = { .visitor = { pass_entry, log_problem }, .path = path, .consume = consume };
+	int error = conf_file_visit(path, &reading.visitor);
+	if (error)
+		registry_log(TOPIC_ERROR, "cannot read %s%s: %s", conf_file_override() ? "DAT_OVERRIDE=" : "", path,
+			     conf_file_strerror(error));
+	if (reading.problems > MAX_REPORTS)
+		registry_log(TOPIC_ERROR, "%s: %zu more problems", path, reading.problems - MAX_REPORTS);
+	return true;
 }

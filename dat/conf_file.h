@@ -5,5 +5,17 @@
 
 typedef void conf_consumer(const struct conf_entry *entry);
 
-/* Reads the file in DAT_OVERRIDE, or else the first that exists of usual_paths, which ends with a null. */
-void conf_file_read(const char *const usual_paths[], conf_consumer *consume);
+/* Where dat.conf is looked for. It ends with a null. */
+extern const char *const conf_usual_paths[];
+
+/* Null if DAT_OVERRIDE is unset, or must not be trusted. */
+const char *conf_file_override(void);
+/* The file in DAT_OVERRIDE, or else the first that exists of usual_paths, or else null. */
+const char *conf_file_choose(const char *const usual_paths[]);
+
+/* Prints nothing. Returns 0, or an errno value if it could visit no line. */
+int conf_file_visit(const char *path, struct conf_visitor *visitor);
+const char *conf_file_strerror(int error);
+
+/* Reads the chosen file and logs its problems. False if there is none to choose. */
+bool conf_file_read(const char *const usual_paths[], conf_consumer *consume);

@@ -28,7 +28,7 @@ static DAT_RETURN add(const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *key
 		free(registration);
 		return out_of_memory();
 	}
-	log_message(TOPIC_DYNAMIC_REGISTRY, "%.*s: added", DAT_NAME_MAX_LENGTH, key->ia_name);
+	registry_log(TOPIC_DYNAMIC_REGISTRY, "%.*s: added", DAT_NAME_MAX_LENGTH, key->ia_name);
 	return DAT_SUCCESS;
 }
 
@@ -41,7 +41,7 @@ static DAT_RETURN withdraw(const DAT_PROVIDER_INFO *key)
 		return failure(DAT_PROVIDER_IN_USE, DAT_NO_SUBTYPE);
 	tdelete(key, &registrations, key_compare);
 	free(registration);
-	log_message(TOPIC_DYNAMIC_REGISTRY, "%.*s: removed", DAT_NAME_MAX_LENGTH, key->ia_name);
+	registry_log(TOPIC_DYNAMIC_REGISTRY, "%.*s: removed", DAT_NAME_MAX_LENGTH, key->ia_name);
 	return DAT_SUCCESS;
 }
 

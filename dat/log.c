@@ -31,7 +31,7 @@ static void read_settings(void)
 	destinations = mask_from_environment("DAT_DBG_DEST", TO_STDERR);
 }
 
-void log_message(enum log_topic topic, const char *format, ...)
+void registry_log(enum log_topic topic, const char *format, ...)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_once(&once, read_settings);

@@ -12,4 +12,4 @@ enum log_topic {
 };
 
 /* Writes one line. */
-__attribute__((format(printf, 2, 3))) void log_message(enum log_topic topic, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void registry_log(enum log_topic topic, const char *format, ...);

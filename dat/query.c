@@ -123,7 +123,7 @@ DAT_RETURN query_open(va_list arguments)
 	lock_providers();
 	status = ask_provider(query, &key, &request);
 	unlock_providers();
-	log_message(TOPIC_CONSUMER_CALL, "%s: query returns %#x", request.name, status);
+	registry_log(TOPIC_CONSUMER_CALL, "%s: query returns %#x", request.name, status);
 	if (status != DAT_SUCCESS) {
 		free(query);
 		return status;

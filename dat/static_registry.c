@@ -1,14 +1,16 @@
 #include "dat/static_registry.h"
 
-#include "dat/conf_file.h"
+#include "dat/conf_machine.h"
 #include "dat/dynamic_registry.h"
 #include "dat/key.h"
 #include "dat/library.h"
 #include "dat/locks.h"
 #include "dat/log.h"
 #include "dat/status.h"
+#include "dat/trial.h"
 
 #include <search.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
@@ -29,10 +31,12 @@ struct static_entry {
 	struct library library; /* Valid while there are users. */
 };
 
-/* Neither changes once dat.conf has been read. */
+/* The tree is fixed once dat.conf has been read, and the list once no entry awaits a trial. */
 static STAILQ_HEAD(, static_entry) entries_in_file_order = STAILQ_HEAD_INITIALIZER(entries_in_file_order);
 static void *entries_by_key;
 static DAT_COUNT entry_count;
+/* How many entries, at the head of the list, were guessed from the machine's ports. */
+static _Atomic DAT_COUNT untried_count;
 
 /* DAPL's builds of these providers ignore an entry whose parameters have no port. */
 static const char *missing_port(const struct conf_entry *line)
@@ -93,29 +97,68 @@ static struct static_entry *find_or_add(const DAT_PROVIDER_INFO *key)
 static void add_line(const struct conf_entry *line)
 {
 	if (line->is_kernel || !line->is_default) {
-		log_message(TOPIC_STATIC_REGISTRY, "%s: line %zu is not offered, being %s", line->key.ia_name,
-			    line->line_number, line->is_kernel ? "for the kernel" : "nondefault");
+		registry_log(TOPIC_STATIC_REGISTRY, "%s: line %zu is not offered, being %s", line->key.ia_name,
+			     line->line_number, line->is_kernel ? "for the kernel" : "nondefault");
 		return;
 	}
 	struct candidate *candidate = new_candidate(line);
 	struct static_entry *entry = candidate ? find_or_add(&line->key) : NULL;
 	if (!entry) {
 		free(candidate);
-		log_message(TOPIC_ERROR, "%s: left out for lack of memory", line->key.ia_name);
+		registry_log(TOPIC_ERROR, "%s: left out for lack of memory", line->key.ia_name);
 		return;
 	}
 	STAILQ_INSERT_TAIL(&entry->candidates, candidate, link);
 }
 
+static void add_what_the_machine_has(void)
+{
+	registry_log(TOPIC_GENERAL, "there is no dat.conf: offering what this machine has");
+	struct rdma_ports ports = rdma_ports_read(RDMA_DEVICES_FOLDER);
+	conf_machine_fabrics(&ports, add_line);
+	free(ports.all);
+	untried_count = entry_count;
+	conf_machine_soft(add_line);
+}
+
 static void read_configuration_once(void)
 {
-	static const char *const usual_paths[] = { "/etc/dat.conf", "/etc/rdma/dat.conf", NULL };
 	static bool done;
 	lock_tables();
-	if (!done)
-		conf_file_read(usual_paths, add_line);
+	if (!done && !conf_file_read(conf_usual_paths, add_line))
+		add_what_the_machine_has();
 	done = true;
 	unlock_tables();
+}
+
+static void unlist(struct static_entry *entry)
+{
+	lock_tables();
+	STAILQ_REMOVE(&entries_in_file_order, entry, static_entry, link);
+	entry_count--;
+	unlock_tables();
+}
+
+/* Programs take the first listed entry that opens. One that names its adapter is spared these opens. */
+static void unlist_unfit_guesses(void)
+{
+	if (untried_count == 0)
+		return;
+	NO_CANCELLATION;
+	lock_providers();
+	struct static_entry *next = STAILQ_FIRST(&entries_in_file_order);
+	for (DAT_COUNT left = untried_count; left > 0 && next; left--) {
+		struct static_entry *entry = next;
+		next = STAILQ_NEXT(entry, link);
+		struct trial trial = trial_run(entry->key.ia_name);
+		if (trial.status == DAT_SUCCESS)
+			continue;
+		registry_log(TOPIC_STATIC_REGISTRY, "%s: not listed, as %s returns %#x", entry->key.ia_name,
+			     trial.last_call, trial.status);
+		unlist(entry);
+	}
+	untried_count = 0;
+	unlock_providers();
 }
 
 struct static_entry *static_registry_find(const DAT_PROVIDER_INFO *key)
@@ -140,14 +183,14 @@ static bool start_candidate(struct static_entry *entry, struct candidate *candid
 	if (result != LIBRARY_LOADED) {
 		/* Stock files name libraries that few machines have, and programs try every entry. */
 		enum log_topic topic = result == LIBRARY_ABSENT ? TOPIC_STATIC_REGISTRY : topic_of_fault(candidate);
-		log_message(topic, "%s: cannot load %s: %s", name, candidate->file, cause);
+		registry_log(topic, "%s: cannot load %s: %s", name, candidate->file, cause);
 		return false;
 	}
-	log_message(TOPIC_PROVIDER_CALL, "%s: starting %s with \"%s\"", name, candidate->file, candidate->parameters);
+	registry_log(TOPIC_PROVIDER_CALL, "%s: starting %s with \"%s\"", name, candidate->file, candidate->parameters);
 	entry->library.init(&entry->key, candidate->parameters);
 	if (!dynamic_registry_contains(&entry->key))
-		log_message(topic_of_fault(candidate), "%s: %s offers no adapter for the parameters \"%s\"", name,
-			    candidate->file, candidate->parameters);
+		registry_log(topic_of_fault(candidate), "%s: %s offers no adapter for the parameters \"%s\"", name,
+			     candidate->file, candidate->parameters);
 	return true;
 }
 
@@ -161,7 +204,7 @@ static bool start(struct static_entry *entry)
 
 static void stop(const struct static_entry *entry)
 {
-	log_message(TOPIC_PROVIDER_CALL, "%s: stopping its provider", entry->key.ia_name);
+	registry_log(TOPIC_PROVIDER_CALL, "%s: stopping its provider", entry->key.ia_name);
 	if (entry->library.fini)
 		entry->library.fini(&entry->key);
 	/* A registration that was left behind points into the library. */
@@ -188,6 +231,7 @@ DAT_RETURN dat_registry_list_providers(DAT_COUNT max_to_return, DAT_COUNT *entri
 	if (!entries_returned)
 		return invalid_parameter(DAT_INVALID_ARG2);
 	read_configuration_once();
+	unlist_unfit_guesses();
 	if (max_to_return <= 0) {
 		/* Programs size their list by this failure. */
 		*entries_returned = entry_count;

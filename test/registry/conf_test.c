@@ -248,7 +248,7 @@ static void the_override_or_else_the_first_file_is_read(UNUSED void **state)
 	assert_string_equal(found.text, ENTRY("b"));
 	assert_string_equal(read_first_of("/", b), "libdat2: cannot read /: Is a directory\n");
 	assert_int_equal(found.entries, 0);
-	assert_contains(read_first_of("/nowhere/dat.conf", NULL), "no adapters are configured");
+	assert_false(conf_file_read((const char *[]){ "/nowhere/dat.conf", "/dev/null/dat.conf", NULL }, note_entry));
 
 	set_environment("DAT_OVERRIDE", b);
 	read_first_of(a, NULL);

@@ -1,0 +1,61 @@
+#include "dat/conf_machine.h"
+
+#include <stdarg.h>
+
+__attribute__((format(printf, 4, 5))) static void offer(conf_consumer *consume, const char *library,
+							const char *parameters, const char *name_format, ...)
+{
+	struct conf_entry entry = {
+		.key = { .dapl_version_major = DAT_VERSION_MAJOR, .dapl_version_minor = DAT_VERSION_MINOR },
+		.is_default = true,
+		.library = library,
+		.parameters = parameters,
+	};
+	va_list arguments;
+	va_start(arguments, name_format);
+	vsnprintf(entry.key.ia_name, sizeof(entry.key.ia_name), name_format, arguments);
+	va_end(arguments);
+	consume(&entry);
+}
+
+static void offer_by_device(const struct rdma_port *port, conf_consumer *consume)
+{
+	char parameters[RDMA_DEVICE_NAME_SIZE + 24];
+	snprintf(parameters, sizeof(parameters), "%s %lu", port->device, port->number);
+	offer(consume, SCM_LIBRARY, parameters, "ofa-v2-%s-%lus", port->device, port->number);
+	offer(consume, UCM_LIBRARY, parameters, "ofa-v2-%s-%luu", port->device, port->number);
+}
+
+static void offer_by_interface(enum link_layer link, const char *interface, bool *has_iwarp, conf_consumer *consume)
+{
+	char parameters[IF_NAMESIZE + 2];
+	snprintf(parameters, sizeof(parameters), "%s 0", interface);
+	if (link == LINK_INFINIBAND)
+		offer(consume, CMA_LIBRARY, parameters, "ofa-v2-%s", interface);
+	else if (link == LINK_ROCE)
+		offer(consume, CMA_LIBRARY, parameters, "ofa-v2-cma-roe-%s", interface);
+	else if (*has_iwarp)
+		offer(consume, CMA_LIBRARY, parameters, "ofa-v2-iwarp-%s", interface);
+	else
+		offer(consume, CMA_LIBRARY, parameters, "ofa-v2-iwarp");
+	*has_iwarp |= link == LINK_IWARP;
+}
+
+void conf_machine_fabrics(const struct rdma_ports *ports, conf_consumer *consume)
+{
+	bool has_iwarp = false;
+	for (size_t i = 0; i < ports->count; i++) {
+		const struct rdma_port *port = &ports->all[i];
+		if (!port->is_active || port->link == LINK_OTHER)
+			continue;
+		if (port->link != LINK_IWARP)
+			offer_by_device(port, consume);
+		for (size_t j = 0; j < port->interface_count; j++)
+			offer_by_interface(port->link, port->interfaces[j], &has_iwarp, consume);
+	}
+}
+
+void conf_machine_soft(conf_consumer *consume)
+{
+	offer(consume, SOFT_LIBRARY, "lo 0", "soft");
+}

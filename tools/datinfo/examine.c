@@ -1,0 +1,140 @@
+#include "tools/datinfo/examine.h"
+
+#include "dat/trial.h"
+#include "tools/datinfo/capture.h"
+#include "tools/datinfo/diagnose.h"
+
+#include <arpa/inet.h>
+#include <dat2/dat_ib_extensions.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char *address_text(const struct entry *entry, const DAT_SOCK_ADDR *address)
+{
+	if (!address || (address->sa_family != AF_INET && address->sa_family != AF_INET6))
+		return NULL;
+	const union address copy = address_copy(address);
+	const uint8_t *gid = copy.v6.sin6_addr.s6_addr;
+	char written[INET6_ADDRSTRLEN];
+	if (address->sa_family == AF_INET)
+		inet_ntop(AF_INET, &copy.v4.sin_addr, written, sizeof(written));
+	else if (entry->provider == PROVIDER_UCM && memcmp(gid, "DAPL", 4) == 0) /* The short form of docs/wire.md. */
+		inet_ntop(AF_INET, gid + 4, written, sizeof(written));
+	else
+		inet_ntop(AF_INET6, gid, written, sizeof(written));
+	return text("%s", written);
+}
+
+static const struct rdma_port *find_port(const struct rdma_ports *ports, const char *device, long number)
+{
+	for (size_t i = 0; i < ports->count; i++)
+		if (strcmp(ports->all[i].device, device) == 0 && (long)ports->all[i].number == number)
+			return &ports->all[i];
+	return NULL;
+}
+
+static void set_port(struct entry *entry, const struct rdma_ports *ports, const char *device, long number)
+{
+	free(entry->device);
+	entry->device = *device ? text("%s", device) : NULL;
+	entry->port_number = number;
+	entry->port = find_port(ports, device, number);
+}
+
+static void locate_by_device(struct entry *entry, const struct rdma_ports *ports)
+{
+	const char *parameters = entry->line.parameters;
+	char *device = text("%.*s", (int)strcspn(parameters, " "), parameters);
+	const char *rest = parameters + strlen(device);
+	char *end;
+	long number = strtol(rest, &end, 0);
+	if (number == 0)
+		number = end == rest && *rest ? -1 : 1;
+	set_port(entry, ports, device, number);
+	free(device);
+}
+
+static void locate_by_interface(struct entry *entry, const struct rdma_ports *ports)
+{
+	const char *parameters = entry->line.parameters;
+	/* Like the provider, do not wait for a name server when there is no device anyway. */
+	if ((entry->provider == PROVIDER_CMA && ports->count == 0) ||
+	    interface_find(parameters, &entry->interface) != DAT_SUCCESS) {
+		entry->device = *parameters ? text("%.*s", (int)strcspn(parameters, " "), parameters) : NULL;
+		return;
+	}
+	entry->address = address_text(entry, &entry->interface.address.any);
+	entry->interface.name[strcspn(entry->interface.name, ":")] = '\0';
+	entry->device = text("%s", entry->interface.name);
+	for (size_t i = 0; i < ports->count && entry->provider == PROVIDER_CMA && !entry->port; i++)
+		if (rdma_port_has_interface(&ports->all[i], entry->interface.name))
+			set_port(entry, ports, ports->all[i].device, (long)ports->all[i].number);
+}
+
+/* The provider knows better than its parameters tell. */
+static void take_answer(struct entry *entry, const struct rdma_ports *ports, const struct query *query)
+{
+	long number = entry->port_number;
+	for (DAT_COUNT i = 0; i < query->provider.num_provider_specific_attr; i++) {
+		const DAT_NAMED_ATTR *named = &query->provider.provider_specific_attr[i];
+		if (named->name && named->value && strcmp(named->name, "DAT_IB_PORT_NUMBER") == 0)
+			number = strtol(named->value, NULL, 10);
+	}
+	if (entry->provider != PROVIDER_SOFT)
+		set_port(entry, ports, query->adapter.adapter_name, number);
+	free(entry->address);
+	entry->address = address_text(entry, query->adapter.ia_address_ptr);
+}
+
+static void blame_call(struct entry *entry, const struct query *query, struct trial trial, const char *printed)
+{
+	const char *type = "an unknown error";
+	const char *subtype = "";
+	dat_strerror(trial.status, &type, &subtype);
+	char *problem = *printed ? text("%s", printed) : text("%s returns %s", trial.last_call, type);
+	bool opened = query->handle && strcmp(trial.last_call, "dat_ia_open") != 0;
+	bool lacks_resources = query->handle && DAT_GET_TYPE(trial.status) == DAT_INSUFFICIENT_RESOURCES;
+	if (opened || lacks_resources) {
+		entry_blame(entry, CAUSE_NO_ENDPOINT, text("the device cannot make the queues needed (%s)", problem),
+			    text("use another device, or soft"));
+		free(problem);
+	} else if (!query->handle && entry->port && DAT_GET_TYPE(trial.status) == DAT_PROVIDER_NOT_FOUND) {
+		entry_blame(entry, CAUSE_OTHER, problem,
+			    text("check with ibv_devinfo that the device's driver for libibverbs is installed"));
+	} else {
+		entry_blame(entry, CAUSE_OTHER, problem, text("DAPL_DBG_TYPE=0x23 DAT_DBG_TYPE=0x3f shows more"));
+	}
+}
+
+void examine(struct entry *entry, const struct rdma_ports *ports, struct query *query)
+{
+	if (entry->provider == PROVIDER_SCM || entry->provider == PROVIDER_UCM)
+		locate_by_device(entry, ports);
+	else if (entry->provider != PROVIDER_OTHER)
+		locate_by_interface(entry, ports);
+	if (entry->cause)
+		return;
+
+	const char *name = entry->line.key.ia_name;
+	struct capture capture = capture_begin();
+	struct trial trial = { .last_call = "dat_ib_open_query" };
+	trial.status = dat_ib_open_query(name, &query->handle, DAT_IA_FIELD_ALL, &query->adapter,
+					 DAT_PROVIDER_FIELD_ALL, &query->provider);
+	if (trial.status == DAT_SUCCESS)
+		take_answer(entry, ports, query);
+	/* Another maker's provider need not have the query-only open. */
+	if (trial.status == DAT_SUCCESS || DAT_GET_TYPE(trial.status) == DAT_NOT_IMPLEMENTED)
+		trial = trial_run(name);
+	char *printed = capture_end(&capture, trial.status == DAT_SUCCESS);
+
+	diagnose(entry, ports, query->handle != DAT_HANDLE_NULL);
+	if (!entry->cause && trial.status != DAT_SUCCESS)
+		blame_call(entry, query, trial, printed);
+	free(printed);
+}
+
+void query_close(const struct query *query)
+{
+	if (query->handle)
+		dat_ib_close_query(query->handle);
+}

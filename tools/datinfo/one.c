@@ -1,0 +1,127 @@
+/* All about one name. */
+#include "tools/datinfo/commands.h"
+
+#include "dat/key.h"
+#include "tools/datinfo/attributes.h"
+
+#include <err.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* By the custom of stock files. */
+static enum provider provider_meant_by(const char *name)
+{
+	static const struct {
+		const char *pattern;
+		enum provider provider;
+	} customs[] = {
+		{ "*soft*", PROVIDER_SOFT },  { "*-[0-9]u", PROVIDER_UCM }, { "*ucm*", PROVIDER_UCM },
+		{ "*-[0-9]s", PROVIDER_SCM }, { "*scm*", PROVIDER_SCM },    { "*[0-9]-[0-9]", PROVIDER_SCM },
+	};
+	for (size_t i = 0; i < sizeof(customs) / sizeof(*customs); i++)
+		if (fnmatch(customs[i].pattern, name, 0) == 0)
+			return customs[i].provider;
+	return PROVIDER_CMA;
+}
+
+static bool needs_another_line(enum cause cause)
+{
+	return cause == CAUSE_UNKNOWN_NAME || cause == CAUSE_LIBRARY_MISSING || cause == CAUSE_NO_DEVICE ||
+	       cause == CAUSE_NO_PORT || cause == CAUSE_NO_INTERFACE || cause == CAUSE_NO_RDMA ||
+	       cause == CAUSE_WRONG_FABRIC;
+}
+
+/* The first of the machine's own entries that works, by the same provider if one does. */
+static const struct entry *best_stand_in(const struct catalogue *machine, const struct rdma_ports *ports,
+					 enum provider provider)
+{
+	const struct entry *best = NULL;
+	for (size_t i = 0; i < machine->entry_count && !(best && best->provider == provider); i++) {
+		struct entry *entry = &machine->entries[i];
+		if (best && entry->provider != provider)
+			continue;
+		struct query query = { 0 };
+		examine(entry, ports, &query);
+		query_close(&query);
+		if (!entry->cause)
+			best = entry;
+	}
+	return best;
+}
+
+static char *line_to_serve(const struct entry *wanted, const struct catalogue *machine, const struct rdma_ports *ports)
+{
+	const char *name = wanted->line.key.ia_name;
+	const struct entry *stand_in =
+		best_stand_in(machine, ports, wanted->provider ? wanted->provider : provider_meant_by(name));
+	char *written = NULL;
+	size_t size;
+	FILE *stream = stand_in ? open_memstream(&written, &size) : NULL;
+	if (stream) {
+		struct conf_entry line = stand_in->line;
+		key_set_name(&line.key, name);
+		entry_write(stream, &line);
+		fclose(stream);
+	}
+	return written;
+}
+
+static struct entry unknown_entry(const char *name)
+{
+	struct conf_entry line = { .library = "", .parameters = "" };
+	if (!key_set_name(&line.key, name))
+		errx(EXIT_FAILURE, "a name has at most %d bytes", DAT_NAME_MAX_LENGTH - 1);
+	struct entry entry = entry_from(&line);
+	entry_blame(&entry, CAUSE_UNKNOWN_NAME, text("no entry has this name"),
+		    text("add a line to dat.conf, or use a name that datinfo lists"));
+	return entry;
+}
+
+/* One registry serves both, so the machine's entries go by names that no file has. */
+static void give_both_to_registry(const struct entry *wanted, const struct catalogue *machine)
+{
+	struct catalogue both = { .entry_count = machine->entry_count + 1 };
+	both.entries = resize(NULL, both.entry_count, sizeof(*both.entries));
+	both.entries[0] = *wanted;
+	for (size_t i = 0; i < machine->entry_count; i++) {
+		snprintf(machine->entries[i].line.key.ia_name, DAT_NAME_MAX_LENGTH, "datinfo's stand-in %zu", i);
+		both.entries[i + 1] = machine->entries[i];
+	}
+	catalogue_give_to_registry(&both);
+	free(both.entries);
+}
+
+bool show_one(struct request *request, const char *name)
+{
+	struct report *report = &request->report;
+	struct entry unknown = unknown_entry(name);
+	struct entry *found = catalogue_find(&request->catalogue, name);
+	struct entry *entry = found ? found : &unknown;
+	struct catalogue machine = catalogue_read(NULL, &request->ports);
+	struct query query = { 0 };
+	give_both_to_registry(entry, &machine);
+	examine(entry, &request->ports, &query);
+	char *suggestion = needs_another_line(entry->cause) ? line_to_serve(entry, &machine, &request->ports) : NULL;
+
+	report_begin_group(report, NULL);
+	report_setup(request);
+	report_problems(request);
+	report_entry(report, entry);
+	if (report->is_json)
+		report_string(report, "suggested_line", suggestion);
+	else if (suggestion)
+		printf("\nThis line would serve that name here:\n%s\n", suggestion);
+	if (query.handle)
+		report_attributes(report, &query);
+	if (entry->provider != PROVIDER_OTHER && !needs_another_line(entry->cause))
+		report_settings(report, entry->provider);
+	report_end_group(report);
+
+	bool works = !entry->cause;
+	free(suggestion);
+	query_close(&query);
+	catalogue_free(&machine);
+	entry_free(&unknown);
+	return works;
+}

@@ -1,0 +1,61 @@
+/* What every answer begins with. */
+#include "tools/datinfo/commands.h"
+
+#include "tools/datinfo/diagnose.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+static char *registry_path(void)
+{
+	Dl_info found;
+	return dladdr(dlsym(RTLD_NEXT, "dat_ia_openv"), &found) ? realpath(found.dli_fname, NULL) : NULL;
+}
+
+void report_setup(struct request *request)
+{
+	struct report *report = &request->report;
+	const char *path = request->catalogue.path;
+	char *registry = registry_path();
+	char *limit = locked_memory_limit();
+	if (report->is_json) {
+		report_string(report, "file", path);
+		report_flag(report, "is_override", request->is_override);
+		report_string(report, "registry", registry);
+		report_string(report, "locked_memory", limit);
+	} else {
+		printf("dat.conf:      %s%s\n", path ? path : "none, so the registry offers what this machine has",
+		       request->is_override ? " (from DAT_OVERRIDE)" : "");
+		printf("registry:      %s\nlocked memory: %s\n\n", registry ? registry : "unknown", limit);
+	}
+	free(registry);
+	free(limit);
+}
+
+static void report_problem(struct request *request, size_t line_number, const char *message)
+{
+	struct report *report = &request->report;
+	if (report->is_json) {
+		report_begin_group(report, NULL);
+		report_number(report, "line", line_number);
+		report_string(report, "message", message);
+		report_end_group(report);
+		return;
+	}
+	fflush(stdout);
+	if (line_number)
+		fprintf(stderr, "%s:%zu: %s\n", request->catalogue.path, line_number, message);
+	else
+		fprintf(stderr, "%s: %s\n", request->catalogue.path, message);
+}
+
+void report_problems(struct request *request)
+{
+	const struct catalogue *catalogue = &request->catalogue;
+	if (request->report.is_json)
+		report_begin_list(&request->report, "problems");
+	for (size_t i = 0; i < catalogue->problem_count; i++)
+		report_problem(request, catalogue->problems[i].line_number, catalogue->problems[i].message);
+	if (request->report.is_json)
+		report_end_list(&request->report);
+}
