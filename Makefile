@@ -48,9 +48,10 @@ TEST_PROGRAMS :=
 .DELETE_ON_ERROR:
 .SECONDARY:
 FOLDERS := dat dapl openib_common openib_cma openib_scm openib_ucm
-FOLDERS += examples tools/datinfo
+FOLDERS += examples tools/datinfo tools/datperf
 FOLDERS += bench test
 FOLDERS += $(addprefix test/,unit registry conformance cma fabric interop loss)
+FOLDERS += $(addprefix test/,datperf)
 include $(addsuffix /build.mk,$(FOLDERS))
 
 ifneq ($(VERBS),yes)

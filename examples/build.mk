@@ -5,8 +5,8 @@ $(EXAMPLES): $(BUILD)/bin/example-%: $(BUILD)/obj/examples/%.o $(BUILD)/obj/exam
 
 PROGRAMS += $(EXAMPLES)
 
-demo-verbs:
+demo demo-verbs:
 	test/tools/install-packages build
 	$(MAKE) all
-	examples/demo-verbs $(BUILD)
-.PHONY: demo-verbs
+	examples/$@ $(BUILD)
+.PHONY: demo demo-verbs

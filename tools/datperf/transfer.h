@@ -1,0 +1,175 @@
+/* The steps of the timed loops. They are inline, so that a loop calls nothing but the library. */
+#pragma once
+
+#include "tools/datperf/fail.h"
+#include "tools/datperf/link.h"
+#include "tools/datperf/pattern.h"
+
+#define STEP static inline __attribute__((always_inline))
+#define CHECKING(link) __builtin_expect((link)->settings.check, false)
+
+/* A request's cookie is its number, counted from 1. */
+enum {
+	RECEIVE_COOKIE = 0
+};
+
+enum completion {
+	COMPLETE_SOMETIMES,
+	COMPLETE_ALWAYS
+};
+
+STEP size_t slot(const struct link *link, uint64_t number)
+{
+	return (number & link->slot_mask) * link->stride;
+}
+
+STEP void count_completion(struct link *link, const DAT_EVENT *event)
+{
+	const DAT_DTO_COMPLETION_EVENT_DATA *completion = &event->event_data.dto_completion_event_data;
+
+	if (completion->status == DAT_DTO_ERR_FLUSHED)
+		fail("the connection ended early");
+	if (completion->status != DAT_DTO_SUCCESS)
+		fail("a transfer failed with DAT_DTO_COMPLETION_STATUS %u", completion->status);
+	if (completion->user_cookie.as_64 == RECEIVE_COOKIE)
+		link->received++;
+	else
+		link->completed = completion->user_cookie.as_64;
+}
+
+STEP void poll_once(struct link *link)
+{
+	DAT_EVENT event;
+	const DAT_RETURN status = dat_evd_dequeue(link->completions, &event);
+
+	if (status == DAT_SUCCESS)
+		count_completion(link, &event);
+	else if (DAT_GET_TYPE(status) != DAT_QUEUE_EMPTY)
+		fail_status(status, "dat_evd_dequeue");
+}
+
+/* For a caller that is sure of a completion to come. */
+STEP void advance(struct link *link)
+{
+	if (__builtin_expect(!link->settings.wait, true)) {
+		poll_once(link);
+		return;
+	}
+
+	DAT_EVENT event;
+	DAT_COUNT remaining;
+	const DAT_RETURN status = dat_evd_wait(link->completions, DAT_TIMEOUT_INFINITE, 1, &event, &remaining);
+
+	if (status == DAT_SUCCESS)
+		count_completion(link, &event);
+	else if (DAT_GET_TYPE(status) != DAT_INTERRUPTED_CALL)
+		fail_status(status, "dat_evd_wait");
+}
+
+STEP void post_receive(struct link *link, uint64_t number)
+{
+	DAT_LMR_TRIPLET local = { (uintptr_t)link->inbox + slot(link, number), link->settings.largest_size, link->key };
+
+	must(dat_ep_post_recv(link->ep, 1, &local, (DAT_DTO_COOKIE){ .as_64 = RECEIVE_COOKIE },
+			      DAT_COMPLETION_DEFAULT_FLAG),
+	     "dat_ep_post_recv");
+}
+
+/* Waits for the next message. Its number also chose the slot and the pattern of the size bytes that it stands for. */
+STEP void await_message(struct link *link, uint32_t size)
+{
+	while (link->received == link->taken)
+		advance(link);
+	if (CHECKING(link))
+		pattern_verify(link->inbox + slot(link, link->taken), size, link->taken);
+}
+
+/* Ends the use of that message. */
+STEP void repost(struct link *link)
+{
+	post_receive(link, link->taken++);
+}
+
+/* Takes a place in the request queue, and returns the flags for the request that fills it. */
+STEP DAT_COMPLETION_FLAGS begin_request(struct link *link, enum completion completion)
+{
+	while (link->posted - link->completed >= link->settings.window)
+		advance(link);
+	link->posted++;
+	if (completion == COMPLETE_ALWAYS || (link->posted & link->signal_mask) == 0)
+		return DAT_COMPLETION_DEFAULT_FLAG;
+	return DAT_COMPLETION_SUPPRESS_FLAG;
+}
+
+/* The last request must have asked for a completion. */
+STEP void await_requests(struct link *link)
+{
+	while (link->completed != link->posted)
+		advance(link);
+}
+
+/* The data for the next message. */
+STEP uint8_t *next_payload(const struct link *link, uint32_t size)
+{
+	if (!CHECKING(link))
+		return link->outbox;
+
+	uint8_t *payload = link->outbox + slot(link, link->sent);
+
+	pattern_fill(payload, size, link->sent);
+	return payload;
+}
+
+/* With a size of 0 it is only a signal. */
+STEP void post_send(struct link *link, uint32_t size)
+{
+	const DAT_COMPLETION_FLAGS flags = begin_request(link, COMPLETE_SOMETIMES);
+	DAT_LMR_TRIPLET local = { (uintptr_t)next_payload(link, size), size, link->key };
+
+	link->sent++;
+	must(dat_ep_post_send(link->ep, size ? 1 : 0, &local, (DAT_DTO_COOKIE){ .as_64 = link->posted }, flags),
+	     "dat_ep_post_send");
+}
+
+/* To that offset in the peer's inbox. */
+STEP void post_write(struct link *link, const uint8_t *payload, size_t offset, uint32_t size,
+		     enum completion completion)
+{
+	const DAT_COMPLETION_FLAGS flags = begin_request(link, completion);
+	DAT_LMR_TRIPLET local = { (uintptr_t)payload, size, link->key };
+	DAT_RMR_TRIPLET remote = { link->peer.inbox + offset, size, link->peer.key };
+
+	must(dat_ep_post_rdma_write(link->ep, 1, &local, (DAT_DTO_COOKIE){ .as_64 = link->posted }, &remote, flags),
+	     "dat_ep_post_rdma_write");
+}
+
+/* From a slot of the peer's outbox, whose pattern is the slot's number, to the same slot of our inbox. */
+STEP void post_read(struct link *link, uint64_t number, uint32_t size, enum completion completion)
+{
+	const DAT_COMPLETION_FLAGS flags = begin_request(link, completion);
+	DAT_LMR_TRIPLET local = { (uintptr_t)link->inbox + slot(link, number), size, link->key };
+	DAT_RMR_TRIPLET remote = { link->peer.outbox + slot(link, number), size, link->peer.key };
+
+	if (CHECKING(link)) /* So that a read which does nothing is caught. */
+		pattern_fill(link->inbox + slot(link, number), size, link->slot_mask + 1);
+	must(dat_ep_post_rdma_read(link->ep, 1, &local, (DAT_DTO_COOKIE){ .as_64 = link->posted }, &remote, flags),
+	     "dat_ep_post_rdma_read");
+}
+
+STEP void verify_read(const struct link *link, uint64_t number, uint32_t size)
+{
+	pattern_verify(link->inbox + slot(link, number), size, number & link->slot_mask);
+}
+
+/* Ends a loop in which the target has no part. Unless it is passive, it polls or waits here meanwhile. */
+STEP void release_target(struct link *link)
+{
+	if (link->settings.passive)
+		return;
+	if (link->is_client) {
+		post_send(link, 0);
+	} else {
+		await_message(link, 0);
+		repost(link);
+	}
+}
