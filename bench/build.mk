@@ -9,6 +9,28 @@ $(BUILD)/bench/bare_verbs: $(call objects,bench/bare_verbs.c bench/measure.c)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ -libverbs
 
+$(BUILD)/bench/connections: $(call objects,bench/connections.c bench/partner.c) $(BENCH_BASE)
+	@mkdir -p $(@D)
+	$(LINK_PROGRAM)
+
+$(BUILD)/bench/bare_pingpong: $(call objects,bench/bare_pingpong.c bench/partner.c bench/measure.c)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^
+
+# Where UCX and libfabric are installed, if not on the PATH. `bench/compare --help` lists the rows.
+PEER_PREFIX ?=
+ROWS ?=
+
+bench:
+	test/tools/install-packages build peers
+	$(MAKE) all $(BUILD)/bench/connections $(BUILD)/bench/bare_pingpong
+	bench/compare $(if $(PEER_PREFIX),--peer-prefix '$(PEER_PREFIX)') $(if $(PAIRS),--pairs $(PAIRS)) $(BUILD) $(ROWS:%='%')
+
+bench-scale-verbs:
+	test/tools/install-packages build guest bench
+	$(MAKE) all $(BUILD)/bench/connections
+	test/tools/rdma-vm --count --timeout 1800 --share $(BUILD) 'bench/scale-verbs $(BUILD)'
+
 bench-verbs:
 	test/tools/install-packages build guest bench
 	$(MAKE) all $(BUILD)/bench/instructions
@@ -20,4 +42,4 @@ bench-control:
 	$(MAKE) all $(BUILD)/bench/control $(BUILD)/bench/bare_verbs
 	test/tools/rdma-vm --count --share $(BUILD) 'bench/time-control $(BUILD)'
 
-.PHONY: bench-verbs bench-control
+.PHONY: bench bench-scale-verbs bench-verbs bench-control

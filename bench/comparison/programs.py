@@ -1,0 +1,159 @@
+"""Runs each program that is compared, and reads its figure. Latency is a mean, since fi_pingpong gives no other."""
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+PATIENCE = 120
+LOOPBACK = "127.0.0.1"
+TCP_LISTEN = "0A"
+
+
+class Failure(Exception):
+    pass
+
+
+class Work(NamedTuple):
+    """Its figure is nanoseconds for half a round trip, or bytes a second."""
+    path: str
+    measure: str
+    size: int
+    seconds: float = 0.15
+
+    def iterations(self):
+        """About as many as fit in the time, for the programs that take only a count."""
+        overhead, speed = {"shm": (150e-9, 15e9), "tcp": (4e-6, 3e9)}[self.path]
+        if self.measure == "bandwidth":
+            return round(self.seconds / (overhead / 3 + self.size / speed))
+        return round(self.seconds / (overhead + self.size / speed) / 2)
+
+
+def output_of(command, **environment):
+    command = list(map(str, command))
+    try:
+        done = subprocess.run(command, env=os.environ | environment, text=True, capture_output=True, timeout=PATIENCE)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise Failure(error) from error
+    if done.returncode != 0:
+        raise Failure(f"{' '.join(command)}: status {done.returncode}: {(done.stderr or done.stdout).strip()}")
+    return done.stdout
+
+
+def free_port():
+    with socket.create_server((LOOPBACK, 0)) as holder:
+        return holder.getsockname()[1]
+
+
+def is_listening(port):
+    """A trial connection would use up a server that takes one client."""
+    sockets = (line.split() for line in Path("/proc/net/tcp").read_text().splitlines())
+    return any(fields[1].endswith(f":{port:04X}") and fields[3] == TCP_LISTEN for fields in sockets)
+
+
+def client_output(cpus, port, server_command, client_command, **environment):
+    with subprocess.Popen(map(str, ["taskset", "-c", cpus[1], *server_command]), env=os.environ | environment,
+                          text=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as server:
+        try:
+            deadline = time.monotonic() + PATIENCE
+            while not is_listening(port):
+                if server.poll() is not None or time.monotonic() > deadline:
+                    server.kill()
+                    raise Failure(f"{server_command[0]} did not listen: {server.stderr.read().strip()}")
+                time.sleep(0.005)
+            output = output_of(["taskset", "-c", cpus[0], *client_command], **environment)
+            server.wait(PATIENCE)  # libfabric's removes its shared memory only at a clean end.
+            return output
+        finally:
+            server.kill()
+
+
+def find_program(name, prefix):
+    found = prefix and shutil.which(name, path=prefix / "bin") or shutil.which(name)
+    if not found:
+        raise Failure(f"{name} is not installed")
+    return Path(found)
+
+
+class Dapple:
+    def __init__(self, build, cpus):
+        self.build, self.cpus = build, cpus
+
+    def run(self, program, *arguments, **environment):
+        return output_of([self.build / program, *arguments], DAT_OVERRIDE="dat.conf",
+                         LD_LIBRARY_PATH=str(self.build / "lib"), **environment)
+
+    def figure(self, work, *options, **environment):
+        answer = self.run("bin/datperf", "--json", "--cpus", ",".join(map(str, self.cpus)), "--operations", "send",
+                          "--measure", work.measure, "--sizes", work.size, "--time", work.seconds, *options, "soft",
+                          DAPL_SOFT_PATH=work.path, **environment)
+        row, = json.loads(answer)["rows"]
+        return row[work.measure]["mean_ns" if work.measure == "latency" else "bytes_per_second"]
+
+    def figures(self, works):
+        return [self.figure(work) for work in works]
+
+    def connections(self, what, count, path):
+        return float(self.run("bench/connections", what, "soft", count, *self.cpus, DAPL_SOFT_PATH=path))
+
+    def bare(self, kind):
+        return float(self.run("bench/bare_pingpong", kind, *self.cpus))
+
+
+class Ucx:
+    def __init__(self, prefix, cpus):
+        self.program, self.cpus = find_program("ucx_perftest", prefix), cpus
+        self.prefix = self.program.resolve().parent.parent
+        self.version = re.search(r"\d+\.\d+\.\d+", output_of([self.prefix / "bin/ucx_info", "-v"]))[0]
+
+    def figures(self, works):
+        """In one process, which is slow to start. They must share a path."""
+        port = free_port()
+        with tempfile.NamedTemporaryFile("w") as batch:
+            for work in works:
+                test, count = "tag_lat" if work.measure == "latency" else "tag_bw", work.iterations()
+                print(f"row -t {test} -s {work.size} -n {count} -w {count // 4}", file=batch, flush=True)
+            command = [self.program, "-p", port, "-b", batch.name, "-f", "-v"]
+            output = client_output(self.cpus, port, command, [*command, LOOPBACK], UCX_NET_DEVICES="lo",
+                                   UCX_TLS="sm,self" if works[0].path == "shm" else "tcp")
+        # The last column, messages a second overall, has the most digits.
+        rates = [float(line.split(",")[-1]) for line in output.splitlines() if line.startswith("row,")]
+        if len(rates) != len(works):
+            raise Failure(f"ucx_perftest printed: {output}")
+        return [1e9 / rate if work.measure == "latency" else rate * work.size for work, rate in zip(works, rates)]
+
+    def figure(self, work):
+        return self.figures([work])[0]
+
+
+class Libfabric:
+    """conda-forge has the library without its programs, so Debian's run on the library that is beside UCX."""
+
+    def __init__(self, prefix, cpus):
+        self.program, self.cpus = find_program("fi_pingpong", prefix), cpus
+        self.environment = {"LD_LIBRARY_PATH": str(prefix / "lib")} if (prefix / "lib/libfabric.so.1").exists() else {}
+        about = output_of([find_program("fi_info", prefix), "--version"], **self.environment)
+        self.version = re.search(r"libfabric: (\S+)", about)[1]
+
+    def figure(self, work):
+        """Its bandwidth is that of a ping-pong too."""
+        port = free_port()
+        provider = ["-p", "shm", "-e", "rdm"] if work.path == "shm" else ["-p", "tcp", "-e", "msg", "-d", "lo"]
+        command = [self.program, *provider, "-S", work.size, "-I", work._replace(measure="latency").iterations()]
+        output = client_output(self.cpus, port, [*command, "-B", port], [*command, "-P", port, LOOPBACK],
+                               **self.environment)
+        *_, megabytes_a_second, microseconds, _ = output.split()
+        # Each column has two decimals, so take the one with the larger number.
+        if float(microseconds) > float(megabytes_a_second):
+            nanoseconds = float(microseconds) * 1e3
+        else:
+            nanoseconds = work.size * 1e3 / float(megabytes_a_second)
+        return nanoseconds if work.measure == "latency" else work.size * 1e9 / nanoseconds
+
+    def figures(self, works):
+        return [self.figure(work) for work in works]
