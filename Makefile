@@ -51,6 +51,7 @@ FOLDERS := dat dapl openib_common openib_cma openib_scm openib_ucm
 FOLDERS += examples tools/datinfo tools/datperf
 FOLDERS += bench test
 FOLDERS += $(addprefix test/,unit registry conformance cma fabric interop loss)
+FOLDERS += test/datinfo test/install
 FOLDERS += $(addprefix test/,datperf)
 include $(addsuffix /build.mk,$(FOLDERS))
 

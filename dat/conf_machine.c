@@ -2,6 +2,11 @@
 
 #include <stdarg.h>
 
+#define CMA_LIBRARY "libdaplofa.so.2"
+#define SCM_LIBRARY "libdaploscm.so.2"
+#define UCM_LIBRARY "libdaploucm.so.2"
+#define SOFT_LIBRARY "libdaplosoft.so.2"
+
 __attribute__((format(printf, 4, 5))) static void offer(conf_consumer *consume, const char *library,
 							const char *parameters, const char *name_format, ...)
 {

@@ -111,7 +111,7 @@ bool generate(struct request *request)
 {
 	bool any_works = examine_all(request);
 	puts("# Written by datinfo --generate; see dat.conf(5).\n"
-	     "# soft on lo reaches this host alone. Write another interface for lo to reach other hosts.");
+	     "# The soft entries need no RDMA device. The one on lo reaches this host alone.");
 	for (size_t i = 0; i < request->catalogue.entry_count; i++) {
 		const struct entry *entry = &request->catalogue.entries[i];
 		if (entry->cause)

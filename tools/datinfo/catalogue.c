@@ -18,18 +18,23 @@ enum {
 /* The reader's callbacks carry no context. */
 static struct catalogue *filling;
 
-static void add_entry(const struct conf_entry *line)
+static void add_entry(struct catalogue *catalogue, const struct conf_entry *line)
 {
-	size_t count = filling->entry_count++;
-	if ((count & (count - 1)) == 0)
-		filling->entries = resize(filling->entries, 2 * count + 1, sizeof(*filling->entries));
-	filling->entries[count] = entry_from(line);
+	size_t count = catalogue->entry_count++;
+	if ((count & (count - 1)) == 0) /* The room doubles at each power of two. */
+		catalogue->entries = resize(catalogue->entries, 2 * count + 1, sizeof(*catalogue->entries));
+	catalogue->entries[count] = entry_from(line);
+}
+
+static void on_guess(const struct conf_entry *line)
+{
+	add_entry(filling, line);
 }
 
 static void on_entry(struct conf_visitor *visitor, const struct conf_entry *line)
 {
 	(void)visitor;
-	add_entry(line);
+	add_entry(filling, line);
 }
 
 void catalogue_add_problem(struct catalogue *catalogue, size_t line_number, char *message)
@@ -138,6 +143,29 @@ static void judge_lines(const struct catalogue *catalogue)
 	judge_duplicates(catalogue);
 }
 
+static void add_soft_on(const struct interface *interface, void *context)
+{
+	struct catalogue *catalogue = context;
+	char *name = text("soft-%s", interface->name);
+	if (!interface->is_loopback && !catalogue_find(catalogue, name)) {
+		char *parameters = text("%s 0", interface->name);
+		struct conf_entry line = catalogue_find(catalogue, "soft")->line;
+		line.parameters = parameters;
+		key_set_name(&line.key, name);
+		add_entry(catalogue, &line);
+		judge_library(&catalogue->entries[catalogue->entry_count - 1]);
+		free(parameters);
+	}
+	free(name);
+}
+
+struct catalogue catalogue_propose(const struct rdma_ports *ports)
+{
+	struct catalogue catalogue = catalogue_read(NULL, ports);
+	interface_visit_ipv4(add_soft_on, &catalogue);
+	return catalogue;
+}
+
 struct catalogue catalogue_read(const char *path, const struct rdma_ports *ports)
 {
 	struct catalogue catalogue = { .path = path };
@@ -145,8 +173,8 @@ struct catalogue catalogue_read(const char *path, const struct rdma_ports *ports
 	if (path) {
 		read_file();
 	} else {
-		conf_machine_fabrics(ports, add_entry);
-		conf_machine_soft(add_entry);
+		conf_machine_fabrics(ports, on_guess);
+		conf_machine_soft(on_guess);
 	}
 	filling = NULL;
 	judge_lines(&catalogue);

@@ -18,6 +18,8 @@ struct catalogue {
 
 /* Reads that file or, for null, the machine's ports. Each entry is judged as far as its line and library tell. */
 struct catalogue catalogue_read(const char *path, const struct rdma_ports *ports);
+/* The machine's entries, and then soft on each interface that has an IPv4 address. */
+struct catalogue catalogue_propose(const struct rdma_ports *ports);
 void catalogue_free(struct catalogue *catalogue);
 
 /* Takes the message. */

@@ -61,7 +61,8 @@ int main(int argc, char **argv)
 		.is_override = conf_file_override(),
 		.report = { .is_json = arguments.json },
 	};
-	request.catalogue = catalogue_read(arguments.generate ? NULL : path, &request.ports);
+	request.catalogue =
+		arguments.generate ? catalogue_propose(&request.ports) : catalogue_read(path, &request.ports);
 
 	bool is_usable;
 	if (arguments.generate)

@@ -32,19 +32,35 @@ static bool needs_another_line(enum cause cause)
 	       cause == CAUSE_WRONG_FABRIC;
 }
 
-/* The first of the machine's own entries that works, by the same provider if one does. */
-static const struct entry *best_stand_in(const struct catalogue *machine, const struct rdma_ports *ports,
-					 enum provider provider)
+static bool works(struct entry *entry, const struct rdma_ports *ports)
+{
+	struct query query = { 0 };
+	examine(entry, ports, &query);
+	query_close(&query);
+	return !entry->cause;
+}
+
+/* Zero if they have nothing in common. */
+static int likeness(const struct entry *wanted, const struct entry *candidate)
+{
+	const char *name = wanted->line.key.ia_name;
+	if (candidate->provider != (wanted->provider ? wanted->provider : provider_meant_by(name)))
+		return 0;
+	const char *parameters = candidate->line.parameters;
+	char *pattern = text("*-%.*s?(-*)", (int)strcspn(parameters, " "), parameters);
+	bool names_its_device = fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+	free(pattern);
+	return names_its_device ? 2 : 1;
+}
+
+/* Of the machine's own entries that work, the first that is most like the one wanted. */
+static const struct entry *best_stand_in(const struct entry *wanted, const struct catalogue *machine,
+					 const struct rdma_ports *ports)
 {
 	const struct entry *best = NULL;
-	for (size_t i = 0; i < machine->entry_count && !(best && best->provider == provider); i++) {
+	for (size_t i = 0; i < machine->entry_count; i++) {
 		struct entry *entry = &machine->entries[i];
-		if (best && entry->provider != provider)
-			continue;
-		struct query query = { 0 };
-		examine(entry, ports, &query);
-		query_close(&query);
-		if (!entry->cause)
+		if ((!best || likeness(wanted, entry) > likeness(wanted, best)) && works(entry, ports))
 			best = entry;
 	}
 	return best;
@@ -53,8 +69,7 @@ static const struct entry *best_stand_in(const struct catalogue *machine, const 
 static char *line_to_serve(const struct entry *wanted, const struct catalogue *machine, const struct rdma_ports *ports)
 {
 	const char *name = wanted->line.key.ia_name;
-	const struct entry *stand_in =
-		best_stand_in(machine, ports, wanted->provider ? wanted->provider : provider_meant_by(name));
+	const struct entry *stand_in = best_stand_in(wanted, machine, ports);
 	char *written = NULL;
 	size_t size;
 	FILE *stream = stand_in ? open_memstream(&written, &size) : NULL;
@@ -98,7 +113,7 @@ bool show_one(struct request *request, const char *name)
 	struct entry unknown = unknown_entry(name);
 	struct entry *found = catalogue_find(&request->catalogue, name);
 	struct entry *entry = found ? found : &unknown;
-	struct catalogue machine = catalogue_read(NULL, &request->ports);
+	struct catalogue machine = catalogue_propose(&request->ports);
 	struct query query = { 0 };
 	give_both_to_registry(entry, &machine);
 	examine(entry, &request->ports, &query);
@@ -118,10 +133,10 @@ bool show_one(struct request *request, const char *name)
 		report_settings(report, entry->provider);
 	report_end_group(report);
 
-	bool works = !entry->cause;
+	bool is_usable = !entry->cause;
 	free(suggestion);
 	query_close(&query);
 	catalogue_free(&machine);
 	entry_free(&unknown);
-	return works;
+	return is_usable;
 }

@@ -1,0 +1,71 @@
+# shellcheck shell=bash disable=SC2154
+# The cases share one tree, unoptimised, so that a change of prefix relinks it quickly.
+
+unpack "$work/source"
+
+make_shared() { build_in "$work/source" CFLAGS=-O0 LTO= "$@"; }
+
+# files_in FOLDER
+files_in() { find "$1" ! -type d -printf '%P\n' | sort; }
+
+case_an_example_runs_from_a_fresh_prefix_with_the_sources_gone() {
+    local prefix="$scratch/fresh prefix"
+    make_shared install PREFIX="$prefix"
+    mv "$work/source" "$work/gone"
+    trap 'mv "$work/gone" "$work/source"' EXIT
+    expect_example_runs "$prefix"
+
+    # Debian's providers and dat.conf are there too, and must lose.
+    expect_exit 0 as_ordinary_user "$prefix/bin/datinfo" --json
+    expect_equal "$(jq -r '.file, .registry' <<<"$output")" "$prefix/etc/dat.conf"$'\n'"$prefix/lib/libdat2.so.2"
+    expect_equal "$(jq -r '.entries[].library' <<<"$output" | sed 's,/[^/]*$,,' | sort -u)" "$prefix/lib"
+}
+
+case_each_folder_can_be_chosen_and_uninstall_leaves_nothing() {
+    local folders=(DESTDIR="$scratch/stage" PREFIX=/opt/dat LIBDIR=/opt/dat/lib64 SYSCONFDIR=/etc/opt/dat) file
+    make_shared install "${folders[@]}"
+    for file in etc/opt/dat/dat.conf opt/dat/{bin/dat{info,perf},include/dat2/udat.h} \
+        opt/dat/lib64/{libdat2.so,lib{dat2,daplo{fa,scm,ucm,soft}}.so.2,pkgconfig/dat2.pc} \
+        opt/dat/share/man/{man1/dat{info,perf}.1,man5/dat.conf.5}; do
+        test -s "$scratch/stage/$file"
+    done
+    expect_exit 1 grep -rlF "$scratch/stage" "$scratch/stage"
+    expect_within "$(strings "$scratch/stage/opt/dat/lib64/libdat2.so.2")" /etc/opt/dat/dat.conf
+    DAT_OVERRIDE=dat.conf expect_exit 0 "$scratch/stage/opt/dat/bin/datinfo" soft
+    expect_within "$output" "$scratch/stage/opt/dat/lib64/libdaplosoft.so.2"
+    make_shared uninstall "${folders[@]}"
+    expect_equal "$(files_in "$scratch/stage")" ''
+}
+
+# expect_kept FILE PREFIX
+expect_kept() {
+    local stage=$scratch/stage
+    rm -rf "$stage"
+    install -D /dev/stdin "$stage/$1" <<<'# ours'
+    make_shared install DESTDIR="$stage" PREFIX="$2"
+    expect_equal "$(files_in "$stage" | grep 'dat.conf$')" "$1"
+    make_shared uninstall DESTDIR="$stage" PREFIX="$2"
+    expect_equal "$(files_in "$stage") $(<"$stage/$1")" "$1 # ours"
+}
+
+case_a_sites_file_is_neither_replaced_nor_hidden_nor_removed() {
+    expect_kept etc/dat.conf /usr
+    expect_kept etc/rdma/dat.conf /usr
+    expect_kept usr/local/etc/dat.conf /usr/local
+    expect_kept etc/dat.conf /usr/local
+}
+
+case_a_relative_prefix_is_refused() {
+    expect_exit 2 make_shared install PREFIX=here
+    expect_within "$errors" 'must be absolute'
+    test ! -e "$work/source/here"
+}
+
+case_the_archive_makes_the_same_archive() {
+    make_shared dist
+    expect_equal "$(tar -tf "$work"/source/build/dapple-*.tar.gz | sort)" "$(tar -tf "$work"/dapple-*.tar.gz | sort)"
+}
+
+case_the_manual_pages_have_no_faults() {
+    mandoc -T lint -W error man/*
+}
