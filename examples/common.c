@@ -1,6 +1,6 @@
 #include "common.h"
 
-#include <errno.h>
+#include <err.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,9 +14,7 @@ void fail(const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	fprintf(stderr, "%s: ", program_invocation_short_name);
-	vfprintf(stderr, format, arguments);
-	fputc('\n', stderr);
+	vwarnx(format, arguments);
 	va_end(arguments);
 	exit(EXIT_FAILURE);
 }
