@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154
 # rxe0 works. rxe1's interface has no address, rxe2's is down, and eth3 has no RDMA.
 
-rm -rf /etc/dat.conf /etc/rdma "$(head -n 1 "$build/folders")/dat.conf"
+mv /etc/dat.conf /run/debian.conf
+rm -rf /etc/rdma "$(head -n 1 "$build/folders")/dat.conf"
 for n in 1 2 3; do
     ip link add eth$n type dummy
     ip link set eth$n addrgenmode none
@@ -43,6 +44,12 @@ case_a_device_without_queue_pairs_does_not_stand_ahead_of_soft() {
     expect_equal "$("${without[@]}" try_each)" 'soft opens'
     expect_cause "$(line it scm 'rxe0 1')" no-endpoint 'the device cannot make the queues needed' "${without[@]}"
     expect_cause "$(line it ucm 'rxe0 1')" no-endpoint 'the device cannot make the queues needed' "${without[@]}"
+}
+
+case_debians_entries_fail_in_silence_beside_other_devices() {
+    DAT_OVERRIDE=/run/debian.conf expect_exit 0 try_each
+    expect_within "$output" 'ofa-v2-cma-roe-eth2 fails'
+    expect_equal "$(grep -v ' fails$' <<<"$output")$errors" ''
 }
 
 case_a_generated_file_opens() {

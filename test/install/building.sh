@@ -54,6 +54,7 @@ copy_packages() {
     mkdir -p "$1"/var/lib/dpkg/{info,updates}
     cp /var/lib/dpkg/status "$1/var/lib/dpkg"
     cp /var/lib/dpkg/info/format "$1/var/lib/dpkg/info"
+    (cd /var/lib/dpkg/info && printf '%s\0' *.list) | (cd "$1/var/lib/dpkg/info" && xargs -0 touch)
     local package
     for package in "${@:2}"; do
         cp /var/lib/dpkg/info/"$package"[.:]* "$1/var/lib/dpkg/info"
