@@ -4,6 +4,7 @@
 #include "test/support/process.h"
 #include "test/support/suite.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 
 enum {
@@ -21,7 +22,8 @@ static void run_with_absent_devices(const char *role)
 	for (int i = 0; i < ENTRIES; i++)
 		dprintf(file, "absent-%d u2.0 nonthreadsafe default \"%s\" dapl.2.0 \"192.0.2.254 1\" \"\"\n", i,
 			library);
-	snprintf(path, sizeof(path), "/proc/%d/fd/%d", (int)getpid(), file);
+	require(fcntl(file, F_SETFD, 0) == 0);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
 	set_environment("DAT_OVERRIDE", path);
 	expect_clean_exit(spawn_role(role));
 }

@@ -66,7 +66,7 @@ static void assert_reachable(const struct side *client, const struct side *serve
 PAIR_TEST(qualifiers_may_be_small_or_a_pid_or_have_64_bits)
 {
 	/* Only root may bind the ports that some providers give to the smallest qualifiers. */
-	const DAT_CONN_QUAL small = geteuid() == 0 ? 80 : 1024;
+	const DAT_CONN_QUAL small = geteuid() == 0 || is_provider(server, "SOFT") ? 80 : 1024;
 	const DAT_CONN_QUAL qualifiers[] = { small, 70000, (UINT64_C(1) << 40) + 5000 };
 
 	for (size_t i = 0; i < COUNT_OF(qualifiers); i++) {
@@ -90,8 +90,7 @@ PAIR_TEST(each_listener_on_any_qualifier_gets_its_own)
 PAIR_TEST(a_busy_qualifier_is_refused_and_its_listener_goes_on)
 {
 	assert_error(try_listen(server, server->qualifier), DAT_CONN_QUAL_IN_USE, DAT_NO_SUBTYPE);
-	/* On ucm each opened adapter has an address, and so qualifiers, of its own. */
-	if (is_provider(client, "UCM")) {
+	if (!shares_qualifiers(client, address_of(server))) {
 		assert_ok(try_listen(client, server->qualifier));
 		assert_reachable(server, client);
 	} else {

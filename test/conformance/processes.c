@@ -1,29 +1,16 @@
 /* Peers in other processes, their death, and fork. */
 #include "test/support/child.h"
+#include "test/support/remote.h"
 #include "test/support/suite.h"
 
 #include <stdlib.h>
 
-/* What a child tells its parent, once it listens. */
-struct introduction {
-	struct sockaddr_in6 address;
-	DAT_CONN_QUAL qualifier;
-	struct buffer buffer;
-};
-
 static const struct side *listen_for_parent(void)
 {
 	const struct side *side = open_listening_side();
-	struct introduction introduction = { .qualifier = side->qualifier, .buffer = side->buffer };
 
-	memcpy(&introduction.address, address_of(side), sizeof(introduction.address));
-	channel_send(PARENT_CHANNEL, &introduction, sizeof(introduction));
+	introduce(side);
 	return side;
-}
-
-static void tell_parent(void)
-{
-	channel_send(PARENT_CHANNEL, "", 1);
 }
 
 static const struct side *accept_parent(void)
@@ -43,7 +30,7 @@ struct peer {
 	struct side side;
 };
 
-/* Returns once the child has called tell_parent. */
+/* Returns once the child has called tell_partner. */
 static struct peer *start_connecting(const struct side *side, const char *role)
 {
 	struct peer *peer = scratch(sizeof(*peer));
@@ -71,7 +58,7 @@ CHILD_ROLE(echo)
 {
 	const struct side *side = accept_parent();
 
-	tell_parent();
+	tell_partner();
 	expect_success(side->recv_evd, 0);
 	assert_true(slots_arrived(side, 0, 2));
 	assert_ok(post_send(side, 0, NO_FLAGS));
@@ -96,7 +83,7 @@ SIDE_TEST(two_processes_exchange_data_and_part)
 CHILD_ROLE(stay_connected)
 {
 	accept_parent();
-	tell_parent();
+	tell_partner();
 	channel_await_end(PARENT_CHANNEL);
 }
 
@@ -104,7 +91,7 @@ SIDE_TEST(another_process_holds_its_qualifier_until_it_dies_if_it_has_the_same_a
 {
 	struct peer *peer = connect_to_child(side, "stay_connected");
 
-	if (is_provider(side, "UCM")) {
+	if (!shares_qualifiers(side, (DAT_SOCK_ADDR *)&peer->introduction.address)) {
 		assert_memory_not_equal(address_of(side), &peer->introduction.address, sizeof(struct sockaddr_in6));
 		assert_ok(try_listen(side, peer->introduction.qualifier));
 		return;
@@ -194,7 +181,7 @@ TEST(writes_to_a_dead_peer_complete_in_error)
 CHILD_ROLE(leave_a_request_unanswered)
 {
 	expect_request(listen_for_parent());
-	tell_parent();
+	tell_partner();
 	channel_await_end(PARENT_CHANNEL);
 }
 
@@ -214,7 +201,7 @@ TEST(a_listeners_death_ends_the_attempt_that_it_left_unanswered)
 CHILD_ROLE(exit_while_connected)
 {
 	accept_parent();
-	tell_parent();
+	tell_partner();
 	exit(EXIT_SUCCESS);
 }
 

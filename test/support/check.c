@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 void fail_at(struct place place, const char *format, ...)
 {
@@ -48,22 +49,32 @@ bool bytes_are(const void *bytes, size_t size, uint8_t value)
 	return size == 0 || (byte[0] == value && memcmp(byte, byte + 1, size - 1) == 0);
 }
 
-/* The period is prime, so data shifted by a power of two does not match. */
+/* It is prime, so data shifted by a power of two does not match. */
+enum {
+	PERIOD = 251
+};
+
 static uint8_t pattern_byte(size_t position, uint64_t seed)
 {
-	return (uint8_t)(1 + (position + seed * 37) % 251);
+	return (uint8_t)(1 + (position + seed * 37) % PERIOD);
 }
 
 void fill_pattern(void *bytes, size_t size, uint64_t seed)
 {
-	for (size_t i = 0; i < size; i++)
-		((uint8_t *)bytes)[i] = pattern_byte(i, seed);
+	uint8_t *byte = bytes;
+
+	for (size_t i = 0; i < MIN(size, PERIOD); i++)
+		byte[i] = pattern_byte(i, seed);
+	for (size_t filled = PERIOD; filled < size; filled *= 2)
+		memcpy(byte + filled, byte, MIN(filled, size - filled));
 }
 
 bool has_pattern(const void *bytes, size_t size, uint64_t seed)
 {
-	for (size_t i = 0; i < size; i++)
-		if (((const uint8_t *)bytes)[i] != pattern_byte(i, seed))
+	const uint8_t *byte = bytes;
+
+	for (size_t i = 0; i < MIN(size, PERIOD); i++)
+		if (byte[i] != pattern_byte(i, seed))
 			return false;
-	return true;
+	return size <= PERIOD || memcmp(byte, byte + PERIOD, size - PERIOD) == 0;
 }

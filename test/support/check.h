@@ -15,6 +15,7 @@
 #include <dat2/dat_ib_extensions.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MAY_BE_UNUSED __attribute__((unused))
 
 /* Helpers report the line of the test that called them. */
 struct place {

@@ -2,8 +2,10 @@
 
 #include "test/support/cleanup.h"
 #include "test/support/clock.h"
+#include "test/support/isolation.h"
 #include "test/support/side.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -17,6 +19,8 @@
 enum {
 	CHILD_PATIENCE_MS = 3 * PATIENCE / MILLISECOND
 };
+
+bool roles_run_apart;
 
 static bool end_process(struct child *child)
 {
@@ -44,36 +48,81 @@ static struct child *adopt(pid_t pid, int channel)
 	return child;
 }
 
-struct child *spawn_program(char *const arguments[])
+static pid_t spawn_beside(char *const arguments[], int input)
 {
 	posix_spawn_file_actions_t actions;
-	int ends[2];
 	pid_t pid;
 
-	require(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0);
 	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, ends[1], PARENT_CHANNEL);
+	posix_spawn_file_actions_adddup2(&actions, input, PARENT_CHANNEL);
 	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
 
 	const int error = posix_spawn(&pid, arguments[0], &actions, NULL, arguments, environ);
 
 	posix_spawn_file_actions_destroy(&actions);
-	close(ends[1]);
+	errno = error;
+	return error ? -1 : pid;
+}
 
-	struct child *child = adopt(error ? 0 : pid, ends[0]);
+/* It takes over both ends of the channel. */
+static struct child *spawn(char *const arguments[], bool apart, int our_end, int its_end)
+{
+	const pid_t pid = (apart ? spawn_apart : spawn_beside)(arguments, its_end);
+	const int error = errno;
+	struct child *child = adopt(pid < 0 ? 0 : pid, our_end);
 
-	if (error)
+	close(its_end);
+	if (pid < 0)
 		fail_at(HERE, "cannot run %s: %s", arguments[0], strerror(error));
 	return child;
 }
 
-struct child *spawn_role(const char *role)
+static struct child *spawn_with_channel(char *const arguments[], bool apart)
 {
-	char self[] = "/proc/self/exe";
-	char option[128];
+	int ends[2];
+
+	require(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0);
+	return spawn(arguments, apart, ends[0], ends[1]);
+}
+
+struct child *spawn_program(char *const arguments[])
+{
+	return spawn_with_channel(arguments, false);
+}
+
+static char **role_arguments(const char *role)
+{
+	static char self[] = "/proc/self/exe", option[128], *arguments[] = { self, option, NULL, NULL };
 
 	snprintf(option, sizeof(option), "--role=%s", role);
-	return spawn_program((char *[]){ self, option, provider_name, NULL });
+	arguments[2] = provider_name;
+	return arguments;
+}
+
+struct child *spawn_role(const char *role)
+{
+	return spawn_with_channel(role_arguments(role), roles_run_apart);
+}
+
+struct child *spawn_partner(struct child *first, const char *role)
+{
+	const int channel = first->channel;
+
+	first->channel = -1;
+	set_environment(SECOND_PARTNER_VARIABLE, "1");
+
+	struct child *second = spawn(role_arguments(role), roles_run_apart, -1, channel);
+
+	unsetenv(SECOND_PARTNER_VARIABLE);
+	return second;
+}
+
+void run_partners(const char *first_role, const char *second_role)
+{
+	struct child *first = spawn_role(first_role);
+
+	expect_clean_exit(spawn_partner(first, second_role));
+	expect_clean_exit(first);
 }
 
 struct child *fork_child(bool (*body)(void *argument), void *argument)
@@ -90,7 +139,7 @@ struct child *fork_child(bool (*body)(void *argument), void *argument)
 	return adopt(pid, -1);
 }
 
-void expect_clean_exit(struct child *child)
+static int await_exit(struct child *child)
 {
 	const uint64_t deadline = now() + (uint64_t)CHILD_PATIENCE_MS * MILLISECOND;
 	int status = 0;
@@ -100,7 +149,19 @@ void expect_clean_exit(struct child *child)
 		pause_for(5 * (uint64_t)MILLISECOND);
 	}
 	child->pid = 0;
-	if (!WIFEXITED(status) || WEXITSTATUS(status) != EXIT_SUCCESS)
+	return status;
+}
+
+bool exits_cleanly(struct child *child)
+{
+	return await_exit(child) == 0;
+}
+
+void expect_clean_exit(struct child *child)
+{
+	const int status = await_exit(child);
+
+	if (status != 0)
 		fail_at(HERE, "the child ended with wait status %#x", (unsigned int)status);
 }
 

@@ -9,18 +9,29 @@
 /* A spawned child's end of its channel. */
 #define PARENT_CHANNEL STDIN_FILENO
 
+/* Set in the environment of a child that spawn_partner started. */
+#define SECOND_PARTNER_VARIABLE "TEST_SECOND_PARTNER"
+
 struct child {
 	pid_t pid;
 	int channel;
 };
 
+/* Whether each role gets a user namespace and a PID namespace of its own. */
+extern bool roles_run_apart;
+
 /* The child's standard output is discarded. */
 struct child *spawn_program(char *const arguments[]);
 /* Runs this program again, as the CHILD_ROLE of that name. */
 struct child *spawn_role(const char *role);
+/* Runs another role, whose channel leads to the first child in place of this process. */
+struct child *spawn_partner(struct child *first, const char *role);
+/* Runs two such roles to their clean ends. */
+void run_partners(const char *first_role, const char *second_role);
 /* A plain fork, with no channel. The child exits with 0 if the function, which must not assert, says true. */
 struct child *fork_child(bool (*body)(void *argument), void *argument);
 
+bool exits_cleanly(struct child *child);
 void expect_clean_exit(struct child *child);
 void kill_child(struct child *child);
 

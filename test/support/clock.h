@@ -15,6 +15,8 @@ enum {
 uint64_t now(void);
 uint64_t processor_time(void);
 void pause_for(uint64_t duration);
+/* Looks at a byte without a pause and without any call, as MPI libraries do, until it holds something else. */
+void spin_until_changed(const uint8_t *byte, uint8_t old);
 
 /* Evaluates the condition again and again until it holds. */
 #define assert_eventually(condition)                                                                                   \

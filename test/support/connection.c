@@ -20,6 +20,12 @@ bool same_host(const DAT_SOCK_ADDR *left, const DAT_SOCK_ADDR *right)
 	return memcmp((const char *)left + at, (const char *)right + at, size) == 0;
 }
 
+/* On ucm each opened adapter has an address, and so qualifiers, of its own. */
+bool shares_qualifiers(const struct side *side, const DAT_SOCK_ADDR *address)
+{
+	return !is_provider(side, "UCM") && same_host(address_of(side), address);
+}
+
 void start_listening(struct side *side)
 {
 	assert_ok(dat_psp_create_any(side->ia, &side->qualifier, side->cr_evd, DAT_PSP_CONSUMER_FLAG, &side->psp));

@@ -7,6 +7,9 @@ DAT_IA_ADDRESS_PTR address_of(const struct side *side);
 /* Whether two addresses have one family and one host, whatever their ports. */
 bool same_host(const DAT_SOCK_ADDR *left, const DAT_SOCK_ADDR *right);
 
+/* Whether a listener at that address keeps this side from listening on its qualifier. */
+bool shares_qualifiers(const struct side *side, const DAT_SOCK_ADDR *address);
+
 /* Listens on a qualifier of the provider's choice. */
 void start_listening(struct side *side);
 struct side *open_listening_side(void);

@@ -24,6 +24,21 @@ DAT_EVENT next_event_at(struct place place, DAT_EVD_HANDLE evd)
 	return event;
 }
 
+DAT_EVENT poll_event_at(struct place place, DAT_EVD_HANDLE evd)
+{
+	const uint64_t start = now();
+	DAT_RETURN status;
+	DAT_EVENT event;
+
+	prefill(event);
+	do
+		status = dat_evd_dequeue(evd, &event);
+	while (DAT_GET_TYPE(status) == DAT_QUEUE_EMPTY && now() - start < PATIENCE);
+	check_status(place, "dat_evd_dequeue", status, DAT_SUCCESS, UINT32_MAX);
+	check_equal(place, "evd_handle", (uintptr_t)event.evd_handle, (uintptr_t)evd);
+	return event;
+}
+
 DAT_EVENT expect_event_at(struct place place, DAT_EVD_HANDLE evd, uint32_t number)
 {
 	const DAT_EVENT event = next_event_at(place, evd);
@@ -50,6 +65,15 @@ void expect_connection_end_at(struct place place, const struct side *side)
 	if (event.event_number != DAT_CONNECTION_EVENT_BROKEN)
 		check_equal(place, "event_number", event.event_number, DAT_CONNECTION_EVENT_DISCONNECTED);
 	check_equal(place, "ep_handle", (uintptr_t)event.event_data.connect_event_data.ep_handle, (uintptr_t)side->ep);
+}
+
+DAT_COUNT expect_async_event_at(struct place place, const struct side *side, uint32_t number, DAT_HANDLE handle)
+{
+	const DAT_ASYNCH_ERROR_EVENT_DATA data =
+		expect_event_at(place, side->async_evd, number).event_data.asynch_error_event_data;
+
+	check_equal(place, "dat_handle", (uintptr_t)data.dat_handle, (uintptr_t)handle);
+	return data.reason;
 }
 
 static DAT_DTO_COMPLETION_EVENT_DATA check_completion(struct place place, const DAT_EVENT *event, uint64_t cookie,

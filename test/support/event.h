@@ -7,6 +7,10 @@
 #define next_event(evd) next_event_at(HERE, evd)
 DAT_EVENT next_event_at(struct place place, DAT_EVD_HANDLE evd);
 
+/* The same by dequeues alone, without a pause. */
+#define poll_event(evd) poll_event_at(HERE, evd)
+DAT_EVENT poll_event_at(struct place place, DAT_EVD_HANDLE evd);
+
 #define expect_event(evd, number) expect_event_at(HERE, evd, number)
 DAT_EVENT expect_event_at(struct place place, DAT_EVD_HANDLE evd, uint32_t number);
 
@@ -17,6 +21,10 @@ DAT_CONNECTION_EVENT_DATA expect_connection_event_at(struct place place, const s
 /* DISCONNECTED or BROKEN: either may report what went wrong at the other end. */
 #define expect_connection_end(side) expect_connection_end_at(HERE, side)
 void expect_connection_end_at(struct place place, const struct side *side);
+
+/* The next event on the side's asynchronous EVD is about this object. Returns its reason. */
+#define expect_async_event(side, name, handle) expect_async_event_at(HERE, side, DAT_ASYNC_ERROR_##name, handle)
+DAT_COUNT expect_async_event_at(struct place place, const struct side *side, uint32_t number, DAT_HANDLE handle);
 
 /* An ordinary completion, not an extension's. */
 #define expect_completion(evd, cookie, status) expect_completion_at(HERE, evd, cookie, status)

@@ -58,7 +58,7 @@ static bool close_descriptor(void *descriptor)
 	return close((int)(intptr_t)descriptor) == 0;
 }
 
-static int close_at_end(int descriptor)
+int close_at_end(int descriptor)
 {
 	require(descriptor >= 0);
 	defer(RELEASE_MEMORY, close_descriptor, (void *)(intptr_t)descriptor);

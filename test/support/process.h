@@ -11,6 +11,8 @@ size_t count_descriptors(void);
 size_t count_inheritable_descriptors(void);
 bool is_readable(int descriptor);
 
+/* Closes a descriptor when the test ends, and fails if it is none. */
+int close_at_end(int descriptor);
 /* An empty file with no name, closed when the test ends. */
 int scratch_file(void);
 

@@ -202,10 +202,16 @@ DAT_RETURN try_register(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, void *bytes, DAT_VLE
 			      DAT_MEM_PRIV_ALL_FLAG, DAT_VA_TYPE_VA, lmr, NULL, NULL, NULL, NULL);
 }
 
+/* Only ThreadSanitizer has it. */
+__attribute__((weak)) void AnnotateBenignRaceSized(const char *file, int line, void *bytes, size_t size,
+						   const char *why);
+
 struct buffer register_memory(const struct side *side, void *bytes, size_t size, DAT_MEM_PRIV_FLAGS rights)
 {
 	struct buffer buffer = { .bytes = bytes };
 
+	if (AnnotateBenignRaceSized)
+		AnnotateBenignRaceSized(__FILE__, __LINE__, bytes, size, "the peer orders accesses, out of its sight");
 	assert_ok(dat_lmr_create(side->ia, DAT_MEM_TYPE_VIRTUAL, (DAT_REGION_DESCRIPTION){ .for_va = bytes }, size,
 				 side->pz, rights, DAT_VA_TYPE_VA, &buffer.lmr, &buffer.lmr_context,
 				 &buffer.rmr_context, NULL, NULL));

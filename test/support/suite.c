@@ -1,5 +1,7 @@
 #include "test/support/suite.h"
 
+#include "test/support/child.h"
+#include "test/support/isolation.h"
 #include "test/support/origin.h"
 
 #include <fnmatch.h>
@@ -19,6 +21,7 @@ struct options {
 	const char *pattern;
 	const char *role;
 	bool without_adapter;
+	bool without_cross_memory;
 	bool list;
 };
 
@@ -166,6 +169,8 @@ static bool parse_options(int argc, char **argv, struct options *options)
 	static const struct option known[] = {
 		{ "no-adapter", no_argument, NULL, 'n' },
 		{ "second", required_argument, NULL, 's' },
+		{ "no-cross-memory", no_argument, NULL, 'm' },
+		{ "apart", no_argument, NULL, 'a' },
 		{ "list", no_argument, NULL, 'l' },
 		{ "role", required_argument, NULL, 'r' },
 		{ 0 },
@@ -176,6 +181,10 @@ static bool parse_options(int argc, char **argv, struct options *options)
 			options->without_adapter = true;
 		else if (option == 's')
 			second_provider_name = optarg;
+		else if (option == 'm')
+			options->without_cross_memory = true;
+		else if (option == 'a')
+			roles_run_apart = true;
 		else if (option == 'l')
 			options->list = true;
 		else if (option == 'r')
@@ -202,9 +211,15 @@ int run_suite(int argc, char **argv)
 			"                     or, after !, for those to leave out\n"
 			"  --no-adapter       leave out the group \"adapter\", which only an RDMA device can pass\n"
 			"  --second PROVIDER  an adapter with another address, for the tests that need two\n"
+			"  --no-cross-memory  deny the system calls that reach another process's memory\n"
+			"  --apart            give each spawned end a user and a PID namespace of its own\n"
 			"  --list             print the tests instead of running them\n",
 			argv[0]);
 		return EXIT_USAGE;
+	}
+	if (options.without_cross_memory && !deny_cross_memory()) {
+		perror("seccomp");
+		return EXIT_FAILURE;
 	}
 	if (options.role)
 		return run_role(options.role);

@@ -59,7 +59,7 @@ extern char *second_provider_name;
 			connect_pair(client, server);                                                                  \
 		name##_body(client, server);                                                                           \
 	}                                                                                                              \
-	static void name##_body(struct side *client, __attribute__((unused)) struct side *server)
+	static void name##_body(MAY_BE_UNUSED struct side *client, MAY_BE_UNUSED struct side *server)
 
 /* A test that is given two sides, client and server, of which the server listens. */
 #define PAIR_TEST(name) TWO_SIDED_TEST(name, false)

@@ -1,0 +1,17 @@
+/* What containers and sandboxes do to a process. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* From now on no thread or child of this process can reach another's memory. False if the kernel has no seccomp. */
+bool deny_cross_memory(void);
+
+/* Skips the test unless a child could make namespaces of these kinds, such as CLONE_NEWNS. */
+void need_namespaces(int kinds);
+
+/*
+ * Runs a program as process 1 of a new PID namespace, in a new user namespace where this user has another number.
+ * Its standard output is discarded. Returns -1 and sets errno if the kernel refuses.
+ */
+pid_t spawn_apart(char *const arguments[], int input);
