@@ -21,7 +21,8 @@ struct connection_ends {
 	union address remote_address;
 	DAT_PORT_QUAL remote_qualifier;
 	DAT_PORT_QUAL local_qualifier;
-	DAT_COUNT max_reads_out; /* if the peer has a say in it, else 0 */
+	DAT_COUNT max_reads_out;   /* if the peer has a say in it, else 0 */
+	DAT_NAMED_ATTR *attribute; /* a static one that describes the connection, or null */
 };
 
 /*

@@ -125,6 +125,7 @@ static DAT_EVD_HANDLE wait_until(struct cno *cno, uint64_t deadline)
 
 		if (found || fds[1].revents || clock_now() >= deadline)
 			return found;
+		transport_expect_no_polls(cno->object.ia->device);
 		sleep_until(deadline, fds, abandon_wait, cno);
 	}
 }

@@ -96,6 +96,8 @@ DAT_RETURN ep_query(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, DAT_EP_PARA
 		.connect_evd_handle = handle_or_null((struct object *)ep->config.connect_evd),
 		.ep_attr = ep->config.attr,
 	};
+	param->ep_attr.ep_provider_specific = ep->ends.attribute;
+	param->ep_attr.ep_provider_specific_count = ep->ends.attribute != NULL;
 	if (ep->ends.max_reads_out && ep->ends.max_reads_out < param->ep_attr.max_rdma_read_out)
 		param->ep_attr.max_rdma_read_out = ep->ends.max_reads_out;
 	return DAT_SUCCESS;

@@ -19,7 +19,7 @@ enum {
 		DAT_EP_FIELD_EP_ATTR_##mask, offsetof(DAT_EP_ATTR, member), sizeof(((DAT_EP_ATTR *)0)->member)         \
 	}
 
-/* The named attributes are left out: no provider has any, and their memory is the consumer's. */
+/* The named attributes are left out: none can be set, and their memory is the consumer's. */
 static const struct field {
 	DAT_EP_PARAM_MASK mask;
 	size_t offset;

@@ -171,7 +171,7 @@ static void disconnect_gracefully(struct ep *ep)
 
 	ep_move(ep, EP_LINGER);
 	evd_await_marker(ep->requests.evd, true);
-	if (!ep_queue_backlog(&ep->requests) || !ep_post_marker(ep)) {
+	if ((!ep_queue_backlog(&ep->requests) && !transport_qp_has_sends_in_flight(ep->qp)) || !ep_post_marker(ep)) {
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
 		return;
 	}

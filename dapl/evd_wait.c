@@ -2,6 +2,7 @@
 #include <sys/param.h>
 
 #include "dapl/evd.h"
+#include "dapl/ia.h"
 #include "dapl/status.h"
 #include "dapl/util/clock.h"
 #include "dapl/util/sleep.h"
@@ -77,6 +78,8 @@ static bool sleep_once(struct evd *evd, uint64_t deadline)
 	set_waiter(evd, WAITER_ASLEEP);
 	bell_set(&evd->bell, false);
 	if (!is_over(evd)) {
+		if (evd->cq)
+			transport_expect_no_polls(evd->object.ia->device);
 		evd_unlock(evd);
 		undisturbed = sleep_until(deadline, fds, abandon_wait, evd);
 		evd_lock(evd);

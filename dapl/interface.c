@@ -26,6 +26,20 @@ union address address_copy(const struct sockaddr *address)
 	return copy;
 }
 
+union address address_with_port(union address address, uint16_t port)
+{
+	if (address.any.sa_family == AF_INET6)
+		address.v6.sin6_port = htons(port);
+	else
+		address.v4.sin_port = htons(port);
+	return address;
+}
+
+uint16_t port_for_large_qualifier(DAT_CONN_QUAL qualifier)
+{
+	return (uint16_t)(33534 + qualifier % 32001);
+}
+
 static enum preference preference_of(const struct ifaddrs *entry)
 {
 	if (!entry || !entry->ifa_addr)

@@ -27,5 +27,10 @@ DAT_RETURN interface_find(const char *parameters, struct interface *interface);
 /* Calls `visit` for each IPv4 address of this host, in the kernel's order. False if they cannot be read. */
 bool interface_visit_ipv4(void (*visit)(const struct interface *interface, void *context), void *context);
 
+/* The address with that port. */
+union address address_with_port(union address address, uint16_t port);
+/* DAPL 2.1.10's port for a qualifier above 65,535, which cma's wire fixes. */
+uint16_t port_for_large_qualifier(DAT_CONN_QUAL qualifier);
+
 /* Copies as much of an IPv4 or IPv6 address as its family has, and zeroes the rest. */
 union address address_copy(const struct sockaddr *address);

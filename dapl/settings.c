@@ -62,6 +62,11 @@ static const struct definition {
 	[SETTING_UCM_QP_SIZE] = { "DAPL_UCM_QP_SIZE", 8, INT32_MAX, 500, "depth of the service queue pair" },
 	[SETTING_UCM_DEFAULT_PKEY] = { "DAPL_UCM_DEFAULT_PKEY", 0, 1, 0,
 				       "the service queue pair stays in the default partition" },
+	[SETTING_SOFT_PATH] = { "DAPL_SOFT_PATH", .help = "how data moves: auto, shm or tcp" },
+	[SETTING_SOFT_CROSS_MEMORY] = { "DAPL_SOFT_CROSS_MEMORY", 0, 1, 1,
+					"copy straight between processes where the kernel allows it" },
+	[SETTING_SOFT_TIMEOUT_MS] = { "DAPL_SOFT_TIMEOUT_MS", 1, INT32_MAX, 30000,
+				      "how long a peer may leave a message of ours unanswered" },
 };
 
 static uint32_t replace(enum setting setting, const char *text, uint32_t value)

@@ -71,6 +71,8 @@ int transport_cq_fd(const struct cq *cq);
  * that came while it was disarmed give no notification.
  */
 bool transport_cq_rearm(struct cq *cq);
+/* A thread is about to sleep until something completes. It may hold an EVD's lock. */
+void transport_expect_no_polls(struct device *device);
 
 /* Queue pairs */
 
@@ -122,6 +124,8 @@ void transport_qp_destroy(struct qp *qp);
  * has not succeeded will now complete as flushed; false leaves them to the core.
  */
 bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_left);
+/* Whether a send that has completed may still be on its way. */
+bool transport_qp_has_sends_in_flight(struct qp *qp);
 /* The core never posts more than the QP's shape allows. `length` is the sum of the segments. */
 DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length);
 /* A request that does nothing, and whose completion shows that all before it has finished. */

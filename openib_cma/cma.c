@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "dapl/interface.h"
 #include "dapl/log.h"
 #include "dapl/settings.h"
 #include "dapl/util/nonblocking.h"
@@ -10,14 +11,8 @@
 
 union address cma_service_address(union address address, DAT_CONN_QUAL qualifier)
 {
-	/* DAPL 2.1.10's mapping, which the wire fixes. */
-	const uint16_t port = (uint16_t)(qualifier <= UINT16_MAX ? qualifier : 33534 + qualifier % 32001);
-
-	if (address.any.sa_family == AF_INET6)
-		address.v6.sin6_port = htons(port);
-	else
-		address.v4.sin_port = htons(port);
-	return address;
+	return address_with_port(address,
+				 qualifier <= UINT16_MAX ? (uint16_t)qualifier : port_for_large_qualifier(qualifier));
 }
 
 DAT_RETURN cma_failure(const char *call)

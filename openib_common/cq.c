@@ -148,6 +148,11 @@ bool channel_rearm(struct ibv_comp_channel *channel)
 	return was_readable;
 }
 
+void transport_expect_no_polls(struct device *device)
+{
+	(void)device; /* it works by itself */
+}
+
 bool transport_cq_rearm(struct cq *cq)
 {
 	return channel_rearm(cq->channel);

@@ -108,6 +108,12 @@ void transport_qp_destroy(struct qp *qp)
 	free(qp);
 }
 
+bool transport_qp_has_sends_in_flight(struct qp *qp)
+{
+	(void)qp;
+	return false;
+}
+
 static bool move_to(const struct qp *qp, enum ibv_qp_state state)
 {
 	struct ibv_qp_attr attr = { .qp_state = state };

@@ -1,14 +1,7 @@
 /* The requester: dial, send the request, take the answer, confirm it. */
 #include <errno.h>
 
-#include "dapl/util/clock.h"
 #include "openib_scm/scm.h"
-
-/* Programs tell a peer to connect just before they listen. The pause doubles. */
-enum {
-	MOST_ATTEMPTS = 5
-};
-#define FIRST_PAUSE (6 * MILLISECOND)
 
 /* False, with errno set, unless the request has gone. EAGAIN means that TCP is still connecting. */
 static bool send_request(struct scm_connection *connection)
@@ -32,7 +25,7 @@ static bool dial(struct scm_connection *connection)
 	const struct connection_ends *ends = &connection->core.ends;
 	const struct sockaddr_in service =
 		scm_service_address(ends->remote_address.v4.sin_addr, ends->remote_qualifier);
-	const int fd = scm_socket_open();
+	const int fd = socket_open_tcp(AF_INET);
 
 	if (fd < 0)
 		return false;
@@ -42,8 +35,8 @@ static bool dial(struct scm_connection *connection)
 	/* On one host TCP has connected by now, and trying at once saves a turn of the progress thread. */
 	if (!connection->dial_error || connection->dial_error == EINPROGRESS)
 		connection->dial_error = send_request(connection) || errno == EAGAIN ? 0 : errno;
-	return scm_socket_watch(connection->cm, &connection->socket, fd,
-				connection->stage == SCM_DIALING ? EPOLLOUT : EPOLLIN);
+	return socket_watch(connection->cm->progress, &connection->socket, fd,
+			    connection->stage == SCM_DIALING ? EPOLLOUT : EPOLLIN);
 }
 
 void scm_dial_again(struct scm_connection *connection)
@@ -67,9 +60,9 @@ void scm_on_dialed(struct scm_connection *connection)
 	if (error == EAGAIN && !connection->dial_error)
 		return;
 	log_message(LOG_CONNECTIONS, "connect: %s", strerror(error));
-	scm_socket_close(cm, &connection->socket);
-	if (refused && connection->attempts < MOST_ATTEMPTS)
-		progress_start_timer(cm->progress, &connection->timer, FIRST_PAUSE << (connection->attempts - 1));
+	socket_close(cm->progress, &connection->socket);
+	if (refused && socket_redial_pause(connection->attempts))
+		progress_start_timer(cm->progress, &connection->timer, socket_redial_pause(connection->attempts));
 	else
 		scm_report_end(connection, refused ? END_REFUSED : END_UNREACHABLE, NO_PRIVATE_DATA);
 }
@@ -140,7 +133,7 @@ DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL
 	made->core.ends.remote_qualifier = qualifier;
 	if (scm_begin_handshake(made, NULL)) {
 		write_request(made, terms);
-		ret = dial(made) ? DAT_SUCCESS : scm_failure("socket");
+		ret = dial(made) ? DAT_SUCCESS : socket_failure("socket");
 	}
 	if (ret == DAT_SUCCESS)
 		*connection = &made->core;

@@ -88,8 +88,6 @@ static void on_timer(struct timer *timer)
 
 	if (connection->stage == SCM_DIALING)
 		scm_dial_again(connection);
-	else if (connection->stage == SCM_AWAITING_REQUEST)
-		scm_connection_free(connection);
 	else
 		scm_report_end(connection, connection->stage == SCM_CONNECTED ? END_DISCONNECTED : END_FAILED,
 			       NO_PRIVATE_DATA);
@@ -110,9 +108,9 @@ struct scm_connection *scm_connection_new(struct cm *cm, enum scm_stage stage)
 
 void scm_connection_free(struct scm_connection *connection)
 {
-	scm_leave_listener(connection);
+	doorway_forget(&connection->stranger);
 	progress_cancel_timer(connection->cm->progress, &connection->timer);
-	scm_socket_close(connection->cm, &connection->socket);
+	socket_close(connection->cm->progress, &connection->socket);
 	free(connection);
 }
 

@@ -1,49 +1,14 @@
 /* Listening, up to the moment when a client has sent a sound request. */
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "dapl/util/clock.h"
 #include "openib_scm/scm.h"
 
-/* Beyond this many clients that have not yet sent their request, the oldest is dropped. */
-enum {
-	MOST_STRANGERS = 4096
-};
-/* With no descriptor to spare, the socket stays readable. Clients wait in its backlog meanwhile. */
-#define SHORTAGE_PAUSE (100 * MILLISECOND)
-
-/* By then a real client has sent its request, and a silent one may make room for it. */
-#define TIME_TO_SPEAK SECOND
-
 struct listener {
+	struct doorway doorway;
 	struct cm *cm;
 	struct psp *psp;
-	struct watch socket;
-	struct timer pause;
-	struct list strangers;
-	size_t stranger_count;
 };
-
-void scm_leave_listener(struct scm_connection *connection)
-{
-	if (!connection->listener)
-		return;
-	list_remove(&connection->link);
-	connection->listener->stranger_count--;
-	connection->listener = NULL;
-}
-
-static struct scm_connection *oldest_stranger(const struct listener *listener)
-{
-	return container_of(listener->strangers.next, struct scm_connection, link);
-}
-
-static bool has_silent_stranger(const struct listener *listener)
-{
-	return listener->stranger_count &&
-	       clock_now() + listener->cm->patience - oldest_stranger(listener)->timer.deadline > TIME_TO_SPEAK;
-}
 
 void scm_on_request(struct scm_connection *connection)
 {
@@ -62,11 +27,10 @@ void scm_on_request(struct scm_connection *connection)
 		return;
 	}
 
-	struct psp *psp = connection->listener->psp;
+	struct psp *psp = container_of(connection->stranger.doorway, struct listener, doorway)->psp;
 	struct connection_ends *ends = &connection->core.ends;
 
-	scm_leave_listener(connection);
-	progress_cancel_timer(connection->cm->progress, &connection->timer);
+	doorway_forget(&connection->stranger);
 	connection->stage = SCM_UNANSWERED;
 	connection->input_size = 0;
 	connection->core.datagrams = request->source.qp_type == IBV_QPT_UD;
@@ -75,97 +39,58 @@ void scm_on_request(struct scm_connection *connection)
 	psp_report_request(psp, &connection->core, message_data(request));
 }
 
-static void greet(struct listener *listener, int fd)
+static void greet(struct doorway *doorway, int fd)
 {
-	struct cm *cm = listener->cm;
+	struct cm *cm = container_of(doorway, struct listener, doorway)->cm;
 	struct scm_connection *connection = scm_connection_new(cm, SCM_AWAITING_REQUEST);
 
 	if (!connection) {
 		close(fd);
 		return;
 	}
-	if (!scm_socket_watch(cm, &connection->socket, fd, EPOLLIN)) {
+	if (!socket_watch(cm->progress, &connection->socket, fd, EPOLLIN)) {
 		scm_connection_free(connection);
 		return;
 	}
-	if (listener->stranger_count == MOST_STRANGERS)
-		scm_connection_free(oldest_stranger(listener));
-	connection->listener = listener;
-	list_append(&listener->strangers, &connection->link);
-	listener->stranger_count++;
-	progress_start_timer(cm->progress, &connection->timer, cm->patience);
+	doorway_admit(doorway, &connection->stranger);
 	scm_on_request(connection); /* it is usually there already */
 }
 
-static void on_client(struct watch *socket)
+static void drop(struct stranger *stranger)
 {
-	struct listener *listener = container_of(socket, struct listener, socket);
-	const int fd = accept4(socket->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-
-	if (fd >= 0) {
-		greet(listener, fd);
-	} else if ((errno == EMFILE || errno == ENFILE) && has_silent_stranger(listener)) {
-		scm_connection_free(oldest_stranger(listener));
-	} else if (errno == EMFILE || errno == ENFILE || errno == ENOMEM || errno == ENOBUFS) {
-		log_message(LOG_CONNECTIONS, "accept: %m");
-		progress_change_watch(listener->cm->progress, socket, 0);
-		progress_start_timer(listener->cm->progress, &listener->pause, SHORTAGE_PAUSE);
-	}
-}
-
-static void on_pause_over(struct timer *pause)
-{
-	struct listener *listener = container_of(pause, struct listener, pause);
-
-	progress_change_watch(listener->cm->progress, &listener->socket, EPOLLIN);
-}
-
-static DAT_RETURN start(struct listener *listener, DAT_CONN_QUAL qualifier)
-{
-	const DAT_RETURN in_use = failure(DAT_CONN_QUAL_IN_USE, DAT_NO_SUBTYPE);
-	const struct sockaddr_in service = scm_service_address(listener->cm->address.sin_addr, qualifier);
-
-	/* Port 0 and the privileged ones count as taken, so that a program goes on to the next. */
-	if (!service.sin_port)
-		return in_use;
-
-	const int fd = listener->socket.fd = scm_socket_open();
-
-	if (fd < 0)
-		return scm_failure("socket");
-	if (bind(fd, (const struct sockaddr *)&service, sizeof(service)) != 0 || listen(fd, SOMAXCONN) != 0)
-		return errno == EADDRINUSE || errno == EACCES ? in_use : scm_failure("listening");
-	return scm_socket_watch(listener->cm, &listener->socket, fd, EPOLLIN) ? DAT_SUCCESS : scm_failure("epoll");
+	scm_connection_free(container_of(stranger, struct scm_connection, stranger));
 }
 
 DAT_RETURN cm_listen(struct cm *cm, struct psp *psp, DAT_CONN_QUAL qualifier, struct listener **listener)
 {
+	const struct sockaddr_in service = scm_service_address(cm->address.sin_addr, qualifier);
+
+	/* Port 0 counts as taken, so that a program goes on to the next. */
+	if (!service.sin_port)
+		return failure(DAT_CONN_QUAL_IN_USE, DAT_NO_SUBTYPE);
+
 	struct listener *made = malloc(sizeof(*made));
 
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
 	*made = (struct listener){
+		.doorway = { .progress = cm->progress, .patience = cm->patience, .greet = greet, .drop = drop },
 		.cm = cm,
 		.psp = psp,
-		.socket = { .fd = -1, .ready = on_client },
-		.pause.expired = on_pause_over,
 	};
-	list_init(&made->strangers);
 
-	const DAT_RETURN ret = start(made, qualifier);
+	const DAT_RETURN ret = doorway_open(&made->doorway, socket_open_tcp(AF_INET), (const struct sockaddr *)&service,
+					    sizeof(service));
 
 	if (ret == DAT_SUCCESS)
 		*listener = made;
 	else
-		cm_stop_listening(made);
+		free(made);
 	return ret;
 }
 
 void cm_stop_listening(struct listener *listener)
 {
-	while (listener->stranger_count)
-		scm_connection_free(oldest_stranger(listener));
-	progress_cancel_timer(listener->cm->progress, &listener->pause);
-	scm_socket_close(listener->cm, &listener->socket);
+	doorway_close(&listener->doorway);
 	free(listener);
 }

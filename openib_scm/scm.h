@@ -1,6 +1,8 @@
 /* The connection manager that trades QP details over a TCP socket, which then stays open to show the peer's end. */
 #pragma once
 
+#include "dapl/doorway.h"
+#include "dapl/socket.h"
 #include "openib_common/handshake.h"
 
 struct cm {
@@ -34,9 +36,7 @@ struct scm_connection {
 	int dial_error; /* what the present attempt has failed with, if it has */
 	struct ibv_gid_entry better_gid;
 
-	/* An acceptor's, while it awaits the request. */
-	struct listener *listener;
-	struct list link;
+	struct stranger stranger; /* an acceptor's, while it awaits the request */
 
 	size_t input_size;
 	uint8_t input[MESSAGE_MAX_SIZE + WORD_SIZE];
@@ -47,17 +47,13 @@ static inline struct scm_connection *scm_connection_of(struct connection *connec
 	return container_of(connection, struct scm_connection, core);
 }
 
-/* socket.c */
-
-struct sockaddr_in scm_service_address(struct in_addr host, DAT_CONN_QUAL qualifier);
-/* A socket with keep-alive, which those that it accepts inherit. -1 on failure. */
-int scm_socket_open(void);
-/* Takes over the socket, and closes it on failure. */
-bool scm_socket_watch(struct cm *cm, struct watch *socket, int fd, uint32_t epoll_events);
-/* Does nothing if it is closed already. */
-void scm_socket_close(struct cm *cm, struct watch *socket);
-/* The code for a socket call that has failed and set errno. */
-DAT_RETURN scm_failure(const char *call);
+/* DAPL 2.1.10's mapping, which the wire fixes. */
+static inline struct sockaddr_in scm_service_address(struct in_addr host, DAT_CONN_QUAL qualifier)
+{
+	return (struct sockaddr_in){ .sin_family = AF_INET,
+				     .sin_port = htons((uint16_t)(qualifier + 1000)),
+				     .sin_addr = host };
+}
 
 /* connection.c: what both roles share. */
 
@@ -84,7 +80,5 @@ void scm_dial_again(struct scm_connection *connection);
 /* listen.c and accept.c: the acceptor's. */
 
 void scm_on_request(struct scm_connection *connection);
-/* Takes a connection off its listener's list, if it is on one. */
-void scm_leave_listener(struct scm_connection *connection);
 void scm_on_rtu(struct scm_connection *connection);
 void scm_refuse(struct scm_connection *connection, enum message_operation operation, struct private_data data);

@@ -1,21 +1,20 @@
-/* scm's TCP sockets. */
+#include "dapl/socket.h"
+
 #include <errno.h>
+#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
 
+#include "dapl/log.h"
+#include "dapl/status.h"
+#include "dapl/util/clock.h"
 #include "dapl/util/parent_only.h"
-#include "openib_scm/scm.h"
 
-struct sockaddr_in scm_service_address(struct in_addr host, DAT_CONN_QUAL qualifier)
-{
-	/* DAPL 2.1.10's mapping, which the wire fixes. */
-	return (struct sockaddr_in){ .sin_family = AF_INET,
-				     .sin_port = htons((uint16_t)(qualifier + 1000)),
-				     .sin_addr = host };
-}
+enum {
+	MOST_DIALS = 5
+};
 
-/* There is no TCP_NODELAY: each end waits for the other between its messages, so none is ever held back. */
-int scm_socket_open(void)
+int socket_open_tcp(sa_family_t family)
 {
 	static const struct {
 		int level;
@@ -29,38 +28,43 @@ int scm_socket_open(void)
 		{ IPPROTO_TCP, TCP_KEEPINTVL, 6 },
 		{ SOL_SOCKET, SO_KEEPALIVE, 1 },
 	};
-	const int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	const int fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
 	for (size_t i = 0; fd >= 0 && i < ARRAY_SIZE(options); i++)
 		setsockopt(fd, options[i].level, options[i].name, &options[i].value, sizeof(options[i].value));
 	return fd;
 }
 
-bool scm_socket_watch(struct cm *cm, struct watch *socket, int fd, uint32_t epoll_events)
+bool socket_watch(struct progress *progress, struct watch *socket, int fd, uint32_t epoll_events)
 {
 	socket->fd = fd;
 	parent_only_add(fd);
-	if (progress_watch(cm->progress, socket, epoll_events))
+	if (progress_watch(progress, socket, epoll_events))
 		return true;
-	scm_socket_close(cm, socket);
+	socket_close(progress, socket);
 	errno = ENOMEM;
 	return false;
 }
 
-void scm_socket_close(struct cm *cm, struct watch *socket)
+void socket_close(struct progress *progress, struct watch *socket)
 {
 	if (socket->fd < 0)
 		return;
-	progress_unwatch(cm->progress, socket);
+	progress_unwatch(progress, socket);
 	parent_only_remove(socket->fd);
 	close(socket->fd);
 	socket->fd = -1;
 }
 
-DAT_RETURN scm_failure(const char *call)
+DAT_RETURN socket_failure(const char *call)
 {
 	log_message(LOG_CONNECTIONS, "%s: %m", call);
 	if (errno == EADDRNOTAVAIL)
 		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE);
 	return out_of(DAT_RESOURCE_MEMORY);
+}
+
+uint64_t socket_redial_pause(uint32_t refusals)
+{
+	return refusals < MOST_DIALS ? (3 * MILLISECOND) << refusals : 0;
 }
