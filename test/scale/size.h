@@ -1,0 +1,13 @@
+#pragma once
+
+#include "test/support/side.h"
+
+#include <stdlib.h>
+
+/* How many connections or cycles. An emulated adapter is slow, so verbs gets its full count only with FULL=1. */
+static inline size_t scale_of(const struct side *side)
+{
+	const char *full = getenv("FULL");
+
+	return is_provider(side, "SOFT") ? 10000 : full && *full ? 1000 : 100;
+}
