@@ -38,10 +38,11 @@ SIDE_TEST(the_named_attributes_describe_the_port_in_the_customary_order)
 		{ DAT_IB_ATTR_IMMED_DATA, "^(TRUE|FALSE)$" },
 		{ DAT_IB_ATTR_UD, "^TRUE$" },
 	};
-	/* cma lacks the last. */
+	/* cma lacks the last. Counters follow. */
 	const size_t count = COUNT_OF(expected) - is_provider(side, "CMA");
 
-	assert_int_equal(side->attributes->provider.num_provider_specific_attr, count);
+	assert_int_equal(side->attributes->provider.num_provider_specific_attr,
+			 count + has_feature(side, DAT_IB_ATTR_COUNTERS));
 	for (size_t i = 0; i < count; i++) {
 		assert_attribute_matches(side, expected[i].name, expected[i].value);
 		assert_string_equal(side->attributes->provider.provider_specific_attr[i].name, expected[i].name);

@@ -5,6 +5,7 @@
 
 #include <malloc.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Makes a provider open all the descriptors that it opens only on demand. */
@@ -88,6 +89,23 @@ TEST(no_descriptor_is_inherited_across_exec)
 
 	use_everything(client, server);
 	assert_int_equal(count_inheritable_descriptors(), before);
+}
+
+/* Only a provider that listens on a socket needs one. */
+SIDE_TEST(the_search_for_a_qualifier_ends_when_descriptors_have_run_out)
+{
+	const bool needs_descriptor = is_provider(side, "SCM") || is_provider(side, "SOFT");
+	struct rlimit usual;
+
+	require(getrlimit(RLIMIT_NOFILE, &usual) == 0);
+	require(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ STDERR_FILENO + 1, usual.rlim_max }) == 0);
+
+	const DAT_RETURN status =
+		dat_psp_create_any(side->ia, &side->qualifier, side->cr_evd, DAT_PSP_CONSUMER_FLAG, &side->psp);
+
+	require(setrlimit(RLIMIT_NOFILE, &usual) == 0);
+	assert_int_equal(DAT_GET_TYPE(status), needs_descriptor ? DAT_INSUFFICIENT_RESOURCES : DAT_SUCCESS);
+	start_listening(side);
 }
 
 static volatile sig_atomic_t signalled_thread;
