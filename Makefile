@@ -50,7 +50,7 @@ TEST_PROGRAMS :=
 FOLDERS := dat dapl openib_common openib_cma openib_scm openib_ucm
 FOLDERS += examples tools/datinfo tools/datperf
 FOLDERS += bench test
-FOLDERS += $(addprefix test/,unit registry conformance cma fabric interop loss)
+FOLDERS += $(addprefix test/,unit registry conformance cma fabric interop loss soft model)
 FOLDERS += test/datinfo test/install
 FOLDERS += $(addprefix test/,datperf failures scale fuzz coverage)
 include $(addsuffix /build.mk,$(FOLDERS))

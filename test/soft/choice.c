@@ -1,0 +1,163 @@
+/* How a connection's path is chosen, forced and reported. */
+#include "test/soft/path.h"
+#include "test/support/child.h"
+#include "test/support/process.h"
+#include "test/support/remote.h"
+
+#include <stdlib.h>
+
+struct pair {
+	const struct side *client, *server;
+};
+
+static struct pair open_pair(const char *client_setting, const char *server_setting)
+{
+	force_path(client_setting);
+
+	const struct side *client = open_side();
+
+	force_path(server_setting);
+	return (struct pair){ client, open_listening_side() };
+}
+
+static void assert_pair_takes(struct pair pair, const char *path)
+{
+	connect_pair(pair.client, pair.server);
+	assert_path(pair.client, path);
+	assert_path(pair.server, path);
+	assert_connection_works(pair.client, pair.server);
+}
+
+PAIR_TEST(an_endpoint_reports_no_path_until_it_connects_and_then_shared_memory)
+{
+	assert_null(path_of(client));
+	assert_pair_takes((struct pair){ client, server }, "shm");
+	disconnect_pair(client, server, DAT_CLOSE_GRACEFUL_FLAG);
+	assert_ok(dat_ep_reset(client->ep));
+	assert_null(path_of(client));
+}
+
+TEST(either_end_may_force_a_path)
+{
+	assert_pair_takes(open_pair("auto", "auto"), "shm");
+	assert_pair_takes(open_pair("shm", "auto"), "shm");
+	assert_pair_takes(open_pair("auto", "shm"), "shm");
+	assert_pair_takes(open_pair("tcp", "auto"), "tcp");
+	assert_pair_takes(open_pair("auto", "tcp"), "tcp");
+}
+
+static void assert_no_connection(struct pair pair)
+{
+	assert_ok(try_connect(pair.client, pair.server));
+	expect_connection_event(pair.client, NON_PEER_REJECTED);
+	assert_empty(pair.server->cr_evd);
+}
+
+TEST(ends_that_force_different_paths_do_not_connect)
+{
+	assert_no_connection(open_pair("shm", "tcp"));
+	assert_no_connection(open_pair("tcp", "shm"));
+}
+
+TEST(one_listener_serves_both_paths_at_once)
+{
+	const struct pair near = open_pair("auto", "auto");
+
+	force_path("tcp");
+	assert_pair_takes((struct pair){ open_side(), sibling_of(near.server) }, "tcp");
+	assert_pair_takes(near, "shm");
+}
+
+TEST(a_setting_that_names_no_path_is_reported_and_ignored)
+{
+	struct capture *capture = begin_capture();
+	const struct pair pair = open_pair("pigeon", "auto");
+
+	assert_non_null(strstr(end_capture(capture), "DAPL_SOFT_PATH"));
+	assert_pair_takes(pair, "shm");
+}
+
+EACH_PATH_TEST(adapters_with_ipv6_addresses_connect)
+{
+	char name[] = "soft-ipv6";
+	DAT_IA_ATTR attributes;
+	DAT_HANDLE query;
+
+	if (access("/proc/net/if_inet6", F_OK) != 0)
+		skip();
+	assert_ok(dat_ib_open_query(name, &query, DAT_IA_FIELD_ALL, &attributes, 0, NULL));
+	assert_int_equal(attributes.ia_address_ptr->sa_family, AF_INET6);
+	assert_ok(dat_ib_close_query(query));
+
+	struct side *server = open_side_on(name, DAT_HANDLE_NULL);
+
+	start_listening(server);
+	assert_pair_takes((struct pair){ open_side_on(name, DAT_HANDLE_NULL), server }, getenv("DAPL_SOFT_PATH"));
+}
+
+enum {
+	OTHER_USER = 65534
+};
+
+/* The first adapter loads the provider, which the other user may not be allowed to read. */
+static void become_another_user(void)
+{
+	open_side();
+	require(setresuid(OTHER_USER, OTHER_USER, 0) == 0);
+}
+
+static void serve_on_tcp(void)
+{
+	const struct remote_end target = open_target();
+
+	assert_path(target.side, "tcp");
+	serve_round(&target, 100000, WAITING);
+	see_initiator_leave(&target);
+}
+
+static void drive_on_tcp(void)
+{
+	const struct remote_end initiator = open_initiator();
+
+	assert_path(initiator.side, "tcp");
+	drive_round(&initiator, 100000);
+	leave_target(&initiator);
+}
+
+CHILD_ROLE(our_target)
+{
+	serve_on_tcp();
+}
+
+CHILD_ROLE(our_initiator)
+{
+	drive_on_tcp();
+}
+
+CHILD_ROLE(another_users_target)
+{
+	become_another_user();
+	serve_on_tcp();
+}
+
+CHILD_ROLE(another_users_initiator)
+{
+	become_another_user();
+	drive_on_tcp();
+}
+
+static bool can_change_user(void *unused)
+{
+	(void)unused;
+	return setresuid(OTHER_USER, OTHER_USER, 0) == 0;
+}
+
+TEST(another_user_gets_tcp_in_either_role)
+{
+	if (!exits_cleanly(fork_child(can_change_user, NULL)))
+		skip();
+	/* LeakSanitizer cannot attach to a process that has changed its user. */
+	set_environment("LSAN_OPTIONS", "detect_leaks=0");
+	run_partners("another_users_target", "our_initiator");
+	run_partners("our_target", "another_users_initiator");
+}

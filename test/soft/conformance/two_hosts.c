@@ -1,0 +1,170 @@
+/*
+ * Linked into the conformance suite, this spreads its adapters over two network namespaces, "near" and "far", which
+ * test/soft/run has joined by a cable. A socket belongs to the namespace of the thread that makes it, so each call
+ * that may make one is wrapped (ld --wrap) and runs on its adapter's host. The progress thread starts there and stays.
+ */
+#include "test/soft/path.h"
+#include "test/support/child.h"
+#include "test/support/remote.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum host {
+	NEAR,
+	FAR,
+	HOSTS
+};
+
+static int namespaces[HOSTS];
+static atomic_int open_adapters[HOSTS];
+/* Where a process's first adapter goes. */
+static enum host preferred;
+
+static void enter(enum host host)
+{
+	if (setns(namespaces[host], CLONE_NEWNET) != 0) {
+		perror("cannot enter a host; use test/soft/run");
+		_exit(EXIT_FAILURE);
+	}
+}
+
+/* A test's first child prefers the far host, and a partner of that child the near one. */
+__attribute__((constructor)) static void find_hosts(int argc, char **argv)
+{
+	const bool is_role = argc > 1 && strncmp(argv[1], "--role=", strlen("--role=")) == 0;
+
+	namespaces[NEAR] = open("/run/netns/near", O_RDONLY | O_CLOEXEC);
+	namespaces[FAR] = open("/run/netns/far", O_RDONLY | O_CLOEXEC);
+	preferred = is_role && !getenv(SECOND_PARTNER_VARIABLE) ? FAR : NEAR;
+	enter(NEAR);
+}
+
+/* The near host has the odd addresses. A bad handle gets its error anywhere. */
+static enum host host_of_adapter(DAT_IA_HANDLE ia)
+{
+	DAT_IA_ATTR attributes;
+
+	if (dat_ia_query(ia, NULL, DAT_IA_FIELD_IA_ADDRESS_PTR, &attributes, 0, NULL) != DAT_SUCCESS)
+		return NEAR;
+	return ntohl(((const struct sockaddr_in *)attributes.ia_address_ptr)->sin_addr.s_addr) % 2 ? NEAR : FAR;
+}
+
+static enum host host_of_endpoint(DAT_EP_HANDLE ep)
+{
+	DAT_EP_PARAM param;
+
+	return dat_ep_query(ep, DAT_EP_FIELD_IA_HANDLE, &param) == DAT_SUCCESS ? host_of_adapter(param.ia_handle)
+									       : NEAR;
+}
+
+#define DECLARE_WRAPPED(name) __typeof__(name) __real_##name, __wrap_##name
+
+DECLARE_WRAPPED(dat_ia_openv);
+DAT_RETURN __wrap_dat_ia_openv(DAT_NAME_PTR name, DAT_COUNT length, DAT_EVD_HANDLE *async_evd, DAT_IA_HANDLE *ia,
+			       DAT_UINT32 major, DAT_UINT32 minor, DAT_BOOLEAN thread_safe)
+{
+	const enum host other = preferred == NEAR ? FAR : NEAR;
+	const enum host host = open_adapters[other] < open_adapters[preferred] ? other : preferred;
+
+	enter(host);
+
+	const DAT_RETURN status = __real_dat_ia_openv(name, length, async_evd, ia, major, minor, thread_safe);
+
+	enter(NEAR);
+	open_adapters[host] += status == DAT_SUCCESS;
+	return status;
+}
+
+DECLARE_WRAPPED(dat_ia_close);
+DAT_RETURN __wrap_dat_ia_close(DAT_IA_HANDLE ia, DAT_CLOSE_FLAGS flags)
+{
+	const enum host host = host_of_adapter(ia);
+	const DAT_RETURN status = __real_dat_ia_close(ia, flags);
+
+	open_adapters[host] -= status == DAT_SUCCESS;
+	return status;
+}
+
+#define ON_HOST(name, host, parameters, ...)                                                                           \
+	DECLARE_WRAPPED(name);                                                                                         \
+	DAT_RETURN __wrap_##name parameters                                                                            \
+	{                                                                                                              \
+		enter(host);                                                                                           \
+		const DAT_RETURN status = __real_##name(__VA_ARGS__);                                                  \
+		enter(NEAR);                                                                                           \
+		return status;                                                                                         \
+	}
+
+ON_HOST(dat_psp_create, host_of_adapter(ia),
+	(DAT_IA_HANDLE ia, DAT_CONN_QUAL qualifier, DAT_EVD_HANDLE evd, DAT_PSP_FLAGS flags, DAT_PSP_HANDLE *psp), ia,
+	qualifier, evd, flags, psp)
+ON_HOST(dat_psp_create_any, host_of_adapter(ia),
+	(DAT_IA_HANDLE ia, DAT_CONN_QUAL *qualifier, DAT_EVD_HANDLE evd, DAT_PSP_FLAGS flags, DAT_PSP_HANDLE *psp), ia,
+	qualifier, evd, flags, psp)
+ON_HOST(dat_rsp_create, host_of_adapter(ia),
+	(DAT_IA_HANDLE ia, DAT_CONN_QUAL qualifier, DAT_EP_HANDLE ep, DAT_EVD_HANDLE evd, DAT_RSP_HANDLE *rsp), ia,
+	qualifier, ep, evd, rsp)
+ON_HOST(dat_csp_create, host_of_adapter(ia),
+	(DAT_IA_HANDLE ia, DAT_COMM *comm, DAT_IA_ADDRESS_PTR address, DAT_EVD_HANDLE evd, DAT_CSP_HANDLE *csp), ia,
+	comm, address, evd, csp)
+ON_HOST(dat_ep_create, host_of_adapter(ia),
+	(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE receives, DAT_EVD_HANDLE requests,
+	 DAT_EVD_HANDLE connections, const DAT_EP_ATTR *attributes, DAT_EP_HANDLE *ep),
+	ia, pz, receives, requests, connections, attributes, ep)
+ON_HOST(dat_ep_modify, host_of_endpoint(ep), (DAT_EP_HANDLE ep, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM *param), ep,
+	mask, param)
+ON_HOST(dat_ep_connect, host_of_endpoint(ep),
+	(DAT_EP_HANDLE ep, DAT_IA_ADDRESS_PTR address, DAT_CONN_QUAL qualifier, DAT_TIMEOUT timeout, DAT_COUNT size,
+	 DAT_PVOID data, DAT_QOS qos, DAT_CONNECT_FLAGS flags),
+	ep, address, qualifier, timeout, size, data, qos, flags)
+ON_HOST(dat_ep_dup_connect, host_of_endpoint(ep),
+	(DAT_EP_HANDLE ep, DAT_EP_HANDLE model, DAT_TIMEOUT timeout, DAT_COUNT size, DAT_PVOID data, DAT_QOS qos), ep,
+	model, timeout, size, data, qos)
+ON_HOST(dat_ep_common_connect, host_of_endpoint(ep),
+	(DAT_EP_HANDLE ep, DAT_IA_ADDRESS_PTR address, DAT_TIMEOUT timeout, DAT_COUNT size, DAT_PVOID data), ep,
+	address, timeout, size, data)
+
+CONNECTED_TEST(a_tests_two_sides_are_on_different_hosts_and_choose_tcp)
+{
+	assert_false(same_host(address_of(client), address_of(server)));
+	assert_path(client, "tcp");
+	assert_path(server, "tcp");
+}
+
+CHILD_ROLE(far_target)
+{
+	const struct remote_end target = open_target();
+
+	assert_int_equal(host_of_adapter(target.side->ia), FAR);
+	see_initiator_leave(&target);
+}
+
+CHILD_ROLE(near_initiator)
+{
+	const struct remote_end initiator = open_initiator();
+
+	assert_int_equal(host_of_adapter(initiator.side->ia), NEAR);
+	assert_path(initiator.side, "tcp");
+	leave_target(&initiator);
+}
+
+TEST(two_spawned_ends_are_on_different_hosts_and_choose_tcp)
+{
+	run_partners("far_target", "near_initiator");
+}
+
+SIDE_TEST(a_connect_to_an_unused_address_on_the_cable_ends_by_its_time_out)
+{
+	struct sockaddr_in address = *(const struct sockaddr_in *)address_of(side);
+
+	address.sin_addr.s_addr = htonl(ntohl(address.sin_addr.s_addr) + 100);
+	assert_ok(try_connect_to(side->ep, (DAT_IA_ADDRESS_PTR)&address, 5000, 200 * MILLISECOND));
+
+	const DAT_EVENT_NUMBER outcome = next_event(side->connect_evd).event_number;
+
+	assert_true(outcome == DAT_CONNECTION_EVENT_TIMED_OUT || outcome == DAT_CONNECTION_EVENT_UNREACHABLE);
+}
