@@ -23,10 +23,10 @@ static bool says_absent(const char *message, const char *file)
 	return strncmp(message, file, length) == 0 && message[length] == ':' && strstr(message, strerror(ENOENT));
 }
 
-static enum library_result load(struct library *library, const char *file, const char **cause)
+static enum library_result load(struct library *library, const char *file, int scope, const char **cause)
 {
 	make_registry_global();
-	library->handle = dlopen(file, RTLD_NOW | RTLD_GLOBAL);
+	library->handle = dlopen(file, RTLD_NOW | scope);
 	if (!library->handle) {
 		*cause = dlerror();
 		return says_absent(*cause, file) ? LIBRARY_ABSENT : LIBRARY_UNUSABLE;
@@ -41,10 +41,10 @@ static enum library_result load(struct library *library, const char *file, const
 	return LIBRARY_LOADED;
 }
 
-enum library_result library_load(struct library *library, const char *file, const char **cause)
+enum library_result library_load(struct library *library, const char *file, int scope, const char **cause)
 {
 	lock_tables();
-	enum library_result result = load(library, file, cause);
+	enum library_result result = load(library, file, scope, cause);
 	unlock_tables();
 	return result;
 }

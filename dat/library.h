@@ -16,5 +16,6 @@ enum library_result {
 };
 
 /* On failure, *cause says why. That text lasts until the thread's next call of the dynamic loader. */
-enum library_result library_load(struct library *library, const char *file, const char **cause);
+/* The scope is RTLD_GLOBAL or RTLD_LOCAL. */
+enum library_result library_load(struct library *library, const char *file, int scope, const char **cause);
 void library_unload(const struct library *library);

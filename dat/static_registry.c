@@ -9,6 +9,7 @@
 #include "dat/status.h"
 #include "dat/trial.h"
 
+#include <dlfcn.h>
 #include <search.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -179,7 +180,7 @@ static bool start_candidate(struct static_entry *entry, struct candidate *candid
 {
 	const char *name = entry->key.ia_name;
 	const char *cause = NULL;
-	enum library_result result = library_load(&entry->library, candidate->file, &cause);
+	enum library_result result = library_load(&entry->library, candidate->file, RTLD_GLOBAL, &cause);
 	if (result != LIBRARY_LOADED) {
 		/* Stock files name libraries that few machines have, and programs try every entry. */
 		enum log_topic topic = result == LIBRARY_ABSENT ? TOPIC_STATIC_REGISTRY : topic_of_fault(candidate);

@@ -25,6 +25,17 @@ c scm rxe0 1 RoCE ACTIVE 192.0.2.1 ok
 d ucm rxe0 1 RoCE ACTIVE 192.0.2.1 ok'
 }
 
+case_the_old_providers_are_judged_too() {
+    local old
+    old=$(dirname /usr/lib/*/libdaplofa.so.2)
+    configure "$(line a "$old/libdaplofa.so.2" 'eth0 0')" "$(line b "$old/libdaploscm.so.2" 'rxe0 1')" \
+        "$(line c "$old/libdaploscm.so.2" 'mlx4_0 1')"
+    expect_exit 0 datinfo --json
+    expect_equal "$(field '.entries[] | .status')" $'ok\nok\nno-device'
+    expect_exit 0 datinfo --json b
+    expect_equal "$(field .provider_attributes.DAT_IB_PROVIDER_NAME)" SCM
+}
+
 case_a_name_gives_the_settings_in_force() {
     DAPL_ACK_RETRY=10 expect_exit 0 datinfo --json ofa-v2-rxe0-1s
     expect_equal "$(field '.adapter_attributes.adapter_name, .settings.DAPL_ACK_RETRY.value')" $'rxe0\n7'

@@ -77,6 +77,6 @@ case_the_package_takes_the_place_of_libdapl2() {
     export LD_LIBRARY_PATH DAT_OVERRIDE=$root/usr/share/doc/dapple/examples/dat.conf
     expect_equal "$(cd "$LD_LIBRARY_PATH" && echo ./*.so.2.*)" './*.so.2.*'
     expect_exit 0 "$root/usr/bin/datinfo" soft
-    expect_exit 0 "$root/usr/bin/dtest" -q -P soft
+    expect_exit 0 "$root/usr/bin/dtestx" -P soft -q
     expect_within "$output" SOFT
 }

@@ -82,13 +82,13 @@ static void judge_fields(struct entry *entry)
 			    text("write that in field 3"));
 }
 
-/* It stays loaded, since the registry is about to load it too. */
+/* Locally, or our scm would take the calls of a DAPL 2.1.10 scm that another line names by its path. */
 static void judge_library(struct entry *entry)
 {
 	const char *file = entry->line.library;
 	struct library library;
 	const char *reason = NULL;
-	enum library_result result = library_load(&library, file, &reason);
+	enum library_result result = library_load(&library, file, RTLD_LOCAL, &reason);
 	Dl_info found;
 	if (result == LIBRARY_ABSENT)
 		entry_blame(entry, CAUSE_LIBRARY_MISSING, text("%s is not installed", file),

@@ -86,19 +86,34 @@ static void take_answer(struct entry *entry, const struct rdma_ports *ports, con
 	entry->address = address_text(entry, query->adapter.ia_address_ptr);
 }
 
+/* Another maker's provider need not have the query-only open. */
+static void ask(struct entry *entry, const struct rdma_ports *ports, struct query *query)
+{
+	struct capture capture = capture_begin();
+	DAT_RETURN status = dat_ib_open_query(entry->line.key.ia_name, &query->handle, DAT_IA_FIELD_ALL,
+					      &query->adapter, DAT_PROVIDER_FIELD_ALL, &query->provider);
+	free(capture_end(&capture, false));
+	if (status == DAT_SUCCESS)
+		take_answer(entry, ports, query);
+}
+
+static bool has_opened(struct trial trial)
+{
+	return strcmp(trial.last_call, "dat_ia_open") != 0;
+}
+
 static void blame_call(struct entry *entry, const struct query *query, struct trial trial, const char *printed)
 {
 	const char *type = "an unknown error";
 	const char *subtype = "";
 	dat_strerror(trial.status, &type, &subtype);
 	char *problem = *printed ? text("%s", printed) : text("%s returns %s", trial.last_call, type);
-	bool opened = query->handle && strcmp(trial.last_call, "dat_ia_open") != 0;
 	bool lacks_resources = query->handle && DAT_GET_TYPE(trial.status) == DAT_INSUFFICIENT_RESOURCES;
-	if (opened || lacks_resources) {
+	if (has_opened(trial) || lacks_resources) {
 		entry_blame(entry, CAUSE_NO_ENDPOINT, text("the device cannot make the queues needed (%s)", problem),
 			    text("use another device, or soft"));
 		free(problem);
-	} else if (!query->handle && entry->port && DAT_GET_TYPE(trial.status) == DAT_PROVIDER_NOT_FOUND) {
+	} else if (entry->port && DAT_GET_TYPE(trial.status) == DAT_PROVIDER_NOT_FOUND) {
 		entry_blame(entry, CAUSE_OTHER, problem,
 			    text("check with ibv_devinfo that the device's driver for libibverbs is installed"));
 	} else {
@@ -115,19 +130,14 @@ void examine(struct entry *entry, const struct rdma_ports *ports, struct query *
 	if (entry->cause)
 		return;
 
-	const char *name = entry->line.key.ia_name;
+	/* The trial comes first: DAPL 2.1.10's providers cannot open an adapter that is being queried. */
 	struct capture capture = capture_begin();
-	struct trial trial = { .last_call = "dat_ib_open_query" };
-	trial.status = dat_ib_open_query(name, &query->handle, DAT_IA_FIELD_ALL, &query->adapter,
-					 DAT_PROVIDER_FIELD_ALL, &query->provider);
-	if (trial.status == DAT_SUCCESS)
-		take_answer(entry, ports, query);
-	/* Another maker's provider need not have the query-only open. */
-	if (trial.status == DAT_SUCCESS || DAT_GET_TYPE(trial.status) == DAT_NOT_IMPLEMENTED)
-		trial = trial_run(name);
+	const struct trial trial = trial_run(entry->line.key.ia_name);
 	char *printed = capture_end(&capture, trial.status == DAT_SUCCESS);
+	if (DAT_GET_TYPE(trial.status) != DAT_PROVIDER_NOT_FOUND)
+		ask(entry, ports, query);
 
-	diagnose(entry, ports, query->handle != DAT_HANDLE_NULL);
+	diagnose(entry, ports, has_opened(trial) || query->handle);
 	if (!entry->cause && trial.status != DAT_SUCCESS)
 		blame_call(entry, query, trial, printed);
 	free(printed);
