@@ -81,8 +81,13 @@ static void sleep_once_on_each_evd(const struct side *side)
 		assert_error_type(dat_evd_wait(evds[i], QUIET_TIME, 1, &event, &more), DAT_TIMEOUT_EXPIRED);
 }
 
-PAIR_TEST(connecting_and_closing)
+TEST(connecting_and_closing)
 {
+	/* ucm remembers an ended connection, by default for longer than the whole test. */
+	set_environment("DAPL_UCM_WAIT_TIME", "500");
+
+	struct side *client = open_side(), *server = open_listening_side();
+
 	sleep_once_on_each_evd(client);
 	sleep_once_on_each_evd(server);
 	assert_cycles_leave_nothing(scale_of(client), connect_and_close, client, server);
