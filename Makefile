@@ -47,7 +47,7 @@ TEST_PROGRAMS :=
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-FOLDERS := dat dapl openib_common openib_cma openib_scm openib_ucm
+FOLDERS := dat dapl openib_common openib_cma openib_scm openib_ucm soft
 FOLDERS += examples tools/datinfo tools/datperf
 FOLDERS += bench test
 FOLDERS += $(addprefix test/,unit registry conformance cma fabric interop loss soft model)

@@ -1,4 +1,6 @@
 /* Events into an EVD, and out of it to a poller. */
+#include <sched.h>
+
 #include "dapl/evd.h"
 #include "dapl/ia.h"
 #include "dapl/log.h"
@@ -68,6 +70,13 @@ HOT_PATH OUT_OF_LINE void evd_drain(struct evd *evd)
 		list_completion(evd, &completion);
 	if (evd->events.count != former_count)
 		evd_announce(evd);
+}
+
+void evd_report_completions(struct evd *evd)
+{
+	evd_lock(evd);
+	evd_drain(evd);
+	evd_unlock(evd);
 }
 
 static bool add(struct evd *evd, const DAT_EVENT *event)
@@ -213,9 +222,13 @@ HOT_PATH DAT_RETURN evd_dequeue(DAT_EVD_HANDLE evd_handle, DAT_EVENT *event)
 	struct handle *handle = evd_handle;
 
 	lock_acquire(&handle->lock);
-	const DAT_RETURN ret =
-		likely(handle->type == OBJECT_EVD) ? dequeue_locked((struct evd *)handle->object, event) : bad_evd();
+	struct evd *evd = (struct evd *)handle->object;
+	const DAT_RETURN ret = likely(handle->type == OBJECT_EVD) ? dequeue_locked(evd, event) : bad_evd();
+	const bool is_idle = ret == DAT_QUEUE_EMPTY && transport_cq_is_idle(evd->cq);
 	lock_release(&handle->lock);
+
+	if (unlikely(is_idle))
+		sched_yield();
 	return ret;
 }
 

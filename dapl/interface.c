@@ -1,5 +1,6 @@
 #include "dapl/interface.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <ifaddrs.h>
 #include <netdb.h>
@@ -24,6 +25,18 @@ union address address_copy(const struct sockaddr *address)
 	memcpy(&copy, address,
 	       address->sa_family == AF_INET6 ? sizeof(copy.v6) : offsetof(struct sockaddr_in, sin_zero));
 	return copy;
+}
+
+const char *address_text(const union address *address, char text[ADDRESS_TEXT_SIZE])
+{
+	if (address->any.sa_family == AF_INET6)
+		return inet_ntop(AF_INET6, &address->v6.sin6_addr, text, ADDRESS_TEXT_SIZE);
+	return inet_ntop(AF_INET, &address->v4.sin_addr, text, ADDRESS_TEXT_SIZE);
+}
+
+uint16_t address_port(const union address *address)
+{
+	return ntohs(address->any.sa_family == AF_INET6 ? address->v6.sin6_port : address->v4.sin_port);
 }
 
 union address address_with_port(union address address, uint16_t port)

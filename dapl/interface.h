@@ -27,6 +27,13 @@ DAT_RETURN interface_find(const char *parameters, struct interface *interface);
 /* Calls `visit` for each IPv4 address of this host, in the kernel's order. False if they cannot be read. */
 bool interface_visit_ipv4(void (*visit)(const struct interface *interface, void *context), void *context);
 
+enum {
+	ADDRESS_TEXT_SIZE = INET6_ADDRSTRLEN
+};
+
+/* An IPv4 or IPv6 address without its port. Returns the text. */
+const char *address_text(const union address *address, char text[ADDRESS_TEXT_SIZE]);
+uint16_t address_port(const union address *address);
 /* The address with that port. */
 union address address_with_port(union address address, uint16_t port);
 /* DAPL 2.1.10's port for a qualifier above 65,535, which cma's wire fixes. */

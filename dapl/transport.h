@@ -14,13 +14,16 @@
 struct device;
 struct domain;
 struct region;
+struct window;
 struct cq;
 struct qp;
+struct pool;
 
 /* The core's own. */
 struct ia;
 struct evd;
 struct ep;
+struct srq;
 struct slot;
 struct progress;
 
@@ -41,12 +44,27 @@ DAT_RETURN transport_register(struct domain *domain, void *address, size_t lengt
 			      struct region **region, struct region_keys *keys);
 void transport_deregister(struct region *region);
 
+/* A window for a connection serves only the peer of the QP that binds it, and that peer can invalidate it. */
+DAT_RETURN transport_window_create(struct domain *domain, bool for_connection, struct window **window);
+void transport_window_destroy(struct window *window);
+
+/* It takes the place of the window's last binding. With no length the window is unbound. */
+struct binding {
+	struct window *window;
+	struct region *region;
+	uint64_t address;
+	uint32_t length;
+	DAT_MEM_PRIV_FLAGS rights;
+	DAT_RMR_CONTEXT key; /* set by the post */
+};
+
 /* Completion queues */
 
 enum immediate {
 	IMMEDIATE_NONE,
 	IMMEDIATE_WITH_WRITE,
 	IMMEDIATE_WITH_SEND,
+	IMMEDIATE_INVALIDATED, /* the data is the key that the send has invalidated */
 };
 
 /* Each queue completes in posting order. A suppressed request gives a completion only if it fails. */
@@ -64,6 +82,12 @@ void transport_cq_destroy(struct cq *cq);
 /* Makes it at least that long. It keeps its completions, and on failure nothing changes. */
 DAT_RETURN transport_cq_grow(struct cq *cq, uint32_t length);
 bool transport_cq_poll(struct cq *cq, struct completion *completion);
+/* Whose receive the last poll found, if it came from a pool. */
+struct ep *transport_cq_receiver(const struct cq *cq);
+/* After a poll that found nothing: whether the poller should yield its processor. */
+bool transport_cq_is_idle(struct cq *cq);
+/* Whether only failures and solicited receives notify. No QP may be using the CQ. On failure nothing changes. */
+bool transport_cq_set_solicited(struct cq *cq, bool solicited_only);
 /* A CQ is made armed: its next completion makes this descriptor readable, and disarms it. */
 int transport_cq_fd(const struct cq *cq);
 /*
@@ -87,6 +111,7 @@ struct qp_shape {
 	bool datagrams;
 	struct queue_shape requests;
 	struct queue_shape receives;
+	struct pool *pool; /* if there is one, `receives` has only a CQ */
 };
 
 /* The first four are DAT's ordinary operations, with DAT's numbers. */
@@ -98,6 +123,8 @@ enum operation {
 	OPERATION_WRITE_IMMEDIATE,
 	OPERATION_FETCH_AND_ADD,
 	OPERATION_COMPARE_AND_SWAP,
+	OPERATION_SEND_INVALIDATE,
+	OPERATION_BIND,
 	OPERATION_SEND_DATAGRAM,
 	OPERATION_RECEIVE_DATAGRAM, /* how the core marks a slot; the transport sees a receive */
 	OPERATION_MARKER,
@@ -110,9 +137,10 @@ struct work {
 	const DAT_LMR_TRIPLET *segments;
 	uint32_t segment_count;
 	const DAT_RMR_TRIPLET *remote; /* not read for a send or a receive, or if there are no segments */
-	uint64_t operand;	       /* the immediate data, the addend, or the value to compare with */
+	uint64_t operand;	       /* immediate data, a key to invalidate, an addend, or a value to compare with */
 	uint64_t swap;
 	const DAT_IB_ADDR_HANDLE *destination; /* of a datagram */
+	struct binding *binding;
 };
 
 /* A new QP takes receives at once, and datagrams too; other requests once the manager has connected it. */
@@ -132,6 +160,17 @@ DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct
 DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot);
 DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct work *work);
 
+/* Pools: receives that several QPs share. A stopped QP completes those that it has begun to fill. */
+
+DAT_RETURN transport_pool_create(struct domain *domain, struct srq *srq, uint32_t depth, uint32_t max_segments,
+				 struct pool **pool);
+void transport_pool_destroy(struct pool *pool);
+/* Makes it at least that deep. On failure nothing changes. */
+DAT_RETURN transport_pool_grow(struct pool *pool, uint32_t depth);
+/* Asks for one report when fewer receives than this are left. */
+DAT_RETURN transport_pool_set_limit(struct pool *pool, uint32_t limit);
+DAT_RETURN transport_pool_post(struct pool *pool, struct slot *slot, const struct work *work);
+
 /* The `ah` of a datagram peer's address, which the connection manager has made. */
 void transport_address_destroy(struct ibv_ah *address);
 
@@ -142,3 +181,7 @@ void ia_report_failure(struct ia *ia, DAT_IA_ASYNC_ERROR_REASON reason);
 void ia_report_recovery(struct ia *ia);
 void evd_report_overrun(struct evd *evd);
 void ep_report_failure(struct ep *ep);
+void srq_report_low(struct srq *srq);
+
+/* From a control call: has the core poll the EVD's CQ until it is empty. All earlier polls have then ended. */
+void evd_report_completions(struct evd *evd);

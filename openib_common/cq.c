@@ -113,6 +113,12 @@ bool transport_cq_poll(struct cq *cq, struct completion *completion)
 	return true;
 }
 
+bool transport_cq_is_idle(struct cq *cq)
+{
+	(void)cq; /* no peer needs our processor */
+	return false;
+}
+
 int transport_cq_fd(const struct cq *cq)
 {
 	return cq->channel->fd;

@@ -1,0 +1,6 @@
+#include "dapl/transport.h"
+
+void srq_report_low(struct srq *srq)
+{
+	(void)srq;
+}

@@ -1,0 +1,103 @@
+/* Finding and serving the connections that have asked for attention. */
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "soft/qp.h"
+
+enum {
+	STREAMS_PER_ROUND = 64
+};
+
+bool cold_add(struct device *device, struct qp *qp)
+{
+	struct qp **bucket = &device->buckets[qp->number % BUCKETS];
+	struct epoll_event event = {
+		.events = qp_has_stream(qp) ? EPOLLIN : EPOLLIN | EPOLLRDHUP | EPOLLET,
+		.data.u32 = qp->number,
+	};
+
+	if (epoll_ctl(qp_has_stream(qp) ? device->streams : device->wakes, EPOLL_CTL_ADD, qp->socket, &event) != 0)
+		return false;
+	qp->epoll_events = event.events;
+	qp->next_in_bucket = *bucket;
+	*bucket = qp;
+	device->cold_streams += qp_has_stream(qp);
+	return true;
+}
+
+void cold_remove(struct device *device, struct qp *qp)
+{
+	struct qp **link = &device->buckets[qp->number % BUCKETS];
+
+	while (*link != qp)
+		link = &(*link)->next_in_bucket;
+	*link = qp->next_in_bucket;
+	device->cold_streams -= qp_has_stream(qp);
+	epoll_ctl(qp_has_stream(qp) ? device->streams : device->wakes, EPOLL_CTL_DEL, qp->socket, NULL);
+}
+
+struct qp *cold_find(const struct device *device, uint32_t qp_number)
+{
+	struct qp *qp = device->buckets[qp_number % BUCKETS];
+
+	while (qp && qp->number != qp_number)
+		qp = qp->next_in_bucket;
+	return qp;
+}
+
+static uint32_t serve(struct qp *qp, bool has_asked)
+{
+	lock_acquire(&qp->lock);
+	if (has_asked || (qp->state == QP_OPEN && qp->path == PATH_RING && ring_has_rung(&qp->ring)))
+		lease_heat(qp);
+
+	const uint32_t effort = qp_advance(qp, qp->hot ? BRISKLY : THOROUGHLY);
+
+	lock_release(&qp->lock);
+	return effort;
+}
+
+uint32_t cold_serve(struct qp *qp)
+{
+	return serve(qp, true);
+}
+
+/* A bit may stand for several QPs, of which only those that have asked deserve to become hot. */
+static uint32_t serve_bucket(struct qp *first)
+{
+	uint32_t effort = 0;
+
+	for (struct qp *qp = first; qp; qp = qp->next_in_bucket)
+		effort += serve(qp, !first->next_in_bucket);
+	return effort;
+}
+
+uint32_t cold_answer_doorbell(struct device *device)
+{
+	struct doorbell *doorbell = device->doorbell;
+	uint32_t effort = 0;
+
+	for (uint64_t words = atomic_exchange(&doorbell->summary, 0); words; words &= words - 1) {
+		const int word = __builtin_ctzll(words);
+
+		for (uint64_t bits = atomic_exchange(&doorbell->words[word], 0); bits; bits &= bits - 1)
+			effort += serve_bucket(device->buckets[word * 64 + __builtin_ctzll(bits)]);
+	}
+	return effort;
+}
+
+uint32_t cold_serve_streams(struct device *device)
+{
+	struct epoll_event events[STREAMS_PER_ROUND];
+	uint32_t effort = 0;
+
+	if (!device->cold_streams)
+		return 0;
+
+	/* Not libc's call, which is a cancellation point. */
+	const long count = syscall(SYS_epoll_pwait, device->streams, events, STREAMS_PER_ROUND, 0, NULL, 0);
+
+	for (long i = 0; i < count; i++)
+		effort += cold_serve(cold_find(device, events[i].data.u32));
+	return effort;
+}

@@ -1,0 +1,106 @@
+/* The connection manager. A connection begins on a socket, which it then lends to its QP. Under the adapter's mutex. */
+#pragma once
+
+#include <sys/un.h>
+
+#include "dapl/cm.h"
+#include "dapl/doorway.h"
+#include "dapl/socket.h"
+#include "soft/hello.h"
+#include "soft/qp.h"
+
+struct cm {
+	struct device *device;
+	struct progress *progress;
+	struct list lingering;
+};
+
+enum stage {
+	/* The requester's. */
+	STAGE_DIALING,
+	STAGE_AWAITING_ANSWER,
+	/* The acceptor's. */
+	STAGE_AWAITING_REQUEST,
+	STAGE_UNANSWERED,
+	STAGE_AWAITING_CONFIRMATION,
+	/* Both's. */
+	STAGE_ESTABLISHED,
+};
+
+/* What comes with a request on the Unix socket. An accept brings the first two. */
+enum passed_fd {
+	PASSED_DOORBELL,
+	PASSED_KEYS,
+	PASSED_RING,
+	MAX_PASSED_FDS,
+};
+
+struct soft_connection {
+	struct connection core;
+	struct cm *cm;
+	enum stage stage;
+	struct watch socket;
+	bool is_local; /* the socket is a Unix one */
+	struct timer timer;
+	struct stranger stranger;
+	struct qp *qp;
+	struct ring ring; /* until the QP takes it over */
+	struct task on_end;
+	uint32_t done_at_last_look; /* while the QP drains */
+
+	uint32_t refusals;
+	int dial_error;
+	uint8_t request[HELLO_SIZE];
+
+	uint8_t input[HELLO_SIZE];
+	size_t input_size;
+	int passed_fds[MAX_PASSED_FDS];
+};
+
+enum hearing {
+	HEARD_TOO_LITTLE,
+	HEARD_HELLO,
+	HEARD_NONSENSE,
+	HEARD_CLOSE,
+};
+
+/* connection.c */
+
+struct soft_connection *connection_new(struct cm *cm, enum stage stage);
+void connection_free(struct soft_connection *connection);
+/* Closes the socket, and undoes all that came of it. */
+void connection_hang_up(struct soft_connection *connection);
+struct hello connection_hello(const struct soft_connection *connection, enum hello_type type, struct private_data data);
+/* Takes note of who sent a request or an accept, and maps what came with it. */
+bool connection_meet_peer(struct soft_connection *connection, const struct hello *hello);
+/* Starts the QP and tells the core, of success or failure. */
+void connection_establish(struct soft_connection *connection, struct private_data data);
+
+/* talk.c: sockets, and hellos on them. */
+
+/* The qualifier's port at that address. */
+union address service_address(union address address, DAT_CONN_QUAL qualifier);
+/* The Unix socket beside that port. It is in the abstract namespace, so it shares the port's network namespace. */
+socklen_t local_service_address(struct sockaddr_un *local, const union address *service);
+int local_socket_open(void);
+int tcp_socket_open(const struct device *device, sa_family_t family);
+/* On a Unix socket, that many of our descriptors go along. False, with errno set, unless all of it has gone. */
+bool talk_send(const struct soft_connection *connection, const uint8_t bytes[HELLO_SIZE], size_t fd_count, int ring_fd);
+bool talk_say(const struct soft_connection *connection, enum hello_type type, struct private_data data);
+/* Reads no byte past the hello. */
+enum hearing talk_hear(struct soft_connection *connection, struct hello *hello);
+
+/* connect.c and listen.c: the handlers of each stage. */
+
+void connect_on_dialed(struct soft_connection *connection);
+void connect_on_answer(struct soft_connection *connection);
+void connect_dial_again(struct soft_connection *connection);
+void listen_on_request(struct soft_connection *connection);
+void listen_on_confirmation(struct soft_connection *connection);
+
+/* linger.c: closing a TCP socket without losing what is still on its way. */
+
+/* Takes over both. */
+void linger(struct cm *cm, int fd, struct buffer *output);
+/* Waits, for a bounded time, until the peers have all our data. */
+void linger_finish_all(struct cm *cm);

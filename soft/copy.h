@@ -1,0 +1,71 @@
+/* Moving bytes between a channel and the consumer's memory. */
+#pragma once
+
+#include <string.h>
+#include <sys/uio.h>
+
+#include "soft/device.h"
+#include "soft/frame.h"
+#include "soft/order.h"
+
+/* A stretch of a message as it lies in memory, with its keys checked. */
+struct parts {
+	uint32_t count;
+	struct iovec part[MAX_SEGMENTS];
+};
+
+static inline void parts_of_one(struct parts *parts, const void *bytes, size_t size)
+{
+	parts->count = size != 0;
+	parts->part[0] = (struct iovec){ (void *)bytes, size };
+}
+
+static inline void copy_from_parts(uint8_t *to, const struct parts *parts)
+{
+	for (const struct iovec *part = parts->part; part < parts->part + parts->count; part++)
+		to = (uint8_t *)memcpy(to, part->iov_base, part->iov_len) + part->iov_len;
+}
+
+#define STORE_AS(type, to, from)                                                                                       \
+	do {                                                                                                           \
+		type value;                                                                                            \
+		memcpy(&value, from, sizeof(value));                                                                   \
+		__atomic_store_n((type *)(to), value, __ATOMIC_RELEASE);                                               \
+	} while (0)
+
+/* Programs spin on a message's last byte, or word, and then trust the rest. So: upwards, in whole aligned words. */
+static inline void copy_tail(uint8_t *to, const uint8_t *from, size_t size)
+{
+	if (likely(size == TAIL) && likely((uintptr_t)to % TAIL == 0)) {
+		STORE_AS(uint64_t, to, from);
+		return;
+	}
+	for (size_t width; size; to += width, from += width, size -= width) {
+		width = size >= 4 && (uintptr_t)to % 4 == 0 ? 4 : size >= 2 && (uintptr_t)to % 2 == 0 ? 2 : 1;
+		if (width == 4)
+			STORE_AS(uint32_t, to, from);
+		else if (width == 2)
+			STORE_AS(uint16_t, to, from);
+		else
+			STORE_AS(uint8_t, to, from);
+	}
+}
+
+/* What lies past the first `body` bytes belongs to the tail. */
+static inline void copy_in_order(uint8_t *to, const uint8_t *from, size_t size, size_t body)
+{
+	if (body)
+		memcpy(to, from, body);
+	copy_tail(to + body, from + body, size - body);
+}
+
+static inline void copy_to_parts(const struct parts *parts, const uint8_t *from, size_t body)
+{
+	for (const struct iovec *part = parts->part; part < parts->part + parts->count; part++) {
+		const size_t early = body < part->iov_len ? body : part->iov_len;
+
+		copy_in_order(part->iov_base, from, part->iov_len, early);
+		from += part->iov_len;
+		body -= early;
+	}
+}

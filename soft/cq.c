@@ -1,0 +1,221 @@
+#include "soft/cq.h"
+
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "dapl/status.h"
+#include "soft/express.h"
+#include "soft/pool.h"
+
+#define ARMED ((uintptr_t)1)
+
+enum {
+	STREAM_POLL_WEIGHT = 8 /* a system call takes about as long as that many polls */
+};
+
+DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t length, struct cq **cq)
+{
+	struct cq *made = malloc(sizeof(*made));
+
+	(void)length;
+	if (!made)
+		return out_of(DAT_RESOURCE_MEMORY);
+	*made = (struct cq){
+		.device = device,
+		.evd = evd,
+		.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+		.polls_to_tend = POLLS_TO_FIRST_TEND,
+		.pushed = ARMED,
+	};
+	if (made->fd < 0) {
+		free(made);
+		return out_of(DAT_RESOURCE_TEVD);
+	}
+	*cq = made;
+	return DAT_SUCCESS;
+}
+
+void transport_cq_destroy(struct cq *cq)
+{
+	close(cq->fd);
+	free(cq);
+}
+
+DAT_RETURN transport_cq_grow(struct cq *cq, uint32_t length)
+{
+	(void)cq;
+	(void)length;
+	return DAT_SUCCESS;
+}
+
+bool transport_cq_set_solicited(struct cq *cq, bool solicited_only)
+{
+	cq->solicited_only = solicited_only;
+	return true;
+}
+
+int transport_cq_fd(const struct cq *cq)
+{
+	return cq->fd;
+}
+
+void cq_push(struct cq *cq, struct report *report, bool solicited)
+{
+	const bool notifies = likely(!cq->solicited_only) || solicited || report->completion.status != DAT_DTO_SUCCESS;
+	uintptr_t former = atomic_load_explicit(&cq->pushed, memory_order_relaxed);
+
+	do
+		report->next = (struct report *)(former & ~ARMED);
+	while (!atomic_compare_exchange_weak(&cq->pushed, &former,
+					     (uintptr_t)report | (notifies ? 0 : former & ARMED)));
+	if (unlikely(former & ARMED) && notifies)
+		syscall(SYS_write, cq->fd, &(uint64_t){ 1 }, sizeof(uint64_t));
+}
+
+bool transport_cq_rearm(struct cq *cq)
+{
+	uint64_t count;
+
+	/* Whoever rearms is about to sleep, and its few polls are not to be taken for spinning. */
+	if (!cq->device->lease.held)
+		cq->polls_to_tend = POLLS_TO_FIRST_TEND;
+	if ((atomic_load(&cq->pushed) & ARMED) || syscall(SYS_read, cq->fd, &count, sizeof(count)) < 0)
+		return false;
+	atomic_fetch_or(&cq->pushed, ARMED);
+	return true;
+}
+
+static bool has_pushed(const struct cq *cq)
+{
+	return atomic_load_explicit(&cq->pushed, memory_order_relaxed) > ARMED;
+}
+
+static struct report *take_pushed(struct cq *cq)
+{
+	uintptr_t pushed = atomic_load_explicit(&cq->pushed, memory_order_relaxed);
+	struct report *oldest = NULL;
+
+	while (!atomic_compare_exchange_weak(&cq->pushed, &pushed, pushed & ARMED))
+		continue;
+	for (struct report *report = (struct report *)(pushed & ~ARMED), *older; report; report = older) {
+		older = report->next;
+		report->next = oldest;
+		oldest = report;
+	}
+	return oldest;
+}
+
+static void note_effort(struct cq *cq, uint32_t effort)
+{
+	cq->effort += effort;
+	cq->polls_to_tend -= (int32_t)effort;
+}
+
+static OUT_OF_LINE void answer_doorbell(struct cq *cq)
+{
+	if (!lock_try(&cq->device->lock))
+		return;
+	note_effort(cq, cold_answer_doorbell(cq->device));
+	lock_release(&cq->device->lock);
+}
+
+static OUT_OF_LINE void advance(struct cq *cq, struct qp *qp)
+{
+	note_effort(cq, qp_advance(qp, BRISKLY));
+	if (qp_has_stream(qp))
+		cq->polls_to_tend -= STREAM_POLL_WEIGHT;
+}
+
+/* True if a short message has gone straight into the completion. All else is pushed. */
+static bool look_at(struct cq *cq, struct qp *qp, struct completion *completion)
+{
+	if (!qp_wants_a_look(qp) || !lock_try(&qp->lock))
+		return false;
+
+	const bool taken = qp->receive_cq == cq && likely(!has_pushed(cq)) && express_receive(qp, completion);
+
+	if (taken)
+		cq->effort++;
+	else
+		advance(cq, qp);
+	lock_release(&qp->lock);
+	return taken;
+}
+
+static bool look(struct cq *cq, struct completion *completion)
+{
+	if (unlikely(--cq->polls_to_tend <= 0))
+		lease_tend(cq);
+	if (unlikely(doorbell_has_rung(cq->device->doorbell)))
+		answer_doorbell(cq);
+
+	const uint32_t count = atomic_load_explicit(&cq->hot_count, memory_order_acquire);
+
+	for (uint32_t left = count; left; left--) {
+		cq->turn = cq->turn + 1 < count ? cq->turn + 1 : 0;
+		if (look_at(cq, atomic_load_explicit(&cq->hot[cq->turn], memory_order_acquire), completion))
+			return true;
+	}
+	return false;
+}
+
+bool transport_cq_poll(struct cq *cq, struct completion *completion)
+{
+	struct report *report = cq->ready;
+
+	if (!report) {
+		if (!has_pushed(cq) && look(cq, completion))
+			return true;
+		if (!has_pushed(cq))
+			return false;
+		report = take_pushed(cq);
+	}
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only this thread takes what has been pushed */
+	cq->ready = report->next;
+	*completion = report->completion;
+	if (unlikely(report->borrower)) {
+		cq->receiver = report->borrower->ep;
+		pool_take_back(report->borrower->pool, container_of(report, struct receive, report));
+	}
+	return true;
+}
+
+struct ep *transport_cq_receiver(const struct cq *cq)
+{
+	return cq->receiver;
+}
+
+bool transport_cq_is_idle(struct cq *cq)
+{
+	const bool is_idle = cq->is_idle;
+
+	cq->is_idle = false;
+	return is_idle;
+}
+
+bool cq_has_hot_room(const struct cq *cq, const struct qp *qp)
+{
+	return !cq || (cq->hot_count < MAX_HOT_PER_CQ && cq->hot_streams + qp_has_stream(qp) <= MAX_HOT_STREAMS_PER_CQ);
+}
+
+void cq_add_hot(struct cq *cq, struct qp *qp)
+{
+	if (!cq)
+		return;
+	cq->hot[cq->hot_count] = qp;
+	cq->hot_count++;
+	cq->hot_streams += qp_has_stream(qp);
+}
+
+void cq_remove_hot(struct cq *cq, const struct qp *qp)
+{
+	for (uint32_t i = 0; cq && i < cq->hot_count; i++) {
+		if (cq->hot[i] != qp)
+			continue;
+		cq->hot[i] = cq->hot[cq->hot_count - 1];
+		cq->hot_count--;
+		cq->hot_streams -= qp_has_stream(qp);
+	}
+}

@@ -1,0 +1,15 @@
+/* Unreliable-datagram QPs. Each is a UDP socket, whose port is its number on the wire. */
+#pragma once
+
+#include "soft/qp.h"
+
+/* The consumer sees only a pointer to it. */
+struct ibv_ah {
+	union address address;
+};
+
+bool datagram_open(struct qp *qp);
+void datagram_close(int socket);
+/* Without a destination it only completes. */
+void datagram_send(struct qp *qp, struct slot *slot, const struct work *work, uint32_t length);
+void datagram_receive(struct qp *qp);

@@ -1,0 +1,152 @@
+/* Opening and closing a device, and what it says of itself. */
+#include "soft/device.h"
+
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/param.h>
+
+#include "dapl/cm.h"
+#include "dapl/interface.h"
+#include "dapl/log.h"
+#include "dapl/settings.h"
+#include "dapl/util/clock.h"
+#include "soft/frame.h"
+#include "soft/shared.h"
+
+enum {
+	PLENTY = 1 << 24, /* for what only memory and descriptors limit */
+	MAX_READS = 128,
+};
+
+static bool choose_paths(struct device *device)
+{
+	const char *given = setting_text(SETTING_SOFT_PATH);
+	const bool either = !given || strcasecmp(given, "auto") == 0;
+
+	device->uses_shared_memory = either || strcasecmp(given, "shm") == 0;
+	device->uses_tcp = either || strcasecmp(given, "tcp") == 0;
+	if (device->uses_shared_memory || device->uses_tcp)
+		return true;
+	log_message(LOG_ERRORS, "%s=%s is none of auto, shm and tcp", setting_name(SETTING_SOFT_PATH), given);
+	return false;
+}
+
+static void describe_limits(DAT_IA_ATTR *limits)
+{
+	*limits = (DAT_IA_ATTR){
+		.adapter_name = "soft",
+		.max_eps = PLENTY,
+		.max_dto_per_ep = (DAT_COUNT)MIN(MAX_DEPTH, setting_read(SETTING_WR_MAX)),
+		.max_rdma_read_per_ep_in = MAX_READS,
+		.max_rdma_read_per_ep_out = MAX_READS,
+		.max_evds = PLENTY,
+		.max_evd_qlen = PLENTY / 4,
+		.max_iov_segments_per_dto = MAX_SEGMENTS,
+		.max_lmrs = MAX_KEYS / 2,
+		.max_lmr_block_size = UINT32_MAX,
+		.max_lmr_virtual_address = UINTPTR_MAX,
+		.max_pzs = PLENTY,
+		.max_message_size = MAX_MESSAGE,
+		.max_rdma_size = MAX_MESSAGE,
+		.max_rmr_target_address = UINTPTR_MAX,
+		.max_iov_segments_per_rdma_read = MAX_SEGMENTS,
+		.max_iov_segments_per_rdma_write = MAX_SEGMENTS,
+		.max_rdma_read_in = MAX_READS,
+		.max_rdma_read_out = MAX_READS,
+		.max_rdma_read_per_ep_in_guaranteed = DAT_TRUE,
+		.max_rdma_read_per_ep_out_guaranteed = DAT_TRUE,
+	};
+}
+
+/* The named attributes are those of a verbs port, since programs look for them there. */
+static void describe(const struct device *device, struct adapter_info *info)
+{
+	static const DAT_NAMED_ATTR named[] = {
+		{ "DAT_IB_PROVIDER_NAME", "SOFT" },
+		{ "DAT_IB_DEVICE_NAME", "soft" },
+		{ "DAT_IB_CONNECTIVITY_MODE", "DIRECT" },
+		{ "DAT_IB_RDMA_READ", "TRUE" },
+		{ "DAT_IB_NODE_GUID", "0000:0000:0000:0000" },
+		{ "DAT_IB_GID", "0000:0000:0000:0000:0000:0000:0000:0000" },
+		{ "DAT_IB_TRANSPORT_MTU", "4096" },
+		{ "DAT_IB_PORT_STATUS", "ACTIVE" },
+		{ "DAT_IB_PORT_NUMBER", "1" },
+		{ "DAT_EXTENSION_INTERFACE", "TRUE" },
+		{ DAT_IB_ATTR_FETCH_AND_ADD, "TRUE" },
+		{ DAT_IB_ATTR_CMP_AND_SWAP, "TRUE" },
+		{ DAT_IB_ATTR_IMMED_DATA, "TRUE" },
+		{ DAT_IB_ATTR_UD, "TRUE" },
+	};
+
+	describe_limits(&info->limits);
+	info->has_immediate_data = true;
+	info->has_atomics = true;
+	info->address = device->address;
+	info->max_connect_data = MAX_PRIVATE_DATA;
+	info->max_accept_data = MAX_PRIVATE_DATA;
+	info->max_reject_data = MAX_PRIVATE_DATA;
+	info->max_datagram = MAX_DATAGRAM;
+	for (size_t i = 0; i < ARRAY_SIZE(named); i++)
+		adapter_info_add(info, named[i].name, "%s", named[i].value);
+}
+
+DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, struct device **device)
+{
+	struct interface interface;
+	const DAT_RETURN ret = interface_find(parameters, &interface);
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+	if (interface.address.any.sa_family == AF_UNSPEC) {
+		log_message(LOG_DEVICE, "%s has no IP address", interface.name);
+		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE);
+	}
+
+	struct device *made = malloc(sizeof(*made));
+
+	if (!made)
+		return out_of(DAT_RESOURCE_MEMORY);
+	*made = (struct device){
+		.address = interface.address,
+		.uses_cross_memory = setting_read(SETTING_SOFT_CROSS_MEMORY),
+		.max_inline = setting_read(SETTING_MAX_INLINE),
+		.patience = setting_read(SETTING_SOFT_TIMEOUT_MS) * MILLISECOND,
+		.doorbell_fd = -1,
+		.wakes = -1,
+		.streams = -1,
+		.bell = -1,
+		.keys.fd = -1,
+	};
+	list_init(&made->neighbours);
+	list_init(&made->lease.hot);
+	if (!choose_paths(made)) {
+		free(made);
+		return failure(DAT_INVALID_PARAMETER, DAT_NO_SUBTYPE);
+	}
+	describe(made, info);
+	*device = made;
+	return DAT_SUCCESS;
+}
+
+DAT_RETURN transport_start(struct device *device, struct ia *ia, struct progress *progress)
+{
+	(void)ia; /* nothing fails the adapter as a whole */
+	device->progress = progress;
+	device->buckets = calloc(BUCKETS, sizeof(struct qp *));
+	device->doorbell = shared_create(sizeof(*device->doorbell), &device->doorbell_fd);
+	if (device->buckets && device->doorbell && keys_open(&device->keys, device->uses_cross_memory) &&
+	    worker_start(device))
+		return DAT_SUCCESS;
+	log_message(LOG_ERRORS, "soft: cannot make the adapter's shared memory and thread: %m");
+	return out_of(DAT_RESOURCE_MEMORY);
+}
+
+void transport_close(struct device *device)
+{
+	worker_stop(device);
+	keys_close(&device->keys);
+	shared_unmap(device->doorbell, sizeof(*device->doorbell));
+	shared_close(&device->doorbell_fd);
+	free(device->buckets);
+	free(device);
+}

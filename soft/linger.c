@@ -1,0 +1,119 @@
+/* Closing a socket that has unread input resets it, which discards what it has not yet delivered. */
+#include <errno.h>
+#include <linux/sockios.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+
+#include "soft/connection.h"
+
+/* How long the close of an adapter waits for peers that take nothing. */
+#define CLOSING_TIME (2 * SECOND)
+
+struct remnant {
+	struct list link;
+	struct progress *progress;
+	struct watch socket;
+	struct timer patience;
+	struct buffer output;
+};
+
+static void discard(struct remnant *remnant)
+{
+	list_remove(&remnant->link);
+	progress_cancel_timer(remnant->progress, &remnant->patience);
+	socket_close(remnant->progress, &remnant->socket);
+	buffer_clear(&remnant->output);
+	free(remnant);
+}
+
+/* False once the peer has closed too. */
+static bool advance(struct remnant *remnant)
+{
+	const int fd = remnant->socket.fd;
+
+	if (buffer_size(&remnant->output)) {
+		if (!stream_write_buffer(fd, &remnant->output))
+			return false;
+		if (!buffer_size(&remnant->output)) {
+			shutdown(fd, SHUT_WR);
+			buffer_clear(&remnant->output);
+			progress_change_watch(remnant->progress, &remnant->socket, EPOLLIN);
+		}
+	}
+
+	/* With MSG_TRUNC, TCP drops the bytes and copies none. */
+	const ssize_t count = recv(fd, NULL, WINDOW, MSG_TRUNC);
+
+	return count > 0 || (count < 0 && errno == EAGAIN);
+}
+
+static void on_socket(struct watch *socket)
+{
+	struct remnant *remnant = container_of(socket, struct remnant, socket);
+
+	if (!advance(remnant))
+		discard(remnant);
+}
+
+static void on_patience_over(struct timer *patience)
+{
+	discard(container_of(patience, struct remnant, patience));
+}
+
+void linger(struct cm *cm, int fd, struct buffer *output)
+{
+	struct remnant *remnant = buffer_size(output) ? malloc(sizeof(*remnant)) : NULL;
+
+	if (!remnant) {
+		socket_close(cm->progress, &(struct watch){ .fd = fd });
+		buffer_clear(output);
+		return;
+	}
+	*remnant = (struct remnant){ .progress = cm->progress,
+				     .socket.ready = on_socket,
+				     .patience.expired = on_patience_over,
+				     .output = *output };
+	*output = (struct buffer){ 0 };
+	list_append(&cm->lingering, &remnant->link);
+	if (socket_watch(cm->progress, &remnant->socket, fd, EPOLLIN | EPOLLOUT) && advance(remnant))
+		progress_start_timer(cm->progress, &remnant->patience, cm->device->patience);
+	else
+		discard(remnant);
+}
+
+/* Returns how many bytes have not arrived. The FIN counts as one, and is not waited for. */
+static uint64_t finish(struct remnant *remnant)
+{
+	int queued = 0;
+
+	if (advance(remnant) && ioctl(remnant->socket.fd, SIOCOUTQ, &queued) == 0 &&
+	    (queued > 1 || buffer_size(&remnant->output)))
+		return (uint64_t)queued + buffer_size(&remnant->output);
+	discard(remnant);
+	return 0;
+}
+
+void linger_finish_all(struct cm *cm)
+{
+	uint64_t least_left = UINT64_MAX;
+	uint64_t deadline = 0;
+
+	for (uint32_t round = 0; !list_is_empty(&cm->lingering); round++) {
+		const bool gives_up = round && clock_now() > deadline;
+		uint64_t left = 0;
+
+		for (struct list *link = cm->lingering.next, *next; link != &cm->lingering; link = next) {
+			next = link->next;
+			if (gives_up)
+				discard(container_of(link, struct remnant, link));
+			else
+				left += finish(container_of(link, struct remnant, link));
+		}
+		if (left < least_left) {
+			least_left = left;
+			deadline = clock_now() + CLOSING_TIME;
+		}
+		back_off(round);
+	}
+}

@@ -1,0 +1,158 @@
+/* The acceptor: listen on a port and on the Unix socket beside it, take a request, answer it, await the confirmation.
+ */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "dapl/interface.h"
+#include "dapl/log.h"
+#include "soft/connection.h"
+#include "soft/neighbour.h"
+
+struct entrance {
+	struct doorway doorway;
+	struct listener *listener;
+};
+
+struct listener {
+	struct cm *cm;
+	struct psp *psp;
+	struct entrance local;
+	struct entrance tcp; /* open even where TCP is not to be used, since the port stands for the qualifier */
+};
+
+static struct listener *listener_of(const struct doorway *doorway)
+{
+	return container_of(doorway, struct entrance, doorway)->listener;
+}
+
+static uint16_t port_of_peer(const struct soft_connection *connection)
+{
+	union address peer = { 0 };
+
+	if (!connection->is_local)
+		getpeername(connection->socket.fd, &peer.any, &(socklen_t){ sizeof(peer) });
+	return address_port(&peer);
+}
+
+void listen_on_request(struct soft_connection *connection)
+{
+	struct psp *psp = listener_of(connection->stranger.doorway)->psp;
+	struct hello request;
+	const enum hearing hearing = talk_hear(connection, &request);
+
+	if (hearing == HEARD_TOO_LITTLE)
+		return;
+	if (hearing != HEARD_HELLO || request.type != HELLO_REQUEST) {
+		log_message(LOG_CONNECTIONS, "dropped a client that sent no request");
+		connection_free(connection);
+		return;
+	}
+	doorway_forget(&connection->stranger);
+	connection->stage = STAGE_UNANSWERED;
+	connection->core.ends.remote_qualifier = port_of_peer(connection);
+	if ((connection->is_local || connection->cm->device->uses_tcp) && connection_meet_peer(connection, &request))
+		psp_report_request(psp, &connection->core, request.data);
+	else
+		cm_release(&connection->core);
+}
+
+static void greet(struct doorway *doorway, int fd)
+{
+	struct listener *listener = listener_of(doorway);
+	const bool is_local = doorway == &listener->local.doorway;
+	struct soft_connection *connection =
+		!is_local || neighbour_is_own_user(fd) ? connection_new(listener->cm, STAGE_AWAITING_REQUEST) : NULL;
+
+	if (!connection) {
+		close(fd);
+		return;
+	}
+	connection->is_local = is_local;
+	if (!socket_watch(listener->cm->progress, &connection->socket, fd, EPOLLIN)) {
+		connection_free(connection);
+		return;
+	}
+	doorway_admit(doorway, &connection->stranger);
+	listen_on_request(connection); /* it is usually there already */
+}
+
+static void drop(struct stranger *stranger)
+{
+	connection_free(container_of(stranger, struct soft_connection, stranger));
+}
+
+static DAT_RETURN open_entrance(struct listener *listener, struct entrance *entrance, int fd,
+				const struct sockaddr *address, socklen_t size)
+{
+	const struct cm *cm = listener->cm;
+
+	*entrance = (struct entrance){
+		.doorway = { .progress = cm->progress, .patience = cm->device->patience, .greet = greet, .drop = drop },
+		.listener = listener,
+	};
+	return doorway_open(&entrance->doorway, fd, address, size);
+}
+
+DAT_RETURN cm_listen(struct cm *cm, struct psp *psp, DAT_CONN_QUAL qualifier, struct listener **listener)
+{
+	const union address service = service_address(cm->device->address, qualifier);
+	struct sockaddr_un local;
+	const socklen_t local_size = local_service_address(&local, &service);
+	struct listener *made = malloc(sizeof(*made));
+	DAT_RETURN ret = DAT_SUCCESS;
+
+	if (!made)
+		return out_of(DAT_RESOURCE_MEMORY);
+	*made = (struct listener){ .cm = cm, .psp = psp };
+	if (cm->device->uses_shared_memory)
+		ret = open_entrance(made, &made->local, local_socket_open(), (const struct sockaddr *)&local,
+				    local_size);
+	if (ret == DAT_SUCCESS)
+		ret = open_entrance(made, &made->tcp, tcp_socket_open(cm->device, service.any.sa_family), &service.any,
+				    sizeof(service));
+	if (ret == DAT_SUCCESS)
+		*listener = made;
+	else
+		cm_stop_listening(made);
+	return ret;
+}
+
+void cm_stop_listening(struct listener *listener)
+{
+	doorway_close(&listener->tcp.doorway);
+	doorway_close(&listener->local.doorway);
+	free(listener);
+}
+
+bool cm_accept(struct connection *request, const struct connection_terms *terms)
+{
+	struct soft_connection *connection = container_of(request, struct soft_connection, core);
+
+	connection->qp = terms->qp;
+	connection->stage = STAGE_AWAITING_CONFIRMATION;
+	if (connection->ring.memory)
+		ring_introduce(&connection->ring, terms->qp);
+	progress_start_timer(connection->cm->progress, &connection->timer, connection->cm->device->patience);
+	return talk_say(connection, HELLO_ACCEPT, terms->data);
+}
+
+void cm_reject(struct connection *request, struct private_data data)
+{
+	struct soft_connection *connection = container_of(request, struct soft_connection, core);
+
+	talk_say(connection, HELLO_REJECT, data);
+	connection_free(connection);
+}
+
+/* Before the answer, anything at all means that the requester has given up. */
+void listen_on_confirmation(struct soft_connection *connection)
+{
+	struct hello confirmation;
+	const enum hearing hearing = talk_hear(connection, &confirmation);
+
+	if (hearing == HEARD_HELLO && confirmation.type == HELLO_CONFIRM &&
+	    connection->stage == STAGE_AWAITING_CONFIRMATION)
+		connection_establish(connection, NO_PRIVATE_DATA);
+	else if (hearing != HEARD_TOO_LITTLE)
+		connection_report_end(&connection->core, END_FAILED, NO_PRIVATE_DATA);
+}

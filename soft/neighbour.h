@@ -1,0 +1,32 @@
+/* Another adapter of this user on this host, as all our connections to it see it. Under the adapter's mutex. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "soft/device.h"
+
+enum {
+	MEMORY_NOT_OPENED = -1,
+	MEMORY_DENIED = -2,
+};
+
+struct neighbour {
+	struct list link;
+	uint32_t users;
+	ino_t identity;
+	pid_t pid; /* as the kernel gives it; 0 if it has none in our namespace */
+	struct doorbell *doorbell;
+	const struct key_table *keys;
+	uint64_t nonce; /* 0 if either side forbids cross-memory calls */
+	uint64_t nonce_address;
+
+	/* These change on the data path. */
+	atomic_bool is_readable;
+	atomic_int memory_fd; /* its /proc/PID/mem, or one of the above */
+};
+
+/* The peer of that socket. The descriptors stay the caller's. Null on failure. */
+struct neighbour *neighbour_meet(struct device *device, int socket, int doorbell_fd, int keys_fd);
+void neighbour_release(struct neighbour *neighbour);
+/* Whether a Unix socket's peer is, for certain, a process of our own user. */
+bool neighbour_is_own_user(int socket);

@@ -1,0 +1,139 @@
+/* Posting to a QP. Link-time optimisation inlines this into the core, once for each operation. */
+#include "soft/datagram.h"
+#include "soft/express.h"
+#include "soft/memory.h"
+
+static void copy_segments(struct request *request, const struct work *work)
+{
+	request->segment_count = (uint8_t)work->segment_count;
+	for (uint32_t i = 0; i < work->segment_count; i++)
+		request->segments[i] = work->segments[i];
+}
+
+/* As on an adapter, a small message is copied now and its keys are not looked at. */
+static void keep_message(const struct requester *requester, struct request *request, const struct work *work)
+{
+	if (request->frame.total > requester->max_inline) {
+		copy_segments(request, work);
+		return;
+	}
+	request->segment_count = 0;
+	copy_from_segments((uint8_t *)request->segments, work);
+}
+
+static void keep_atomic(struct request *request, const struct work *work)
+{
+	const struct operands operands = { htole64(work->operand), htole64(work->swap) };
+
+	request->frame.size = sizeof(operands);
+	copy_segments(request, work);
+	memcpy(&request->segments[1], &operands, sizeof(operands));
+}
+
+static void describe(const struct requester *requester, struct request *request, const struct work *work)
+{
+	struct frame *frame = &request->frame;
+
+	switch (work->operation) {
+	case OPERATION_SEND:
+	case OPERATION_SEND_INVALIDATE:
+		frame->type = FRAME_SEND;
+		frame->flags |= work->operation == OPERATION_SEND_INVALIDATE ? FRAME_INVALIDATES : 0;
+		request->ending = ENDS_WHEN_SENT;
+		keep_message(requester, request, work);
+		return;
+	case OPERATION_WRITE:
+	case OPERATION_WRITE_IMMEDIATE:
+		frame->type = FRAME_WRITE;
+		frame->flags |= work->operation == OPERATION_WRITE_IMMEDIATE ? FRAME_IMMEDIATE : 0;
+		request->ending = ENDS_WHEN_DONE;
+		keep_message(requester, request, work);
+		break;
+	case OPERATION_FETCH_AND_ADD:
+	case OPERATION_COMPARE_AND_SWAP:
+		frame->type = work->operation == OPERATION_FETCH_AND_ADD ? FRAME_FETCH_AND_ADD : FRAME_COMPARE_AND_SWAP;
+		request->ending = ENDS_WHEN_ANSWERED;
+		keep_atomic(request, work);
+		break;
+	case OPERATION_BIND:
+		request->ending = ENDED;
+		return;
+	default:
+		frame->type = FRAME_READ;
+		request->ending = ENDS_WHEN_ANSWERED;
+		copy_segments(request, work);
+		break;
+	}
+	if (work->segment_count) {
+		frame->key = work->remote->rmr_context;
+		frame->address = work->remote->virtual_address;
+	}
+}
+
+/* On TCP an acknowledgement costs a packet, so it is asked for only where a completion depends on it. */
+static void ask_for_ack(struct requester *requester, struct request *request)
+{
+	requester->has_unasked_write |= request->ending == ENDS_WHEN_DONE;
+	if (request->signalled && requester->has_unasked_write && request->ending != ENDED) {
+		request->frame.flags |= FRAME_WANTS_ACK;
+		requester->has_unasked_write = false;
+	}
+}
+
+static void enqueue(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
+{
+	struct requester *requester = &qp->requester;
+	struct request *request = requester->vacant;
+
+	request->report = (struct report){ .completion.slot = slot };
+	request->frame = (struct frame){
+		.flags = work->flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG ? FRAME_SOLICITED : 0,
+		.total = length <= MAX_MESSAGE ? (uint32_t)length : UINT32_MAX,
+		.value = (uint32_t)work->operand,
+	};
+	request->signalled = !(work->flags & DAT_COMPLETION_SUPPRESS_FLAG);
+	request->fenced = work->flags & DAT_COMPLETION_BARRIER_FENCE_FLAG;
+	if (unlikely(length > MAX_MESSAGE))
+		request->report.completion.status = DAT_DTO_ERR_LOCAL_LENGTH;
+	describe(requester, request, work);
+	ask_for_ack(requester, request);
+	requester->awaited += request->signalled;
+	requester->vacant = request_after(&requester->records, request);
+}
+
+DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
+{
+	if (work->operation == OPERATION_BIND)
+		window_bind(qp, work->binding);
+	lock_acquire(&qp->lock);
+	if (work->operation == OPERATION_SEND_DATAGRAM) {
+		datagram_send(qp, slot, work, (uint32_t)length);
+	} else if (!express_post(qp, slot, work, length)) {
+		enqueue(qp, slot, work, length);
+		qp_push(qp, BRISKLY);
+	}
+	lock_release(&qp->lock);
+	return DAT_SUCCESS;
+}
+
+/* An empty write, which needs no key. A datagram has left when its post returns. */
+DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot)
+{
+	const struct work empty = { .operation =
+					    qp->path == PATH_DATAGRAMS ? OPERATION_SEND_DATAGRAM : OPERATION_WRITE };
+
+	return transport_post_request(qp, slot, &empty, 0);
+}
+
+DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct work *work)
+{
+	struct responder *responder = &qp->responder;
+
+	lock_acquire(&qp->lock);
+	receive_fill(responder->vacant, slot, work);
+	responder->vacant = receive_after(&responder->records, responder->vacant);
+	if (unlikely(buffer_size(&responder->stash)))
+		qp_push(qp, BRISKLY);
+	lock_release(&qp->lock);
+	return DAT_SUCCESS;
+}

@@ -1,0 +1,196 @@
+/* The life of a QP: made, attached to a channel, stopped and destroyed. */
+#include "soft/qp.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "dapl/status.h"
+#include "soft/datagram.h"
+#include "soft/pool.h"
+
+static bool make_records(struct records *records, uint32_t depth, size_t size)
+{
+	records->stride = roundup(size, _Alignof(struct report));
+	records->first = reallocarray(NULL, depth + 1, records->stride);
+	if (records->first)
+		records->end = records->first + (depth + 1) * records->stride;
+	return records->first != NULL;
+}
+
+static bool make_queues(struct qp *qp, const struct qp_shape *shape)
+{
+	struct requester *requester = &qp->requester;
+	struct responder *responder = &qp->responder;
+	const size_t segments_size = shape->requests.max_segments * sizeof(DAT_LMR_TRIPLET);
+	const size_t atomic_size = sizeof(DAT_LMR_TRIPLET) + sizeof(struct operands);
+
+	requester->max_inline = qp->device->max_inline;
+	if (!make_records(&requester->records, shape->requests.depth,
+			  sizeof(struct request) + MAX(MAX(segments_size, atomic_size), requester->max_inline)) ||
+	    !make_records(&responder->records, shape->receives.depth,
+			  sizeof(struct receive) + shape->receives.max_segments * sizeof(DAT_LMR_TRIPLET)))
+		return false;
+	requester->oldest = requester->unsent = requester->vacant = (struct request *)requester->records.first;
+	responder->unclaimed = responder->vacant = (struct receive *)responder->records.first;
+	return true;
+}
+
+DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struct qp_shape *shape, struct qp **qp)
+{
+	struct qp *made = malloc(sizeof(*made));
+
+	if (!made)
+		return out_of(DAT_RESOURCE_MEMORY);
+	*made = (struct qp){
+		.scope = shape->domain->number,
+		.keys = device->keys.table,
+		.request_cq = shape->requests.cq,
+		.receive_cq = shape->receives.cq,
+		.pool = shape->pool,
+		.device = device,
+		.ep = ep,
+		.number = device_new_number(device),
+		.socket = -1,
+	};
+	list_init(&made->responder.pool_link);
+	lock_acquire(&device->lock);
+	list_append(&shape->domain->qps, &made->domain_link);
+	lock_release(&device->lock);
+	if (!make_queues(made, shape) || (shape->datagrams && !datagram_open(made))) {
+		transport_qp_destroy(made);
+		return out_of(DAT_RESOURCE_TEP);
+	}
+	*qp = made;
+	return DAT_SUCCESS;
+}
+
+bool qp_attach(struct qp *qp, int socket, const struct ring *ring, struct task *on_end)
+{
+	lock_acquire(&qp->device->lock);
+	lock_acquire(&qp->lock);
+	qp->path = ring ? PATH_RING : qp->port ? PATH_DATAGRAMS : PATH_STREAM;
+	qp->socket = socket;
+
+	const bool attached = cold_add(qp->device, qp);
+
+	if (attached) {
+		if (ring)
+			qp->ring = *ring;
+		qp->restless = !ring;
+		qp->on_end = on_end;
+		qp->state = QP_OPEN;
+		qp_advance(qp, BRISKLY);
+	} else {
+		qp->socket = -1;
+	}
+	lock_release(&qp->lock);
+	lock_release(&qp->device->lock);
+	return attached;
+}
+
+/* Afterwards no poller is looking at the QP, and no report of its own is left in a CQ. */
+static void wait_for_pollers(const struct qp *qp)
+{
+	if (qp->request_cq)
+		evd_report_completions(qp->request_cq->evd);
+	if (qp->receive_cq && qp->receive_cq != qp->request_cq)
+		evd_report_completions(qp->receive_cq->evd);
+}
+
+static void say_goodbye(struct qp *qp)
+{
+	if (qp->path == PATH_RING)
+		ring_say_goodbye(qp);
+	else if (qp->path == PATH_STREAM)
+		stream_say_goodbye(qp);
+}
+
+void qp_detach(struct qp *qp)
+{
+	struct device *device = qp->device;
+	const int socket = qp->socket;
+
+	if (socket < 0)
+		return;
+	lock_acquire(&device->lock);
+	lock_acquire(&qp->lock);
+	qp->on_end = NULL;
+	qp_advance(qp, THOROUGHLY); /* what the peer has done is not to be reported as flushed */
+	qp->state = QP_ENDED;
+	say_goodbye(qp);
+	lease_cool(qp);
+	cold_remove(device, qp);
+	lock_release(&device->lock);
+	if (qp->path == PATH_RING)
+		ring_wait_for_writer(qp, ANY_KEY);
+	qp->socket = -1;
+	lock_release(&qp->lock);
+
+	wait_for_pollers(qp);
+	ring_close(&qp->ring);
+	buffer_clear(&qp->stream.input);
+	buffer_clear(&qp->responder.stash);
+	if (qp->path == PATH_DATAGRAMS)
+		datagram_close(socket);
+}
+
+void qp_flush_requests(struct qp *qp)
+{
+	lock_acquire(&qp->lock);
+	requester_flush(qp);
+	lock_release(&qp->lock);
+}
+
+bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_left)
+{
+	(void)requests_left;
+	(void)receives_left;
+	qp_detach(qp);
+	lock_acquire(&qp->lock);
+	qp->state = QP_ENDED;
+	requester_flush(qp);
+	responder_flush(qp);
+	lock_release(&qp->lock);
+	return true;
+}
+
+bool transport_qp_has_sends_in_flight(struct qp *qp)
+{
+	lock_acquire(&qp->lock);
+	qp_advance(qp, THOROUGHLY);
+	const bool in_flight = qp->state == QP_OPEN && qp->requester.done != qp->requester.numbered;
+	lock_release(&qp->lock);
+	return in_flight;
+}
+
+void transport_qp_destroy(struct qp *qp)
+{
+	qp_detach(qp);
+	if (qp->pool)
+		pool_forget(qp->pool, qp);
+	lock_acquire(&qp->device->lock);
+	list_remove(&qp->domain_link);
+	lock_release(&qp->device->lock);
+	wait_for_pollers(qp);
+	buffer_clear(&qp->stream.output);
+	free(qp->requester.records.first);
+	free(qp->responder.records.first);
+	free(qp);
+}
+
+bool qp_sweep(struct qp *qp)
+{
+	lock_acquire(&qp->lock);
+	if (qp->sweeps_left && --qp->sweeps_left == 0) {
+		buffer_trim(&qp->responder.stash);
+		buffer_trim(&qp->stream.input);
+		buffer_trim(&qp->stream.output);
+		if (qp->path == PATH_RING && !ring_trim(&qp->ring))
+			qp->sweeps_left = 1;
+	}
+
+	const bool swept = !qp->sweeps_left;
+
+	lock_release(&qp->lock);
+	return swept;
+}

@@ -1,0 +1,139 @@
+/*
+ * Queue pairs: a requester and a responder on a channel. Whoever holds a QP's lock may advance it: a poster, a
+ * poller or the adapter's thread. Unless a comment says otherwise, everything that takes a QP needs that lock.
+ */
+#pragma once
+
+#include "soft/requester.h"
+#include "soft/responder.h"
+#include "soft/ring.h"
+#include "soft/stream.h"
+
+enum path {
+	PATH_NONE,
+	PATH_RING,
+	PATH_STREAM,
+	PATH_DATAGRAMS,
+};
+
+enum qp_state {
+	QP_UNCONNECTED,
+	QP_OPEN,
+	QP_DRAINING, /* the peer has closed behind sends that still wait for receives */
+	QP_ENDED,
+};
+
+/* What the core is to be told of a QP that has ended by itself. */
+enum fate {
+	FATE_DISCONNECTED,
+	FATE_BROKEN,
+	FATE_VIOLATED, /* by the peer, so that no completion shows it */
+};
+
+enum care {
+	BRISKLY,
+	THOROUGHLY, /* also trade the acknowledgements that nobody is waiting for */
+};
+
+/* What the lease knows of a hot QP. Under the device's lock. */
+struct visit {
+	struct list link;
+	uint64_t seen_at;
+	uint64_t round_at;
+	uint64_t busy_at;
+	uint32_t traffic;
+};
+
+struct qp {
+	struct lock lock;
+	bool hot;	      /* changed under the device's lock too */
+	atomic_bool restless; /* it needs a look even when no cell has come. Read without the lock. */
+	enum qp_state state;
+	enum path path;
+	uint32_t scope; /* its domain's number */
+	const struct key_table *keys;
+	struct cq *request_cq;
+	struct cq *receive_cq;
+	struct pool *pool;
+	struct ring ring;
+	struct requester requester;
+	struct responder responder;
+	struct stream stream;
+
+	struct device *device;
+	struct ep *ep;
+	uint32_t number;
+	int socket;    /* a connection's is its manager's */
+	uint16_t port; /* of a datagram QP */
+	uint32_t epoll_events;
+	uint32_t effort;     /* of the present advance: frames, and pages copied */
+	uint8_t sweeps_left; /* until its buffers are given back; 0 if it has none */
+	enum fate fate;
+	enum verdict verdict;
+	struct task *on_end;
+
+	/* Under the device's lock. */
+	struct list domain_link;
+	struct qp *next_in_bucket;
+	struct visit visit;
+};
+
+static inline bool qp_has_stream(const struct qp *qp)
+{
+	return qp->path != PATH_RING;
+}
+
+/* For a hot QP, without its lock. */
+static inline bool qp_wants_a_look(const struct qp *qp)
+{
+	return atomic_load_explicit(&qp->restless, memory_order_relaxed) || ring_has_cell(&qp->ring);
+}
+
+/* Whether anything is held up until the peer has made room, or has done a request. */
+static inline bool qp_awaits_peer(const struct qp *qp)
+{
+	return qp->requester.awaited || qp->requester.unsent != qp->requester.vacant || qp->responder.reply.type != 0;
+}
+
+static inline void qp_note_buffer_use(struct qp *qp)
+{
+	if (unlikely(!qp->sweeps_left))
+		worker_ask_for_sweep(qp->device);
+	qp->sweeps_left = 2;
+}
+
+/* qp.c: life. Under the adapter's mutex, and without the QP's lock. */
+
+/* Starts transfers: over the ring if one is given, which it takes over, else on the socket. False if it cannot. */
+bool qp_attach(struct qp *qp, int socket, const struct ring *ring, struct task *on_end);
+/* Ends them and lets go of the socket. What remains to be written to it stays in `stream.output`. */
+void qp_detach(struct qp *qp);
+void qp_flush_requests(struct qp *qp);
+/* Under the device's lock alone. True once it has no buffer left to give back. */
+bool qp_sweep(struct qp *qp);
+
+/* engine.c: transfers. */
+
+/* Does a bounded amount of what can be done, and returns the effort. */
+uint32_t qp_advance(struct qp *qp, enum care care);
+/* The same, without a look at what has come in. */
+void qp_push(struct qp *qp, enum care care);
+/* All or nothing. The parts make up the frame's payload. */
+bool qp_put(struct qp *qp, const struct frame *frame, const struct parts *parts);
+
+/* A sound frame from the channel. Without bytes, the payload has been put where qp_aim said. */
+void qp_take(struct qp *qp, const struct frame *frame, const uint8_t *bytes);
+/* Whether a frame's data can land at once, piece by piece. */
+bool qp_is_ready_for(struct qp *qp, const struct frame *frame);
+/* Where such a piece belongs. If that is nowhere, the QP ends. */
+bool qp_aim(struct qp *qp, const struct frame *piece, struct parts *parts);
+
+/* Finds a stretch of a list of segments, which must be long enough. False if a key does not give the rights. */
+bool qp_locate(const struct qp *qp, const DAT_LMR_TRIPLET *segments, uint32_t offset, uint32_t size, uint32_t rights,
+	       struct parts *parts);
+
+void qp_end(struct qp *qp, enum fate fate, enum verdict verdict);
+/* The peer has broken the protocol. */
+COLD void qp_reject(struct qp *qp, const char *fault);
+/* All that the peer sent before it closed has been taken. */
+void qp_hear_close(struct qp *qp, enum verdict verdict);

@@ -1,0 +1,268 @@
+#include "soft/responder.h"
+
+#include <sys/param.h>
+
+#include "dapl/log.h"
+#include "soft/cross.h"
+#include "soft/pool.h"
+#include "soft/qp.h"
+
+bool responder_claim(struct qp *qp)
+{
+	struct responder *responder = &qp->responder;
+
+	if (responder->claimed)
+		return true;
+	if (responder->unclaimed != responder->vacant) {
+		responder->claimed = responder->unclaimed;
+		responder->unclaimed = receive_after(&responder->records, responder->unclaimed);
+	} else if (qp->pool && qp->receive_cq) {
+		responder->claimed = pool_lend(qp->pool, qp);
+	}
+	return responder->claimed != NULL;
+}
+
+void responder_complete(struct qp *qp, DAT_DTO_COMPLETION_STATUS status, bool solicited)
+{
+	struct report *report = &qp->responder.claimed->report;
+
+	qp->responder.claimed = NULL;
+	report->completion.status = status;
+	cq_push(qp->receive_cq, report, solicited);
+}
+
+static COLD void fail_receive(struct qp *qp, DAT_DTO_COMPLETION_STATUS status)
+{
+	responder_complete(qp, status, true);
+	qp_end(qp, FATE_BROKEN, VERDICT_FAILED);
+}
+
+static bool may_access(struct qp *qp, const struct frame *request, uint32_t length, enum right right)
+{
+	if (likely(key_allows(qp->keys, request->key, qp->scope, request->address, length, right)) || !length ||
+	    key_allows(qp->keys, request->key, qp->number, request->address, length, right))
+		return true;
+	log_message(LOG_FAILED_OPERATIONS, "soft: key %#x does not give the peer its access to %u bytes at %#llx",
+		    request->key, length, (unsigned long long)request->address);
+	qp_end(qp, FATE_VIOLATED, VERDICT_FORBIDDEN);
+	return false;
+}
+
+static bool needs_receive(const struct frame *request)
+{
+	return request->type == FRAME_SEND || (request->flags & FRAME_IMMEDIATE);
+}
+
+static bool can_start(struct qp *qp, const struct frame *request)
+{
+	return !qp->responder.reply.type && (!needs_receive(request) || responder_claim(qp));
+}
+
+bool responder_is_ready_for(struct qp *qp, const struct frame *request)
+{
+	return !buffer_size(&qp->responder.stash) && can_start(qp, request);
+}
+
+bool responder_aim(struct qp *qp, const struct frame *piece, struct parts *parts)
+{
+	const struct receive *receive = qp->responder.claimed;
+
+	if (unlikely(piece->offset != qp->responder.landed_bytes)) {
+		qp_reject(qp, "a piece out of order");
+		return false;
+	}
+	if (piece->type == FRAME_WRITE) {
+		parts_of_one(parts, (void *)(uintptr_t)(piece->address + piece->offset), piece->size);
+		return may_access(qp, piece, piece->total, RIGHT_WRITE);
+	}
+	if (unlikely(piece->total > receive->room))
+		fail_receive(qp, DAT_DTO_ERR_LOCAL_LENGTH);
+	else if (unlikely(!qp_locate(qp, receive->segments, piece->offset, piece->size, RIGHT_LOCAL_WRITE, parts)))
+		fail_receive(qp, DAT_DTO_ERR_LOCAL_PROTECTION);
+	else
+		return true;
+	return false;
+}
+
+static void finish_message(struct qp *qp, const struct frame *last)
+{
+	struct responder *responder = &qp->responder;
+
+	if (unlikely(last->flags & FRAME_INVALIDATES) && !key_revoke(&qp->device->keys, last->value, qp->number)) {
+		fail_receive(qp, DAT_DTO_ERR_LOCAL_PROTECTION);
+		return;
+	}
+	if (needs_receive(last)) {
+		struct completion *completion = &responder->claimed->report.completion;
+
+		completion->length = last->total;
+		if (unlikely(last->flags & (FRAME_IMMEDIATE | FRAME_INVALIDATES))) {
+			completion->immediate =
+				last->type == FRAME_WRITE ? IMMEDIATE_WITH_WRITE : IMMEDIATE_INVALIDATED;
+			completion->immediate_data = last->value;
+		}
+		responder_complete(qp, DAT_DTO_SUCCESS, last->flags & FRAME_SOLICITED);
+	}
+	responder->landed_bytes = 0;
+	responder->done++;
+	responder->owes_ack |= (last->flags & FRAME_WANTS_ACK) != 0;
+	responder->has_unacked_write |= last->type == FRAME_WRITE;
+}
+
+/* False if the frames from this one on must be sent again. */
+static bool pull(struct qp *qp, const struct frame *piece, const uint8_t *payload, const struct parts *parts)
+{
+	struct pull source;
+
+	memcpy(&source, payload, sizeof(source));
+	if (cross_pull(qp, &source, piece->size, parts))
+		return true;
+	qp->responder.skipping = true;
+	qp->responder.reply = (struct frame){ .type = FRAME_REWIND, .offset = piece->offset };
+	return false;
+}
+
+static void land(struct qp *qp, const struct frame *piece, const uint8_t *bytes)
+{
+	struct parts parts;
+
+	if (!responder_aim(qp, piece, &parts))
+		return;
+	if (unlikely(piece->flags & FRAME_PULLED)) {
+		if (!pull(qp, piece, bytes, &parts))
+			return;
+	} else if (bytes) {
+		copy_to_parts(&parts, bytes, frame_body_size(piece));
+	}
+	qp->responder.landed_bytes += piece->size;
+	if (frame_is_last(piece))
+		finish_message(qp, piece);
+}
+
+static void do_atomic(struct qp *qp, const struct frame *request, const uint8_t *payload)
+{
+	uint64_t *target = (uint64_t *)(uintptr_t)request->address;
+	struct operands operands;
+
+	if (request->address % sizeof(*target)) {
+		qp_reject(qp, "an atomic that is not aligned");
+		return;
+	}
+	if (!may_access(qp, request, sizeof(*target), RIGHT_ATOMIC))
+		return;
+	memcpy(&operands, payload, sizeof(operands));
+
+	uint64_t former = le64toh(operands.operand);
+
+	if (request->type == FRAME_FETCH_AND_ADD)
+		former = __atomic_fetch_add(target, former, __ATOMIC_SEQ_CST);
+	else
+		__atomic_compare_exchange_n(target, &former, le64toh(operands.swap), false, __ATOMIC_SEQ_CST,
+					    __ATOMIC_SEQ_CST);
+	qp->responder.reply = (struct frame){ .type = FRAME_RESULT, .address = former };
+}
+
+/* False while the channel has no room. The key is checked for each piece, since it may have been revoked. */
+static bool put_reply_piece(struct qp *qp)
+{
+	struct frame *reply = &qp->responder.reply;
+	struct parts parts = { 0 };
+
+	reply->value = qp->responder.done;
+	if (reply->type == FRAME_DATA) {
+		if (!may_access(qp, reply, reply->total, RIGHT_READ))
+			return false;
+		reply->size = qp->path == PATH_RING ? ring_piece_size(reply->total, reply->offset)
+						    : MIN(reply->total - reply->offset, MAX_FRAME_PAYLOAD);
+		parts_of_one(&parts, (void *)(uintptr_t)(reply->address + reply->offset), reply->size);
+	}
+	if (!qp_put(qp, reply, &parts))
+		return false;
+	if (frame_is_last(reply)) {
+		qp->responder.done += reply->type != FRAME_REWIND;
+		reply->type = 0;
+	}
+	reply->offset += reply->size;
+	return true;
+}
+
+static void send_reply(struct qp *qp)
+{
+	if (qp->state != QP_OPEN)
+		qp->responder.reply.type = 0;
+	while (qp->responder.reply.type && put_reply_piece(qp))
+		continue;
+}
+
+static void carry_out(struct qp *qp, const struct frame *request, const uint8_t *bytes)
+{
+	if (frame_carries_data(request))
+		land(qp, request, bytes);
+	else if (qp->responder.landed_bytes)
+		qp_reject(qp, "a request in the middle of a message");
+	else if (request->type == FRAME_READ)
+		qp->responder.reply = (struct frame){
+			.type = FRAME_DATA, .total = request->total, .key = request->key, .address = request->address
+		};
+	else
+		do_atomic(qp, request, bytes);
+	if (qp->responder.reply.type)
+		send_reply(qp);
+}
+
+/* False if it has to wait. */
+static bool try_request(struct qp *qp, const struct frame *request, const uint8_t *bytes)
+{
+	struct responder *responder = &qp->responder;
+
+	if (likely(!responder->skipping) || (request->flags & FRAME_RESUMES)) {
+		if (!can_start(qp, request))
+			return false;
+		responder->skipping = false;
+		carry_out(qp, request, bytes);
+	}
+	responder->credit += frame_cost(request);
+	return true;
+}
+
+static COLD void set_aside(struct qp *qp, const struct frame *request, const uint8_t *bytes)
+{
+	struct buffer *stash = &qp->responder.stash;
+
+	qp_note_buffer_use(qp);
+	/* Twice, since the window does not count the header of each piece. */
+	if (buffer_size(stash) > 2 * WINDOW)
+		qp_reject(qp, "more than its window");
+	else if (!buffer_append(stash, request, sizeof(*request)) ||
+		 !buffer_append(stash, bytes, frame_payload_size(request)))
+		qp_end(qp, FATE_BROKEN, VERDICT_FAILED);
+}
+
+void responder_take(struct qp *qp, const struct frame *request, const uint8_t *bytes)
+{
+	if (unlikely(buffer_size(&qp->responder.stash)) || unlikely(!try_request(qp, request, bytes)))
+		set_aside(qp, request, bytes);
+}
+
+void responder_catch_up(struct qp *qp)
+{
+	struct buffer *stash = &qp->responder.stash;
+	struct frame request;
+
+	send_reply(qp);
+	while (buffer_size(stash) && qp->state != QP_ENDED) {
+		memcpy(&request, buffer_front(stash), sizeof(request));
+		if (!try_request(qp, &request, buffer_front(stash) + sizeof(request)))
+			return;
+		qp_note_buffer_use(qp);
+		buffer_drop(stash, sizeof(request) + frame_payload_size(&request));
+	}
+}
+
+void responder_flush(struct qp *qp)
+{
+	const struct responder *responder = &qp->responder;
+
+	while ((responder->claimed || responder->unclaimed != responder->vacant) && responder_claim(qp))
+		responder_complete(qp, DAT_DTO_ERR_FLUSHED, true);
+}

@@ -1,0 +1,241 @@
+#include "soft/ring.h"
+
+#include <sys/mman.h>
+#include <sys/param.h>
+
+#include "soft/qp.h"
+
+enum {
+	LINE = 64,
+	/* One look takes no more than this, so that other connections and the consumer get their turn. */
+	FRAMES_PER_LOOK = 32,
+	EFFORT_PER_LOOK = 256,
+	LEAST_PIECE = 2048,
+};
+
+static uint32_t whole_lines(uint32_t size)
+{
+	return (size + LINE - 1) / LINE * LINE;
+}
+
+/* A message goes in several pieces, so that the peer copies one while we copy the next. */
+uint32_t ring_piece_size(uint32_t total, uint32_t offset)
+{
+	const uint32_t even = MIN(MAX(whole_lines(total / 4), LEAST_PIECE), MAX_RING_PIECE);
+
+	return MIN(even, total - offset);
+}
+
+/* Where the next payload starts. It never wraps, and both ends skip the same bytes to see to that. */
+static uint32_t bulk_start(uint32_t position, uint32_t size)
+{
+	return position % BULK_SIZE + size > BULK_SIZE ? (position | (BULK_SIZE - 1)) + 1 : position;
+}
+
+static void alert_if_asked(struct qp *qp, enum alert cause)
+{
+	order_fence(memory_order_seq_cst);
+	if (unlikely(atomic_load_explicit(&qp->ring.peer->alert, memory_order_relaxed) & cause))
+		ring_alert_peer(qp);
+}
+
+void ring_publish(struct qp *qp, struct cell *cell, uint32_t short_size)
+{
+	struct ring *ring = &qp->ring;
+
+	order_with_peer();
+	atomic_store_explicit(&cell->short_size, short_size, memory_order_relaxed);
+	atomic_store_explicit(&cell->stamp, stamp_before(ring->cells_put++) + CELL_COUNT, memory_order_release);
+	alert_if_asked(qp, ALERT_ON_CELL);
+}
+
+static bool put_bulk(struct qp *qp, uint32_t size, const struct parts *parts)
+{
+	struct ring *ring = &qp->ring;
+	const uint32_t start = bulk_start(ring->bytes_put, size);
+	const uint32_t end = start + whole_lines(size);
+
+	if (end - ring->peer_marks.bytes > BULK_SIZE)
+		return false;
+	qp_note_buffer_use(qp);
+	copy_from_parts(ring->bulk_out + start % BULK_SIZE, parts);
+	ring->bytes_put = end;
+	return true;
+}
+
+bool ring_put(struct qp *qp, const struct frame *frame, const struct parts *parts)
+{
+	struct cell *cell = ring_free_cell(&qp->ring);
+	const uint32_t size = frame_payload_size(frame);
+
+	if (!ring_has_free_cell(&qp->ring))
+		return false;
+	if (frame->type == FRAME_SEND && !frame->flags && frame->total <= SHORT_SEND) {
+		copy_from_parts(cell->message, parts);
+		ring_publish(qp, cell, size);
+		return true;
+	}
+	if (size <= sizeof(cell->payload))
+		copy_from_parts(cell->payload, parts);
+	else if (!put_bulk(qp, size, parts))
+		return false;
+	cell->frame = *frame;
+	ring_publish(qp, cell, FRAMED);
+	return true;
+}
+
+/* Null if the cell makes no sense. */
+static const uint8_t *decode(struct ring *ring, const struct cell *cell, struct frame *frame)
+{
+	const uint32_t short_size = cell_short_size(cell);
+
+	if (short_size <= SHORT_SEND) {
+		*frame = (struct frame){ .type = FRAME_SEND, .size = short_size, .total = short_size };
+		return cell->message;
+	}
+	*frame = cell->frame;
+	atomic_signal_fence(memory_order_seq_cst); /* the compiler must not go back to the cell */
+
+	const uint32_t size = frame_payload_size(frame);
+
+	if (short_size != FRAMED || size > MAX_RING_PIECE || !frame_is_sound(frame, true))
+		return NULL;
+	if (size <= sizeof(cell->payload))
+		return cell->payload;
+
+	const uint32_t start = bulk_start(ring->bytes_taken, size);
+
+	ring->bytes_taken = start + whole_lines(size);
+	return ring->bulk_in + start % BULK_SIZE;
+}
+
+static void publish_marks(struct qp *qp)
+{
+	struct ring *ring = &qp->ring;
+	const struct marks marks = { ring->cells_taken, ring->bytes_taken, qp->responder.done, qp->responder.credit };
+
+	if (memcmp(&marks, &ring->own_marks, sizeof(marks)) == 0)
+		return;
+	ring->own_marks = marks;
+	order_with_peer();
+	atomic_store_explicit(&ring->own->cells, marks.cells, memory_order_release);
+	atomic_store_explicit(&ring->own->bytes, marks.bytes, memory_order_release);
+	atomic_store_explicit(&ring->own->credit, marks.credit, memory_order_release);
+	atomic_store_explicit(&ring->own->done, marks.done, memory_order_release);
+	alert_if_asked(qp, ALERT_ON_MARKS);
+}
+
+static void hear_close(struct qp *qp)
+{
+	const uint32_t closed = atomic_load(&qp->ring.peer->closed);
+
+	ring_read_marks(qp);
+	qp_hear_close(qp, closed ? closed - 1 : VERDICT_NONE);
+}
+
+void ring_receive(struct qp *qp)
+{
+	struct ring *ring = &qp->ring;
+	const struct responder *responder = &qp->responder;
+	const bool had_receives = responder->unclaimed != responder->vacant;
+
+	for (uint32_t count = 0; count < FRAMES_PER_LOOK && qp->effort < EFFORT_PER_LOOK && qp->state == QP_OPEN;
+	     count++) {
+		if (!ring_has_cell(ring)) {
+			if (unlikely(ring->hung_up))
+				hear_close(qp);
+			return;
+		}
+
+		const struct cell *cell = ring_ready_cell(ring);
+		struct frame frame;
+		const uint8_t *payload = cell ? decode(ring, cell, &frame) : NULL;
+
+		if (unlikely(!payload)) {
+			qp_reject(qp, "a damaged cell");
+			return;
+		}
+		qp_take(qp, &frame, payload);
+		ring_pass_cell(ring);
+		if (ring->bytes_taken - ring->own_marks.bytes >= MAX_RING_PIECE)
+			publish_marks(qp);
+		/* The consumer is likely to post more, which spares setting the next message aside. */
+		if (had_receives && responder->unclaimed == responder->vacant && !responder->claimed)
+			return;
+	}
+}
+
+static struct marks load_marks(const struct ring_end *end)
+{
+	struct marks marks;
+
+	marks.done = atomic_load_explicit(&end->done, memory_order_acquire);
+	marks.credit = atomic_load_explicit(&end->credit, memory_order_acquire);
+	marks.bytes = atomic_load_explicit(&end->bytes, memory_order_acquire);
+	marks.cells = atomic_load_explicit(&end->cells, memory_order_acquire);
+	return marks;
+}
+
+static bool marks_have_moved(const struct ring *ring, const struct marks *marks)
+{
+	return memcmp(marks, &ring->peer_marks, sizeof(*marks)) != 0;
+}
+
+bool ring_read_marks(struct qp *qp)
+{
+	struct ring *ring = &qp->ring;
+	const struct marks marks = load_marks(ring->peer);
+
+	if (!marks_have_moved(ring, &marks))
+		return false;
+	order_with_peer();
+	if (ring->cells_put - marks.cells > CELL_COUNT || ring->bytes_put - marks.bytes > BULK_SIZE ||
+	    qp->requester.spent - marks.credit > WINDOW) {
+		qp_reject(qp, "damaged marks");
+		return false;
+	}
+	ring->peer_marks = marks;
+	qp->requester.credit = marks.credit;
+	return requester_hear_done(qp, marks.done);
+}
+
+static bool has_more_to_do(const struct qp *qp)
+{
+	if (ring_has_cell(&qp->ring))
+		return true;
+	if (!qp_awaits_peer(qp))
+		return false;
+
+	const struct marks marks = load_marks(qp->ring.peer);
+
+	return marks_have_moved(&qp->ring, &marks);
+}
+
+OUT_OF_LINE void ring_settle(struct qp *qp)
+{
+	struct ring *ring = &qp->ring;
+	const uint32_t alert = qp->hot ? 0 : ALERT_ON_CELL | (qp_awaits_peer(qp) ? ALERT_ON_MARKS : 0);
+
+	publish_marks(qp);
+	if (atomic_load_explicit(&ring->own->alert, memory_order_relaxed) != alert)
+		atomic_store_explicit(&ring->own->alert, alert, memory_order_relaxed);
+	if (alert)
+		order_fence(memory_order_seq_cst);
+	if (unlikely(ring->hung_up) || (alert && has_more_to_do(qp)))
+		worker_remind(qp->device, qp->number);
+}
+
+bool ring_trim(struct ring *ring)
+{
+	if (!ring->hung_up && atomic_load(&ring->peer->bytes) != ring->bytes_put)
+		return false;
+	if (!ring->hung_up)
+		madvise(ring->bulk_out, BULK_SIZE, MADV_REMOVE);
+	return true;
+}
+
+void ring_say_goodbye(struct qp *qp)
+{
+	publish_marks(qp);
+	atomic_store(&qp->ring.own->closed, (uint32_t)qp->verdict + 1);
+}

@@ -1,0 +1,171 @@
+/* The thread that lands data while the consumer computes or sleeps. It never takes the adapter's mutex. */
+#include <sched.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "dapl/util/thread.h"
+#include "soft/qp.h"
+
+/* A lease whose pollers have been away this long lapses: at a tick, or when a peer complains. */
+#define ABSENCE_AT_TICK (LEASE_TICK / 2)
+#define ABSENCE_AT_NUDGE (30 * MICROSECOND)
+#define SWEEP_TIME (500 * MILLISECOND)
+
+enum {
+	EVENTS_PER_ROUND = 64
+};
+
+void worker_wake(const struct device *device)
+{
+	const uint64_t one = 1;
+
+	syscall(SYS_write, device->bell, &one, sizeof(one));
+}
+
+void worker_remind(const struct device *device, uint32_t qp_number)
+{
+	if (doorbell_ring(device->doorbell, qp_number))
+		worker_wake(device);
+}
+
+void worker_ask_for_sweep(struct device *device)
+{
+	if (!atomic_exchange(&device->needs_sweep, true))
+		worker_wake(device);
+}
+
+static void sweep(struct device *device)
+{
+	device->needs_sweep = false;
+	for (uint32_t bucket = 0; bucket < BUCKETS; bucket++)
+		for (struct qp *qp = device->buckets[bucket]; qp; qp = qp->next_in_bucket)
+			if (!qp_sweep(qp))
+				device->needs_sweep = true;
+}
+
+/* A short slice lets the thread preempt a consumer that spins on its processor (Linux 6.12). It is no privilege. */
+static void ask_for_short_slice(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} attr = { 0 };
+
+	if (syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0) != 0 || attr.policy != SCHED_OTHER)
+		return;
+	attr.runtime = 100 * MICROSECOND;
+	syscall(SYS_sched_setattr, 0, &attr, 0);
+}
+
+static void hear_neighbour(struct device *device, const struct epoll_event *event)
+{
+	struct qp *qp = cold_find(device, event->data.u32);
+
+	if (!qp)
+		return;
+	if (event->events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)) {
+		lock_acquire(&qp->lock);
+		qp->ring.hung_up = true;
+		lock_release(&qp->lock);
+	} else if (device->lease.held) {
+		lease_check(device, clock_now(), ABSENCE_AT_NUDGE);
+	}
+	cold_serve(qp);
+	ring_clear_socket(qp);
+}
+
+static void serve(struct device *device, const struct epoll_event *events, int count)
+{
+	bool streams_may_be_ready = false;
+
+	for (int i = 0; i < count; i++) {
+		if (events[i].data.u32)
+			hear_neighbour(device, &events[i]);
+		else
+			streams_may_be_ready = true;
+	}
+	if (streams_may_be_ready)
+		cold_serve_streams(device);
+	/* Last, since a ring whose byte has just been read is known only by its bit. */
+	if (count > 0)
+		cold_answer_doorbell(device);
+}
+
+/* Does what is due, and returns the milliseconds until more is, or -1. */
+static int keep_time(struct device *device, uint64_t *sweep_time)
+{
+	const uint64_t now = clock_now();
+
+	lease_check(device, now, ABSENCE_AT_TICK);
+	device->lease.ticking = device->lease.held;
+	if (now >= *sweep_time) {
+		*sweep_time = NEVER;
+		sweep(device);
+	}
+	if (*sweep_time == NEVER && device->needs_sweep)
+		*sweep_time = now + SWEEP_TIME;
+	if (device->lease.ticking)
+		return LEASE_TICK / MILLISECOND;
+	return *sweep_time == NEVER ? -1 : (int)((*sweep_time - now) / MILLISECOND + 1);
+}
+
+static void *run(void *argument)
+{
+	struct device *device = argument;
+	struct epoll_event events[EVENTS_PER_ROUND];
+	uint64_t sweep_time = NEVER;
+	int timeout = -1;
+
+	pthread_setname_np(pthread_self(), "dapl-soft");
+	ask_for_short_slice();
+	for (bool stopping = false; !stopping;) {
+		const int count = epoll_wait(device->wakes, events, EVENTS_PER_ROUND, timeout);
+
+		/* A tick often preempts the very poller that holds the lock, and which is plainly still there. */
+		if (count == 0 && clock_now() < MIN(sweep_time, device->lease.tended_at + ABSENCE_AT_TICK))
+			continue;
+		lock_acquire(&device->lock);
+		serve(device, events, count);
+		timeout = keep_time(device, &sweep_time);
+		stopping = device->stopping;
+		lock_release(&device->lock);
+	}
+	return NULL;
+}
+
+bool worker_start(struct device *device)
+{
+	/* The bell is edge-triggered, which spares reading it. */
+	struct epoll_event bell = { .events = EPOLLIN | EPOLLET };
+	struct epoll_event streams = { .events = EPOLLIN };
+
+	device->wakes = epoll_create1(EPOLL_CLOEXEC);
+	device->streams = epoll_create1(EPOLL_CLOEXEC);
+	device->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	device->has_thread = device->wakes >= 0 && device->streams >= 0 && device->bell >= 0 &&
+			     epoll_ctl(device->wakes, EPOLL_CTL_ADD, device->bell, &bell) == 0 &&
+			     epoll_ctl(device->wakes, EPOLL_CTL_ADD, device->streams, &streams) == 0 &&
+			     thread_start(&device->thread, run, device);
+	return device->has_thread;
+}
+
+void worker_stop(struct device *device)
+{
+	const int fds[] = { device->wakes, device->streams, device->bell };
+
+	if (device->has_thread) {
+		lock_acquire(&device->lock);
+		device->stopping = true;
+		lock_release(&device->lock);
+		worker_wake(device);
+		pthread_join(device->thread, NULL);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		if (fds[i] >= 0)
+			close(fds[i]);
+}
