@@ -9,20 +9,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-static char *address_text(const struct entry *entry, const DAT_SOCK_ADDR *address)
+static char *shown_address(const struct entry *entry, const DAT_SOCK_ADDR *address)
 {
 	if (!address || (address->sa_family != AF_INET && address->sa_family != AF_INET6))
 		return NULL;
 	const union address copy = address_copy(address);
 	const uint8_t *gid = copy.v6.sin6_addr.s6_addr;
-	char written[INET6_ADDRSTRLEN];
-	if (address->sa_family == AF_INET)
-		inet_ntop(AF_INET, &copy.v4.sin_addr, written, sizeof(written));
-	else if (entry->provider == PROVIDER_UCM && memcmp(gid, "DAPL", 4) == 0) /* The short form of docs/wire.md. */
-		inet_ntop(AF_INET, gid + 4, written, sizeof(written));
-	else
-		inet_ntop(AF_INET6, gid, written, sizeof(written));
-	return text("%s", written);
+	char written[ADDRESS_TEXT_SIZE];
+	/* ucm's short form, of docs/wire.md. */
+	if (entry->provider == PROVIDER_UCM && address->sa_family == AF_INET6 && memcmp(gid, "DAPL", 4) == 0)
+		return text("%s", inet_ntop(AF_INET, gid + 4, written, sizeof(written)));
+	return text("%s", address_text(&copy, written));
 }
 
 static const struct rdma_port *find_port(const struct rdma_ports *ports, const char *device, long number)
@@ -63,7 +60,7 @@ static void locate_by_interface(struct entry *entry, const struct rdma_ports *po
 		entry->device = *parameters ? text("%.*s", (int)strcspn(parameters, " "), parameters) : NULL;
 		return;
 	}
-	entry->address = address_text(entry, &entry->interface.address.any);
+	entry->address = shown_address(entry, &entry->interface.address.any);
 	entry->interface.name[strcspn(entry->interface.name, ":")] = '\0';
 	entry->device = text("%s", entry->interface.name);
 	for (size_t i = 0; i < ports->count && entry->provider == PROVIDER_CMA && !entry->port; i++)
@@ -83,7 +80,7 @@ static void take_answer(struct entry *entry, const struct rdma_ports *ports, con
 	if (entry->provider != PROVIDER_SOFT)
 		set_port(entry, ports, query->adapter.adapter_name, number);
 	free(entry->address);
-	entry->address = address_text(entry, query->adapter.ia_address_ptr);
+	entry->address = shown_address(entry, query->adapter.ia_address_ptr);
 }
 
 /* Another maker's provider need not have the query-only open. */
