@@ -218,25 +218,43 @@ static bool connects(const struct side *client, const struct side *server, DAT_T
 	       event.event_number == DAT_CONNECTION_EVENT_ESTABLISHED;
 }
 
+/* A connection may also break as soon as it is made. Then both ends hear of that. */
+static bool carries_messages(const struct side *client, const struct side *server)
+{
+	const struct side *sides[] = { client, server };
+	bool all_succeed = true;
+
+	for (size_t i = 0; i < COUNT_OF(sides); i++) {
+		post_receives(sides[i], 1 - i, 2 - i);
+		post_sends(sides[i], i, i + 1);
+	}
+	for (size_t i = 0; i < COUNT_OF(sides); i++) {
+		all_succeed &= next_completion(sides[i]->request_evd).status == DAT_DTO_SUCCESS;
+		all_succeed &= next_completion(sides[i]->recv_evd).status == DAT_DTO_SUCCESS;
+	}
+	for (size_t i = 0; i < COUNT_OF(sides); i++) {
+		if (all_succeed)
+			require(slots_arrived(sides[i], 0, 2));
+		else
+			expect_connection_end(sides[i]);
+	}
+	return all_succeed;
+}
+
 static void connecting(void)
 {
 	struct side *client = open_side(), *server = open_listening_side();
 
 	begin_trial(0);
-
-	const bool is_connected = connects(client, server, CONNECT_TIMEOUT);
-
-	stop_failing();
-	if (!is_connected) {
-		require(call_has_failed());
-		/* The first endpoint may yet hear that its peer has gone. */
-		client->connect_evd = create_evd(client, EVD_LENGTH, DAT_EVD_CONNECTION_FLAG);
-		server->connect_evd = create_evd(server, EVD_LENGTH, DAT_EVD_CONNECTION_FLAG);
-		renew_ep(client, NULL);
-		renew_ep(server, NULL);
-		require(connects(client, server, PATIENCE));
-	}
-	assert_connection_works(client, server);
+	if (connects(client, server, CONNECT_TIMEOUT) && carries_messages(client, server))
+		return;
+	require(call_has_failed());
+	/* An endpoint that was established may yet hear that its peer has gone. */
+	client->connect_evd = create_evd(client, EVD_LENGTH, DAT_EVD_CONNECTION_FLAG);
+	server->connect_evd = create_evd(server, EVD_LENGTH, DAT_EVD_CONNECTION_FLAG);
+	renew_ep(client, NULL);
+	renew_ep(server, NULL);
+	require(connects(client, server, PATIENCE) && carries_messages(client, server));
 }
 
 TEST(while_connecting)
