@@ -93,11 +93,11 @@ const char *conf_file_choose(const char *const usual_paths[])
 	return NULL;
 }
 
-bool conf_file_read(const char *const usual_paths[], conf_consumer *consume)
+enum conf_result conf_file_read(const char *const usual_paths[], conf_consumer *consume)
 {
 	const char *path = conf_file_choose(usual_paths);
 	if (!path)
-		return false;
+		return CONF_ABSENT;
 	registry_log(TOPIC_GENERAL, "reading %s", path);
 	struct reading reading = { .visitor = { pass_entry, log_problem }, .path = path, .consume = consume };
 	int error = conf_file_visit(path, &reading.visitor);
@@ -106,5 +106,5 @@ bool conf_file_read(const char *const usual_paths[], conf_consumer *consume)
 			     conf_file_strerror(error));
 	if (reading.problems > MAX_REPORTS)
 		registry_log(TOPIC_ERROR, "%s: %zu more problems", path, reading.problems - MAX_REPORTS);
-	return true;
+	return error == EMFILE || error == ENFILE || error == ENOMEM ? CONF_TRY_AGAIN : CONF_SETTLED;
 }

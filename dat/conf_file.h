@@ -17,5 +17,11 @@ const char *conf_file_choose(const char *const usual_paths[]);
 int conf_file_visit(const char *path, struct conf_visitor *visitor);
 const char *conf_file_strerror(int error);
 
-/* Reads the chosen file and logs its problems. False if there is none to choose. */
-bool conf_file_read(const char *const usual_paths[], conf_consumer *consume);
+enum conf_result {
+	CONF_SETTLED, /* The file was read, or never can be. */
+	CONF_ABSENT,
+	CONF_TRY_AGAIN, /* Descriptors or memory ran out before any entry was consumed. */
+};
+
+/* Reads the chosen file and logs its problems. */
+enum conf_result conf_file_read(const char *const usual_paths[], conf_consumer *consume);

@@ -122,14 +122,19 @@ static void add_what_the_machine_has(void)
 	conf_machine_soft(add_line);
 }
 
-static void read_configuration_once(void)
+/* If this fails, another thread may be reading the file: leave the entries alone. */
+static bool read_configuration_once(void)
 {
-	static bool done;
+	static enum conf_result result = CONF_TRY_AGAIN;
 	lock_tables();
-	if (!done && !conf_file_read(conf_usual_paths, add_line))
-		add_what_the_machine_has();
-	done = true;
+	if (result == CONF_TRY_AGAIN) {
+		result = conf_file_read(conf_usual_paths, add_line);
+		if (result == CONF_ABSENT)
+			add_what_the_machine_has();
+	}
+	const bool is_done = result != CONF_TRY_AGAIN;
 	unlock_tables();
+	return is_done;
 }
 
 static void unlist(struct static_entry *entry)
@@ -164,8 +169,7 @@ static void unlist_unfit_guesses(void)
 
 struct static_entry *static_registry_find(const DAT_PROVIDER_INFO *key)
 {
-	read_configuration_once();
-	return find(key);
+	return read_configuration_once() ? find(key) : NULL;
 }
 
 /* A fault is an error the first time that it is met, and a detail after that. */
@@ -231,7 +235,8 @@ DAT_RETURN dat_registry_list_providers(DAT_COUNT max_to_return, DAT_COUNT *entri
 {
 	if (!entries_returned)
 		return invalid_parameter(DAT_INVALID_ARG2);
-	read_configuration_once();
+	if (!read_configuration_once())
+		return failure(DAT_INSUFFICIENT_RESOURCES, DAT_NO_SUBTYPE);
 	unlist_unfit_guesses();
 	if (max_to_return <= 0) {
 		/* Programs size their list by this failure. */

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define MIDDLE " u2.0 nonthreadsafe default lib.so dapl.2.0 "
@@ -248,7 +249,9 @@ static void the_override_or_else_the_first_file_is_read(UNUSED void **state)
 	assert_string_equal(found.text, ENTRY("b"));
 	assert_string_equal(read_first_of("/", b), "libdat2: cannot read /: Is a directory\n");
 	assert_int_equal(found.entries, 0);
-	assert_false(conf_file_read((const char *[]){ "/nowhere/dat.conf", "/dev/null/dat.conf", NULL }, note_entry));
+	assert_int_equal(
+		conf_file_read((const char *[]){ "/nowhere/dat.conf", "/dev/null/dat.conf", NULL }, note_entry),
+		CONF_ABSENT);
 
 	set_environment("DAT_OVERRIDE", b);
 	read_first_of(a, NULL);
@@ -263,6 +266,28 @@ static void a_problem_is_printed_with_file_and_line(UNUSED void **state)
 	const char *path = file_with(LINE("a") "\nwrong\n");
 	assert_string_equal(read_first_of(path, NULL),
 			    join("libdat2: ", path, ":2: line skipped: it has only 1 of the 8 fields\n"));
+}
+
+/* No other case here uses the registry, so this is its first read. */
+static void a_read_that_lacked_descriptors_is_tried_again(UNUSED void **state)
+{
+	DAT_PROVIDER_INFO entry;
+	DAT_PROVIDER_INFO *list[] = { &entry };
+	DAT_COUNT count;
+	struct rlimit usual;
+	set_environment("DAT_OVERRIDE", file_with(LINE("a")));
+	require(getrlimit(RLIMIT_NOFILE, &usual) == 0);
+
+	struct capture *capture = begin_capture();
+	require(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, usual.rlim_max }) == 0);
+	DAT_RETURN status = dat_registry_list_providers(1, &count, list);
+	require(setrlimit(RLIMIT_NOFILE, &usual) == 0);
+	assert_contains(end_capture(capture), "Too many open files");
+	assert_int_equal(DAT_GET_TYPE(status), DAT_INSUFFICIENT_RESOURCES);
+
+	assert_ok(dat_registry_list_providers(1, &count, list));
+	assert_int_equal(count, 1);
+	assert_string_equal(entry.ia_name, "a");
 }
 
 static void assert_read_whole(const char *path)
@@ -302,6 +327,7 @@ int main(void)
 		CASE(time_grows_with_size_and_no_faster),
 		CASE(the_override_or_else_the_first_file_is_read),
 		CASE(a_problem_is_printed_with_file_and_line),
+		CASE(a_read_that_lacked_descriptors_is_tried_again),
 		CASE(our_file_is_read_whole),
 		CASE(debians_file_is_read_whole),
 	};
