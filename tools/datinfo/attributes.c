@@ -153,7 +153,7 @@ static bool is_read_by(enum setting setting, enum provider provider)
 		return provider == PROVIDER_UCM;
 	if (setting >= SETTING_IB_PKEY && setting <= SETTING_TCLASS)
 		return provider == PROVIDER_SCM || provider == PROVIDER_UCM;
-	if (setting >= SETTING_MAX_INLINE && setting <= SETTING_IB_MTU)
+	if (setting == SETTING_IB_MTU)
 		return provider != PROVIDER_SOFT;
 	return true;
 }
