@@ -62,7 +62,7 @@ CHILD_ROLE(victim)
 	if (deed != NOTHING)
 		assert_ok(dat_ep_disconnect(side->ep, DAT_CLOSE_GRACEFUL_FLAG));
 	if (deed == DISCONNECT_AND_DIE)
-		raise(SIGKILL);
+		_exit(EXIT_FAILURE);
 	tell_partner();
 	channel_await_end(PARENT_CHANNEL);
 }

@@ -1,6 +1,12 @@
 /* What a player does next. */
 #include "test/model/player.h"
 
+static void cancel(struct lane *lane)
+{
+	assert_ok(dat_ep_disconnect(lane->side.ep, DAT_CLOSE_ABRUPT_FLAG));
+	lane->history.has_begun_to_end = true;
+}
+
 static void start_connecting(struct player *player, struct lane *lane)
 {
 	struct label label = { player->episode, lane->number };
@@ -12,8 +18,7 @@ static void start_connecting(struct player *player, struct lane *lane)
 	lane->history.stage = CONNECTING;
 	if (lane->plan.attempt == CANCELLED) {
 		pause_for(draw_size(&player->dice, MILLISECOND));
-		assert_ok(dat_ep_disconnect(lane->side.ep, DAT_CLOSE_ABRUPT_FLAG));
-		lane->history.has_begun_to_end = true;
+		cancel(lane);
 	}
 }
 
@@ -53,12 +58,23 @@ static void begin_to_end(struct lane *lane)
 	}
 }
 
+/* On cma, the accept of a request that was withdrawn at once may go unanswered for longer than this test waits. */
+static bool waits_in_vain(const struct player *player, const struct lane *lane)
+{
+	return player->peer_is_done && lane->history.stage == CONNECTING && !lane->history.has_begun_to_end &&
+	       !lane->own->requests && lane->plan.attempt != ACCEPTED && is_provider(&lane->side, "CMA");
+}
+
 bool make_move(struct player *player, struct lane *lane)
 {
 	const struct history *history = &lane->history;
 
 	if (history->stage == IDLE && lane->own->requests) {
 		start_connecting(player, lane);
+		return true;
+	}
+	if (waits_in_vain(player, lane)) {
+		cancel(lane);
 		return true;
 	}
 	if (history->stage == IDLE || history->stage == ENDED || history->is_freed)

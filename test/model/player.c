@@ -7,6 +7,7 @@
 
 #include <poll.h>
 #include <sched.h>
+#include <stdio.h>
 
 /* Each player gives the other its own. */
 static void swap(const struct player *player, const void *own, void *peers, size_t size)
@@ -102,22 +103,42 @@ static bool make_moves(struct player *player)
 	return moved;
 }
 
+static void fail_as_stuck(const struct player *player)
+{
+	for (const struct lane *lane = player->lanes; lane < player->lanes + LANES; lane++) {
+		const struct history *history = &lane->history;
+
+		fprintf(stderr,
+			"player %u, lane %u: attempt %u, ending %u, requester %d, ender %d, begun %d, shared %d, stage "
+			"%u, "
+			"state %d, requests %u of %u, messages %u of %u\n",
+			player->seat, lane->number, lane->plan.attempt, lane->plan.ending, lane->own->requests,
+			lane->own->ends, history->has_begun_to_end, lane->srq != NULL, history->stage,
+			history->is_freed ? -1 : (int)ep_state(&lane->side), history->requests_done,
+			history->requests_posted, history->messages_arrived, lane->peer->messages);
+	}
+	/* The other player is about to tell its half. */
+	pause_for(SECOND);
+	fail_at(HERE, "nothing happens in episode %u", player->episode);
+}
+
 /* A wake-up that is lost leaves the player here. */
-static void sleep_until_needed(const struct player *player, bool awaits_peer)
+static void sleep_until_needed(const struct player *player)
 {
 	struct pollfd watched[] = { { player->cno_descriptor, POLLIN, 0 }, { player->channel, POLLIN, 0 } };
 
-	require(poll(watched, awaits_peer ? 2 : 1, PATIENCE / MILLISECOND) > 0);
+	if (poll(watched, player->peer_is_done ? 1 : 2, PATIENCE / MILLISECOND) == 0)
+		fail_as_stuck(player);
 }
 
 /* Each player tells the other when the connections that it asked for have ended. */
 static void play_lanes(struct player *player, bool sleeps)
 {
-	bool has_told = false, was_told = false;
+	bool has_told = false;
 	uint64_t last_progress = now();
 	char word = 0;
 
-	while (!has_told || !was_told || has_lane_under_way(player, false)) {
+	while (!has_told || !player->peer_is_done || has_lane_under_way(player, false)) {
 		const bool moved = make_moves(player);
 
 		if (take_events(player) || moved) {
@@ -125,14 +146,15 @@ static void play_lanes(struct player *player, bool sleeps)
 		} else if (!has_told && !has_lane_under_way(player, true)) {
 			channel_send(player->channel, &word, 1);
 			has_told = true;
-		} else if (!was_told && is_readable(player->channel)) {
+		} else if (!player->peer_is_done && is_readable(player->channel)) {
 			channel_receive(player->channel, &word, 1);
-			was_told = true;
+			player->peer_is_done = true;
 		} else if (sleeps) {
-			sleep_until_needed(player, !was_told);
-		} else {
-			require(now() - last_progress < PATIENCE);
+			sleep_until_needed(player);
+		} else if (now() - last_progress < PATIENCE) {
 			sched_yield();
+		} else {
+			fail_as_stuck(player);
 		}
 	}
 }
@@ -156,6 +178,7 @@ void play_episode(struct player *player)
 	uint32_t peers_episode;
 
 	player->episode++;
+	player->peer_is_done = false;
 	for (size_t i = 0; i < LANES; i++)
 		prepare_lane(player, &player->lanes[i]);
 	assert_ok(dat_evd_modify_cno(player->side.recv_evd, sleeps ? player->cno : DAT_HANDLE_NULL));

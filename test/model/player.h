@@ -17,6 +17,8 @@ struct player {
 	uint32_t seat;
 	int channel;
 	uint32_t episode;
+	/* All that the other player asked for in this episode has ended there. */
+	bool peer_is_done;
 	/* Both players draw the same from the first. The second is for what this one decides alone. */
 	uint64_t script, dice;
 

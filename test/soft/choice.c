@@ -1,10 +1,9 @@
 /* How a connection's path is chosen, forced and reported. */
 #include "test/soft/path.h"
-#include "test/support/child.h"
 #include "test/support/process.h"
-#include "test/support/remote.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 struct pair {
 	const struct side *client, *server;
@@ -68,13 +67,18 @@ TEST(one_listener_serves_both_paths_at_once)
 	assert_pair_takes(near, "shm");
 }
 
-TEST(a_setting_that_names_no_path_is_reported_and_ignored)
+TEST(a_setting_that_names_no_path_fails_the_open_and_says_so)
 {
-	struct capture *capture = begin_capture();
-	const struct pair pair = open_pair("pigeon", "auto");
+	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
+	DAT_IA_HANDLE ia;
 
-	assert_non_null(strstr(end_capture(capture), "DAPL_SOFT_PATH"));
-	assert_pair_takes(pair, "shm");
+	force_path("pigeon");
+
+	struct capture *capture = begin_capture();
+	const DAT_RETURN status = dat_ia_open(provider_name, EVD_LENGTH, &async_evd, &ia);
+
+	assert_non_null(strstr(end_capture(capture), "DAPL_SOFT_PATH=pigeon"));
+	assert_error_type(status, DAT_INVALID_PARAMETER);
 }
 
 EACH_PATH_TEST(adapters_with_ipv6_addresses_connect)
@@ -93,71 +97,4 @@ EACH_PATH_TEST(adapters_with_ipv6_addresses_connect)
 
 	start_listening(server);
 	assert_pair_takes((struct pair){ open_side_on(name, DAT_HANDLE_NULL), server }, getenv("DAPL_SOFT_PATH"));
-}
-
-enum {
-	OTHER_USER = 65534
-};
-
-/* The first adapter loads the provider, which the other user may not be allowed to read. */
-static void become_another_user(void)
-{
-	open_side();
-	require(setresuid(OTHER_USER, OTHER_USER, 0) == 0);
-}
-
-static void serve_on_tcp(void)
-{
-	const struct remote_end target = open_target();
-
-	assert_path(target.side, "tcp");
-	serve_round(&target, 100000, WAITING);
-	see_initiator_leave(&target);
-}
-
-static void drive_on_tcp(void)
-{
-	const struct remote_end initiator = open_initiator();
-
-	assert_path(initiator.side, "tcp");
-	drive_round(&initiator, 100000);
-	leave_target(&initiator);
-}
-
-CHILD_ROLE(our_target)
-{
-	serve_on_tcp();
-}
-
-CHILD_ROLE(our_initiator)
-{
-	drive_on_tcp();
-}
-
-CHILD_ROLE(another_users_target)
-{
-	become_another_user();
-	serve_on_tcp();
-}
-
-CHILD_ROLE(another_users_initiator)
-{
-	become_another_user();
-	drive_on_tcp();
-}
-
-static bool can_change_user(void *unused)
-{
-	(void)unused;
-	return setresuid(OTHER_USER, OTHER_USER, 0) == 0;
-}
-
-TEST(another_user_gets_tcp_in_either_role)
-{
-	if (!exits_cleanly(fork_child(can_change_user, NULL)))
-		skip();
-	/* LeakSanitizer cannot attach to a process that has changed its user. */
-	set_environment("LSAN_OPTIONS", "detect_leaks=0");
-	run_partners("another_users_target", "our_initiator");
-	run_partners("our_target", "another_users_initiator");
 }

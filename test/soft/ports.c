@@ -50,9 +50,11 @@ EACH_PATH_TEST(a_port_that_another_program_holds_is_a_qualifier_in_use)
 
 EACH_PATH_TEST(an_adapter_listens_on_its_own_address_alone)
 {
-	char name[] = "soft-second";
+	if (!second_provider_name)
+		skip();
+
 	const struct side *client = open_side(), *server = open_listening_side();
-	struct side *elsewhere = open_side_on(name, DAT_HANDLE_NULL);
+	struct side *elsewhere = open_side_on(second_provider_name, DAT_HANDLE_NULL);
 
 	elsewhere->qualifier = server->qualifier;
 	assert_int_equal(try_dial(socket_address(elsewhere, (uint16_t)server->qualifier)), -1);

@@ -1,10 +1,13 @@
 #include "test/soft/socket.h"
 
+#include "test/soft/ring_layout.h"
 #include "test/support/process.h"
 #include "test/support/suite.h"
 
 #include <errno.h>
 #include <netinet/tcp.h>
+#include <stdio.h>
+#include <sys/un.h>
 
 struct sockaddr_in socket_address(const struct side *side, uint16_t port)
 {
@@ -22,13 +25,18 @@ static int prepare(int socket)
 	close_at_end(socket);
 	require(setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) == 0);
 	require(setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) == 0);
-	require(setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)) == 0);
+	return socket;
+}
+
+static int prepare_tcp(int socket)
+{
+	require(setsockopt(prepare(socket), IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)) == 0);
 	return socket;
 }
 
 static int new_socket(void)
 {
-	return prepare(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+	return prepare_tcp(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
 }
 
 int try_dial(struct sockaddr_in address)
@@ -49,6 +57,18 @@ int dial(const struct side *server)
 	return socket;
 }
 
+int dial_locally(const struct side *server)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	const int local = prepare(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+	const int length = snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "dapl-soft/%s/127.0.0.1/%u",
+				    ring_layout, (uint16_t)server->qualifier);
+	const size_t size = offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length;
+
+	require(connect(local, (struct sockaddr *)&address, (socklen_t)size) == 0);
+	return local;
+}
+
 int listen_at(struct sockaddr_in *address)
 {
 	const int socket = new_socket();
@@ -61,7 +81,7 @@ int listen_at(struct sockaddr_in *address)
 
 int answer(int listener)
 {
-	return prepare(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
+	return prepare_tcp(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
 }
 
 void put_bytes(int socket, const void *bytes, size_t size)

@@ -1,4 +1,4 @@
-/* Bare TCP sockets at an adapter's IPv4 address. They are closed when the test ends. */
+/* Bare sockets at an adapter's IPv4 address. They are closed when the test ends. */
 #pragma once
 
 #include "test/support/side.h"
@@ -8,6 +8,8 @@ struct sockaddr_in socket_address(const struct side *side, uint16_t port);
 int try_dial(struct sockaddr_in address);
 /* To the port of a listening side. */
 int dial(const struct side *server);
+/* To the Unix socket on which it offers shared memory. */
+int dial_locally(const struct side *server);
 /* On a free port, which it puts into the address. */
 int listen_at(struct sockaddr_in *address);
 int answer(int listener);

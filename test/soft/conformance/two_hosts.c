@@ -8,10 +8,12 @@
 #include "test/support/remote.h"
 
 #include <fcntl.h>
+#include <net/if.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 
 enum host {
 	NEAR,
@@ -167,4 +169,54 @@ SIDE_TEST(a_connect_to_an_unused_address_on_the_cable_ends_by_its_time_out)
 	const DAT_EVENT_NUMBER outcome = next_event(side->connect_evd).event_number;
 
 	assert_true(outcome == DAT_CONNECTION_EVENT_TIMED_OUT || outcome == DAT_CONNECTION_EVENT_UNREACHABLE);
+}
+
+static bool set_far_link(void *up)
+{
+	struct ifreq request = { .ifr_name = "eth0", .ifr_flags = up ? IFF_UP | IFF_BROADCAST : 0 };
+
+	enter(FAR);
+
+	const int control = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	const bool done = ioctl(control, SIOCSIFFLAGS, &request) == 0;
+
+	close(control);
+	enter(NEAR);
+	return done;
+}
+
+static bool connects(const struct side *client, const struct side *server)
+{
+	DAT_EVENT event;
+
+	assert_ok(dat_ep_reset(client->ep));
+	assert_ok(try_connect(client, server));
+	for (; dat_evd_dequeue(server->cr_evd, &event) != DAT_SUCCESS; pause_for(MILLISECOND))
+		if (dat_evd_dequeue(client->connect_evd, &event) == DAT_SUCCESS)
+			return false;
+	establish(client, server, event.event_data.cr_arrival_event_data.cr_handle);
+	return true;
+}
+
+TEST(a_write_on_a_link_that_has_dropped_fails_and_the_link_serves_again_once_it_is_back)
+{
+	set_environment("DAPL_SOFT_TIMEOUT_MS", "1000");
+
+	const struct side *client = open_side(), *server = open_listening_side();
+	static bool up = true;
+
+	connect_pair(client, server);
+	defer(STOP_ACTIVITY, set_far_link, &up);
+	require(set_far_link(NULL));
+	post_writes(client, server, 0, 2, NO_FLAGS);
+	expect_connection_event(client, BROKEN);
+	expect_completion(client->request_evd, 0, DAT_DTO_ERR_TRANSPORT);
+	assert_flushed(client->request_evd, 1, 2);
+
+	require(set_far_link(&up));
+	assert_ok(dat_ep_disconnect(server->ep, DAT_CLOSE_ABRUPT_FLAG));
+	expect_connection_end(server);
+	assert_ok(dat_ep_reset(server->ep));
+	assert_eventually(connects(client, server));
+	assert_connection_works(client, server);
 }

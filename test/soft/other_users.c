@@ -1,0 +1,104 @@
+/* A process of another user gets no shared memory, and so no way into ours. Only root can run these. */
+#include "test/soft/path.h"
+#include "test/soft/socket.h"
+#include "test/support/child.h"
+#include "test/support/process.h"
+#include "test/support/remote.h"
+
+enum {
+	OTHER_USER = 65534
+};
+
+/* The first adapter loads the provider, which the other user may not be allowed to read. */
+static void become_another_user(void)
+{
+	open_side();
+	require(setresuid(OTHER_USER, OTHER_USER, 0) == 0);
+}
+
+static void serve_on_tcp(void)
+{
+	const struct remote_end target = open_target();
+
+	assert_path(target.side, "tcp");
+	serve_round(&target, 100000, WAITING);
+	see_initiator_leave(&target);
+}
+
+static void drive_on_tcp(void)
+{
+	const struct remote_end initiator = open_initiator();
+
+	assert_path(initiator.side, "tcp");
+	drive_round(&initiator, 100000);
+	leave_target(&initiator);
+}
+
+CHILD_ROLE(our_target)
+{
+	serve_on_tcp();
+}
+
+CHILD_ROLE(our_initiator)
+{
+	drive_on_tcp();
+}
+
+CHILD_ROLE(another_users_target)
+{
+	become_another_user();
+	serve_on_tcp();
+}
+
+CHILD_ROLE(another_users_initiator)
+{
+	become_another_user();
+	drive_on_tcp();
+}
+
+static bool can_change_user(void *unused)
+{
+	(void)unused;
+	return setresuid(OTHER_USER, OTHER_USER, 0) == 0;
+}
+
+static void need_another_user(void)
+{
+	if (!exits_cleanly(fork_child(can_change_user, NULL)))
+		skip();
+	/* LeakSanitizer cannot attach to a process that has changed its user. */
+	set_environment("LSAN_OPTIONS", "detect_leaks=0");
+}
+
+TEST(another_user_gets_tcp_in_either_role)
+{
+	need_another_user();
+	run_partners("another_users_target", "our_initiator");
+	run_partners("our_target", "another_users_initiator");
+}
+
+/* The provider's own requester would not try this, so only a bare client shows the listener's check. */
+CHILD_ROLE(knock_as_both_users)
+{
+	struct introduction introduction;
+
+	channel_receive(PARENT_CHANNEL, &introduction, sizeof(introduction));
+
+	const struct side server = { .qualifier = introduction.qualifier };
+	const int as_owner = dial_locally(&server);
+	char byte;
+
+	become_another_user();
+	assert_int_equal(recv(dial_locally(&server), &byte, 1, 0), 0);
+	assert_false(is_readable(as_owner));
+}
+
+TEST(the_socket_for_shared_memory_hangs_up_on_another_user_without_a_word)
+{
+	need_another_user();
+
+	struct child *child = spawn_role("knock_as_both_users");
+
+	introduce_on(child->channel, open_listening_side());
+	expect_clean_exit(child);
+}
