@@ -39,6 +39,12 @@ static void describe_adapter(DAT_IA_ATTR *attr, struct adapter_info *info)
 	attr->extension_version = info->has_immediate_data ? DAT_IB_EXTENSION_VERSION : 0;
 }
 
+/* DAT gives each watermark, and each count of a query, a hexadecimal digit. */
+enum {
+	ALL_WATERMARKS = 0x111,
+	BOTH_COUNTS = 0x11,
+};
+
 #define MERGES_WITH_ALL                                                                                                \
 	{                                                                                                              \
 		DAT_TRUE, DAT_TRUE, DAT_TRUE, DAT_TRUE, DAT_TRUE, DAT_TRUE                                             \
@@ -49,17 +55,17 @@ static void describe_provider(DAT_PROVIDER_ATTR *attr, const DAT_PROVIDER_INFO *
 	static const DAT_PROVIDER_ATTR common = {
 		.provider_version_major = 2,
 		.provider_version_minor = 0,
-		.lmr_mem_types_supported = DAT_MEM_TYPE_VIRTUAL,
+		.lmr_mem_types_supported = DAT_MEM_TYPE_VIRTUAL | DAT_MEM_TYPE_LMR | DAT_MEM_TYPE_SHARED_VIRTUAL,
 		.iov_ownership_on_return = DAT_IOV_CONSUMER,
 		.dat_qos_supported = DAT_QOS_BEST_EFFORT,
 		.completion_flags_supported = DAT_COMPLETION_SUPPRESS_FLAG | DAT_COMPLETION_SOLICITED_WAIT_FLAG |
 					      DAT_COMPLETION_BARRIER_FENCE_FLAG | DAT_COMPLETION_EVD_THRESHOLD_FLAG,
-		.ep_creator = DAT_PSP_CREATES_EP_NEVER,
+		.ep_creator = DAT_PSP_CREATES_EP_IFASKED,
 		.pz_support = DAT_PZ_UNIQUE,
 		.optimal_buffer_alignment = DAT_OPTIMAL_ALIGNMENT,
 		.evd_stream_merging_supported = { MERGES_WITH_ALL, MERGES_WITH_ALL, MERGES_WITH_ALL, MERGES_WITH_ALL,
 						  MERGES_WITH_ALL, MERGES_WITH_ALL },
-		.rmr_scope_supported = DAT_RMR_SCOPE_EP,
+		.ep_recv_info_supported = BOTH_COUNTS,
 		.ha_loadbalancing = DAT_HA_LB_NONE,
 	};
 
@@ -72,6 +78,13 @@ static void describe_provider(DAT_PROVIDER_ATTR *attr, const DAT_PROVIDER_INFO *
 	attr->is_thread_safe = key->is_thread_safe;
 	attr->rdma_write_for_rdma_read_req = info->reads_land_as_writes ? DAT_TRUE : DAT_FALSE;
 	attr->rdma_read_lmr_rmr_context_exposure = attr->rdma_write_for_rdma_read_req;
+	if (info->limits.max_srqs) {
+		attr->srq_supported = attr->srq_ep_pz_difference_supported = DAT_TRUE;
+		attr->srq_watermarks_supported = ALL_WATERMARKS;
+		attr->srq_info_supported = BOTH_COUNTS;
+	}
+	if (info->has_zone_windows)
+		attr->rmr_scope_supported = info->has_connection_windows ? DAT_RMR_SCOPE_ANY : DAT_RMR_SCOPE_PZ;
 	attr->max_private_data_size = info->max_connect_data;
 	attr->num_provider_specific_attr = info->named_count;
 	attr->provider_specific_attr = info->named;

@@ -22,10 +22,15 @@ struct adapter_info {
 	DAT_IA_ATTR limits;
 	bool has_immediate_data; /* without it the adapter has no extensions at all */
 	bool has_atomics;
+	bool has_zone_windows;
+	bool has_connection_windows; /* and sends that invalidate them */
+	DAT_COUNT max_srq_segments;
+	uint8_t port;
 	bool reads_land_as_writes; /* so a read's local buffer needs the right to remote write */
 
 	/* The connection manager's part. No size is above MAX_PRIVATE_DATA. */
 	union address address;
+	bool address_has_no_port; /* so there are no common service points */
 	DAT_COUNT max_connect_data;
 	DAT_COUNT max_accept_data;
 	DAT_COUNT max_reject_data;

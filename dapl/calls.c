@@ -7,29 +7,16 @@
 #include "dapl/extension.h"
 #include "dapl/ia.h"
 #include "dapl/lmr.h"
-#include "dapl/psp.h"
 #include "dapl/pz.h"
-#include "dapl/status.h"
-
-/*
- * Two functions stand in for the calls of every signature that the attributes do not offer. Linux's calling
- * conventions let a function ignore its arguments.
- */
-#define STAND_IN(type, function) ((type)(void (*)(void))(function))
-#define REFUSED(type) STAND_IN(type, not_supported)
-/* For calls on a kind of object that cannot be made. */
-#define NO_SUCH_OBJECT(type) STAND_IN(type, no_such_object)
-
-static DAT_RETURN no_such_object(void)
-{
-	return bad_handle(DAT_INVALID_HANDLE1);
-}
+#include "dapl/rmr.h"
+#include "dapl/service_point.h"
+#include "dapl/srq.h"
 
 const DAT_PROVIDER provider_calls = {
 	.ia_open_func = ia_open,
 	.ia_query_func = ia_query,
 	.ia_close_func = ia_close,
-	.ia_ha_related_func = REFUSED(DAT_IA_HA_RELATED_FUNC),
+	.ia_ha_related_func = ia_is_related,
 
 	.set_consumer_context_func = handle_set_context,
 	.get_consumer_context_func = handle_get_context,
@@ -89,32 +76,32 @@ const DAT_PROVIDER provider_calls = {
 	.cr_query_func = cr_query,
 	.cr_accept_func = cr_accept,
 	.cr_reject_func = cr_reject,
-	.cr_handoff_func = REFUSED(DAT_CR_HANDOFF_FUNC),
+	.cr_handoff_func = cr_handoff,
 
-	.rsp_create_func = REFUSED(DAT_RSP_CREATE_FUNC),
-	.rsp_query_func = NO_SUCH_OBJECT(DAT_RSP_QUERY_FUNC),
-	.rsp_free_func = NO_SUCH_OBJECT(DAT_RSP_FREE_FUNC),
+	.rsp_create_func = rsp_create,
+	.rsp_query_func = rsp_query,
+	.rsp_free_func = rsp_free,
 
-	.csp_create_func = REFUSED(DAT_CSP_CREATE_FUNC),
-	.csp_query_func = NO_SUCH_OBJECT(DAT_CSP_QUERY_FUNC),
-	.csp_free_func = NO_SUCH_OBJECT(DAT_CSP_FREE_FUNC),
-	.ep_common_connect_func = REFUSED(DAT_EP_COMMON_CONNECT_FUNC),
+	.csp_create_func = csp_create,
+	.csp_query_func = csp_query,
+	.csp_free_func = csp_free,
+	.ep_common_connect_func = ep_common_connect,
 
-	.rmr_create_func = REFUSED(DAT_RMR_CREATE_FUNC),
-	.rmr_create_for_ep_func = REFUSED(DAT_RMR_CREATE_FOR_EP_FUNC),
-	.rmr_query_func = NO_SUCH_OBJECT(DAT_RMR_QUERY_FUNC),
-	.rmr_bind_func = NO_SUCH_OBJECT(DAT_RMR_BIND_FUNC),
-	.rmr_free_func = NO_SUCH_OBJECT(DAT_RMR_FREE_FUNC),
-	.ep_post_send_with_invalidate_func = REFUSED(DAT_EP_POST_SEND_WITH_INVALIDATE_FUNC),
-	.ep_post_rdma_read_to_rmr_func = REFUSED(DAT_EP_POST_RDMA_READ_TO_RMR_FUNC),
+	.rmr_create_func = rmr_create,
+	.rmr_create_for_ep_func = rmr_create_for_ep,
+	.rmr_query_func = rmr_query,
+	.rmr_bind_func = rmr_bind,
+	.rmr_free_func = rmr_free,
+	.ep_post_send_with_invalidate_func = ep_post_send_invalidating,
+	.ep_post_rdma_read_to_rmr_func = ep_post_read_to_rmr,
 
-	.srq_create_func = REFUSED(DAT_SRQ_CREATE_FUNC),
-	.srq_query_func = NO_SUCH_OBJECT(DAT_SRQ_QUERY_FUNC),
-	.srq_resize_func = NO_SUCH_OBJECT(DAT_SRQ_RESIZE_FUNC),
-	.srq_set_lw_func = NO_SUCH_OBJECT(DAT_SRQ_SET_LW_FUNC),
-	.srq_post_recv_func = NO_SUCH_OBJECT(DAT_SRQ_POST_RECV_FUNC),
-	.srq_free_func = NO_SUCH_OBJECT(DAT_SRQ_FREE_FUNC),
-	.ep_create_with_srq_func = REFUSED(DAT_EP_CREATE_WITH_SRQ_FUNC),
-	.ep_recv_query_func = REFUSED(DAT_EP_RECV_QUERY_FUNC),
-	.ep_set_watermark_func = REFUSED(DAT_EP_SET_WATERMARK_FUNC),
+	.srq_create_func = srq_create,
+	.srq_query_func = srq_query,
+	.srq_resize_func = srq_resize,
+	.srq_set_lw_func = srq_set_low_watermark,
+	.srq_post_recv_func = srq_post_receive,
+	.srq_free_func = srq_free,
+	.ep_create_with_srq_func = ep_create_with_srq,
+	.ep_recv_query_func = ep_query_receives,
+	.ep_set_watermark_func = ep_set_watermark,
 };

@@ -13,7 +13,7 @@ struct cm;
 struct listener;
 
 /* The core's own. */
-struct psp;
+struct service_point;
 struct cr;
 struct exchange;
 
@@ -62,7 +62,7 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 void cm_close(struct cm *cm);
 
 /* A qualifier that is taken gives a code of type DAT_CONN_QUAL_IN_USE. */
-DAT_RETURN cm_listen(struct cm *cm, struct psp *psp, DAT_CONN_QUAL qualifier, struct listener **listener);
+DAT_RETURN cm_listen(struct cm *cm, struct service_point *point, DAT_CONN_QUAL qualifier, struct listener **listener);
 void cm_stop_listening(struct listener *listener);
 
 /* Reads no more of the address than its family needs. */
@@ -85,7 +85,7 @@ enum connection_end {
 	END_FAILED,
 };
 
-void psp_report_request(struct psp *psp, struct connection *connection, struct private_data data);
+void service_point_report_request(struct service_point *point, struct connection *connection, struct private_data data);
 void connection_report_established(struct connection *connection, struct private_data data);
 /* The core always releases the connection here. */
 void connection_report_end(struct connection *connection, enum connection_end end, struct private_data data);

@@ -2,29 +2,20 @@
 
 #include "dapl/ep.h"
 #include "dapl/ia.h"
+#include "dapl/service_point.h"
 #include "dapl/status.h"
 
-struct cr {
-	struct object object;
-	struct connection *connection; /* null once the requester has given up */
-	struct connection_ends ends;
-	bool datagrams;
-	DAT_COUNT data_size;
-	_Alignas(max_align_t) uint8_t data[MAX_PRIVATE_DATA]; /* programs cast it to their own structures */
-};
-
-struct object *cr_new(struct ia *ia, struct connection *connection, struct private_data data)
+struct cr *cr_new(struct ia *ia, struct connection *connection, struct private_data data)
 {
 	struct cr *cr = (struct cr *)object_new(ia, OBJECT_CR, sizeof(*cr));
 
 	if (!cr)
 		return NULL;
-	connection->cr = cr;
 	cr->connection = connection;
 	cr->ends = connection->ends;
 	cr->datagrams = connection->datagrams;
 	cr->data_size = private_data_keep(cr->data, data);
-	return &cr->object;
+	return cr;
 }
 
 void cr_release_connection(struct cr *cr)
@@ -34,10 +25,20 @@ void cr_release_connection(struct cr *cr)
 	cr->connection = NULL;
 }
 
+/* For a request that has not been accepted. */
+static void discard(struct cr *cr)
+{
+	if (cr->ep && cr->ep->state == DAT_EP_STATE_TENTATIVE_CONNECTION_PENDING)
+		ep_destroy(&cr->ep->object);
+	else if (cr->ep)
+		ep_move(cr->ep, EP_RELEASE);
+	object_free(&cr->object);
+}
+
 void cr_destroy(struct object *object)
 {
 	cr_release_connection((struct cr *)object);
-	object_free(object);
+	discard((struct cr *)object);
 }
 
 DAT_RETURN cr_query(DAT_CR_HANDLE cr_handle, DAT_CR_PARAM_MASK mask, DAT_CR_PARAM *param)
@@ -55,17 +56,19 @@ DAT_RETURN cr_query(DAT_CR_HANDLE cr_handle, DAT_CR_PARAM_MASK mask, DAT_CR_PARA
 		.remote_port_qual = cr->ends.remote_qualifier,
 		.private_data_size = cr->data_size,
 		.private_data = cr->data,
-		.local_ep_handle = DAT_HANDLE_NULL,
+		.local_ep_handle = handle_or_null((struct object *)cr->ep),
 	};
 	return DAT_SUCCESS;
 }
 
 static DAT_RETURN accept_on(struct ep *ep, const struct cr *cr, struct private_data answer)
 {
-	if (cr->datagrams != ep_has_datagrams(ep))
+	if (cr->datagrams != ep_has_datagrams(ep) || (cr->ep && ep != cr->ep))
 		return bad_argument(2);
 	if (cr->datagrams)
 		return exchange_accept(ep, cr->connection, (struct private_data){ cr->data, cr->data_size }, answer);
+	if (!cr->ep && ep_allows(ep, EP_RELEASE)) /* it is held for another request */
+		return ep_wrong_state(ep);
 
 	const DAT_RETURN ret = ep_check_ready(ep, EP_ACCEPT);
 
@@ -83,15 +86,17 @@ DAT_RETURN cr_accept(DAT_CR_HANDLE cr_handle, DAT_EP_HANDLE ep_handle, DAT_COUNT
 		return bad_handle(DAT_INVALID_HANDLE_CR);
 
 	struct cr *cr = (struct cr *)object_of(cr_handle);
-	struct ep *ep = (struct ep *)object_find(ia, ep_handle, OBJECT_EP);
+	struct ep *ep = !ep_handle ? cr->ep : (struct ep *)object_find(ia, ep_handle, OBJECT_EP);
 	DAT_RETURN ret =
 		ep ? private_data_check(answer, ia->info.max_accept_data, 3) : bad_handle(DAT_INVALID_HANDLE_EP);
 
 	if (ret == DAT_SUCCESS)
 		ret = accept_on(ep, cr, answer);
-	if (ret == DAT_SUCCESS)
-		object_free(&cr->object); /* only now: the answer may be the request's own data */
-	return ret;
+	if (ret != DAT_SUCCESS)
+		return ret;
+	ia->counters[DCNT_IA_SP_CR_ACCEPTED]++;
+	object_free(&cr->object); /* only now: the answer may be the request's own data */
+	return DAT_SUCCESS;
 }
 
 DAT_RETURN cr_reject(DAT_CR_HANDLE cr_handle, DAT_COUNT data_size, DAT_PVOID data)
@@ -106,8 +111,38 @@ DAT_RETURN cr_reject(DAT_CR_HANDLE cr_handle, DAT_COUNT data_size, DAT_PVOID dat
 
 	struct cr *cr = (struct cr *)object_of(cr_handle);
 
-	if (cr->connection)
+	ia->counters[DCNT_IA_SP_CR_REJECTED]++;
+	if (cr->connection) {
+		ia->counters[DCNT_IA_CM_USER_REJ_TX]++;
 		cm_reject(cr->connection, answer);
-	object_free(&cr->object);
+	}
+	discard(cr);
 	return DAT_SUCCESS;
+}
+
+DAT_RETURN cr_handoff(DAT_CR_HANDLE cr_handle, DAT_CONN_QUAL qualifier)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(cr_handle, OBJECT_CR);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_CR);
+
+	struct cr *cr = (struct cr *)object_of(cr_handle);
+	struct service_point *point = service_point_find(ia, qualifier);
+
+	if (!point)
+		return bad_argument(2);
+
+	/* Its connection may be gone, so a stand-in brings what is known of it. */
+	struct connection known = { .ends = cr->ends, .datagrams = cr->datagrams };
+	struct cr *successor = cr_new(ia, &known, (struct private_data){ cr->data, cr->data_size });
+
+	if (!successor)
+		return out_of(DAT_RESOURCE_MEMORY);
+	successor->connection = cr->connection;
+
+	const DAT_RETURN ret = service_point_offer(point, successor);
+
+	discard(ret == DAT_SUCCESS ? cr : successor);
+	return ret;
 }

@@ -118,5 +118,6 @@ DAT_RETURN entry_open_device(const char *name, const struct provider_entry **ent
 	const DAT_RETURN ret = cm_open_device(parameters, info, device);
 
 	free(parameters);
+	adapter_info_add(info, DAT_IB_ATTR_COUNTERS, "TRUE");
 	return ret;
 }

@@ -3,6 +3,7 @@
 #include "dapl/evd.h"
 #include "dapl/ia.h"
 #include "dapl/pz.h"
+#include "dapl/srq.h"
 #include "dapl/status.h"
 
 #define OBJECT_FIELDS                                                                                                  \
@@ -15,6 +16,8 @@ static void count_use(const struct ep_config *config, bool using)
 
 	if (config->pz)
 		config->pz->users = using ? config->pz->users + 1 : config->pz->users - 1;
+	if (config->srq)
+		config->srq->users = using ? config->srq->users + 1 : config->srq->users - 1;
 	for (size_t i = 0; i < ARRAY_SIZE(evds); i++)
 		if (evds[i])
 			evds[i]->users = using ? evds[i]->users + 1 : evds[i]->users - 1;
@@ -27,48 +30,84 @@ static void adopt_config(struct ep *ep, const struct ep_config *config)
 	count_use(&ep->config, true);
 }
 
-DAT_RETURN ep_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_EVD_HANDLE receive_evd,
-		     DAT_EVD_HANDLE request_evd, DAT_EVD_HANDLE connect_evd, const DAT_EP_ATTR *attr,
-		     DAT_EP_HANDLE *ep_handle)
+DAT_RETURN ep_new(struct ia *ia, const struct ep_config *config, struct ep **ep)
+{
+	struct ep *made = (struct ep *)object_new(ia, OBJECT_EP, sizeof(*made));
+
+	if (!made)
+		return out_of(DAT_RESOURCE_MEMORY);
+	made->state = DAT_EP_STATE_UNCONNECTED;
+	made->soft_watermark = made->hard_watermark = DAT_WATERMARK_INFINITE;
+	list_init(&made->exchanges);
+	made->timer.expired = ep_on_timer;
+	task_init(&made->attention, ep_on_attention);
+
+	const DAT_RETURN ret = ep_build_queues(made, config);
+
+	if (ret != DAT_SUCCESS) {
+		object_free(&made->object);
+		return ret;
+	}
+	adopt_config(made, config);
+	ep_gate_queues(made);
+	*ep = made;
+	return DAT_SUCCESS;
+}
+
+/* The parameters have the objects. An SRQ is one argument more before the attributes. */
+static DAT_RETURN create(DAT_IA_HANDLE ia_handle, DAT_EP_PARAM param, bool with_srq, const DAT_EP_ATTR *attr,
+			 DAT_EP_HANDLE *ep_handle)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(ia_handle, OBJECT_IA);
 
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_IA);
 
+	const unsigned int attr_position = with_srq ? 7 : 6;
 	struct ep_config config = ep_config_default(ia);
-	const DAT_EP_PARAM param = {
-		.pz_handle = pz_handle,
+	struct ep *ep;
+
+	config.srq = (struct srq *)object_find(ia, param.srq_handle, OBJECT_SRQ);
+	if (with_srq && !config.srq)
+		return bad_handle(DAT_INVALID_HANDLE_SRQ);
+	param.ep_attr = attr ? *attr : config.attr;
+
+	DAT_RETURN ret = ep_config_change(ia, &config, OBJECT_FIELDS | (attr ? DAT_EP_FIELD_EP_ATTR_ALL : 0), &param,
+					  attr_position);
+
+	if (ret == DAT_SUCCESS)
+		ret = ep_handle ? ep_new(ia, &config, &ep) : bad_argument(attr_position + 1);
+	if (ret == DAT_SUCCESS)
+		*ep_handle = ep->object.handle;
+	return ret;
+}
+
+static DAT_EP_PARAM with_objects(DAT_PZ_HANDLE pz, DAT_EVD_HANDLE receive_evd, DAT_EVD_HANDLE request_evd,
+				 DAT_EVD_HANDLE connect_evd, DAT_SRQ_HANDLE srq)
+{
+	return (DAT_EP_PARAM){
+		.pz_handle = pz,
 		.recv_evd_handle = receive_evd,
 		.request_evd_handle = request_evd,
 		.connect_evd_handle = connect_evd,
-		.ep_attr = attr ? *attr : config.attr,
+		.srq_handle = srq,
 	};
-	DAT_RETURN ret =
-		ep_config_change(ia, &config, OBJECT_FIELDS | (attr ? DAT_EP_FIELD_EP_ATTR_ALL : 0), &param, 6);
+}
 
-	if (ret != DAT_SUCCESS)
-		return ret;
-	if (!ep_handle)
-		return bad_argument(7);
+DAT_RETURN ep_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_EVD_HANDLE receive_evd,
+		     DAT_EVD_HANDLE request_evd, DAT_EVD_HANDLE connect_evd, const DAT_EP_ATTR *attr,
+		     DAT_EP_HANDLE *ep_handle)
+{
+	return create(ia_handle, with_objects(pz_handle, receive_evd, request_evd, connect_evd, DAT_HANDLE_NULL), false,
+		      attr, ep_handle);
+}
 
-	struct ep *ep = (struct ep *)object_new(ia, OBJECT_EP, sizeof(*ep));
-
-	if (!ep)
-		return out_of(DAT_RESOURCE_MEMORY);
-	ep->state = DAT_EP_STATE_UNCONNECTED;
-	list_init(&ep->exchanges);
-	ep->timer.expired = ep_on_timer;
-	task_init(&ep->attention, ep_on_attention);
-	ret = ep_build_queues(ep, &config);
-	if (ret != DAT_SUCCESS) {
-		object_free(&ep->object);
-		return ret;
-	}
-	adopt_config(ep, &config);
-	ep_gate_queues(ep);
-	*ep_handle = ep->object.handle;
-	return DAT_SUCCESS;
+DAT_RETURN ep_create_with_srq(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_EVD_HANDLE receive_evd,
+			      DAT_EVD_HANDLE request_evd, DAT_EVD_HANDLE connect_evd, DAT_SRQ_HANDLE srq_handle,
+			      const DAT_EP_ATTR *attr, DAT_EP_HANDLE *ep_handle)
+{
+	return create(ia_handle, with_objects(pz_handle, receive_evd, request_evd, connect_evd, srq_handle), true, attr,
+		      ep_handle);
 }
 
 DAT_RETURN ep_query(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, DAT_EP_PARAM *param)
@@ -94,6 +133,7 @@ DAT_RETURN ep_query(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, DAT_EP_PARA
 		.recv_evd_handle = handle_or_null((struct object *)ep->config.receive_evd),
 		.request_evd_handle = handle_or_null((struct object *)ep->config.request_evd),
 		.connect_evd_handle = handle_or_null((struct object *)ep->config.connect_evd),
+		.srq_handle = handle_or_null((struct object *)ep->config.srq),
 		.ep_attr = ep->config.attr,
 	};
 	param->ep_attr.ep_provider_specific = ep->ends.attribute;
@@ -156,13 +196,15 @@ DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_
 	struct ep *ep = (struct ep *)object_of(ep_handle);
 	struct ep_config config = ep->config;
 
-	if (!ep_allows(ep, EP_MODIFY))
+	if (!ep_allows(ep, EP_MODIFY) || (ep->state == DAT_EP_STATE_RESERVED && (mask & DAT_EP_FIELD_PZ_HANDLE)))
 		return ep_wrong_state(ep);
 	if (!list_is_empty(&ep->exchanges))
 		return bad_state(DAT_INVALID_STATE_EP_ACTCONNPENDING);
 
 	DAT_RETURN ret = ep_config_change(ia, &config, mask, param, 3);
 
+	if (ret == DAT_SUCCESS && ep_config_has_datagrams(&config) && ep->state != DAT_EP_STATE_UNCONNECTED)
+		ret = ep_wrong_state(ep);
 	if (ret == DAT_SUCCESS)
 		ret = reshape_queues(ep, &config);
 	if (ret == DAT_SUCCESS)
@@ -216,6 +258,11 @@ DAT_RETURN ep_free(DAT_EP_HANDLE ep_handle)
 
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_EP);
-	ep_destroy(object_of(ep_handle));
+
+	struct ep *ep = (struct ep *)object_of(ep_handle);
+
+	if (ep_allows(ep, EP_RELEASE)) /* a reservation or a request holds it */
+		return ep_wrong_state(ep);
+	ep_destroy(&ep->object);
 	return DAT_SUCCESS;
 }

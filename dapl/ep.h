@@ -12,6 +12,7 @@ struct ep_config {
 	struct evd *receive_evd;
 	struct evd *request_evd;
 	struct evd *connect_evd;
+	struct srq *srq;
 	DAT_EP_ATTR attr;
 };
 
@@ -28,7 +29,10 @@ struct ep {
 	struct timer timer;	     /* ends a connect, or one of the waits before a connection's end */
 	uint32_t requests_left;	     /* when that disconnect's timer was started */
 	struct task attention;
-	struct list exchanges; /* a datagram endpoint has these in place of a connection */
+	struct list exchanges;	  /* a datagram endpoint has these in place of a connection */
+	DAT_COUNT soft_watermark; /* infinite again once it has been passed */
+	DAT_COUNT hard_watermark;
+	_Atomic uint64_t counters[DCNT_EP_ALL_COUNTERS];
 	_Alignas(max_align_t) uint8_t private_data[MAX_PRIVATE_DATA];
 };
 
@@ -42,13 +46,22 @@ static inline bool ep_has_datagrams(const struct ep *ep)
 	return ep_config_has_datagrams(&ep->config);
 }
 
+static inline bool ep_has_watermarks(const struct ep *ep)
+{
+	return ep->soft_watermark != DAT_WATERMARK_INFINITE || ep->hard_watermark != DAT_WATERMARK_INFINITE;
+}
+
 /* ep.c: life and configuration. */
 
+DAT_RETURN ep_new(struct ia *ia, const struct ep_config *config, struct ep **ep);
 void ep_destroy(struct object *object);
 
 DAT_RETURN ep_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_EVD_HANDLE receive_evd,
 		     DAT_EVD_HANDLE request_evd, DAT_EVD_HANDLE connect_evd, const DAT_EP_ATTR *attr,
 		     DAT_EP_HANDLE *ep_handle);
+DAT_RETURN ep_create_with_srq(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_EVD_HANDLE receive_evd,
+			      DAT_EVD_HANDLE request_evd, DAT_EVD_HANDLE connect_evd, DAT_SRQ_HANDLE srq_handle,
+			      const DAT_EP_ATTR *attr, DAT_EP_HANDLE *ep_handle);
 DAT_RETURN ep_query(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, DAT_EP_PARAM *param);
 DAT_RETURN ep_get_status(DAT_EP_HANDLE ep_handle, DAT_EP_STATE *state, DAT_BOOLEAN *receives_idle,
 			 DAT_BOOLEAN *requests_idle);
@@ -74,7 +87,7 @@ void ep_gate_queues(struct ep *ep);
 void ep_close_queues(struct ep *ep);
 /* Whether the consumer has taken the completions of all that was posted. */
 bool ep_queue_is_idle(struct ep *ep, const struct work_queue *queue);
-/* How many operations on a closed queue have not completed, after a look at its CQ. */
+/* How many operations have not completed, after a look at its CQ. */
 uint32_t ep_queue_backlog(const struct work_queue *queue);
 uint64_t ep_queue_backlog_bytes(const struct work_queue *queue);
 /* The worse of the two queues'. */
@@ -89,10 +102,21 @@ void ep_let_datagrams_leave(struct ep *ep);
 /* Flushes what is left. No post may be able to reach them. */
 void ep_destroy_queues(struct ep *ep);
 
+/* ep_watermark.c */
+
+/* Call when it may hold more receives than before. */
+void ep_check_watermarks(struct ep *ep);
+
+DAT_RETURN ep_query_receives(DAT_EP_HANDLE ep_handle, DAT_COUNT *allocated, DAT_COUNT *span);
+DAT_RETURN ep_set_watermark(DAT_EP_HANDLE ep_handle, DAT_COUNT soft, DAT_COUNT hard);
+
 /* ep_state.c: the state machine. */
 
 enum ep_cause {
 	EP_CONNECT,
+	EP_RESERVE,
+	EP_HEAR_REQUEST, /* one that has been reserved, or made, for a request */
+	EP_RELEASE,	 /* by its reservation or its request */
 	EP_ACCEPT,
 	EP_ESTABLISH,
 	EP_LINGER, /* a graceful disconnect begins */
@@ -122,6 +146,8 @@ void ep_post_connection_event(struct ep *ep, DAT_EVENT_NUMBER number, const stru
 
 DAT_RETURN ep_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR address, DAT_CONN_QUAL qualifier, DAT_TIMEOUT timeout,
 		      DAT_COUNT data_size, DAT_PVOID data, DAT_QOS qos, DAT_CONNECT_FLAGS flags);
+DAT_RETURN ep_common_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR address, DAT_TIMEOUT timeout,
+			     DAT_COUNT data_size, DAT_PVOID data);
 DAT_RETURN ep_dup_connect(DAT_EP_HANDLE ep_handle, DAT_EP_HANDLE model_handle, DAT_TIMEOUT timeout, DAT_COUNT data_size,
 			  DAT_PVOID data, DAT_QOS qos);
 
@@ -135,7 +161,9 @@ void ep_on_attention(struct task *attention);
 
 DAT_RETURN ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags);
 
-/* ep_post.c: the data path. Called with nothing locked. */
+/* ep_post.c: the data path. All but the first are called with nothing locked. */
+
+DAT_RETURN ep_post_under_mutex(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie);
 
 DAT_RETURN ep_post_receive(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
 			   DAT_COMPLETION_FLAGS flags);
@@ -145,5 +173,10 @@ DAT_RETURN ep_post_write(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPL
 			 const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags);
 DAT_RETURN ep_post_read(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
 			const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags);
+DAT_RETURN ep_post_send_invalidating(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments,
+				     DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags, DAT_BOOLEAN invalidate,
+				     DAT_RMR_CONTEXT key);
+DAT_RETURN ep_post_read_to_rmr(DAT_EP_HANDLE ep_handle, const DAT_RMR_TRIPLET *local, DAT_DTO_COOKIE cookie,
+			       const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags);
 /* A write with immediate data, an atomic or a datagram. */
 DAT_RETURN ep_post_extension(DAT_EP_HANDLE ep_handle, const struct work *work, DAT_DTO_COOKIE cookie);

@@ -5,7 +5,9 @@
 #include "dapl/ep.h"
 #include "dapl/evd.h"
 #include "dapl/ia.h"
+#include "dapl/limit.h"
 #include "dapl/pz.h"
+#include "dapl/srq.h"
 #include "dapl/status.h"
 
 enum {
@@ -121,22 +123,16 @@ static void replace_zeros(const DAT_IA_ATTR *limits, struct ep_config *config)
 		attr->max_rdma_write_iov = MIN(attr->max_request_iov, limits->max_iov_segments_per_rdma_write);
 }
 
-static bool within(DAT_COUNT value, DAT_COUNT limit)
-{
-	return value >= 0 && value <= limit;
-}
+#define WITHIN(member, limit) within_limit(#member, attr->member, limits->limit)
 
 static bool fits_adapter(const DAT_EP_ATTR *attr, const DAT_IA_ATTR *limits)
 {
-	return attr->max_message_size <= limits->max_message_size && attr->max_rdma_size <= limits->max_rdma_size &&
-	       within(attr->max_recv_dtos, limits->max_dto_per_ep) &&
-	       within(attr->max_request_dtos, limits->max_dto_per_ep) &&
-	       within(attr->max_recv_iov, limits->max_iov_segments_per_dto) &&
-	       within(attr->max_request_iov, limits->max_iov_segments_per_dto) &&
-	       within(attr->max_rdma_read_iov, limits->max_iov_segments_per_dto) &&
-	       within(attr->max_rdma_write_iov, limits->max_iov_segments_per_dto) &&
-	       within(attr->max_rdma_read_in, limits->max_rdma_read_per_ep_in) &&
-	       within(attr->max_rdma_read_out, limits->max_rdma_read_per_ep_out);
+	return WITHIN(max_message_size, max_message_size) && WITHIN(max_rdma_size, max_rdma_size) &&
+	       WITHIN(max_recv_dtos, max_dto_per_ep) && WITHIN(max_request_dtos, max_dto_per_ep) &&
+	       WITHIN(max_recv_iov, max_iov_segments_per_dto) && WITHIN(max_request_iov, max_iov_segments_per_dto) &&
+	       WITHIN(max_rdma_read_iov, max_iov_segments_per_dto) &&
+	       WITHIN(max_rdma_write_iov, max_iov_segments_per_dto) &&
+	       WITHIN(max_rdma_read_in, max_rdma_read_per_ep_in) && WITHIN(max_rdma_read_out, max_rdma_read_per_ep_out);
 }
 
 static bool fits_evds(const struct ep_config *config)
@@ -147,7 +143,7 @@ static bool fits_evds(const struct ep_config *config)
 	const bool requests_fit =
 		config->request_evd ? attr->max_request_dtos != 0 : !attr->max_request_dtos && !attr->max_request_iov;
 
-	return receives_fit && requests_fit;
+	return (receives_fit || config->srq) && requests_fit;
 }
 
 DAT_RETURN ep_config_change(const struct ia *ia, struct ep_config *config, DAT_EP_PARAM_MASK mask,
@@ -190,11 +186,15 @@ struct qp_shape ep_config_shape(const struct ep_config *config)
 			.depth = (uint32_t)attr->max_request_dtos + 1, /* the marker's hidden slot */
 			.max_segments = (uint32_t)MAX(attr->max_request_iov, rdma_segments),
 		};
-	if (config->receive_evd)
+	if (config->receive_evd && config->srq) {
+		shape.receives.cq = config->receive_evd->cq;
+		shape.pool = config->srq->pool;
+	} else if (config->receive_evd) {
 		shape.receives = (struct queue_shape){
 			.cq = config->receive_evd->cq,
 			.depth = (uint32_t)attr->max_recv_dtos,
 			.max_segments = (uint32_t)attr->max_recv_iov,
 		};
+	}
 	return shape;
 }

@@ -2,6 +2,7 @@
 #include "dapl/ep.h"
 #include "dapl/evd.h"
 #include "dapl/ia.h"
+#include "dapl/interface.h"
 #include "dapl/status.h"
 #include "dapl/util/clock.h"
 
@@ -16,6 +17,7 @@ void ep_post_connection_event(struct ep *ep, DAT_EVENT_NUMBER number, const stru
 		about->private_data_size = private_data_keep(ep->private_data, *data);
 	}
 	evd_lock(ep->config.connect_evd);
+	evd_count(ep->config.connect_evd, DCNT_EVD_CONN_CALLBACK);
 	evd_post(ep->config.connect_evd, &event);
 	evd_unlock(ep->config.connect_evd);
 }
@@ -47,7 +49,7 @@ static void attach(struct ep *ep, struct connection *connection)
 	ep->ends = connection->ends;
 }
 
-/* The arguments that the two connect calls share. The time-out is at that position, and the data follows it. */
+/* The arguments that the three connect calls share. The time-out is at that position, and the data follows it. */
 struct attempt {
 	DAT_TIMEOUT timeout;
 	unsigned int timeout_position;
@@ -79,6 +81,8 @@ static DAT_RETURN start_connecting(struct ep *ep, const DAT_SOCK_ADDR *address, 
 		return ret;
 	attach(ep, connection);
 	ep_move(ep, EP_CONNECT);
+	ia->counters[DCNT_IA_CM_REQ_TX]++;
+	ep->counters[DCNT_EP_CONNECT] += ia->counting;
 	if (attempt->timeout != DAT_TIMEOUT_INFINITE)
 		progress_start_timer(&ia->progress, &ep->timer, attempt->timeout * MICROSECOND);
 	return DAT_SUCCESS;
@@ -99,6 +103,24 @@ DAT_RETURN ep_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR address, DAT_C
 	if (flags != DAT_CONNECT_DEFAULT_FLAG)
 		return not_supported();
 	return start_connecting((struct ep *)object_of(ep_handle), address, qualifier, &attempt);
+}
+
+DAT_RETURN ep_common_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR address, DAT_TIMEOUT timeout,
+			     DAT_COUNT data_size, DAT_PVOID data)
+{
+	const struct attempt attempt = { timeout, 3, { data, data_size }, DAT_QOS_BEST_EFFORT };
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_EP);
+	if (ia->info.address_has_no_port)
+		return not_supported();
+
+	const union address service = address ? address_copy(address) : (union address){ 0 };
+
+	if (!address_port(&service))
+		return bad_argument(2);
+	return start_connecting((struct ep *)object_of(ep_handle), address, address_port(&service), &attempt);
 }
 
 DAT_RETURN ep_dup_connect(DAT_EP_HANDLE ep_handle, DAT_EP_HANDLE model_handle, DAT_TIMEOUT timeout, DAT_COUNT data_size,
@@ -136,6 +158,7 @@ void ep_establish(struct ep *ep, struct private_data data)
 	progress_cancel_timer(&ep->object.ia->progress, &ep->timer);
 	ep->ends = ep->connection->ends;
 	ep_move(ep, EP_ESTABLISH);
+	ep->object.ia->counters[requested ? DCNT_IA_CM_ACTIVE_EST : DCNT_IA_CM_PASSIVE_EST]++;
 	ep_post_connection_event(ep, DAT_CONNECTION_EVENT_ESTABLISHED, requested ? &data : NULL);
 	if (ep_health(ep) != HEALTHY)
 		progress_defer(&ep->object.ia->progress, &ep->attention);

@@ -2,6 +2,7 @@
 #include "dapl/cr.h"
 #include "dapl/ep.h"
 #include "dapl/evd.h"
+#include "dapl/failure_log.h"
 #include "dapl/ia.h"
 #include "dapl/status.h"
 #include "dapl/util/clock.h"
@@ -23,6 +24,21 @@ enum {
 	SLOWEST_BYTE_TIME = 100
 };
 
+static void count_end(struct ep *ep, DAT_EVENT_NUMBER number)
+{
+	struct ia *ia = ep->object.ia;
+
+	ia->counters[DCNT_IA_CM_USER_REJ_RX] += number == DAT_CONNECTION_EVENT_PEER_REJECTED;
+	ia->counters[DCNT_IA_CM_ERR_REFUSED] += number == DAT_CONNECTION_EVENT_NON_PEER_REJECTED;
+	ia->counters[DCNT_IA_CM_ERR_TIMEOUT] += number == DAT_CONNECTION_EVENT_TIMED_OUT;
+	ep->counters[DCNT_EP_DISCONNECT] += ia->counting && number == DAT_CONNECTION_EVENT_DISCONNECTED;
+}
+
+static void post_broken(struct ep *ep, DAT_EP_ASYNC_ERROR_REASON reason)
+{
+	ia_post_async_event(ep->object.ia, DAT_ASYNC_ERROR_EP_BROKEN, ep->object.handle, (DAT_COUNT)reason);
+}
+
 void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data)
 {
 	struct ia *ia = ep->object.ia;
@@ -36,10 +52,16 @@ void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct priv
 	if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
 		evd_await_marker(ep->requests.evd, false);
 	/* The peer may have noticed our failure, and disconnected, before we saw its completion. */
-	if (number == DAT_CONNECTION_EVENT_DISCONNECTED && ep_health(ep) == FAILED)
-		number = DAT_CONNECTION_EVENT_BROKEN;
+	if (ep_health(ep) == FAILED) {
+		log_failed_operation(ep);
+		number = number == DAT_CONNECTION_EVENT_DISCONNECTED ? DAT_CONNECTION_EVENT_BROKEN : number;
+	}
 	ep_move(ep, EP_END);
+	count_end(ep, number);
 	ep_post_connection_event(ep, number, data);
+	/* Programs take this as the sign that it will use no more of the SRQ, and free it only then. */
+	if (ep->config.srq && object_find(ia, ep->object.handle, OBJECT_EP))
+		post_broken(ep, DAT_EP_OTHER_ERROR);
 	pthread_cond_broadcast(&ia->changed);
 }
 
@@ -95,7 +117,10 @@ void connection_report_end(struct connection *connection, enum connection_end en
 
 void ep_report_failure(struct ep *ep)
 {
-	ia_post_async_event(ep->object.ia, DAT_ASYNC_ERROR_EP_BROKEN, ep->object.handle, DAT_EP_TRANSFER_TO_ERROR);
+	ep->object.ia->counters[DCNT_IA_ASYNC_QP_ERROR]++;
+	/* With an SRQ, the connection's end gives the one event. */
+	if (!ep->config.srq || ep_allows(ep, EP_FAIL))
+		post_broken(ep, DAT_EP_TRANSFER_TO_ERROR);
 	if (ep_allows(ep, EP_END)) {
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
 	} else if (ep_allows(ep, EP_FAIL)) {

@@ -1,4 +1,5 @@
 /* Posting. All calls share one body, which the compiler specialises for each operation. */
+#include "dapl/counters.h"
 #include "dapl/ep.h"
 #include "dapl/evd.h"
 #include "dapl/ia.h"
@@ -30,21 +31,15 @@ static bool has_room(struct ep *ep, const struct work *work)
 
 static enum operation slot_operation(const struct work_queue *queue, const struct work *work)
 {
+	if (work->operation == OPERATION_SEND_INVALIDATE)
+		return OPERATION_SEND;
 	return work->operation == OPERATION_RECEIVE ? queue->receive_operation : work->operation;
-}
-
-static uint64_t total_length(const struct work *work)
-{
-	uint64_t length = 0;
-
-	for (uint32_t i = 0; i < work->segment_count; i++)
-		length += work->segments[i].segment_length;
-	return length;
 }
 
 static bool needs_remote(const struct work *work)
 {
-	return work->operation != OPERATION_SEND && work->operation != OPERATION_RECEIVE;
+	return work->operation != OPERATION_SEND && work->operation != OPERATION_SEND_INVALIDATE &&
+	       work->operation != OPERATION_RECEIVE;
 }
 
 static DAT_RETURN check_atomic(const struct adapter_info *info, const struct work *work)
@@ -65,8 +60,8 @@ static DAT_RETURN check_datagram(const struct adapter_info *info, const struct w
 	if (unlikely(!work->destination || !work->destination->ah))
 		return bad_argument(4);
 	/* A device would stop the whole queue for this. */
-	return likely(total_length(work) <= info->max_datagram) ? DAT_SUCCESS
-								: failure(DAT_LENGTH_ERROR, DAT_NO_SUBTYPE);
+	return likely(work_length(work) <= info->max_datagram) ? DAT_SUCCESS
+							       : failure(DAT_LENGTH_ERROR, DAT_NO_SUBTYPE);
 }
 
 static DAT_RETURN check_work(const struct ep *ep, const struct work_queue *queue, const struct work *work)
@@ -74,6 +69,8 @@ static DAT_RETURN check_work(const struct ep *ep, const struct work_queue *queue
 	if (work->operation == OPERATION_FETCH_AND_ADD || work->operation == OPERATION_COMPARE_AND_SWAP)
 		return check_atomic(&ep->object.ia->info, work);
 	if (work->operation == OPERATION_WRITE_IMMEDIATE && !ep->object.ia->info.has_immediate_data)
+		return not_supported();
+	if (work->operation == OPERATION_SEND_INVALIDATE && !ep->object.ia->info.has_connection_windows)
 		return not_supported();
 	if (unlikely(work->segment_count > queue->max_segments))
 		return bad_argument(2);
@@ -91,8 +88,12 @@ static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_C
 {
 	struct work_queue *queue = queue_for(ep, work);
 	const bool is_receive = work->operation == OPERATION_RECEIVE;
-	const uint64_t length = is_receive ? 0 : total_length(work);
+	const uint64_t length = is_receive ? 0 : work_length(work);
 	struct slot *slot = work_queue_prepare(queue, slot_operation(queue, work), cookie, (uint32_t)length);
+
+	if (work->operation == OPERATION_BIND)
+		slot->rmr = work->binding->owner;
+
 	const DAT_RETURN ret = is_receive ? transport_post_receive(ep->qp, slot, work)
 					  : transport_post_request(ep->qp, slot, work, length);
 
@@ -129,7 +130,12 @@ static DAT_RETURN post_if_open(struct handle *handle, const struct work *work, D
 static DAT_RETURN flush_at_once(const struct ep *ep, struct work_queue *queue, const struct work *work,
 				DAT_DTO_COOKIE cookie)
 {
-	const struct slot slot = { .cookie = cookie, .queue = queue, .operation = slot_operation(queue, work) };
+	const struct slot slot = {
+		.cookie = cookie,
+		.queue = queue,
+		.operation = slot_operation(queue, work),
+		.rmr = work->binding ? work->binding->owner : DAT_HANDLE_NULL,
+	};
 	const DAT_RETURN ret = check_work(ep, queue, work);
 
 	if (ret != DAT_SUCCESS)
@@ -140,27 +146,49 @@ static DAT_RETURN flush_at_once(const struct ep *ep, struct work_queue *queue, c
 	return posted ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
 }
 
-/* The mutex also puts a post behind the flush of a connection that is just ending. */
-static COLD DAT_RETURN post_on_closed_queue(struct handle *handle, const struct work *work, DAT_DTO_COOKIE cookie)
+static DAT_RETURN post_on_open_queue(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie, uint32_t limit)
 {
-	ADAPTER_LOCKED struct ia *ia = ia_enter(handle, OBJECT_EP);
+	const struct work_queue *queue = queue_for(ep, work);
 
-	if (!ia)
-		return bad_handle(DAT_INVALID_HANDLE_EP);
+	lock_acquire(lock_for(ep->object.handle, work));
+	DAT_RETURN ret = work_queue_has_room(queue, limit) ? check_work(ep, queue, work) : out_of(DAT_RESOURCE_MEMORY);
 
-	struct ep *ep = (struct ep *)handle->object;
+	if (ret == DAT_SUCCESS)
+		ret = post_checked(ep, work, cookie);
+	lock_release(lock_for(ep->object.handle, work));
+
+	if (ret == DAT_SUCCESS && ep->object.ia->counting)
+		counters_note_post(ep, work);
+	if (ret == DAT_SUCCESS && queue == &ep->receives)
+		ep_check_watermarks(ep);
+	return ret;
+}
+
+OUT_OF_LINE DAT_RETURN ep_post_under_mutex(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
+{
 	struct work_queue *queue = queue_for(ep, work);
+	const uint32_t limit = limit_for(queue, work) | queue->watched_limit;
 	const bool is_receive = work->operation == OPERATION_RECEIVE;
 
-	if (limit_for(queue, work)) /* opened meanwhile */
-		return post_if_open(handle, work, cookie);
 	if (!is_receive && ep_has_datagrams(ep) != (work->operation == OPERATION_SEND_DATAGRAM))
 		return not_supported();
+	if (limit)
+		return post_on_open_queue(ep, work, cookie, limit);
+	if (queue->srq)
+		return bad_state(DAT_INVALID_STATE_SRQ_IN_USE);
 	if (!queue->evd)
 		return bad_state(is_receive ? DAT_INVALID_STATE_EP_EVD_RECV : DAT_INVALID_STATE_EP_EVD_REQUEST);
 	if (ep->state == DAT_EP_STATE_DISCONNECTED)
 		return flush_at_once(ep, queue, work, cookie);
 	return is_receive || ep_has_datagrams(ep) ? bad_state(DAT_INVALID_STATE_EP_PZ) : ep_wrong_state(ep);
+}
+
+/* The mutex also puts a post behind the flush of a connection that is just ending. */
+static COLD DAT_RETURN post_on_closed_queue(struct handle *handle, const struct work *work, DAT_DTO_COOKIE cookie)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(handle, OBJECT_EP);
+
+	return ia ? ep_post_under_mutex((struct ep *)handle->object, work, cookie) : bad_handle(DAT_INVALID_HANDLE_EP);
 }
 
 static DAT_RETURN post(struct handle *handle, const struct work *work, DAT_DTO_COOKIE cookie)
@@ -238,6 +266,33 @@ HOT_PATH DAT_RETURN ep_post_read(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_L
 				 DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags)
 {
 	return post_transfer(ep_handle, count, segments, cookie, remote, flags, OPERATION_READ);
+}
+
+DAT_RETURN ep_post_send_invalidating(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments,
+				     DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags, DAT_BOOLEAN invalidate,
+				     DAT_RMR_CONTEXT key)
+{
+	struct work work =
+		transfer(invalidate ? OPERATION_SEND_INVALIDATE : OPERATION_SEND, count, segments, NULL, flags);
+
+	work.operand = key;
+	return ep_post_extension(ep_handle, &work, cookie);
+}
+
+DAT_RETURN ep_post_read_to_rmr(DAT_EP_HANDLE ep_handle, const DAT_RMR_TRIPLET *local, DAT_DTO_COOKIE cookie,
+			       const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
+	DAT_LMR_TRIPLET segment;
+	const struct work work = transfer(OPERATION_READ, 1, &segment, remote, flags);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_EP);
+	if (!local || !remote)
+		return bad_argument(local ? 4 : 2);
+	if (!rmr_translate(ia, local, &segment))
+		return failure(DAT_PROTECTION_VIOLATION, DAT_PROTECTION_RDMA_READ);
+	return ep_post_under_mutex((struct ep *)object_of(ep_handle), &work, cookie);
 }
 
 HOT_PATH DAT_RETURN ep_post_extension(DAT_EP_HANDLE ep_handle, const struct work *work, DAT_DTO_COOKIE cookie)

@@ -4,6 +4,7 @@
 #include "dapl/ep.h"
 #include "dapl/evd.h"
 #include "dapl/ia.h"
+#include "dapl/srq.h"
 #include "dapl/status.h"
 #include "dapl/util/bits.h"
 #include "dapl/util/clock.h"
@@ -21,23 +22,40 @@ static struct slot *new_slots(const struct queue_shape *shape)
 	return reallocarray(NULL, round_up_to_power_of_two(shape->depth), sizeof(struct slot));
 }
 
-static void install(struct ep *ep, struct work_queue *queue, const struct queue_shape *shape, struct evd *evd,
-		    struct slot *slots, bool datagrams)
+static void install(struct ep *ep, struct work_queue *queue, const struct queue_shape *shape,
+		    const struct ep_config *config, struct slot *slots)
 {
+	const bool receives = queue == &ep->receives;
+	struct evd *evd = receives ? config->receive_evd : config->request_evd;
+
 	lock_acquire(lock_of(ep, queue));
 	*queue = (struct work_queue){
 		.slots = slots,
 		.mask = round_up_to_power_of_two(shape->depth) - 1,
 		.max_segments = shape->max_segments,
 		.size = shape->depth,
-		.receive_operation = datagrams ? OPERATION_RECEIVE_DATAGRAM : OPERATION_RECEIVE,
+		.receive_operation = ep_config_has_datagrams(config) ? OPERATION_RECEIVE_DATAGRAM : OPERATION_RECEIVE,
 		.evd = evd,
+		.srq = receives ? config->srq : NULL,
 		.ep_handle = ep->object.handle,
+		.lock = lock_of(ep, queue),
 		.attention = &ep->attention,
 	};
 	lock_release(lock_of(ep, queue));
 	if (evd)
 		evd_serve_queue(evd, shape->depth);
+	if (evd && queue->srq)
+		evd_serve_srq(evd, queue->srq->depth);
+}
+
+static void prepare_evds(const struct ep_config *config)
+{
+	if (config->receive_evd)
+		evd_expect_queue(config->receive_evd,
+				 config->receive_evd != config->request_evd &&
+					 (config->attr.recv_completion_flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG));
+	if (config->request_evd)
+		evd_expect_queue(config->request_evd, false);
 }
 
 DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config)
@@ -48,6 +66,7 @@ DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config)
 	DAT_RETURN ret = request_slots && receive_slots ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
 	struct qp *qp = NULL;
 
+	prepare_evds(config);
 	if (ret == DAT_SUCCESS && shape.domain)
 		ret = transport_qp_create(ep->object.ia->device, ep, &shape, &qp);
 	if (ret != DAT_SUCCESS) {
@@ -57,18 +76,20 @@ DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config)
 	}
 	ep_destroy_queues(ep);
 	ep->qp = qp;
-	install(ep, &ep->requests, &shape.requests, config->request_evd, request_slots, shape.datagrams);
-	install(ep, &ep->receives, &shape.receives, config->receive_evd, receive_slots, shape.datagrams);
+	install(ep, &ep->requests, &shape.requests, config, request_slots);
+	install(ep, &ep->receives, &shape.receives, config, receive_slots);
 	return DAT_SUCCESS;
 }
 
 static void set_limit(struct ep *ep, struct work_queue *queue, DAT_COUNT limit)
 {
 	const bool sends_datagrams = queue == &ep->requests && ep_has_datagrams(ep);
+	const bool watched = ep->object.ia->counting || (queue == &ep->receives && ep_has_watermarks(ep));
 
 	lock_acquire(lock_of(ep, queue));
-	queue->limit = sends_datagrams ? 0 : (uint32_t)limit;
-	queue->datagram_limit = sends_datagrams ? (uint32_t)limit : 0;
+	queue->limit = !watched && !sends_datagrams ? (uint32_t)limit : 0;
+	queue->datagram_limit = !watched && sends_datagrams ? (uint32_t)limit : 0;
+	queue->watched_limit = watched ? (uint32_t)limit : 0;
 	lock_release(lock_of(ep, queue));
 }
 
@@ -78,7 +99,7 @@ void ep_gate_queues(struct ep *ep)
 	const bool takes_requests = ep_has_datagrams(ep) ? takes_receives : ep->state == DAT_EP_STATE_CONNECTED;
 
 	set_limit(ep, &ep->requests, takes_requests ? ep->config.attr.max_request_dtos : 0);
-	set_limit(ep, &ep->receives, takes_receives ? ep->config.attr.max_recv_dtos : 0);
+	set_limit(ep, &ep->receives, takes_receives && !ep->config.srq ? ep->config.attr.max_recv_dtos : 0);
 }
 
 void ep_close_queues(struct ep *ep)
@@ -101,7 +122,9 @@ uint32_t ep_queue_backlog(const struct work_queue *queue)
 		return 0;
 	evd_lock(queue->evd);
 	evd_drain(queue->evd);
+	lock_acquire(queue->lock);
 	const uint32_t backlog = queue->head - queue->done;
+	lock_release(queue->lock);
 	evd_unlock(queue->evd);
 	return backlog;
 }
@@ -111,8 +134,11 @@ uint64_t ep_queue_backlog_bytes(const struct work_queue *queue)
 	uint64_t bytes = 0;
 
 	evd_lock(queue->evd);
-	for (uint32_t sequence = queue->done; sequence != queue->head; sequence++)
-		bytes += queue->slots[sequence & queue->mask].length;
+	for (uint32_t sequence = queue->done; sequence != queue->head; sequence++) {
+		const struct slot *slot = &queue->slots[sequence & queue->mask];
+
+		bytes += slot->operation == OPERATION_BIND ? 0 : slot->length;
+	}
 	evd_unlock(queue->evd);
 	return bytes;
 }
@@ -210,6 +236,11 @@ static void uninstall(struct work_queue *queue)
 
 void ep_destroy_queues(struct ep *ep)
 {
+	/* It has had no connection's end, and a device may discard the completions of a QP that is destroyed. */
+	if (ep->qp && ep->receives.srq && ep_has_datagrams(ep)) {
+		transport_qp_stop(ep->qp, 0, 0);
+		flush(&ep->receives);
+	}
 	if (ep->qp)
 		transport_qp_destroy(ep->qp);
 	uninstall(&ep->requests);

@@ -6,6 +6,7 @@
 #include "dapl/cno.h"
 #include "dapl/cr.h"
 #include "dapl/ia.h"
+#include "dapl/limit.h"
 #include "dapl/status.h"
 #include "dapl/util/bits.h"
 
@@ -18,7 +19,8 @@ static DAT_RETURN check_length(const struct ia *ia, DAT_COUNT length)
 {
 	if (length <= 0)
 		return bad_argument(2);
-	return length > ia->info.limits.max_evd_qlen ? out_of(DAT_RESOURCE_TEVD) : DAT_SUCCESS;
+	return within_limit("an EVD's qlen", length, ia->info.limits.max_evd_qlen) ? DAT_SUCCESS
+										   : out_of(DAT_RESOURCE_TEVD);
 }
 
 /* One more than was asked, for a marker behind a full queue. */
@@ -36,6 +38,7 @@ static void report_overflow(struct task *task)
 
 void evd_report_overrun(struct evd *evd)
 {
+	evd->object.ia->counters[DCNT_IA_ASYNC_CQ_ERROR]++;
 	ia_post_async_event(evd->object.ia, DAT_ASYNC_ERROR_EVD_OVERFLOW, evd->object.handle, DAT_EVD_OVERFLOW_ERROR);
 }
 
@@ -73,11 +76,21 @@ DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct 
 	made->bell.fd = -1;
 	task_init(&made->overflow_report, report_overflow);
 	ret = make_sources(made, length);
-	if (ret == DAT_SUCCESS)
-		*evd = made;
-	else
+	if (ret != DAT_SUCCESS) {
 		evd_destroy(&made->object);
-	return ret;
+		return ret;
+	}
+	evd_follow_counting(made);
+	*evd = made;
+	return DAT_SUCCESS;
+}
+
+void evd_follow_counting(struct evd *evd)
+{
+	evd_lock(evd);
+	evd->counting = evd->object.ia->counting;
+	evd->direct_cq = evd->counting ? NULL : evd->cq;
+	evd_unlock(evd);
 }
 
 DAT_RETURN evd_create(DAT_IA_HANDLE ia_handle, DAT_COUNT length, DAT_CNO_HANDLE cno_handle, DAT_EVD_FLAGS flags,
@@ -110,14 +123,26 @@ DAT_RETURN evd_create(DAT_IA_HANDLE ia_handle, DAT_COUNT length, DAT_CNO_HANDLE 
 	return DAT_SUCCESS;
 }
 
-void evd_serve_queue(struct evd *evd, uint32_t depth)
+void evd_expect_queue(struct evd *evd, bool solicited_only)
+{
+	if (solicited_only == evd->solicited_only || (solicited_only && evd->queues_served))
+		return;
+	evd_lock(evd);
+	if (transport_cq_set_solicited(evd->cq, solicited_only))
+		evd->solicited_only = solicited_only;
+	evd_drain(evd);
+	if (evd->events.count)
+		evd_announce(evd);
+	evd_unlock(evd);
+}
+
+static void fit_cq(struct evd *evd)
 {
 	const uint32_t most = (uint32_t)MIN(evd->object.ia->info.limits.max_evd_qlen, MAX_UNASKED_LENGTH);
 
-	evd->slots_served += depth;
-
 	/* By doubling, and to one less than a power of two, which is what devices round up to. */
-	const uint32_t length = round_up_to_power_of_two((uint32_t)MIN(evd->slots_served, most) + 1) - 1;
+	const uint32_t length =
+		round_up_to_power_of_two((uint32_t)MIN(evd->slots_served + evd->shared_slots_served, most) + 1) - 1;
 
 	/* If it fails, the CQ still has the length that the consumer asked for. */
 	evd_lock(evd);
@@ -125,8 +150,22 @@ void evd_serve_queue(struct evd *evd, uint32_t depth)
 	evd_unlock(evd);
 }
 
+void evd_serve_queue(struct evd *evd, uint32_t depth)
+{
+	evd->queues_served++;
+	evd->slots_served += depth;
+	fit_cq(evd);
+}
+
+void evd_serve_srq(struct evd *evd, uint32_t depth)
+{
+	evd->shared_slots_served = MAX(evd->shared_slots_served, depth);
+	fit_cq(evd);
+}
+
 void evd_leave_queue(struct evd *evd, uint32_t depth)
 {
+	evd->queues_served--;
 	evd->slots_served -= depth;
 }
 
@@ -152,7 +191,8 @@ DAT_RETURN evd_query(DAT_EVD_HANDLE evd_handle, DAT_EVD_PARAM_MASK mask, DAT_EVD
 	evd_lock(evd);
 	param->evd_qlen = (DAT_COUNT)evd->length;
 	param->evd_state = (evd->enabled ? DAT_EVD_STATE_ENABLED : DAT_EVD_STATE_DISABLED) |
-			   (evd->waitable ? DAT_EVD_STATE_WAITABLE : DAT_EVD_STATE_UNWAITABLE);
+			   (evd->waitable ? DAT_EVD_STATE_WAITABLE : DAT_EVD_STATE_UNWAITABLE) |
+			   (evd->solicited_only ? DAT_EVD_STATE_CONFIG_SOLICITED : 0);
 	param->cno_handle = handle_or_null((struct object *)evd->cno);
 	evd_unlock(evd);
 	return DAT_SUCCESS;

@@ -22,29 +22,37 @@ struct evd {
 	struct cq *cq; /* null unless it takes completions */
 
 	/* Under the EVD's lock. */
+	struct cq *direct_cq; /* the same, but null while dequeues are counted */
 	struct event_list events;
 	enum waiter waiter;
 	uint32_t empty_polls; /* in a row; counted only for a CNO's descriptor */
 	uint32_t length;
 	bool enabled;
 	bool waitable;
-	struct cno *cno;   /* changed under the adapter's mutex too */
-	bool triggers_cno; /* the CNO is watching our descriptors */
-	struct bell bell;  /* the descriptor for listed events, opened when first needed */
+	bool counting;
+	bool solicited_only; /* a sleeper is woken only by what notifies the CQ, or by another kind of event */
+	struct cno *cno;     /* changed under the adapter's mutex too */
+	bool triggers_cno;   /* the CNO is watching our descriptors */
+	struct bell bell;    /* the descriptor for listed events, opened when first needed */
 
 	/* The wait in progress, also under the EVD's lock. */
 	uint32_t threshold;
 	DAT_RETURN interruption;
+	bool solicited;
 	uint32_t wasted_spins; /* in a row */
 	uint32_t waits_to_next_spin;
 
 	/* Under the adapter's mutex. */
 	uint32_t users;
-	uint64_t slots_served;	  /* the depths of its work queues, added up */
-	uint32_t markers_awaited; /* graceful disconnects that need the CQ polled */
+	uint32_t queues_served;
+	uint32_t shared_slots_served; /* the depth of its deepest SRQ */
+	uint64_t slots_served;	      /* the depths of its work queues, added up */
+	uint32_t markers_awaited;     /* graceful disconnects that need the CQ polled */
 	struct watch guard;
 	struct timer guard_pause;
 	struct task overflow_report;
+
+	_Atomic uint64_t counters[DCNT_EVD_ALL_COUNTERS];
 };
 
 /* Locks the EVD behind one of our handles. Null, with nothing locked, if it is no live EVD. */
@@ -67,6 +75,19 @@ static inline void evd_unlock(const struct evd *evd)
 	lock_release(&evd->object.handle->lock);
 }
 
+/* These two need the EVD's lock. */
+
+static inline void evd_count(struct evd *evd, DAT_EVD_COUNTERS counter)
+{
+	if (unlikely(evd->counting))
+		evd->counters[counter]++;
+}
+
+static inline bool evd_has_enough(const struct evd *evd)
+{
+	return evd->events.count >= evd->threshold && (likely(!evd->solicited_only) || evd->solicited);
+}
+
 /* evd.c: life and settings. Under the adapter's mutex. */
 
 DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct evd **evd);
@@ -75,7 +96,12 @@ void evd_abort(struct evd *evd);
 void evd_destroy(struct object *object);
 /* Counts a work queue in or out. The CQ grows to hold all their completions at once, as far as the device allows. */
 void evd_serve_queue(struct evd *evd, uint32_t depth);
+/* The same for an SRQ of that depth, which counts once however many of its endpoints use the EVD. */
+void evd_serve_srq(struct evd *evd, uint32_t depth);
 void evd_leave_queue(struct evd *evd, uint32_t depth);
+/* Call before a QP is made on it. Its waits are for solicited receives only while all its queues want that. */
+void evd_expect_queue(struct evd *evd, bool solicited_only);
+void evd_follow_counting(struct evd *evd);
 /* Null unless the value is a live EVD of this adapter for that stream. */
 struct evd *evd_find(const struct ia *ia, DAT_EVD_HANDLE value, DAT_EVD_FLAGS stream);
 
@@ -94,8 +120,8 @@ DAT_RETURN evd_free(DAT_EVD_HANDLE evd_handle);
 void evd_drain(struct evd *evd);
 /* Adds an event even past the EVD's length. False if memory runs out, which the async EVD is told. */
 bool evd_post(struct evd *evd, const DAT_EVENT *event);
-/* Adds an event unless the EVD is full. */
-bool evd_offer(struct evd *evd, const DAT_EVENT *event);
+/* Adds an event unless the EVD is full, with that many beyond its length. */
+bool evd_offer(struct evd *evd, const DAT_EVENT *event, uint32_t allowance);
 /* Completes a slot that the device never had, or will never report. */
 bool evd_post_flushed(struct evd *evd, const struct slot *slot);
 /* Flushes what is left of a closed queue and frees all its slots. The list no longer points to it. */
@@ -110,6 +136,8 @@ DAT_RETURN evd_post_software_event(DAT_EVD_HANDLE evd_handle, const DAT_EVENT *e
 
 /* Rings the bell if a sleeper or the CNO should hear of what is listed. */
 void evd_announce(struct evd *evd);
+/* Arms the CQ again if it has notified, and says whether it had. Drain it afterwards. */
+bool evd_rearm(struct evd *evd);
 /* Call after a change to the CNO, to `enabled`, or to whether a waiter sleeps. */
 void evd_update_trigger(struct evd *evd);
 /* Leaves the descriptors unreadable until the next event, and all earlier ones in the list. */

@@ -1,9 +1,11 @@
 /* Events into an EVD, and out of it to a poller. */
 #include <sched.h>
 
+#include "dapl/counters.h"
+#include "dapl/ep.h"
 #include "dapl/evd.h"
 #include "dapl/ia.h"
-#include "dapl/log.h"
+#include "dapl/srq.h"
 #include "dapl/status.h"
 
 static bool is_datagram(const struct slot *slot)
@@ -22,10 +24,8 @@ static COLD void note_unusual(const struct evd *evd, const struct slot *slot, DA
 		if (health <= queue->health || (health == FAILED && is_datagram(slot)))
 			return;
 		queue->health = health;
-		if (health == FAILED)
-			log_message(LOG_FAILED_OPERATIONS, "%s: operation %u on endpoint %p failed with DTO status %u",
-				    evd->object.ia->info.limits.adapter_name, slot->operation, queue->ep_handle,
-				    status);
+		queue->failed_operation = slot->operation;
+		queue->failure = status;
 	}
 	progress_defer(&evd->object.ia->progress, queue->attention);
 }
@@ -41,24 +41,74 @@ static struct listed_event *append(struct evd *evd)
 	return listed;
 }
 
-static void list_completion(struct evd *evd, const struct completion *completion)
+static COLD void note_receive(const struct evd *evd, const struct completion *completion)
 {
 	const struct slot *slot = completion->slot;
 
-	if (unlikely(slot_is_done(slot)))
-		return;
-	slot->queue->done = slot->sequence + 1;
+	if (completion->immediate == IMMEDIATE_INVALIDATED)
+		rmr_note_invalidation(evd->object.ia, completion->immediate_data);
+	if (evd->counting && completion->status == DAT_DTO_SUCCESS && slot->operation == slot->queue->receive_operation)
+		counters_note_receive(container_of(slot->queue, struct ep, receives), completion);
+}
+
+/* False if it gives no event. */
+static bool list_event(struct evd *evd, const struct completion *completion)
+{
+	const struct slot *slot = completion->slot;
+
 	if (unlikely(completion->status != DAT_DTO_SUCCESS || slot->operation == OPERATION_MARKER))
 		note_unusual(evd, slot, completion->status);
+	if (unlikely(evd->counting || completion->immediate == IMMEDIATE_INVALIDATED))
+		note_receive(evd, completion);
 
 	struct listed_event *listed = likely(slot->operation != OPERATION_MARKER) ? append(evd) : NULL;
 
 	if (unlikely(!listed))
-		return;
+		return false;
 	slot_describe(slot, completion, &listed->event);
 	listed->queue = slot->queue;
 	listed->sequence = slot->sequence;
 	listed->queue->listed++;
+	return true;
+}
+
+/* A device that is late with its flush leaves a receive whose endpoint is gone. It comes back in the SRQ's name. */
+static COLD void list_orphan(struct evd *evd, struct srq *srq, DAT_DTO_COOKIE cookie)
+{
+	struct work_queue nobodys = { .ep_handle = srq->object.handle };
+
+	evd_post_flushed(evd, &(struct slot){ .cookie = cookie, .queue = &nobodys, .operation = OPERATION_RECEIVE });
+}
+
+/* From here on it is a receive of the endpoint that took it. */
+static OUT_OF_LINE void list_shared_receive(struct evd *evd, struct completion completion)
+{
+	struct ep *ep = transport_cq_receiver(evd->cq);
+	struct slot slot = { .cookie = completion.slot->cookie };
+	struct srq *srq = srq_recycle(completion.slot);
+
+	if (likely(ep)) {
+		slot.queue = &ep->receives;
+		slot.operation = ep->receives.receive_operation;
+		completion.slot = &slot;
+		if (likely(list_event(evd, &completion)))
+			return;
+	} else {
+		list_orphan(evd, srq, slot.cookie);
+	}
+	srq_note_dequeue(srq);
+}
+
+static void list_completion(struct evd *evd, const struct completion *completion)
+{
+	const struct slot *slot = completion->slot;
+
+	if (slot->operation == OPERATION_RECEIVE_SHARED) {
+		list_shared_receive(evd, *completion);
+	} else if (likely(!slot_is_done(slot))) {
+		slot->queue->done = slot->sequence + 1;
+		list_event(evd, completion);
+	}
 }
 
 HOT_PATH OUT_OF_LINE void evd_drain(struct evd *evd)
@@ -86,6 +136,7 @@ static bool add(struct evd *evd, const DAT_EVENT *event)
 	if (!listed)
 		return false;
 	listed->event = *event;
+	evd->solicited = true;
 	evd_announce(evd);
 	return true;
 }
@@ -96,10 +147,10 @@ bool evd_post(struct evd *evd, const DAT_EVENT *event)
 	return add(evd, event);
 }
 
-bool evd_offer(struct evd *evd, const DAT_EVENT *event)
+bool evd_offer(struct evd *evd, const DAT_EVENT *event, uint32_t allowance)
 {
 	evd_drain(evd);
-	return evd->events.count < evd->length && add(evd, event);
+	return evd->events.count < evd->length + allowance && add(evd, event);
 }
 
 bool evd_post_flushed(struct evd *evd, const struct slot *slot)
@@ -121,6 +172,8 @@ void evd_flush_queue(struct evd *evd, struct work_queue *queue)
 		if (listed->queue == queue) {
 			listed->queue = NULL;
 			queue->listed--;
+			if (queue->srq)
+				srq_note_dequeue(queue->srq);
 		}
 	}
 	for (; queue->done != queue->head; queue->done++) {
@@ -140,7 +193,10 @@ void evd_take_listed(struct evd *evd, DAT_EVENT *event)
 	event->evd_handle = evd->object.handle;
 	if (listed->queue) {
 		listed->queue->listed--;
-		work_queue_free_through(listed->queue, listed->sequence);
+		if (listed->queue->srq)
+			srq_note_dequeue(listed->queue->srq);
+		else
+			work_queue_free_through(listed->queue, listed->sequence);
 	}
 	event_list_drop_first(&evd->events);
 	evd->empty_polls = 0;
@@ -155,8 +211,21 @@ static DAT_RETURN nothing_queued(const struct evd *evd)
 	return evd->cq ? DAT_QUEUE_EMPTY : failure(DAT_QUEUE_EMPTY, DAT_NO_SUBTYPE);
 }
 
+static COLD void poll_and_count(struct evd *evd)
+{
+	if (evd->cq && !evd->events.count) {
+		evd_drain(evd);
+		evd->counters[DCNT_EVD_DEQUEUE_POLL]++;
+		evd->counters[DCNT_EVD_DEQUEUE_POLL_FOUND] += evd->events.count > 0;
+	}
+	evd->counters[DCNT_EVD_DEQUEUE]++;
+	evd->counters[evd->events.count ? DCNT_EVD_DEQUEUE_FOUND : DCNT_EVD_DEQUEUE_NOT_FOUND]++;
+}
+
 static OUT_OF_LINE DAT_RETURN dequeue_listed(struct evd *evd, DAT_EVENT *event)
 {
+	if (unlikely(evd->counting))
+		poll_and_count(evd);
 	evd_note_if_empty(evd);
 	if (!evd->events.count)
 		return nothing_queued(evd);
@@ -185,7 +254,8 @@ static OUT_OF_LINE DAT_RETURN dequeue_unusual(struct evd *evd, DAT_EVENT *event,
 {
 	const struct completion completion = { slot, status, length, immediate, immediate_data };
 
-	if (status == DAT_DTO_SUCCESS && slot->operation != OPERATION_MARKER && !slot_is_done(slot))
+	if (status == DAT_DTO_SUCCESS && slot->operation < OPERATION_RECEIVE_SHARED &&
+	    immediate != IMMEDIATE_INVALIDATED && !slot_is_done(slot))
 		return deliver(evd, event, &completion);
 	list_completion(evd, &completion);
 	if (!evd->events.count)
@@ -207,9 +277,9 @@ static DAT_RETURN dequeue_locked(struct evd *evd, DAT_EVENT *event)
 		return bad_argument(2);
 	if (unlikely(evd->waiter != WAITER_NONE))
 		return bad_state(DAT_INVALID_STATE_EVD_WAITER);
-	if (unlikely(evd->events.count || !evd->cq))
+	if (unlikely(evd->events.count || !evd->direct_cq))
 		return dequeue_listed(evd, event);
-	if (!transport_cq_poll(evd->cq, &found))
+	if (!transport_cq_poll(evd->direct_cq, &found))
 		return unlikely(evd->triggers_cno) ? dequeue_listed(evd, event) : DAT_QUEUE_EMPTY;
 	if (!is_ordinary(&found))
 		return dequeue_unusual(evd, event, found.slot, found.status, found.length, found.immediate,
@@ -241,7 +311,7 @@ static DAT_RETURN post_software_event_locked(struct evd *evd, const DAT_EVENT *g
 	if (!given || given->event_number != DAT_SOFTWARE_EVENT)
 		return bad_argument(2);
 	event.event_data.software_event_data = given->event_data.software_event_data;
-	return evd_offer(evd, &event) ? DAT_SUCCESS : failure(DAT_QUEUE_FULL, DAT_NO_SUBTYPE);
+	return evd_offer(evd, &event, 0) ? DAT_SUCCESS : failure(DAT_QUEUE_FULL, DAT_NO_SUBTYPE);
 }
 
 DAT_RETURN evd_post_software_event(DAT_EVD_HANDLE evd_handle, const DAT_EVENT *event)

@@ -13,7 +13,7 @@
 static bool collect(struct evd *evd)
 {
 	evd_lock(evd);
-	const bool notified = transport_cq_rearm(evd->cq);
+	const bool notified = evd_rearm(evd);
 	if (notified)
 		evd_drain(evd);
 	evd_unlock(evd);

@@ -8,17 +8,29 @@
 
 void evd_announce(struct evd *evd)
 {
-	const bool for_sleeper = evd->waiter == WAITER_ASLEEP && evd->events.count >= evd->threshold;
+	const bool for_sleeper = evd->waiter == WAITER_ASLEEP && evd_has_enough(evd);
 	const bool for_cno = evd->waiter == WAITER_NONE && evd->triggers_cno;
 
 	if (for_sleeper || for_cno)
 		bell_set(&evd->bell, true);
 }
 
+bool evd_rearm(struct evd *evd)
+{
+	if (!evd->cq || !transport_cq_rearm(evd->cq))
+		return false;
+	evd_count(evd, DCNT_EVD_DTO_CALLBACK);
+	if (unlikely(evd->solicited_only)) {
+		evd->solicited = true;
+		if (evd->events.count)
+			evd_announce(evd);
+	}
+	return true;
+}
+
 static void rearm_and_drain(struct evd *evd)
 {
-	if (evd->cq)
-		transport_cq_rearm(evd->cq);
+	evd_rearm(evd);
 	evd_drain(evd);
 }
 

@@ -19,7 +19,7 @@ enum {
 static bool is_over(struct evd *evd)
 {
 	evd_drain(evd);
-	return evd->interruption != DAT_SUCCESS || evd->events.count >= evd->threshold;
+	return evd->interruption != DAT_SUCCESS || evd_has_enough(evd);
 }
 
 static bool spin(struct evd *evd, uint64_t deadline)
@@ -83,8 +83,11 @@ static bool sleep_once(struct evd *evd, uint64_t deadline)
 		evd_unlock(evd);
 		undisturbed = sleep_until(deadline, fds, abandon_wait, evd);
 		evd_lock(evd);
+		evd_count(evd, DCNT_EVD_WAIT_BLOCKED);
+		if (fds[0].revents || fds[1].revents)
+			evd_count(evd, DCNT_EVD_WAIT_NOTIFY);
 		if (fds[0].revents)
-			transport_cq_rearm(evd->cq);
+			evd_rearm(evd);
 	}
 	set_waiter(evd, WAITER_AWAKE);
 	return undisturbed;
@@ -96,7 +99,7 @@ static DAT_RETURN wait_until(struct evd *evd, uint64_t deadline)
 	const bool signal_ends_it = evd->cq && !evd->cno;
 
 	/* Other events come from the progress thread, which may need this very processor. */
-	if (evd->cq && spin(evd, deadline))
+	if (evd->cq && !evd->solicited_only && spin(evd, deadline))
 		return evd->interruption;
 
 	const bool has_bell = bell_open(&evd->bell);
@@ -143,6 +146,10 @@ DAT_RETURN evd_wait(DAT_EVD_HANDLE evd_handle, DAT_TIMEOUT timeout, DAT_COUNT th
 		evd->waiter = WAITER_AWAKE;
 		evd->threshold = (uint32_t)threshold;
 		evd->interruption = DAT_SUCCESS;
+		evd_count(evd, DCNT_EVD_WAIT);
+		if (unlikely(evd->solicited_only))
+			evd_rearm(evd); /* an old notification must not end this wait */
+		evd->solicited = false;
 		evd_drain(evd);
 		evd_note_if_empty(evd);
 		if (evd->events.count < evd->threshold)

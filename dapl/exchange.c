@@ -106,6 +106,7 @@ DAT_RETURN exchange_request(struct ep *ep, const DAT_SOCK_ADDR *address, DAT_CON
 	if (ret != DAT_SUCCESS)
 		return ret;
 	exchange->requested = true;
+	ep->object.ia->counters[DCNT_IA_CM_AH_REQ_TX]++;
 	ret = cm_connect(ep->object.ia->cm, address, qualifier, &terms, &exchange->connection);
 	if (ret == DAT_SUCCESS)
 		exchange->connection->exchange = exchange;
@@ -170,6 +171,7 @@ void exchange_succeed(struct exchange *exchange, struct private_data data)
 	}
 	exchange->ep->ends = exchange->connection->ends;
 	ep_move(exchange->ep, EP_MEET_PEER);
+	exchange->ep->object.ia->counters[DCNT_IA_CM_AH_RESOLVED]++;
 	finish(exchange, DAT_IB_UD_CONNECTION_EVENT_ESTABLISHED, &extension, data);
 }
 

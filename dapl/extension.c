@@ -2,6 +2,7 @@
 
 #include <dat2/dat_ib_extensions.h>
 
+#include "dapl/counters.h"
 #include "dapl/ep.h"
 #include "dapl/exchange.h"
 #include "dapl/query.h"
@@ -58,6 +59,15 @@ static DAT_RETURN open_query(const char *name, va_list arguments)
 	return query_open(name, query_handle, &query);
 }
 
+static DAT_RETURN report_counters(DAT_HANDLE handle, bool printing, va_list arguments)
+{
+	const int counter = va_arg(arguments, int);
+	DAT_UINT64 *values = printing ? NULL : va_arg(arguments, DAT_UINT64 *);
+	const bool reset = va_arg(arguments, int);
+
+	return printing ? counters_print(handle, counter, reset) : counters_query(handle, counter, values, reset);
+}
+
 DAT_RETURN dapl_extensions(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments)
 {
 	switch (op) {
@@ -77,7 +87,16 @@ DAT_RETURN dapl_extensions(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list argume
 		return open_query(handle, arguments);
 	case DAT_IB_CLOSE_QUERY_OP:
 		return query_close(handle);
+	case DAT_IB_QUERY_COUNTERS_OP:
+	case DAT_IB_PRINT_COUNTERS_OP:
+		return report_counters(handle, op == DAT_IB_PRINT_COUNTERS_OP, arguments);
+	case DAT_IB_START_COUNTERS_OP:
+	case DAT_IB_STOP_COUNTERS_OP:
+		return counters_switch(handle, va_arg(arguments, DAT_IA_COUNTER_TYPE), op == DAT_IB_START_COUNTERS_OP);
 	default:
+		/* Collectives need a vendor's offload library. */
+		if (op >= DAT_IB_COLLECTIVE_CREATE_MEMBER_OP && op <= DAT_IB_COLLECTIVE_BARRIER_OP)
+			return not_supported();
 		return failure(DAT_NOT_IMPLEMENTED, DAT_NO_SUBTYPE);
 	}
 }

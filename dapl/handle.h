@@ -17,17 +17,21 @@ enum object_type {
 	OBJECT_QUERY,
 	OBJECT_PZ,
 	OBJECT_LMR,
+	OBJECT_RMR,
 	OBJECT_EVD,
 	OBJECT_CNO,
 	OBJECT_EP,
+	OBJECT_SRQ,
 	OBJECT_PSP,
+	OBJECT_RSP,
+	OBJECT_CSP,
 	OBJECT_CR,
 	OBJECT_TYPE_COUNT
 };
 
 struct handle {
 	_Alignas(64) const DAT_PROVIDER *calls;
-	/* Also the lock of the object's data path: an EVD's, a CNO's, an endpoint's request queue. */
+	/* Also the lock of the object's data path: an EVD's, a CNO's, an SRQ's, an endpoint's request queue. */
 	struct lock lock;
 	struct lock receive_lock; /* an endpoint's receive queue */
 

@@ -8,9 +8,10 @@
 #include "dapl/ep.h"
 #include "dapl/evd.h"
 #include "dapl/lmr.h"
-#include "dapl/psp.h"
 #include "dapl/pz.h"
+#include "dapl/service_point.h"
 #include "dapl/settings.h"
+#include "dapl/srq.h"
 #include "dapl/status.h"
 #include "dapl/util/clock.h"
 #include "dapl/util/thread.h"
@@ -108,13 +109,16 @@ void ia_post_async_event(struct ia *ia, DAT_EVENT_NUMBER number, DAT_HANDLE subj
 		return;
 	event.event_data.asynch_error_event_data.dat_handle = subject;
 	event.event_data.asynch_error_event_data.reason = reason;
-	/* If this one is full there is nowhere left to say so. */
-	evd_offer(evd, &event);
+	/* If this one is full there is nowhere left to say so. But programs wait for each SRQ endpoint's event. */
+	evd_offer(evd, &event,
+		  number == DAT_ASYNC_ERROR_EP_BROKEN && ia->object_counts[OBJECT_SRQ] ? ia->object_counts[OBJECT_EP]
+										       : 0);
 	evd_unlock(evd);
 }
 
 void ia_report_failure(struct ia *ia, DAT_IA_ASYNC_ERROR_REASON reason)
 {
+	ia->counters[DCNT_IA_ASYNC_ERROR]++;
 	ia_post_async_event(ia, DAT_ASYNC_ERROR_IA_CATASTROPHIC, ia_consumer_handle(ia), (DAT_COUNT)reason);
 }
 
@@ -192,10 +196,13 @@ static void dismantle(struct ia *ia)
 	destroy_all(ia, OBJECT_CNO, cno_destroy);
 	list_for_each(link, &ia->objects[OBJECT_EVD])
 		evd_abort(container_of(link, struct evd, object.link));
-	destroy_all(ia, OBJECT_PSP, psp_destroy);
+	for (enum object_type type = OBJECT_PSP; type <= OBJECT_CSP; type++)
+		destroy_all(ia, type, service_point_destroy);
 	destroy_all(ia, OBJECT_CR, cr_destroy);
 	destroy_all(ia, OBJECT_EP, ep_destroy);
 	destroy_all(ia, OBJECT_EVD, evd_destroy);
+	destroy_all(ia, OBJECT_SRQ, srq_destroy);
+	destroy_all(ia, OBJECT_RMR, rmr_destroy);
 	destroy_all(ia, OBJECT_LMR, lmr_destroy);
 	destroy_all(ia, OBJECT_PZ, pz_destroy);
 	if (ia->cm)
@@ -215,6 +222,7 @@ static DAT_RETURN assemble(struct ia *ia, const char *name, DAT_COUNT async_evd_
 	if (ret != DAT_SUCCESS)
 		return ret;
 	ia->disconnect_timeout = setting_read(SETTING_DISCONNECT_TIMEOUT_MS) * MILLISECOND;
+	ia->counting = setting_read(SETTING_COUNTERS);
 	ia->handle = handle_new(&ia->entry->calls, OBJECT_IA, NULL, ia);
 	if (!ia->handle)
 		return out_of(DAT_RESOURCE_MEMORY);
@@ -260,8 +268,11 @@ static bool in_use(const struct ia *ia)
 	list_for_each(link, &ia->objects[OBJECT_EVD])
 		if (container_of(link, struct object, link)->handle != ia->async_evd)
 			return true;
-	return !list_is_empty(&ia->objects[OBJECT_EP]) || !list_is_empty(&ia->objects[OBJECT_PZ]) ||
-	       !list_is_empty(&ia->objects[OBJECT_PSP]);
+	list_for_each(link, &ia->objects[OBJECT_EP])
+		if (container_of(link, struct ep, object.link)->state != DAT_EP_STATE_TENTATIVE_CONNECTION_PENDING)
+			return true;
+	return ia->object_counts[OBJECT_PZ] || ia->object_counts[OBJECT_PSP] || ia->object_counts[OBJECT_RSP] ||
+	       ia->object_counts[OBJECT_CSP];
 }
 
 static DAT_RETURN shut_down(DAT_IA_HANDLE ia_handle, DAT_CLOSE_FLAGS flags, pthread_t *thread)
@@ -295,6 +306,19 @@ DAT_RETURN ia_close(DAT_IA_HANDLE ia_handle, DAT_CLOSE_FLAGS flags)
 		pthread_detach(thread);
 	else
 		pthread_join(thread, NULL);
+	return DAT_SUCCESS;
+}
+
+/* No connection fails over from one adapter to another. */
+DAT_RETURN ia_is_related(DAT_IA_HANDLE ia_handle, DAT_NAME_PTR other_name, DAT_BOOLEAN *related)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ia_handle, OBJECT_IA);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_IA);
+	if (!other_name || !related)
+		return bad_argument(other_name ? 3 : 2);
+	*related = DAT_FALSE;
 	return DAT_SUCCESS;
 }
 

@@ -8,6 +8,7 @@
 #include "dapl/exchange.h"
 #include "dapl/object.h"
 #include "dapl/progress.h"
+#include "dapl/rmr.h"
 
 struct ia {
 	struct handle *handle;
@@ -30,8 +31,12 @@ struct ia {
 	uint32_t calls_outside;
 	struct progress progress;
 	struct list objects[OBJECT_TYPE_COUNT];
+	uint32_t object_counts[OBJECT_TYPE_COUNT];
 	DAT_CONN_QUAL last_free_qualifier;
 	struct exchange_index exchanges;
+	struct window_index windows;
+	bool counting; /* on endpoints and EVDs too */
+	_Atomic uint64_t counters[DCNT_IA_ALL_COUNTERS];
 };
 
 /*
@@ -53,5 +58,6 @@ void ia_post_async_event(struct ia *ia, DAT_EVENT_NUMBER number, DAT_HANDLE subj
 
 DAT_RETURN ia_open(DAT_NAME_PTR name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE *async_evd, DAT_IA_HANDLE *ia_handle);
 DAT_RETURN ia_close(DAT_IA_HANDLE ia_handle, DAT_CLOSE_FLAGS flags);
+DAT_RETURN ia_is_related(DAT_IA_HANDLE ia_handle, DAT_NAME_PTR other_name, DAT_BOOLEAN *related);
 DAT_RETURN ia_query(DAT_IA_HANDLE ia_handle, DAT_EVD_HANDLE *async_evd, DAT_IA_ATTR_MASK ia_mask, DAT_IA_ATTR *ia_attr,
 		    DAT_PROVIDER_ATTR_MASK provider_mask, DAT_PROVIDER_ATTR *provider_attr);

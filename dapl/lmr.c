@@ -6,22 +6,32 @@
 #include "dapl/pz.h"
 #include "dapl/status.h"
 
-struct lmr {
-	struct object object;
-	struct pz *pz;
-	struct region *region;
-	struct region_keys keys;
-	void *address;
-	size_t length;
-	DAT_MEM_PRIV_FLAGS rights;
-};
+struct lmr *lmr_find(const struct ia *ia, DAT_LMR_HANDLE value)
+{
+	struct lmr *lmr = (struct lmr *)object_find(ia, value, OBJECT_LMR);
+
+	return lmr && !lmr->is_changing ? lmr : NULL;
+}
+
+bool lmr_find_local_key(const struct ia *ia, DAT_RMR_CONTEXT remote, DAT_LMR_CONTEXT *local)
+{
+	list_for_each(link, &ia->objects[OBJECT_LMR]) {
+		const struct lmr *lmr = container_of(link, struct lmr, object.link);
+
+		if (!lmr->is_changing && lmr->keys.remote == remote) {
+			*local = lmr->keys.local;
+			return true;
+		}
+	}
+	return false;
+}
 
 static DAT_RETURN check_region(DAT_MEM_TYPE type, const void *address, DAT_VLEN length, DAT_MEM_PRIV_FLAGS rights,
 			       DAT_VA_TYPE va_type)
 {
-	if (type == DAT_MEM_TYPE_LMR || type == DAT_MEM_TYPE_SHARED_VIRTUAL || va_type == DAT_VA_TYPE_ZB)
+	if (va_type == DAT_VA_TYPE_ZB)
 		return not_supported();
-	if (type != DAT_MEM_TYPE_VIRTUAL)
+	if (type != DAT_MEM_TYPE_VIRTUAL && type != DAT_MEM_TYPE_LMR && type != DAT_MEM_TYPE_SHARED_VIRTUAL)
 		return bad_argument(2);
 	if (!address)
 		return bad_argument(3);
@@ -30,6 +40,17 @@ static DAT_RETURN check_region(DAT_MEM_TYPE type, const void *address, DAT_VLEN 
 	if (rights & ~(unsigned int)(DAT_MEM_PRIV_ALL_FLAG | DAT_IB_MEM_PRIV_REMOTE_ATOMIC))
 		return bad_argument(6);
 	return va_type == DAT_VA_TYPE_VA ? DAT_SUCCESS : bad_argument(7);
+}
+
+/* A name for shared memory is only kept: each process registers its own mapping. */
+static void keep_description(struct lmr *lmr, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION given)
+{
+	lmr->type = type;
+	lmr->description.for_va = given.for_va; /* or the handle, which lies in its place */
+	if (type != DAT_MEM_TYPE_SHARED_VIRTUAL || !given.for_shared_memory.shared_memory_id)
+		return;
+	memcpy(lmr->shared_name, given.for_shared_memory.shared_memory_id, sizeof(lmr->shared_name));
+	lmr->description.for_shared_memory.shared_memory_id = &lmr->shared_name;
 }
 
 DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION description, DAT_VLEN length,
@@ -43,10 +64,15 @@ DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DES
 		return bad_handle(DAT_INVALID_HANDLE_IA);
 
 	struct pz *pz = (struct pz *)object_find(ia, pz_handle, OBJECT_PZ);
-	DAT_RETURN ret = check_region(type, description.for_va, length, rights, va_type);
+	const struct lmr *model = type == DAT_MEM_TYPE_LMR ? lmr_find(ia, description.for_lmr_handle) : NULL;
+	void *address = model ? model->address : description.for_va;
+	const DAT_VLEN size = model ? model->length : length;
+	DAT_RETURN ret = check_region(type, address, size, rights, va_type);
 
 	if (!pz)
 		return bad_handle(DAT_INVALID_HANDLE_PZ);
+	if (type == DAT_MEM_TYPE_LMR && !model)
+		return bad_handle(DAT_INVALID_HANDLE_LMR);
 	if (ret != DAT_SUCCESS)
 		return ret;
 	if (!lmr_handle)
@@ -57,14 +83,17 @@ DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DES
 	if (!lmr)
 		return out_of(DAT_RESOURCE_MEMORY);
 	lmr->pz = pz;
-	lmr->address = description.for_va;
-	lmr->length = (size_t)length;
+	lmr->address = address;
+	lmr->length = (size_t)size;
+	lmr->is_changing = true;
+	keep_description(lmr, type, description);
 	lmr->rights = rights;
 	pz->users++;
 	/* Pinning a large region takes seconds, and connections must go on meanwhile. */
 	ia_step_out(ia);
 	ret = transport_register(pz->domain, lmr->address, lmr->length, rights, &lmr->region, &lmr->keys);
 	ia_step_in(ia);
+	lmr->is_changing = false;
 	if (ret != DAT_SUCCESS) {
 		pz->users--;
 		object_free(&lmr->object);
@@ -76,7 +105,7 @@ DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DES
 	if (rmr_context)
 		*rmr_context = lmr->keys.remote;
 	if (registered_size)
-		*registered_size = length;
+		*registered_size = size;
 	if (registered_address)
 		*registered_address = (uintptr_t)lmr->address;
 	return DAT_SUCCESS;
@@ -94,8 +123,8 @@ DAT_RETURN lmr_query(DAT_LMR_HANDLE lmr_handle, DAT_LMR_PARAM_MASK mask, DAT_LMR
 
 	*param = (DAT_LMR_PARAM){
 		.ia_handle = ia_consumer_handle(ia),
-		.mem_type = DAT_MEM_TYPE_VIRTUAL,
-		.region_desc.for_shared_memory = { .virtual_address = lmr->address }, /* for_va, and zeros after it */
+		.mem_type = lmr->type,
+		.region_desc = lmr->description,
 		.length = lmr->length,
 		.pz_handle = lmr->pz->object.handle,
 		.mem_priv = lmr->rights,
@@ -121,17 +150,20 @@ void lmr_destroy(struct object *object)
 DAT_RETURN lmr_free(DAT_LMR_HANDLE lmr_handle)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(lmr_handle, OBJECT_LMR);
+	struct lmr *lmr = ia ? lmr_find(ia, lmr_handle) : NULL;
 
-	if (!ia)
+	if (!lmr)
 		return bad_handle(DAT_INVALID_HANDLE_LMR);
-
-	struct lmr *lmr = (struct lmr *)object_of(lmr_handle);
-
-	handle_revoke(lmr_handle, OBJECT_LMR);
+	if (lmr->windows)
+		return bad_state(DAT_INVALID_STATE_LMR_IN_USE);
+	lmr->is_changing = true;
 	ia_step_out(ia);
-	transport_deregister(lmr->region);
-	lmr->region = NULL;
+	const bool deregistered = transport_deregister(lmr->region);
 	ia_step_in(ia);
+	lmr->is_changing = false;
+	if (!deregistered) /* the bind that moves its window has not completed */
+		return bad_state(DAT_INVALID_STATE_LMR_IN_USE);
+	lmr->region = NULL;
 	lmr_destroy(&lmr->object);
 	return DAT_SUCCESS;
 }

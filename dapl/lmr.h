@@ -2,7 +2,28 @@
 #pragma once
 
 #include "dapl/object.h"
+#include "dapl/transport.h"
 
+struct lmr {
+	struct object object;
+	struct pz *pz;
+	struct region *region;
+	struct region_keys keys;
+	void *address;
+	size_t length;
+	DAT_MEM_PRIV_FLAGS rights;
+	bool is_changing;    /* it is being made or freed, outside the adapter's mutex */
+	atomic_uint windows; /* that are bound to it */
+
+	/* As the consumer gave them. */
+	DAT_MEM_TYPE type;
+	DAT_REGION_DESCRIPTION description;
+	char shared_name[DAT_LMR_COOKIE_SIZE];
+};
+
+/* Under the adapter's mutex. */
+struct lmr *lmr_find(const struct ia *ia, DAT_LMR_HANDLE value);
+bool lmr_find_local_key(const struct ia *ia, DAT_RMR_CONTEXT remote, DAT_LMR_CONTEXT *local);
 void lmr_destroy(struct object *object);
 
 DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION description, DAT_VLEN length,

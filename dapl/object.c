@@ -3,10 +3,42 @@
 #include <stdlib.h>
 
 #include "dapl/ia.h"
+#include "dapl/limit.h"
+
+#define LIMITED(counter, attribute)                                                                                    \
+	{                                                                                                              \
+		DCNT_IA_##counter##_CREATE, DCNT_IA_##counter##_FREE, #attribute, offsetof(DAT_IA_ATTR, attribute)     \
+	}
+
+/* All zero for the types that are neither counted nor limited. */
+static const struct accounting {
+	DAT_IA_COUNTERS made;
+	DAT_IA_COUNTERS freed;
+	const char *limit_name;
+	size_t limit_offset;
+} accounts[OBJECT_TYPE_COUNT] = {
+	[OBJECT_PZ] = LIMITED(PZ, max_pzs),
+	[OBJECT_LMR] = LIMITED(LMR, max_lmrs),
+	[OBJECT_RMR] = LIMITED(RMR, max_rmrs),
+	[OBJECT_EVD] = LIMITED(EVD, max_evds),
+	[OBJECT_EP] = LIMITED(EP, max_eps),
+	[OBJECT_SRQ] = LIMITED(SRQ, max_srqs),
+	[OBJECT_PSP] = { .made = DCNT_IA_PSP_CREATE, .freed = DCNT_IA_PSP_FREE },
+	[OBJECT_RSP] = { .made = DCNT_IA_RSP_CREATE, .freed = DCNT_IA_RSP_FREE },
+};
+
+static bool has_room_for(const struct ia *ia, enum object_type type)
+{
+	const struct accounting *account = &accounts[type];
+
+	return !account->limit_name ||
+	       within_limit(account->limit_name, (int64_t)ia->object_counts[type] + 1,
+			    *(const DAT_COUNT *)((const char *)&ia->info.limits + account->limit_offset));
+}
 
 struct object *object_new(struct ia *ia, enum object_type type, size_t size)
 {
-	struct object *object = calloc(1, size);
+	struct object *object = has_room_for(ia, type) ? calloc(1, size) : NULL;
 
 	if (!object)
 		return NULL;
@@ -18,11 +50,17 @@ struct object *object_new(struct ia *ia, enum object_type type, size_t size)
 		return NULL;
 	}
 	list_append(&ia->objects[type], &object->link);
+	ia->object_counts[type]++;
+	if (accounts[type].freed)
+		ia->counters[accounts[type].made]++;
 	return object;
 }
 
 void object_free(struct object *object)
 {
+	object->ia->object_counts[object->type]--;
+	if (accounts[object->type].freed)
+		object->ia->counters[accounts[object->type].freed]++;
 	handle_revoke(object->handle, object->type);
 	handle_recycle(object->handle);
 	list_remove(&object->link);

@@ -12,7 +12,7 @@ struct object {
 	enum object_type type;
 };
 
-/* A zeroed object of `size` bytes, with a live handle. Null if memory runs out. */
+/* A zeroed object of `size` bytes, with a live handle. Null if memory runs out, or the adapter has its most. */
 struct object *object_new(struct ia *ia, enum object_type type, size_t size);
 /* Revokes the handle, unless that has been done, and frees the object. */
 void object_free(struct object *object);

@@ -6,7 +6,7 @@
 struct pz {
 	struct object object;
 	struct domain *domain;
-	uint32_t users; /* endpoints and regions */
+	uint32_t users; /* endpoints, regions, windows and SRQs */
 };
 
 void pz_destroy(struct object *object);

@@ -42,7 +42,8 @@ struct region_keys {
 /* Local read is always allowed. These two are slow, and may be called without the adapter's mutex. */
 DAT_RETURN transport_register(struct domain *domain, void *address, size_t length, DAT_MEM_PRIV_FLAGS rights,
 			      struct region **region, struct region_keys *keys);
-void transport_deregister(struct region *region);
+/* False, and nothing changes, while the device still has a window bound to it. */
+bool transport_deregister(struct region *region);
 
 /* A window for a connection serves only the peer of the QP that binds it, and that peer can invalidate it. */
 DAT_RETURN transport_window_create(struct domain *domain, bool for_connection, struct window **window);
@@ -50,6 +51,7 @@ void transport_window_destroy(struct window *window);
 
 /* It takes the place of the window's last binding. With no length the window is unbound. */
 struct binding {
+	DAT_RMR_HANDLE owner;
 	struct window *window;
 	struct region *region;
 	uint64_t address;
@@ -82,11 +84,11 @@ void transport_cq_destroy(struct cq *cq);
 /* Makes it at least that long. It keeps its completions, and on failure nothing changes. */
 DAT_RETURN transport_cq_grow(struct cq *cq, uint32_t length);
 bool transport_cq_poll(struct cq *cq, struct completion *completion);
-/* Whose receive the last poll found, if it came from a pool. */
-struct ep *transport_cq_receiver(const struct cq *cq);
+/* Whose receive the last poll found, if it came from a pool. Null if that QP is gone. */
+struct ep *transport_cq_receiver(struct cq *cq);
 /* After a poll that found nothing: whether the poller should yield its processor. */
 bool transport_cq_is_idle(struct cq *cq);
-/* Whether only failures and solicited receives notify. No QP may be using the CQ. On failure nothing changes. */
+/* Whether only failures and solicited receives notify. To begin that, no QP may be using the CQ. */
 bool transport_cq_set_solicited(struct cq *cq, bool solicited_only);
 /* A CQ is made armed: its next completion makes this descriptor readable, and disarms it. */
 int transport_cq_fd(const struct cq *cq);
@@ -126,7 +128,9 @@ enum operation {
 	OPERATION_SEND_INVALIDATE,
 	OPERATION_BIND,
 	OPERATION_SEND_DATAGRAM,
-	OPERATION_RECEIVE_DATAGRAM, /* how the core marks a slot; the transport sees a receive */
+	/* How the core marks a slot; the transport sees a receive. */
+	OPERATION_RECEIVE_DATAGRAM,
+	OPERATION_RECEIVE_SHARED,
 	OPERATION_MARKER,
 };
 
@@ -142,6 +146,15 @@ struct work {
 	const DAT_IB_ADDR_HANDLE *destination; /* of a datagram */
 	struct binding *binding;
 };
+
+static inline uint64_t work_length(const struct work *work)
+{
+	uint64_t length = 0;
+
+	for (uint32_t i = 0; i < work->segment_count; i++)
+		length += work->segments[i].segment_length;
+	return length;
+}
 
 /* A new QP takes receives at once, and datagrams too; other requests once the manager has connected it. */
 DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struct qp_shape *shape, struct qp **qp);

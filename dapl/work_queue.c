@@ -28,7 +28,7 @@ static struct extension_kind kind_of(enum operation posted, enum immediate immed
 	}
 }
 
-void slot_describe_extension(enum operation posted, const struct completion *completion, DAT_EVENT *event)
+static void describe_extension(enum operation posted, const struct completion *completion, DAT_EVENT *event)
 {
 	const struct extension_kind kind = kind_of(posted, completion->immediate);
 	DAT_IB_EXTENSION_EVENT_DATA extension;
@@ -40,4 +40,20 @@ void slot_describe_extension(enum operation posted, const struct completion *com
 		extension.val.immed.data = completion->immediate_data;
 	event_extend(event, DAT_IB_DTO_EVENT, &extension);
 	event->event_data.dto_completion_event_data.operation = (DAT_DTOS)kind.operation;
+}
+
+void slot_describe_unusual(const struct slot *slot, const struct completion *completion, DAT_EVENT *event)
+{
+	DAT_EVENT_DATA *data = &event->event_data;
+
+	if (slot->operation == OPERATION_BIND) {
+		event->event_number = DAT_RMR_BIND_COMPLETION_EVENT;
+		data->rmr_completion_event_data =
+			(DAT_RMR_BIND_COMPLETION_EVENT_DATA){ slot->rmr, slot->cookie, completion->status };
+	} else if (completion->immediate == IMMEDIATE_INVALIDATED) {
+		data->dto_completion_event_data.operation = DAT_DTO_RECEIVE_WITH_INVALIDATE;
+		data->dto_completion_event_data.rmr_context = completion->immediate_data;
+	} else {
+		describe_extension(slot->operation, completion, event);
+	}
 }

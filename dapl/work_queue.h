@@ -20,8 +20,11 @@ struct slot {
 	DAT_DTO_COOKIE cookie;
 	struct work_queue *queue;
 	uint32_t sequence;
-	uint32_t length;
 	enum operation operation;
+	union {
+		uint32_t length;
+		DAT_RMR_HANDLE rmr; /* of a bind */
+	};
 };
 
 /* What the completions so far say of the QP. It only gets worse. */
@@ -39,17 +42,23 @@ struct work_queue {
 	uint32_t size;			  /* the depth, and any hidden slot */
 	enum operation receive_operation; /* what a receive's slot is marked as */
 	struct evd *evd;
+	struct srq *srq; /* if the receives come from there; this queue then has none */
 	DAT_EP_HANDLE ep_handle;
+	struct lock *lock;
 	struct task *attention; /* runs when the health changes, or a marker completes */
 
 	uint32_t limit;		 /* the depth, or 0 while the queue is closed: one comparison tests for both */
 	uint32_t datagram_limit; /* takes its place for datagram sends, so that no other request gets in */
+	uint32_t watched_limit;	 /* takes the place of both while posts are to be made under the adapter's mutex */
 	uint32_t head;
 
 	_Atomic uint32_t tail;
 	uint32_t done;
 	uint32_t listed; /* how many of the EVD's listed events point here */
 	enum health health;
+	/* What made it FAILED. */
+	enum operation failed_operation;
+	DAT_DTO_COMPLETION_STATUS failure;
 };
 
 static inline bool work_queue_has_room(const struct work_queue *queue, uint32_t limit)
@@ -83,7 +92,7 @@ static inline bool slot_is_done(const struct slot *slot)
 	return (int32_t)(slot->sequence - slot->queue->done) < 0;
 }
 
-OUT_OF_LINE void slot_describe_extension(enum operation posted, const struct completion *completion, DAT_EVENT *event);
+OUT_OF_LINE void slot_describe_unusual(const struct slot *slot, const struct completion *completion, DAT_EVENT *event);
 
 /* Fills all of the event but its EVD. It goes by what was posted: a device may leave a failure's opcode unset. */
 static inline void slot_describe(const struct slot *slot, const struct completion *completion, DAT_EVENT *event)
@@ -103,5 +112,5 @@ static inline void slot_describe(const struct slot *slot, const struct completio
 	data->rmr_context = 0;
 	memset(event->event_extension_data, 0, sizeof(event->event_extension_data));
 	if (unlikely(operation > OPERATION_RECEIVE || completion->immediate != IMMEDIATE_NONE))
-		slot_describe_extension(operation, completion, event);
+		slot_describe_unusual(slot, completion, event);
 }

@@ -9,7 +9,7 @@
 
 struct listener {
 	struct id_owner owner;
-	struct psp *psp;
+	struct service_point *point;
 };
 
 static void on_event(struct id_owner *owner, const struct rdma_cm_event *event)
@@ -38,8 +38,8 @@ static void on_event(struct id_owner *owner, const struct rdma_cm_event *event)
 	connection->param.srq = 0;
 
 	if (cma_is_on_our_port(connection))
-		psp_report_request(container_of(owner, struct listener, owner)->psp, &connection->core,
-				   cma_event_data(event));
+		service_point_report_request(container_of(owner, struct listener, owner)->point, &connection->core,
+					     cma_event_data(event));
 	else
 		cm_release(&connection->core);
 }
@@ -59,13 +59,13 @@ static DAT_RETURN start(struct id_owner *owner, DAT_CONN_QUAL qualifier)
 	return cma_failure("listening");
 }
 
-DAT_RETURN cm_listen(struct cm *cm, struct psp *psp, DAT_CONN_QUAL qualifier, struct listener **listener)
+DAT_RETURN cm_listen(struct cm *cm, struct service_point *point, DAT_CONN_QUAL qualifier, struct listener **listener)
 {
 	struct listener *made = malloc(sizeof(*made));
 
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
-	*made = (struct listener){ .owner = { .on_event = on_event, .cm = cm }, .psp = psp };
+	*made = (struct listener){ .owner = { .on_event = on_event, .cm = cm }, .point = point };
 
 	const DAT_RETURN ret = start(&made->owner, qualifier);
 

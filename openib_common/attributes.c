@@ -41,6 +41,10 @@ static void describe_limits(const struct device *device, DAT_IA_ATTR *limits)
 	limits->max_lmr_virtual_address = UINTPTR_MAX;
 	limits->max_rmr_target_address = UINTPTR_MAX;
 
+	limits->max_srqs = attr->max_srq;
+	limits->max_ep_per_srq = attr->max_srq ? attr->max_qp : 0;
+	limits->max_recv_per_srq = attr->max_srq ? attr->max_srq_wr : 0;
+
 	limits->max_rdma_read_per_ep_in = attr->max_qp_rd_atom;
 	limits->max_rdma_read_per_ep_out = attr->max_qp_init_rd_atom;
 	limits->max_rdma_read_in = attr->max_qp_rd_atom;
@@ -73,6 +77,11 @@ void device_describe(const struct device *device, struct adapter_info *info)
 	describe_limits(device, &info->limits);
 	info->has_immediate_data = !device_is_iwarp(device);
 	info->has_atomics = device_has_atomics(device);
+	info->has_zone_windows = device_has_windows(device, IBV_DEVICE_MEM_WINDOW);
+	info->has_connection_windows = device_has_windows(device, TYPE_2_WINDOWS);
+	info->limits.max_rmrs = info->has_zone_windows || info->has_connection_windows ? device->attr.max_mw : 0;
+	info->max_srq_segments = device->attr.max_srq_sge;
+	info->port = device->port;
 	info->reads_land_as_writes = device_is_iwarp(device);
 
 	adapter_info_add(info, "DAT_IB_DEVICE_NAME", "%s", device_name(device));

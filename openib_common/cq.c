@@ -8,6 +8,11 @@
 
 #include "dapl/status.h"
 #include "dapl/util/nonblocking.h"
+#include "openib_common/qp.h"
+
+enum {
+	RECEIVER_BUCKETS = 1024
+};
 
 static DAT_RETURN make_queue(struct cq *cq, struct evd *evd, uint32_t length)
 {
@@ -39,11 +44,73 @@ DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t 
 
 void transport_cq_destroy(struct cq *cq)
 {
-	if (cq->verbs)
+	if (cq->verbs) {
+		device_forget_events(cq->device, cq->verbs);
 		ibv_destroy_cq(cq->verbs);
+	}
 	if (cq->channel)
 		ibv_destroy_comp_channel(cq->channel);
+	free(cq->receivers);
 	free(cq);
+}
+
+/* A CQ that is armed for all cannot be armed for less, so a new one takes its place. */
+bool transport_cq_set_solicited(struct cq *cq, bool solicited_only)
+{
+	if (solicited_only) {
+		struct ibv_cq *fresh =
+			ibv_create_cq(cq->verbs->context, cq->verbs->cqe, cq->verbs->cq_context, cq->channel, 0);
+
+		if (!fresh)
+			return false;
+		device_forget_events(cq->device, cq->verbs);
+		ibv_destroy_cq(cq->verbs);
+		cq->verbs = fresh;
+	}
+	cq->solicited_only = solicited_only;
+	ibv_req_notify_cq(cq->verbs, solicited_only);
+	return true;
+}
+
+bool cq_add_receiver(struct cq *cq, struct qp *qp)
+{
+	lock_acquire(&cq->receivers_lock);
+	if (!cq->receivers)
+		cq->receivers = calloc(RECEIVER_BUCKETS, sizeof(struct qp *));
+	if (cq->receivers) {
+		struct qp **bucket = &cq->receivers[qp->verbs->qp_num % RECEIVER_BUCKETS];
+
+		qp->receive_cq = cq;
+		qp->next_receiver = *bucket;
+		*bucket = qp;
+	}
+	lock_release(&cq->receivers_lock);
+	return qp->receive_cq != NULL;
+}
+
+static struct qp **link_to_receiver(const struct cq *cq, uint32_t number)
+{
+	struct qp **link = &cq->receivers[number % RECEIVER_BUCKETS];
+
+	while (*link && (*link)->verbs->qp_num != number)
+		link = &(*link)->next_receiver;
+	return link;
+}
+
+void cq_remove_receiver(struct cq *cq, const struct qp *qp)
+{
+	lock_acquire(&cq->receivers_lock);
+	*link_to_receiver(cq, qp->verbs->qp_num) = qp->next_receiver;
+	lock_release(&cq->receivers_lock);
+}
+
+struct ep *transport_cq_receiver(struct cq *cq)
+{
+	lock_acquire(&cq->receivers_lock);
+	const struct qp *qp = *link_to_receiver(cq, cq->next[-1].qp_num);
+	struct ep *ep = qp ? qp->ep : NULL;
+	lock_release(&cq->receivers_lock);
+	return ep;
 }
 
 DAT_RETURN transport_cq_grow(struct cq *cq, uint32_t length)
@@ -105,10 +172,13 @@ bool transport_cq_poll(struct cq *cq, struct completion *completion)
 	*completion = (struct completion){ .slot = (struct slot *)(uintptr_t)wc->wr_id, .length = wc->byte_len };
 	if (unlikely(wc->status != IBV_WC_SUCCESS)) {
 		completion->status = status_of(wc->status);
-	} else if (unlikely(wc->wc_flags & IBV_WC_WITH_IMM) && (wc->opcode & IBV_WC_RECV)) {
-		completion->immediate =
-			wc->opcode == IBV_WC_RECV_RDMA_WITH_IMM ? IMMEDIATE_WITH_WRITE : IMMEDIATE_WITH_SEND;
-		completion->immediate_data = wc->imm_data; /* not swapped, at either end */
+	} else if (unlikely(wc->wc_flags & (IBV_WC_WITH_IMM | IBV_WC_WITH_INV)) && (wc->opcode & IBV_WC_RECV)) {
+		if (wc->wc_flags & IBV_WC_WITH_INV)
+			completion->immediate = IMMEDIATE_INVALIDATED;
+		else
+			completion->immediate =
+				wc->opcode == IBV_WC_RECV_RDMA_WITH_IMM ? IMMEDIATE_WITH_WRITE : IMMEDIATE_WITH_SEND;
+		completion->immediate_data = wc->imm_data; /* not swapped, at either end; or the key, in its place */
 	}
 	return true;
 }
@@ -135,7 +205,7 @@ static void silence(int fd)
 	close(quiet);
 }
 
-bool channel_rearm(struct ibv_comp_channel *channel)
+bool channel_rearm(struct ibv_comp_channel *channel, bool solicited_only)
 {
 	struct ibv_cq *notified;
 	void *context;
@@ -146,7 +216,7 @@ bool channel_rearm(struct ibv_comp_channel *channel)
 	const bool was_readable = ibv_get_cq_event(channel, &notified, &context) == 0;
 	if (was_readable) {
 		ibv_ack_cq_events(notified, 1);
-		ibv_req_notify_cq(notified, 0);
+		ibv_req_notify_cq(notified, solicited_only);
 	} else if (errno == EIO) {
 		silence(channel->fd);
 	}
@@ -161,5 +231,5 @@ void transport_expect_no_polls(struct device *device)
 
 bool transport_cq_rearm(struct cq *cq)
 {
-	return channel_rearm(cq->channel);
+	return channel_rearm(cq->channel, cq->solicited_only);
 }

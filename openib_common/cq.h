@@ -14,9 +14,17 @@ struct cq {
 	const struct ibv_wc *end;
 	struct ibv_wc batch[CQ_BATCH];
 
-	const struct device *device;
+	struct device *device;
 	struct ibv_comp_channel *channel;
+	bool solicited_only;
+
+	/* The QPs that take from a pool, by number: a completion names its QP by nothing else. */
+	struct lock receivers_lock;
+	struct qp **receivers;
 };
 
+bool cq_add_receiver(struct cq *cq, struct qp *qp);
+void cq_remove_receiver(struct cq *cq, const struct qp *qp);
+
 /* Takes a notification from the channel, if there is one, and arms its CQ again. */
-bool channel_rearm(struct ibv_comp_channel *channel);
+bool channel_rearm(struct ibv_comp_channel *channel, bool solicited_only);

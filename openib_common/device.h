@@ -33,6 +33,9 @@ struct device {
 	struct ia *ia;
 	struct progress *progress;
 	struct watch async_events;
+	struct list postponed_events; /* read while waiting for another */
+	struct task postponed_report;
+	uint64_t last_qp_serial;
 	bool port_was_down;
 	uint32_t port_changes; /* a path made before one may be out of date */
 };
@@ -47,6 +50,12 @@ enum ibv_mtu device_mtu(const struct device *device);
 void device_describe(const struct device *device, struct adapter_info *info);
 /* The handler of `async_events`. */
 void device_on_async_events(struct watch *async_events);
+/* The handler of `postponed_report`. */
+void device_report_postponed(struct task *postponed_report);
+/* Waits, for a bounded time, until a stopped QP has completed all that it took from its pool. */
+void device_await_last_receive(struct device *device, const struct qp *qp);
+/* Call before a verbs QP, CQ or SRQ is destroyed. Null forgets all. */
+void device_forget_events(struct device *device, const void *verbs);
 
 /* The code for a verbs call that could not make a resource of `bytes` (0 if unknown) and has set errno. */
 DAT_RETURN device_failure(const struct device *device, const char *call, DAT_RETURN_SUBTYPE resource, size_t bytes);
@@ -78,6 +87,14 @@ static inline const char *device_name(const struct device *device)
 static inline bool device_is_iwarp(const struct device *device)
 {
 	return device->context->device->transport_type == IBV_TRANSPORT_IWARP;
+}
+
+#define TYPE_2_WINDOWS (IBV_DEVICE_MEM_WINDOW_TYPE_2A | IBV_DEVICE_MEM_WINDOW_TYPE_2B)
+
+/* Of any of those kinds. */
+static inline bool device_has_windows(const struct device *device, unsigned int capabilities)
+{
+	return device->attr.max_mw > 0 && (device->attr.device_cap_flags & capabilities);
 }
 
 static inline bool device_has_atomics(const struct device *device)

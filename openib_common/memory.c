@@ -30,26 +30,38 @@ void transport_domain_destroy(struct domain *domain)
 	free(domain);
 }
 
-static unsigned int access_for(const struct device *device, DAT_MEM_PRIV_FLAGS rights)
+unsigned int remote_access_for(const struct device *device, DAT_MEM_PRIV_FLAGS rights)
 {
-	unsigned int access = 0;
+	const bool atomics = (rights & (DAT_MEM_PRIV_FLAGS)DAT_IB_MEM_PRIV_REMOTE_ATOMIC) && device_has_atomics(device);
 
-	if (rights & DAT_MEM_PRIV_REMOTE_READ_FLAG)
-		access |= IBV_ACCESS_REMOTE_READ;
+	return (rights & DAT_MEM_PRIV_REMOTE_READ_FLAG ? IBV_ACCESS_REMOTE_READ : 0U) |
+	       (rights & DAT_MEM_PRIV_REMOTE_WRITE_FLAG ? IBV_ACCESS_REMOTE_WRITE : 0U) |
+	       (atomics ? IBV_ACCESS_REMOTE_ATOMIC : 0U);
+}
+
+static struct ibv_mr *register_memory(const struct domain *domain, void *address, size_t length,
+				      DAT_MEM_PRIV_FLAGS rights)
+{
+	const unsigned int remote = remote_access_for(domain->device, rights);
 	/* Verbs wants local write beside each right that lets a peer write. */
-	if (rights & DAT_MEM_PRIV_REMOTE_WRITE_FLAG)
-		access |= IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE;
-	if ((rights & (DAT_MEM_PRIV_FLAGS)DAT_IB_MEM_PRIV_REMOTE_ATOMIC) && device_has_atomics(device))
-		access |= IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_ATOMIC;
-	if (rights & DAT_MEM_PRIV_LOCAL_WRITE_FLAG)
-		access |= IBV_ACCESS_LOCAL_WRITE;
-	return access;
+	const bool writable =
+		(rights & DAT_MEM_PRIV_LOCAL_WRITE_FLAG) || (remote & ~(unsigned int)IBV_ACCESS_REMOTE_READ);
+	const unsigned int access = remote | (writable ? IBV_ACCESS_LOCAL_WRITE : 0U);
+
+	if (device_has_windows(domain->device, IBV_DEVICE_MEM_WINDOW | TYPE_2_WINDOWS)) {
+		struct ibv_mr *mr = ibv_reg_mr(domain->pd, address, length, access | IBV_ACCESS_MW_BIND);
+
+		/* The kernel lets only writable memory have windows. */
+		if (mr || writable || errno != EFAULT)
+			return mr;
+	}
+	return ibv_reg_mr(domain->pd, address, length, access);
 }
 
 DAT_RETURN transport_register(struct domain *domain, void *address, size_t length, DAT_MEM_PRIV_FLAGS rights,
 			      struct region **region, struct region_keys *keys)
 {
-	struct ibv_mr *mr = ibv_reg_mr(domain->pd, address, length, access_for(domain->device, rights));
+	struct ibv_mr *mr = register_memory(domain, address, length, rights);
 
 	if (!mr && errno == EFAULT) /* not mapped, or not writable */
 		return bad_argument(3);
@@ -60,7 +72,9 @@ DAT_RETURN transport_register(struct domain *domain, void *address, size_t lengt
 	return DAT_SUCCESS;
 }
 
-void transport_deregister(struct region *region)
+bool transport_deregister(struct region *region)
 {
-	ibv_dereg_mr((struct ibv_mr *)region);
+	const int error = ibv_dereg_mr((struct ibv_mr *)region);
+
+	return error != EBUSY && error != EINVAL;
 }

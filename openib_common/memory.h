@@ -4,6 +4,8 @@
 #include "openib_common/device.h"
 
 struct domain {
-	const struct device *device;
+	struct device *device;
 	struct ibv_pd *pd;
 };
+
+unsigned int remote_access_for(const struct device *device, DAT_MEM_PRIV_FLAGS rights);

@@ -25,6 +25,11 @@ static COLD DAT_RETURN refusal(int error)
 	}
 }
 
+DAT_RETURN post_outcome(int error)
+{
+	return likely(!error) ? DAT_SUCCESS : refusal(error);
+}
+
 #define FLAGS_FOR(dat)                                                                                                 \
 	(((dat)&DAT_COMPLETION_SUPPRESS_FLAG ? 0 : IBV_SEND_SIGNALED) |                                                \
 	 ((dat)&DAT_COMPLETION_SOLICITED_WAIT_FLAG ? IBV_SEND_SOLICITED : 0) |                                         \
@@ -94,6 +99,13 @@ DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct
 		wr->wr.ud.remote_qpn = work->destination->qpn;
 		wr->wr.ud.remote_qkey = DATAGRAM_QKEY;
 		break;
+	case OPERATION_SEND_INVALIDATE:
+		wr->opcode = IBV_WR_SEND_WITH_INV;
+		wr->invalidate_rkey = (uint32_t)work->operand;
+		wr->send_flags |= inline_flag;
+		break;
+	case OPERATION_BIND:
+		return window_post_bind(qp, slot, work, wr->send_flags);
 	default:
 		wr->opcode = IBV_WR_SEND;
 		wr->send_flags |= inline_flag;
@@ -102,7 +114,7 @@ DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct
 
 	const int error = ibv_post_send(qp->verbs, wr, &refused);
 
-	return likely(!error) ? DAT_SUCCESS : refusal(error);
+	return post_outcome(error);
 }
 
 DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct work *work)
@@ -116,7 +128,17 @@ DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct
 
 	const int error = ibv_post_recv(qp->verbs, wr, &refused);
 
-	return likely(!error) ? DAT_SUCCESS : refusal(error);
+	return post_outcome(error);
+}
+
+DAT_RETURN transport_pool_post(struct pool *pool, struct slot *slot, const struct work *work)
+{
+	struct ibv_recv_wr wr = { .wr_id = (uintptr_t)slot,
+				  .sg_list = (struct ibv_sge *)work->segments,
+				  .num_sge = (int)work->segment_count };
+	struct ibv_recv_wr *refused;
+
+	return post_outcome(ibv_post_srq_recv(pool->verbs, &wr, &refused));
 }
 
 static struct ibv_ah *own_port(struct qp *qp)

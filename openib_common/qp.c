@@ -18,10 +18,11 @@ static struct ibv_cq *cq_for(struct device *device, const struct queue_shape *qu
 }
 
 /* No query tells how much a device can send inline, so ask for less until it agrees. */
-static bool create(struct qp *qp, struct device *device, struct ep *ep, const struct qp_shape *shape)
+static bool create(struct qp *qp, struct device *device, const struct qp_shape *shape)
 {
 	const struct ibv_qp_init_attr wanted = {
-		.qp_context = ep,
+		.qp_context = qp,
+		.srq = shape->pool ? shape->pool->verbs : NULL,
 		.qp_type = shape->datagrams ? IBV_QPT_UD : IBV_QPT_RC,
 		.send_cq = cq_for(device, &shape->requests),
 		.recv_cq = cq_for(device, &shape->receives),
@@ -86,7 +87,9 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
 	made->device = device;
-	if (!create(made, device, ep, shape) ||
+	made->ep = ep;
+	made->serial = ++device->last_qp_serial;
+	if (!create(made, device, shape) ||
 	    !(shape->datagrams ? datagram_qp_start(made->verbs, device->port, device->pkey_index)
 			       : move_to_init(made, device))) {
 		const DAT_RETURN ret =
@@ -95,14 +98,22 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 		transport_qp_destroy(made);
 		return ret;
 	}
+	if (shape->pool && !cq_add_receiver(shape->receives.cq, made)) {
+		transport_qp_destroy(made);
+		return out_of(DAT_RESOURCE_MEMORY);
+	}
 	*qp = made;
 	return DAT_SUCCESS;
 }
 
 void transport_qp_destroy(struct qp *qp)
 {
-	if (qp->verbs)
+	if (qp->receive_cq)
+		cq_remove_receiver(qp->receive_cq, qp);
+	if (qp->verbs) {
+		device_forget_events(qp->device, qp->verbs);
 		ibv_destroy_qp(qp->verbs);
+	}
 	if (qp->own_port)
 		ibv_destroy_ah(qp->own_port);
 	free(qp);
@@ -130,6 +141,14 @@ static bool flush_fits(const struct ibv_qp *qp, uint32_t requests_left, uint32_t
 
 bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_left)
 {
+	/* Only the error state gives back the receives that it has taken. */
+	if (qp->receive_cq && !device_is_iwarp(qp->device)) {
+		const bool flushing = move_to(qp, IBV_QPS_ERR);
+
+		if (flushing)
+			device_await_last_receive(qp->device, qp);
+		return flushing;
+	}
 	/* An overrun would break every QP on that CQ. A reset drops the work without a word. */
 	if (!flush_fits(qp->verbs, requests_left, receives_left) && move_to(qp, IBV_QPS_RESET))
 		return false;

@@ -7,7 +7,7 @@
 struct listener {
 	struct doorway doorway;
 	struct cm *cm;
-	struct psp *psp;
+	struct service_point *point;
 };
 
 void scm_on_request(struct scm_connection *connection)
@@ -27,7 +27,7 @@ void scm_on_request(struct scm_connection *connection)
 		return;
 	}
 
-	struct psp *psp = container_of(connection->stranger.doorway, struct listener, doorway)->psp;
+	struct service_point *point = container_of(connection->stranger.doorway, struct listener, doorway)->point;
 	struct connection_ends *ends = &connection->core.ends;
 
 	doorway_forget(&connection->stranger);
@@ -36,7 +36,7 @@ void scm_on_request(struct scm_connection *connection)
 	connection->core.datagrams = request->source.qp_type == IBV_QPT_UD;
 	ends->remote_address.v4 = (struct sockaddr_in){ .sin_family = AF_INET, .sin_addr = request->sender.sin_addr };
 	ends->remote_qualifier = ntohs(request->sender.sin_port);
-	psp_report_request(psp, &connection->core, message_data(request));
+	service_point_report_request(point, &connection->core, message_data(request));
 }
 
 static void greet(struct doorway *doorway, int fd)
@@ -61,7 +61,7 @@ static void drop(struct stranger *stranger)
 	scm_connection_free(container_of(stranger, struct scm_connection, stranger));
 }
 
-DAT_RETURN cm_listen(struct cm *cm, struct psp *psp, DAT_CONN_QUAL qualifier, struct listener **listener)
+DAT_RETURN cm_listen(struct cm *cm, struct service_point *point, DAT_CONN_QUAL qualifier, struct listener **listener)
 {
 	const struct sockaddr_in service = scm_service_address(cm->address.sin_addr, qualifier);
 
@@ -76,7 +76,7 @@ DAT_RETURN cm_listen(struct cm *cm, struct psp *psp, DAT_CONN_QUAL qualifier, st
 	*made = (struct listener){
 		.doorway = { .progress = cm->progress, .patience = cm->patience, .greet = greet, .drop = drop },
 		.cm = cm,
-		.psp = psp,
+		.point = point,
 	};
 
 	const DAT_RETURN ret = doorway_open(&made->doorway, socket_open_tcp(AF_INET), (const struct sockaddr *)&service,

@@ -7,7 +7,7 @@
 struct listener {
 	uint16_t service_id;
 	struct cm *cm;
-	struct psp *psp;
+	struct service_point *point;
 };
 
 static int by_service_id(const void *left, const void *right)
@@ -22,7 +22,7 @@ static struct listener *find_listener(const struct cm *cm, DAT_CONN_QUAL qualifi
 	return tree_find(&cm->listeners, &key, by_service_id);
 }
 
-DAT_RETURN cm_listen(struct cm *cm, struct psp *psp, DAT_CONN_QUAL qualifier, struct listener **listener)
+DAT_RETURN cm_listen(struct cm *cm, struct service_point *point, DAT_CONN_QUAL qualifier, struct listener **listener)
 {
 	/* Service 0 counts as taken, so that a program goes on to the next. */
 	if (!ucm_service_id(qualifier) || find_listener(cm, qualifier))
@@ -31,7 +31,7 @@ DAT_RETURN cm_listen(struct cm *cm, struct psp *psp, DAT_CONN_QUAL qualifier, st
 	struct listener *made = malloc(sizeof(*made));
 
 	if (made)
-		*made = (struct listener){ .service_id = ucm_service_id(qualifier), .cm = cm, .psp = psp };
+		*made = (struct listener){ .service_id = ucm_service_id(qualifier), .cm = cm, .point = point };
 	if (!made || !tree_add(&cm->listeners, made, by_service_id)) {
 		free(made);
 		return out_of(DAT_RESOURCE_MEMORY);
@@ -74,7 +74,7 @@ void ucm_on_new_request(struct cm *cm, const struct message *request)
 	connection->core.ends.remote_address = ucm_address_encode(&connection->peer, device_is_ethernet(device));
 	connection->core.ends.remote_qualifier = request->source_port;
 	if (listener)
-		psp_report_request(listener->psp, &connection->core, message_data(request));
+		service_point_report_request(listener->point, &connection->core, message_data(request));
 	else
 		cm_release(&connection->core);
 }

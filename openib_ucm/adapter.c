@@ -35,6 +35,7 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 	if (ret != DAT_SUCCESS)
 		return ret;
 	info->address = address_of(*device, 0);
+	info->address_has_no_port = true;
 	fabric_describe(*device, "UCM", info);
 	return DAT_SUCCESS;
 }

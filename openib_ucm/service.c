@@ -131,7 +131,7 @@ void service_receive(struct service *service)
 {
 	struct ibv_wc wc;
 
-	channel_rearm(service->channel);
+	channel_rearm(service->channel, false);
 	/* No more than were there: later ones notify again, and the consumer's calls get their turn. */
 	for (uint32_t i = 0; i < service->depth && ibv_poll_cq(service->receive_cq, 1, &wc) > 0; i++) {
 		if (wc.status == IBV_WC_SUCCESS)

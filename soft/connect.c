@@ -172,10 +172,13 @@ static bool confirm(struct soft_connection *connection, const struct hello *acce
 void connect_on_answer(struct soft_connection *connection)
 {
 	struct hello answer;
+	uint8_t data[MAX_PRIVATE_DATA];
 	const enum hearing hearing = talk_hear(connection, &answer);
 
 	if (hearing == HEARD_TOO_LITTLE)
 		return;
+	if (hearing == HEARD_HELLO) /* the core frees the connection before it has finished with the data */
+		answer.data = (struct private_data){ data, private_data_keep(data, answer.data) };
 	/* With nobody on a port of this host, TCP may connect a socket to itself. */
 	if (hearing == HEARD_HELLO && answer.type == HELLO_REQUEST)
 		take_refusal(connection);

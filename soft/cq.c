@@ -63,7 +63,8 @@ int transport_cq_fd(const struct cq *cq)
 
 void cq_push(struct cq *cq, struct report *report, bool solicited)
 {
-	const bool notifies = likely(!cq->solicited_only) || solicited || report->completion.status != DAT_DTO_SUCCESS;
+	const bool notifies = likely(!atomic_load_explicit(&cq->solicited_only, memory_order_relaxed)) || solicited ||
+			      report->completion.status != DAT_DTO_SUCCESS;
 	uintptr_t former = atomic_load_explicit(&cq->pushed, memory_order_relaxed);
 
 	do
@@ -182,7 +183,7 @@ bool transport_cq_poll(struct cq *cq, struct completion *completion)
 	return true;
 }
 
-struct ep *transport_cq_receiver(const struct cq *cq)
+struct ep *transport_cq_receiver(struct cq *cq)
 {
 	return cq->receiver;
 }

@@ -20,7 +20,7 @@ struct cq {
 	struct device *device;
 	struct evd *evd;
 	int fd;
-	bool solicited_only;
+	atomic_bool solicited_only;
 
 	/* Under the EVD's lock. */
 	struct report *ready; /* oldest first */

@@ -85,7 +85,7 @@ static DAT_DTO_COMPLETION_STATUS land(const struct qp *qp, const uint8_t *bytes,
 
 	if (size > receive->room)
 		return DAT_DTO_ERR_LOCAL_LENGTH;
-	if (!qp_locate(qp, receive->segments, 0, size, RIGHT_LOCAL_WRITE, &parts))
+	if (!qp_locate_receive(qp, 0, size, &parts))
 		return DAT_DTO_ERR_LOCAL_PROTECTION;
 	copy_to_parts(&parts, bytes, size - TAIL);
 	receive->report.completion.length = size;

@@ -48,6 +48,10 @@ static void describe_limits(DAT_IA_ATTR *limits)
 		.max_pzs = PLENTY,
 		.max_message_size = MAX_MESSAGE,
 		.max_rdma_size = MAX_MESSAGE,
+		.max_rmrs = MAX_KEYS / 2 - 1,
+		.max_srqs = PLENTY,
+		.max_ep_per_srq = PLENTY,
+		.max_recv_per_srq = 16 * MAX_DEPTH,
 		.max_rmr_target_address = UINTPTR_MAX,
 		.max_iov_segments_per_rdma_read = MAX_SEGMENTS,
 		.max_iov_segments_per_rdma_write = MAX_SEGMENTS,
@@ -81,6 +85,10 @@ static void describe(const struct device *device, struct adapter_info *info)
 	describe_limits(&info->limits);
 	info->has_immediate_data = true;
 	info->has_atomics = true;
+	info->has_zone_windows = true;
+	info->has_connection_windows = true;
+	info->max_srq_segments = MAX_SEGMENTS;
+	info->port = 1;
 	info->address = device->address;
 	info->max_connect_data = MAX_PRIVATE_DATA;
 	info->max_accept_data = MAX_PRIVATE_DATA;
@@ -118,6 +126,7 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 		.keys.fd = -1,
 	};
 	list_init(&made->neighbours);
+	list_init(&made->qps);
 	list_init(&made->lease.hot);
 	if (!choose_paths(made)) {
 		free(made);

@@ -27,35 +27,35 @@ struct device {
 	bool uses_shared_memory;
 	bool uses_tcp;
 	bool uses_cross_memory;
-	uint32_t max_inline;
+	bool has_thread;
 	uint64_t patience;
 	struct progress *progress;
 	struct doorbell *doorbell;
+	pthread_t thread;
+	uint32_t max_inline;
 	int doorbell_fd;
 	int wakes;   /* what the thread sleeps on: the bell, the sockets of neighbours, and `streams` */
 	int streams; /* an epoll descriptor over the TCP and UDP sockets */
 	int bell;
-	pthread_t thread;
-	bool has_thread;
 
-	struct key_store keys;
 	atomic_bool needs_sweep;
+	struct key_store keys;
 
 	/* Under the adapter's mutex. */
-	uint32_t last_number; /* of a domain or a QP */
 	struct list neighbours;
+	uint32_t last_number; /* of a domain or a QP */
 
-	struct lock lock;    /* guards the rest */
+	struct lock lock; /* guards the rest */
+	bool stopping;
+	struct list qps;
 	struct qp **buckets; /* the QPs that have a socket */
 	uint32_t cold_streams;
 	struct lease lease;
-	bool stopping;
 };
 
 struct domain {
 	struct device *device;
 	uint32_t number;
-	struct list qps; /* under the device's lock */
 };
 
 /* Never 0. Under the adapter's mutex. */

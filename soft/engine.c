@@ -9,8 +9,8 @@ enum {
 	BYTES_PER_EFFORT = 1024
 };
 
-bool qp_locate(const struct qp *qp, const DAT_LMR_TRIPLET *segments, uint32_t offset, uint32_t size, uint32_t rights,
-	       struct parts *parts)
+static bool locate(const struct qp *qp, uint32_t scope, const DAT_LMR_TRIPLET *segments, uint32_t offset, uint32_t size,
+		   uint32_t rights, struct parts *parts)
 {
 	parts->count = 0;
 	for (const DAT_LMR_TRIPLET *segment = segments; size; segment++) {
@@ -22,13 +22,24 @@ bool qp_locate(const struct qp *qp, const DAT_LMR_TRIPLET *segments, uint32_t of
 		const uint64_t address = segment->virtual_address + offset;
 		const uint32_t length = MIN(segment->segment_length - offset, size);
 
-		if (unlikely(!key_allows(qp->keys, segment->lmr_context, qp->scope, address, length, rights)))
+		if (unlikely(!key_allows(qp->keys, segment->lmr_context, scope, address, length, rights)))
 			return false;
 		parts->part[parts->count++] = (struct iovec){ (void *)(uintptr_t)address, length };
 		size -= length;
 		offset = 0;
 	}
 	return true;
+}
+
+bool qp_locate(const struct qp *qp, const DAT_LMR_TRIPLET *segments, uint32_t offset, uint32_t size, uint32_t rights,
+	       struct parts *parts)
+{
+	return locate(qp, qp->scope, segments, offset, size, rights, parts);
+}
+
+bool qp_locate_receive(const struct qp *qp, uint32_t offset, uint32_t size, struct parts *parts)
+{
+	return locate(qp, qp->receive_scope, qp->responder.claimed->segments, offset, size, RIGHT_LOCAL_WRITE, parts);
 }
 
 bool qp_put(struct qp *qp, const struct frame *frame, const struct parts *parts)

@@ -4,6 +4,8 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "soft/connection.h"
 
@@ -42,8 +44,8 @@ static bool advance(struct remnant *remnant)
 		}
 	}
 
-	/* With MSG_TRUNC, TCP drops the bytes and copies none. */
-	const ssize_t count = recv(fd, NULL, WINDOW, MSG_TRUNC);
+	/* With MSG_TRUNC, TCP drops the bytes and copies none. A sanitizer would not believe that of libc's call. */
+	const long count = syscall(SYS_recvfrom, fd, NULL, (size_t)WINDOW, MSG_TRUNC, NULL, NULL);
 
 	return count > 0 || (count < 0 && errno == EAGAIN);
 }

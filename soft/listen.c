@@ -15,7 +15,7 @@ struct entrance {
 
 struct listener {
 	struct cm *cm;
-	struct psp *psp;
+	struct service_point *point;
 	struct entrance local;
 	struct entrance tcp; /* open even where TCP is not to be used, since the port stands for the qualifier */
 };
@@ -36,7 +36,7 @@ static uint16_t port_of_peer(const struct soft_connection *connection)
 
 void listen_on_request(struct soft_connection *connection)
 {
-	struct psp *psp = listener_of(connection->stranger.doorway)->psp;
+	struct service_point *point = listener_of(connection->stranger.doorway)->point;
 	struct hello request;
 	const enum hearing hearing = talk_hear(connection, &request);
 
@@ -51,7 +51,7 @@ void listen_on_request(struct soft_connection *connection)
 	connection->stage = STAGE_UNANSWERED;
 	connection->core.ends.remote_qualifier = port_of_peer(connection);
 	if ((connection->is_local || connection->cm->device->uses_tcp) && connection_meet_peer(connection, &request))
-		psp_report_request(psp, &connection->core, request.data);
+		service_point_report_request(point, &connection->core, request.data);
 	else
 		cm_release(&connection->core);
 }
@@ -93,7 +93,7 @@ static DAT_RETURN open_entrance(struct listener *listener, struct entrance *entr
 	return doorway_open(&entrance->doorway, fd, address, size);
 }
 
-DAT_RETURN cm_listen(struct cm *cm, struct psp *psp, DAT_CONN_QUAL qualifier, struct listener **listener)
+DAT_RETURN cm_listen(struct cm *cm, struct service_point *point, DAT_CONN_QUAL qualifier, struct listener **listener)
 {
 	const union address service = service_address(cm->device->address, qualifier);
 	struct sockaddr_un local;
@@ -103,7 +103,7 @@ DAT_RETURN cm_listen(struct cm *cm, struct psp *psp, DAT_CONN_QUAL qualifier, st
 
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
-	*made = (struct listener){ .cm = cm, .psp = psp };
+	*made = (struct listener){ .cm = cm, .point = point };
 	if (cm->device->uses_shared_memory)
 		ret = open_entrance(made, &made->local, local_socket_open(), (const struct sockaddr *)&local,
 				    local_size);

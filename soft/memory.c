@@ -26,7 +26,6 @@ DAT_RETURN transport_domain_create(struct device *device, struct domain **domain
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
 	*made = (struct domain){ .device = device, .number = device_new_number(device) };
-	list_init(&made->qps);
 	*domain = made;
 	return DAT_SUCCESS;
 }
@@ -70,9 +69,11 @@ static void revoke_key(const struct region *region, uint32_t scope)
 
 	key_revoke(&device->keys, region->key, scope);
 	lock_acquire(&device->lock);
-	list_for_each(link, &region->domain->qps) {
-		struct qp *qp = container_of(link, struct qp, domain_link);
+	list_for_each(link, &device->qps) {
+		struct qp *qp = container_of(link, struct qp, link);
 
+		if (qp->scope != region->domain->number && qp->receive_scope != region->domain->number)
+			continue;
 		lock_acquire(&qp->lock);
 		if (qp->path == PATH_RING && qp->socket >= 0)
 			ring_wait_for_writer(qp, region->key);
@@ -102,11 +103,12 @@ DAT_RETURN transport_register(struct domain *domain, void *address, size_t lengt
 	return DAT_SUCCESS;
 }
 
-void transport_deregister(struct region *region)
+bool transport_deregister(struct region *region)
 {
 	revoke_key(region, region->domain->number);
 	key_release(&region->domain->device->keys, region->key);
 	free(region);
+	return true;
 }
 
 DAT_RETURN transport_window_create(struct domain *domain, bool for_connection, struct window **window)

@@ -14,6 +14,7 @@ struct block {
 struct pool {
 	struct device *device;
 	struct srq *srq;
+	uint32_t scope;
 	size_t stride;
 	uint32_t capacity;
 	struct block *blocks;
@@ -43,6 +44,7 @@ DAT_RETURN transport_pool_create(struct domain *domain, struct srq *srq, uint32_
 	*made = (struct pool){
 		.device = domain->device,
 		.srq = srq,
+		.scope = domain->number,
 		.stride = sizeof(struct receive) + max_segments * sizeof(DAT_LMR_TRIPLET),
 		.end = &made->oldest,
 	};
@@ -123,6 +125,11 @@ DAT_RETURN transport_pool_post(struct pool *pool, struct slot *slot, const struc
 	}
 	lock_release(&pool->lock);
 	return DAT_SUCCESS;
+}
+
+uint32_t pool_scope(const struct pool *pool)
+{
+	return pool->scope;
 }
 
 struct receive *pool_lend(struct pool *pool, struct qp *qp)

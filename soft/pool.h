@@ -3,6 +3,8 @@
 
 #include "soft/work.h"
 
+/* The number of its domain. */
+uint32_t pool_scope(const struct pool *pool);
 /* The oldest receive. If there is none, the QP is reminded when one is posted. */
 struct receive *pool_lend(struct pool *pool, struct qp *qp);
 /* Its completion has been polled. */

@@ -43,6 +43,7 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 		return out_of(DAT_RESOURCE_MEMORY);
 	*made = (struct qp){
 		.scope = shape->domain->number,
+		.receive_scope = shape->pool ? pool_scope(shape->pool) : shape->domain->number,
 		.keys = device->keys.table,
 		.request_cq = shape->requests.cq,
 		.receive_cq = shape->receives.cq,
@@ -54,7 +55,7 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 	};
 	list_init(&made->responder.pool_link);
 	lock_acquire(&device->lock);
-	list_append(&shape->domain->qps, &made->domain_link);
+	list_append(&device->qps, &made->link);
 	lock_release(&device->lock);
 	if (!make_queues(made, shape) || (shape->datagrams && !datagram_open(made))) {
 		transport_qp_destroy(made);
@@ -169,7 +170,7 @@ void transport_qp_destroy(struct qp *qp)
 	if (qp->pool)
 		pool_forget(qp->pool, qp);
 	lock_acquire(&qp->device->lock);
-	list_remove(&qp->domain_link);
+	list_remove(&qp->link);
 	lock_release(&qp->device->lock);
 	wait_for_pollers(qp);
 	buffer_clear(&qp->stream.output);

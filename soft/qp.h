@@ -46,11 +46,12 @@ struct visit {
 
 struct qp {
 	struct lock lock;
-	bool hot;	      /* changed under the device's lock too */
-	atomic_bool restless; /* it needs a look even when no cell has come. Read without the lock. */
-	enum qp_state state;
+	atomic_bool restless;		 /* it needs a look even when no cell has come. Read without the lock. */
+	_Alignas(8) enum qp_state state; /* or the compiler may load the two above along with it */
+	bool hot;			 /* changed under the device's lock too */
 	enum path path;
-	uint32_t scope; /* its domain's number */
+	uint32_t scope;		/* its domain's number */
+	uint32_t receive_scope; /* or its pool's */
 	const struct key_table *keys;
 	struct cq *request_cq;
 	struct cq *receive_cq;
@@ -73,7 +74,7 @@ struct qp {
 	struct task *on_end;
 
 	/* Under the device's lock. */
-	struct list domain_link;
+	struct list link;
 	struct qp *next_in_bucket;
 	struct visit visit;
 };
@@ -131,6 +132,8 @@ bool qp_aim(struct qp *qp, const struct frame *piece, struct parts *parts);
 /* Finds a stretch of a list of segments, which must be long enough. False if a key does not give the rights. */
 bool qp_locate(const struct qp *qp, const DAT_LMR_TRIPLET *segments, uint32_t offset, uint32_t size, uint32_t rights,
 	       struct parts *parts);
+/* The same in the claimed receive. */
+bool qp_locate_receive(const struct qp *qp, uint32_t offset, uint32_t size, struct parts *parts);
 
 void qp_end(struct qp *qp, enum fate fate, enum verdict verdict);
 /* The peer has broken the protocol. */

@@ -77,7 +77,7 @@ bool responder_aim(struct qp *qp, const struct frame *piece, struct parts *parts
 	}
 	if (unlikely(piece->total > receive->room))
 		fail_receive(qp, DAT_DTO_ERR_LOCAL_LENGTH);
-	else if (unlikely(!qp_locate(qp, receive->segments, piece->offset, piece->size, RIGHT_LOCAL_WRITE, parts)))
+	else if (unlikely(!qp_locate_receive(qp, piece->offset, piece->size, parts)))
 		fail_receive(qp, DAT_DTO_ERR_LOCAL_PROTECTION);
 	else
 		return true;

@@ -64,9 +64,9 @@ struct ring_end {
 
 /* The requester is end 0, and writes the rings of that index. */
 struct ring_memory {
+	uint8_t bulk[2][BULK_SIZE]; /* first, so that each is whole pages of any size */
+	struct cell cells[2][CELL_COUNT];
 	struct ring_end ends[2];
-	_Alignas(4096) struct cell cells[2][CELL_COUNT];
-	_Alignas(65536) uint8_t bulk[2][BULK_SIZE]; /* whole pages, of any size */
 };
 
 struct ring {

@@ -1,0 +1,25 @@
+/* Remote memory regions: windows on a part of a local one. */
+#pragma once
+
+#include "dapl/object.h"
+#include "dapl/util/tree.h"
+
+/* An adapter's bound windows. The lock is the last in the order, and guards what each is bound to as well. */
+struct window_index {
+	struct lock lock;
+	struct tree by_key;
+};
+
+/* A peer's send has unbound the window with that key. May be called under an EVD's lock. */
+void rmr_note_invalidation(struct ia *ia, DAT_RMR_CONTEXT key);
+/* The local name of memory that is named as a peer would. Under the adapter's mutex. */
+bool rmr_translate(struct ia *ia, const DAT_RMR_TRIPLET *remote, DAT_LMR_TRIPLET *local);
+void rmr_destroy(struct object *object);
+
+DAT_RETURN rmr_create(DAT_PZ_HANDLE pz_handle, DAT_RMR_HANDLE *rmr_handle);
+DAT_RETURN rmr_create_for_ep(DAT_PZ_HANDLE pz_handle, DAT_RMR_HANDLE *rmr_handle);
+DAT_RETURN rmr_query(DAT_RMR_HANDLE rmr_handle, DAT_RMR_PARAM_MASK mask, DAT_RMR_PARAM *param);
+DAT_RETURN rmr_bind(DAT_RMR_HANDLE rmr_handle, DAT_LMR_HANDLE lmr_handle, const DAT_LMR_TRIPLET *segment,
+		    DAT_MEM_PRIV_FLAGS rights, DAT_VA_TYPE va_type, DAT_EP_HANDLE ep_handle, DAT_RMR_COOKIE cookie,
+		    DAT_COMPLETION_FLAGS flags, DAT_RMR_CONTEXT *rmr_context);
+DAT_RETURN rmr_free(DAT_RMR_HANDLE rmr_handle);
