@@ -14,11 +14,12 @@ static bool is_datagram(const struct slot *slot)
 }
 
 /* A poller holds the EVD's lock and may not take the adapter's mutex, so the progress thread does the rest. */
-static COLD void note_unusual(const struct evd *evd, const struct slot *slot, DAT_DTO_COMPLETION_STATUS status)
+static COLD void note_unusual(struct evd *evd, const struct slot *slot, DAT_DTO_COMPLETION_STATUS status)
 {
 	struct work_queue *queue = slot->queue;
 	const enum health health = status == DAT_DTO_ERR_FLUSHED ? FLUSHING : FAILED;
 
+	evd->solicited = true; /* not every device notifies of a failure */
 	if (slot->operation != OPERATION_MARKER) {
 		/* A datagram may fail alone. If it has stopped the QP, a flush will show that. */
 		if (health <= queue->health || (health == FAILED && is_datagram(slot)))

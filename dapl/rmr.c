@@ -175,6 +175,18 @@ static DAT_RETURN check_bind(const struct rmr *rmr, const struct ep *ep, const D
 	return ep->config.pz == rmr->pz ? DAT_SUCCESS : failure(DAT_PROTECTION_VIOLATION, DAT_NO_SUBTYPE);
 }
 
+static bool is_still_bound(const struct rmr *rmr, const struct ep *ep)
+{
+	struct window_index *index = &rmr->object.ia->windows;
+
+	if (rmr->scope == DAT_RMR_SCOPE_EP && ep->receives.evd)
+		evd_report_completions(ep->receives.evd); /* an invalidation may be among them */
+	lock_acquire(&index->lock);
+	const bool is_bound = rmr->lmr != NULL;
+	lock_release(&index->lock);
+	return is_bound;
+}
+
 DAT_RETURN rmr_bind(DAT_RMR_HANDLE rmr_handle, DAT_LMR_HANDLE lmr_handle, const DAT_LMR_TRIPLET *segment,
 		    DAT_MEM_PRIV_FLAGS rights, DAT_VA_TYPE va_type, DAT_EP_HANDLE ep_handle, DAT_RMR_COOKIE cookie,
 		    DAT_COMPLETION_FLAGS flags, DAT_RMR_CONTEXT *rmr_context)
@@ -197,9 +209,11 @@ DAT_RETURN rmr_bind(DAT_RMR_HANDLE rmr_handle, DAT_LMR_HANDLE lmr_handle, const 
 		binding.length = segment->segment_length;
 		ret = check_region(rmr, lmr, &binding);
 	}
-	if (ret == DAT_SUCCESS)
-		ret = ep_post_under_mutex(
-			ep, &(struct work){ .operation = OPERATION_BIND, .flags = flags, .binding = &binding }, cookie);
+	if (ret != DAT_SUCCESS)
+		return ret;
+	binding.replaces_another = is_still_bound(rmr, ep);
+	ret = ep_post_under_mutex(
+		ep, &(struct work){ .operation = OPERATION_BIND, .flags = flags, .binding = &binding }, cookie);
 	if (ret != DAT_SUCCESS)
 		return ret;
 	if (ep->state == DAT_EP_STATE_CONNECTED) /* or else it has been flushed */

@@ -57,7 +57,8 @@ struct binding {
 	uint64_t address;
 	uint32_t length;
 	DAT_MEM_PRIV_FLAGS rights;
-	DAT_RMR_CONTEXT key; /* set by the post */
+	bool replaces_another; /* which no peer is known to have invalidated */
+	DAT_RMR_CONTEXT key;   /* set by the post */
 };
 
 /* Completion queues */

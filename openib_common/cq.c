@@ -11,7 +11,10 @@
 #include "openib_common/qp.h"
 
 enum {
-	RECEIVER_BUCKETS = 1024
+	RECEIVER_BUCKETS = 1024,
+	/* Soft-RoCE passes on the kernel's own flag for an invalidation, which elsewhere is about checksums. */
+	KERNEL_WITH_INV = IBV_WC_IP_CSUM_OK,
+	SOFT_ROCE_VENDOR = 0xffffff,
 };
 
 static DAT_RETURN make_queue(struct cq *cq, struct evd *evd, uint32_t length)
@@ -155,6 +158,15 @@ static COLD DAT_DTO_COMPLETION_STATUS status_of(enum ibv_wc_status status)
 	}
 }
 
+static enum immediate immediate_of(const struct cq *cq, const struct ibv_wc *wc)
+{
+	if (wc->wc_flags & IBV_WC_WITH_IMM)
+		return wc->opcode == IBV_WC_RECV_RDMA_WITH_IMM ? IMMEDIATE_WITH_WRITE : IMMEDIATE_WITH_SEND;
+	if ((wc->wc_flags & IBV_WC_WITH_INV) || cq->device->attr.vendor_id == SOFT_ROCE_VENDOR)
+		return IMMEDIATE_INVALIDATED;
+	return IMMEDIATE_NONE;
+}
+
 bool transport_cq_poll(struct cq *cq, struct completion *completion)
 {
 	const struct ibv_wc *wc = cq->next;
@@ -172,12 +184,9 @@ bool transport_cq_poll(struct cq *cq, struct completion *completion)
 	*completion = (struct completion){ .slot = (struct slot *)(uintptr_t)wc->wr_id, .length = wc->byte_len };
 	if (unlikely(wc->status != IBV_WC_SUCCESS)) {
 		completion->status = status_of(wc->status);
-	} else if (unlikely(wc->wc_flags & (IBV_WC_WITH_IMM | IBV_WC_WITH_INV)) && (wc->opcode & IBV_WC_RECV)) {
-		if (wc->wc_flags & IBV_WC_WITH_INV)
-			completion->immediate = IMMEDIATE_INVALIDATED;
-		else
-			completion->immediate =
-				wc->opcode == IBV_WC_RECV_RDMA_WITH_IMM ? IMMEDIATE_WITH_WRITE : IMMEDIATE_WITH_SEND;
+	} else if (unlikely(wc->wc_flags & (IBV_WC_WITH_IMM | IBV_WC_WITH_INV | KERNEL_WITH_INV)) &&
+		   (wc->opcode & IBV_WC_RECV)) {
+		completion->immediate = immediate_of(cq, wc);
 		completion->immediate_data = wc->imm_data; /* not swapped, at either end; or the key, in its place */
 	}
 	return true;

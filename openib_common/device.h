@@ -35,7 +35,6 @@ struct device {
 	struct watch async_events;
 	struct list postponed_events; /* read while waiting for another */
 	struct task postponed_report;
-	uint64_t last_qp_serial;
 	bool port_was_down;
 	uint32_t port_changes; /* a path made before one may be out of date */
 };

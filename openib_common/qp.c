@@ -88,7 +88,7 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 		return out_of(DAT_RESOURCE_MEMORY);
 	made->device = device;
 	made->ep = ep;
-	made->serial = ++device->last_qp_serial;
+	list_init(&made->windows);
 	if (!create(made, device, shape) ||
 	    !(shape->datagrams ? datagram_qp_start(made->verbs, device->port, device->pkey_index)
 			       : move_to_init(made, device))) {
@@ -108,6 +108,7 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 
 void transport_qp_destroy(struct qp *qp)
 {
+	windows_release(qp);
 	if (qp->receive_cq)
 		cq_remove_receiver(qp->receive_cq, qp);
 	if (qp->verbs) {

@@ -19,7 +19,7 @@ struct qp {
 	uint32_t max_inline;
 	struct device *device;
 	struct ep *ep;
-	uint64_t serial; /* unlike its number, never used again */
+	struct list windows; /* of type 2, that it has bound */
 	/* Of one that takes its receives from a pool. */
 	struct cq *receive_cq;
 	struct qp *next_receiver;
@@ -36,3 +36,5 @@ bool datagram_qp_start(struct ibv_qp *qp, uint8_t port, uint16_t pkey_index);
 DAT_RETURN post_outcome(int error);
 /* window.c */
 DAT_RETURN window_post_bind(struct qp *qp, struct slot *slot, const struct work *work, unsigned int send_flags);
+/* Some devices do not destroy a QP that has windows. */
+void windows_release(struct qp *qp);

@@ -6,58 +6,78 @@
 #include "openib_common/qp.h"
 
 struct window {
-	struct ibv_mw *verbs;
-	const struct device *device;
-	uint32_t key;
+	struct domain *domain;
+	enum ibv_mw_type type;
+	struct ibv_mw *verbs;  /* null from a release until the next bind */
 	struct ibv_mr *region; /* of its last binding; null if it is unbound */
-	uint64_t binder;       /* the serial number of the QP that made that */
+	/* Of type 2: the QP that made that. */
+	const struct qp *binder;
+	struct list link;
 };
 
-static struct ibv_mw *allocate(const struct device *device, struct ibv_pd *pd, enum ibv_mw_type type, DAT_RETURN *ret)
+static DAT_RETURN allocate(struct window *window)
 {
-	struct ibv_mw *verbs = ibv_alloc_mw(pd, type);
+	window->verbs = ibv_alloc_mw(window->domain->pd, window->type);
+	if (!window->verbs)
+		return device_failure(window->domain->device, "ibv_alloc_mw", DAT_RESOURCE_MEMORY_REGION, 0);
+	return DAT_SUCCESS;
+}
 
-	*ret = verbs ? DAT_SUCCESS : device_failure(device, "ibv_alloc_mw", DAT_RESOURCE_MEMORY_REGION, 0);
-	return verbs;
+static void release(struct window *window)
+{
+	if (window->verbs)
+		ibv_dealloc_mw(window->verbs);
+	window->verbs = NULL;
+	window->region = NULL;
+	window->binder = NULL;
+	list_remove(&window->link);
 }
 
 DAT_RETURN transport_window_create(struct domain *domain, bool for_connection, struct window **window)
 {
-	struct window *made = calloc(1, sizeof(*made));
-	DAT_RETURN ret;
+	struct window *made = malloc(sizeof(*made));
 
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
-	made->device = domain->device;
-	made->verbs = allocate(domain->device, domain->pd, for_connection ? IBV_MW_TYPE_2 : IBV_MW_TYPE_1, &ret);
-	if (!made->verbs) {
+	*made = (struct window){ .domain = domain, .type = for_connection ? IBV_MW_TYPE_2 : IBV_MW_TYPE_1 };
+	list_init(&made->link);
+
+	const DAT_RETURN ret = allocate(made);
+
+	if (ret == DAT_SUCCESS)
+		*window = made;
+	else
 		free(made);
-		return ret;
-	}
-	made->key = made->verbs->rkey;
-	*window = made;
-	return DAT_SUCCESS;
+	return ret;
 }
 
 void transport_window_destroy(struct window *window)
 {
-	ibv_dealloc_mw(window->verbs);
+	release(window);
 	free(window);
 }
 
-/* Only the QP that bound a type 2 window may invalidate it, and that QP may be gone. */
-static DAT_RETURN replace(struct window *window)
+void windows_release(struct qp *qp)
 {
-	DAT_RETURN ret;
-	struct ibv_mw *fresh = allocate(window->device, window->verbs->pd, IBV_MW_TYPE_2, &ret);
+	while (!list_is_empty(&qp->windows))
+		release(container_of(qp->windows.next, struct window, link));
+}
 
-	if (!fresh)
-		return ret;
-	ibv_dealloc_mw(window->verbs);
-	window->verbs = fresh;
-	window->key = fresh->rkey;
-	window->region = NULL;
-	return DAT_SUCCESS;
+/* Only the QP that bound a type 2 window may invalidate it, so another QP gets a new one. */
+static DAT_RETURN prepare_for_connection(struct qp *qp, struct window *window, bool is_bound)
+{
+	if (window->binder && window->binder != qp)
+		release(window);
+	if (!is_bound) /* the peer has invalidated it, and Soft-RoCE crashes at a second time */
+		window->region = NULL;
+
+	const DAT_RETURN ret = window->verbs ? DAT_SUCCESS : allocate(window);
+
+	if (ret == DAT_SUCCESS && !window->binder) {
+		window->binder = qp;
+		list_append(&qp->windows, &window->link);
+	}
+	return ret;
 }
 
 static int bind_for_zone(const struct qp *qp, struct window *window, const struct ibv_send_wr *wr)
@@ -69,11 +89,7 @@ static int bind_for_zone(const struct qp *qp, struct window *window, const struc
 	/* Some drivers look at the region even to unbind. */
 	if (!bind.bind_info.mr)
 		bind.bind_info.mr = window->region;
-
-	const int error = ibv_bind_mw(qp->verbs, window->verbs, &bind);
-
-	window->key = window->verbs->rkey;
-	return error;
+	return ibv_bind_mw(qp->verbs, window->verbs, &bind);
 }
 
 /* An invalidation before the bind takes a place in the device's queue, but gives a completion only if it fails. */
@@ -85,17 +101,17 @@ static int bind_for_connection(const struct qp *qp, struct window *window, struc
 		.next = binds ? bind : NULL,
 		.opcode = IBV_WR_LOCAL_INV,
 		.send_flags = binds ? 0 : bind->send_flags,
-		.invalidate_rkey = window->key,
+		.invalidate_rkey = window->verbs->rkey,
 	};
 	struct ibv_send_wr *refused = NULL;
 
 	bind->bind_mw.mw = window->verbs;
-	bind->bind_mw.rkey = ibv_inc_rkey(window->key);
+	bind->bind_mw.rkey = ibv_inc_rkey(window->verbs->rkey);
 
 	const int error = ibv_post_send(qp->verbs, window->region ? &invalidate : bind, &refused);
 
 	if (!error && binds)
-		window->key = bind->bind_mw.rkey;
+		window->verbs->rkey = bind->bind_mw.rkey;
 	return error;
 }
 
@@ -103,15 +119,15 @@ COLD DAT_RETURN window_post_bind(struct qp *qp, struct slot *slot, const struct 
 {
 	struct binding *binding = work->binding;
 	struct window *window = binding->window;
-	const bool for_zone = window->verbs->type == IBV_MW_TYPE_1;
+	const bool for_zone = window->type == IBV_MW_TYPE_1;
 	struct ibv_send_wr wr = {
 		.wr_id = (uintptr_t)slot,
 		.opcode = IBV_WR_BIND_MW,
 		.send_flags = send_flags & ~(unsigned int)IBV_SEND_SOLICITED,
 		.bind_mw.bind_info = { (struct ibv_mr *)binding->region, binding->address, binding->length,
-				       remote_access_for(window->device, binding->rights) },
+				       remote_access_for(qp->device, binding->rights) },
 	};
-	DAT_RETURN ret = !for_zone && window->region && window->binder != qp->serial ? replace(window) : DAT_SUCCESS;
+	DAT_RETURN ret = for_zone ? DAT_SUCCESS : prepare_for_connection(qp, window, binding->replaces_another);
 
 	if (ret != DAT_SUCCESS)
 		return ret;
@@ -126,7 +142,6 @@ COLD DAT_RETURN window_post_bind(struct qp *qp, struct slot *slot, const struct 
 	if (ret != DAT_SUCCESS)
 		return ret;
 	window->region = (struct ibv_mr *)binding->region;
-	window->binder = qp->serial;
-	binding->key = window->key;
+	binding->key = window->verbs->rkey;
 	return DAT_SUCCESS;
 }
