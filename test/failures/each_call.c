@@ -144,7 +144,8 @@ static void creating(void)
 	struct side *side = open_listening_side();
 	/* Deeper than the EVD is long, which then has to grow. */
 	const DAT_EP_ATTR deep = ep_attributes(4 * EVD_LENGTH), datagrams = ud_attributes(DEFAULT_DEPTH);
-	DAT_HANDLE pz, lmr, cno, fd_cno, evd, psp, ep;
+	DAT_HANDLE pz, lmr, cno, fd_cno, evd, psp, ep, srq, rmr;
+	DAT_SRQ_ATTR pool = { .max_recv_dtos = DEFAULT_DEPTH, .max_recv_iov = 1 };
 	DAT_CONN_QUAL qualifier;
 	DAT_FD descriptor;
 
@@ -159,6 +160,14 @@ static void creating(void)
 	make(psp, dat_psp_create_any(side->ia, &qualifier, evd, DAT_PSP_CONSUMER_FLAG, &psp));
 	make(ep, dat_ep_create(side->ia, pz, evd, evd, side->connect_evd, &deep, &ep));
 	assert_ok(dat_ep_free(ep));
+	make(rmr, dat_rmr_create(pz, &rmr));
+	assert_ok(dat_rmr_free(rmr));
+	make(srq, dat_srq_create(side->ia, pz, &pool, &srq));
+	make(ep, dat_ep_create_with_srq(side->ia, pz, evd, evd, side->connect_evd, srq, &deep, &ep));
+	while (needs_repeating(HERE, "dat_srq_resize", dat_srq_resize(srq, 8 * EVD_LENGTH)))
+		continue;
+	assert_ok(dat_ep_free(ep));
+	assert_ok(dat_srq_free(srq));
 	if (has_feature(side, DAT_IB_ATTR_UD)) {
 		make(ep, dat_ep_create(side->ia, pz, evd, evd, side->connect_evd, &datagrams, &ep));
 		assert_ok(dat_ep_free(ep));

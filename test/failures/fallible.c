@@ -170,6 +170,8 @@ FALLIBLE(VERBS, ibv_create_cq, 0, ENOMEM)
 FALLIBLE(VERBS, ibv_resize_cq, ENOMEM, ENOMEM)
 FALLIBLE(VERBS, ibv_create_qp, 0, ENOMEM)
 FALLIBLE(VERBS, ibv_modify_qp, ENOMEM, ENOMEM)
+FALLIBLE(VERBS, ibv_create_srq, 0, ENOMEM)
+FALLIBLE(VERBS, ibv_modify_srq, ENOMEM, ENOMEM)
 FALLIBLE(VERBS, ibv_create_ah, 0, ENOMEM)
 
 FALLIBLE(RDMACM, rdma_create_event_channel, 0, EMFILE)

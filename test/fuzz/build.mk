@@ -1,13 +1,18 @@
 FUZZ_BUILD := $(BUILD)/fuzz
-FUZZERS := $(addprefix $(BUILD)/test/fuzz-,conf message)
+FUZZERS := $(addprefix $(BUILD)/test/fuzz-,conf message hello stream ring)
 # For each target, from a random seed. Without it, each makes a short pass that repeats from run to run.
 FUZZ_SECONDS ?=
 
 $(FUZZERS): $(BUILD)/test/fuzz-%: $(BUILD)/obj/test/fuzz/%.o
-	$(LINK) -fsanitize=fuzzer -o $@ $^
+	$(LINK) -fsanitize=fuzzer -Wl,--wrap=worker_start -o $@ $^
 
 $(BUILD)/test/fuzz-conf: $(call objects,dat/conf.c dat/conf_encoding.c dat/conf_fields.c dat/key.c)
 $(BUILD)/test/fuzz-message: $(call objects,openib_common/message.c)
+$(BUILD)/test/fuzz-hello: $(call objects,soft/hello.c)
+# All of soft but its connection manager. victim.c stands in for the core, and for the device's thread.
+$(BUILD)/test/fuzz-stream $(BUILD)/test/fuzz-ring: $(call objects,test/fuzz/victim.c dapl/util/*.c \
+	$(addprefix dapl/,adapter_info.c interface.c log.c progress.c settings.c socket.c)) \
+	$(filter-out $(call objects,$(addprefix soft/,connect*.c linger.c listen.c talk.c)),$(SOFT_OBJECTS))
 
 fuzzers: $(FUZZERS)
 

@@ -1,0 +1,83 @@
+/* A peer that writes anything into the memory that it shares with soft. */
+#include "soft/neighbour.h"
+#include "soft/shared.h"
+#include "test/fuzz/victim.h"
+
+static struct qp *victim;
+static struct ring_end *own;
+static struct cell *cells;
+static uint32_t cells_put;
+
+/* The device is its own neighbour, so that pulls have something to read. */
+void peer_attach(struct qp *qp, int qp_socket)
+{
+	struct device *device = qp->device;
+	struct ring ring = { 0 };
+	int fd;
+
+	insist(ring_create(&ring, &fd));
+	shared_close(&fd);
+	ring.neighbour = neighbour_meet(device, qp_socket, device->doorbell_fd, device->keys.fd);
+	insist(ring.neighbour);
+
+	victim = qp;
+	own = ring.peer;
+	cells = (struct cell *)ring.in;
+	cells_put = 0;
+	own->scope = qp->scope;
+	own->can_pull = true;
+	ring_introduce(&ring, qp);
+	ring_read_introduction(&ring, qp);
+	insist(qp_attach(qp, qp_socket, &ring, NULL));
+}
+
+static struct cell *stamp_cell(uint32_t short_size)
+{
+	struct cell *cell = &cells[cells_put % CELL_COUNT];
+
+	memset(cell->message, 0xee, sizeof(cell->message));
+	cell->short_size = short_size;
+	cell->stamp = stamp_before(cells_put++) + CELL_COUNT;
+	return cell;
+}
+
+static void put_frame(struct script *script)
+{
+	struct cell *cell = stamp_cell(FRAMED);
+
+	cell->frame = script_frame(script);
+	if (cell->frame.flags & FRAME_PULLED)
+		memcpy(cell->payload, &(struct pull){ cell->frame.address, cell->frame.key }, sizeof(struct pull));
+}
+
+static void put_marks(struct script *script)
+{
+	own->cells = victim->ring.cells_put - script_number(script);
+	own->bytes = victim->ring.bytes_put - script_number(script);
+	own->credit = victim->requester.spent - script_number(script);
+	own->done = victim->requester.numbered - script_number(script);
+	own->alert = script_byte(script);
+}
+
+void peer_move(struct script *script, int socket)
+{
+	(void)socket;
+	switch (script_byte(script) % 8) {
+	case 0:
+		script_bytes(script, stamp_cell(0), sizeof(struct cell));
+		break;
+	case 1:
+		stamp_cell(script_number(script));
+		break;
+	case 2:
+		put_marks(script);
+		break;
+	case 3:
+		own->closed = script_number(script);
+		victim->ring.hung_up = true;
+		break;
+	default:
+		put_frame(script);
+		break;
+	}
+}
