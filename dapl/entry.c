@@ -118,6 +118,8 @@ DAT_RETURN entry_open_device(const char *name, const struct provider_entry **ent
 	const DAT_RETURN ret = cm_open_device(parameters, info, device);
 
 	free(parameters);
+	if (setting_read(SETTING_KEEPALIVE_MS) && info->limits.max_dto_per_ep > 1)
+		info->limits.max_dto_per_ep--; /* a probe takes a slot */
 	adapter_info_add(info, DAT_IB_ATTR_COUNTERS, "TRUE");
 	return ret;
 }

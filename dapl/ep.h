@@ -14,6 +14,7 @@ struct ep_config {
 	struct evd *connect_evd;
 	struct srq *srq;
 	DAT_EP_ATTR attr;
+	bool keeps_alive; /* so its request queue has a slot more, which the consumer may use while no probe does */
 };
 
 struct ep {
@@ -28,6 +29,9 @@ struct ep {
 	struct connection_ends ends; /* of the present or the last connection */
 	struct timer timer;	     /* ends a connect, or one of the waits before a connection's end */
 	uint32_t requests_left;	     /* when that disconnect's timer was started */
+	struct timer keepalive;
+	uint32_t probe_sequence;
+	bool has_probed;
 	struct task attention;
 	struct list exchanges;	  /* a datagram endpoint has these in place of a connection */
 	DAT_COUNT soft_watermark; /* infinite again once it has been passed */
@@ -94,6 +98,8 @@ uint64_t ep_queue_backlog_bytes(const struct work_queue *queue);
 enum health ep_health(const struct ep *ep);
 /* Posts into the hidden slot of the closed request queue. */
 bool ep_post_marker(struct ep *ep);
+/* The same on the open queue, unless it is full. */
+bool ep_post_probe(struct ep *ep, uint32_t *sequence);
 /* Closes the queues and stops the QP. If this returns true, the device is flushing: say so to the next call. */
 bool ep_stop_queues(struct ep *ep);
 void ep_flush_queues(struct ep *ep, bool device_is_flushing);
@@ -101,6 +107,11 @@ void ep_flush_queues(struct ep *ep, bool device_is_flushing);
 void ep_let_datagrams_leave(struct ep *ep);
 /* Flushes what is left. No post may be able to reach them. */
 void ep_destroy_queues(struct ep *ep);
+
+/* ep_keepalive.c */
+
+/* If the adapter has a keep-alive time. */
+void ep_start_keepalive(struct ep *ep);
 
 /* ep_watermark.c */
 

@@ -46,7 +46,7 @@ static const struct field {
 
 struct ep_config ep_config_default(const struct ia *ia)
 {
-	struct ep_config config = { 0 };
+	struct ep_config config = { .keeps_alive = ia->keepalive_time != 0 };
 
 	config.attr.service_type = DAT_SERVICE_TYPE_RC;
 	config.attr.qos = DAT_QOS_BEST_EFFORT;
@@ -183,7 +183,8 @@ struct qp_shape ep_config_shape(const struct ep_config *config)
 	if (config->request_evd)
 		shape.requests = (struct queue_shape){
 			.cq = config->request_evd->cq,
-			.depth = (uint32_t)attr->max_request_dtos + 1, /* the marker's hidden slot */
+			.depth = (uint32_t)attr->max_request_dtos + config->keeps_alive +
+				 1, /* the marker's hidden slot */
 			.max_segments = (uint32_t)MAX(attr->max_request_iov, rdma_segments),
 		};
 	if (config->receive_evd && config->srq) {

@@ -158,6 +158,7 @@ void ep_establish(struct ep *ep, struct private_data data)
 	progress_cancel_timer(&ep->object.ia->progress, &ep->timer);
 	ep->ends = ep->connection->ends;
 	ep_move(ep, EP_ESTABLISH);
+	ep_start_keepalive(ep);
 	ep->object.ia->counters[requested ? DCNT_IA_CM_ACTIVE_EST : DCNT_IA_CM_PASSIVE_EST]++;
 	ep_post_connection_event(ep, DAT_CONNECTION_EVENT_ESTABLISHED, requested ? &data : NULL);
 	if (ep_health(ep) != HEALTHY)

@@ -48,6 +48,7 @@ void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct priv
 		cm_release(ep->connection);
 	ep->connection = NULL;
 	progress_cancel_timer(&ia->progress, &ep->timer);
+	progress_cancel_timer(&ia->progress, &ep->keepalive);
 	ep_flush_queues(ep, device_is_flushing);
 	if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
 		evd_await_marker(ep->requests.evd, false);

@@ -98,7 +98,7 @@ void ep_gate_queues(struct ep *ep)
 	const bool takes_receives = ep->qp && ep->state != DAT_EP_STATE_DISCONNECTED;
 	const bool takes_requests = ep_has_datagrams(ep) ? takes_receives : ep->state == DAT_EP_STATE_CONNECTED;
 
-	set_limit(ep, &ep->requests, takes_requests ? ep->config.attr.max_request_dtos : 0);
+	set_limit(ep, &ep->requests, takes_requests ? ep->config.attr.max_request_dtos + ep->config.keeps_alive : 0);
 	set_limit(ep, &ep->receives, takes_receives && !ep->config.srq ? ep->config.attr.max_recv_dtos : 0);
 }
 
@@ -161,17 +161,30 @@ enum health ep_health(const struct ep *ep)
 	return requests > receives ? requests : receives;
 }
 
-bool ep_post_marker(struct ep *ep)
+static bool post_hidden(struct ep *ep, enum operation operation, uint32_t limit, uint32_t *sequence)
 {
 	struct work_queue *queue = &ep->requests;
 
-	lock_acquire(lock_of(ep, queue));
-	struct slot *slot = work_queue_prepare(queue, OPERATION_MARKER, (DAT_DTO_COOKIE){ .as_64 = 0 }, 0);
-	const bool posted = transport_post_marker(ep->qp, slot) == DAT_SUCCESS;
+	lock_acquire(queue->lock);
+	*sequence = queue->head;
+	const bool posted =
+		work_queue_has_room(queue, limit) &&
+		transport_post_marker(
+			ep->qp, work_queue_prepare(queue, operation, (DAT_DTO_COOKIE){ .as_64 = 0 }, 0)) == DAT_SUCCESS;
 	if (posted)
 		queue->head++;
-	lock_release(lock_of(ep, queue));
+	lock_release(queue->lock);
 	return posted;
+}
+
+bool ep_post_marker(struct ep *ep)
+{
+	return post_hidden(ep, OPERATION_MARKER, ep->requests.size, &(uint32_t){ 0 });
+}
+
+bool ep_post_probe(struct ep *ep, uint32_t *sequence)
+{
+	return post_hidden(ep, OPERATION_PROBE, ep->requests.size - 1, sequence);
 }
 
 bool ep_stop_queues(struct ep *ep)

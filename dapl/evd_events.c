@@ -62,7 +62,7 @@ static bool list_event(struct evd *evd, const struct completion *completion)
 	if (unlikely(evd->counting || completion->immediate == IMMEDIATE_INVALIDATED))
 		note_receive(evd, completion);
 
-	struct listed_event *listed = likely(slot->operation != OPERATION_MARKER) ? append(evd) : NULL;
+	struct listed_event *listed = likely(slot->operation < OPERATION_MARKER) ? append(evd) : NULL;
 
 	if (unlikely(!listed))
 		return false;
@@ -108,6 +108,8 @@ static void list_completion(struct evd *evd, const struct completion *completion
 		list_shared_receive(evd, *completion);
 	} else if (likely(!slot_is_done(slot))) {
 		slot->queue->done = slot->sequence + 1;
+		if (unlikely(slot->operation == OPERATION_PROBE) && !slot->queue->listed)
+			work_queue_free_through(slot->queue, slot->sequence);
 		list_event(evd, completion);
 	}
 }
@@ -180,7 +182,7 @@ void evd_flush_queue(struct evd *evd, struct work_queue *queue)
 	for (; queue->done != queue->head; queue->done++) {
 		const struct slot *slot = &queue->slots[queue->done & queue->mask];
 
-		if (slot->operation != OPERATION_MARKER)
+		if (slot->operation < OPERATION_MARKER)
 			evd_post_flushed(evd, slot);
 	}
 	work_queue_free_through(queue, queue->head - 1);

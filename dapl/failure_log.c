@@ -16,6 +16,7 @@ static const char *const operations[] = {
 	[OPERATION_FETCH_AND_ADD] = "fetch-and-add",
 	[OPERATION_COMPARE_AND_SWAP] = "compare-and-swap",
 	[OPERATION_BIND] = "bind",
+	[OPERATION_PROBE] = "keep-alive",
 };
 
 static const char *const causes[] = {

@@ -222,6 +222,7 @@ static DAT_RETURN assemble(struct ia *ia, const char *name, DAT_COUNT async_evd_
 	if (ret != DAT_SUCCESS)
 		return ret;
 	ia->disconnect_timeout = setting_read(SETTING_DISCONNECT_TIMEOUT_MS) * MILLISECOND;
+	ia->keepalive_time = setting_read(SETTING_KEEPALIVE_MS) * MILLISECOND;
 	ia->counting = setting_read(SETTING_COUNTERS);
 	ia->handle = handle_new(&ia->entry->calls, OBJECT_IA, NULL, ia);
 	if (!ia->handle)

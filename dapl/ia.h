@@ -17,6 +17,7 @@ struct ia {
 	struct device *device;
 	struct cm *cm;
 	uint64_t disconnect_timeout;
+	uint64_t keepalive_time; /* 0 for none */
 
 	/* The async EVD may be another adapter's, and be freed first. */
 	struct handle *async_evd;

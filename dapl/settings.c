@@ -18,6 +18,8 @@ static const struct definition {
 	[SETTING_DBG_DEST] = { "DAPL_DBG_DEST", 0, UINT32_MAX, LOG_TO_STDERR, "mask of places to log to" },
 	[SETTING_DISCONNECT_TIMEOUT_MS] = { "DAPL_DISCONNECT_TIMEOUT_MS", 1, INT32_MAX, 10000,
 					    "how long a graceful disconnect waits for a request to finish" },
+	[SETTING_KEEPALIVE_MS] = { "DAPL_KEEPALIVE_MS", 0, INT32_MAX, 0,
+				   "how often a connection is probed; 0 for never" },
 	[SETTING_COUNTERS] = { "DAPL_COUNTERS", 0, 1, 0, "endpoints and EVDs count from the open on" },
 	[SETTING_MAX_INLINE] = { "DAPL_MAX_INLINE", 0, 4096, 64, "bytes that are copied into the work request" },
 	[SETTING_WR_MAX] = { "DAPL_WR_MAX", 1, INT32_MAX, INT32_MAX, "the deepest work queue" },

@@ -132,7 +132,9 @@ enum operation {
 	/* How the core marks a slot; the transport sees a receive. */
 	OPERATION_RECEIVE_DATAGRAM,
 	OPERATION_RECEIVE_SHARED,
+	/* These two give no event, and the transport sees a marker. Only a probe's failure counts. */
 	OPERATION_MARKER,
+	OPERATION_PROBE,
 };
 
 /* One operation to post. Nothing that it points to is used after the call. */
