@@ -34,6 +34,7 @@ struct connection {
 	struct connection_ends ends; /* complete once it is established */
 	/* Between datagram endpoints it only trades addresses. The core releases it as soon as it is established. */
 	bool datagrams;
+	bool ends_in_order;		  /* no acknowledgement can come after the peer's disconnect */
 	DAT_IB_ADDR_HANDLE datagram_peer; /* the core's from that moment */
 
 	/* Set by the core: one of these. */

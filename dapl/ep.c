@@ -173,8 +173,10 @@ static DAT_RETURN reshape_queues(struct ep *ep, const struct ep_config *config)
 	const struct qp_shape next = ep_config_shape(config);
 
 	if (now.domain == next.domain && now.datagrams == next.datagrams && same_queue(&now.requests, &next.requests) &&
-	    same_queue(&now.receives, &next.receives))
+	    same_queue(&now.receives, &next.receives)) {
+		ep_prepare_evds(config);
 		return DAT_SUCCESS;
+	}
 	ep_close_queues(ep);
 	/* Posted work cannot be moved to a new QP. */
 	if (!ep_queue_is_idle(ep, &ep->receives) || !ep_queue_is_idle(ep, &ep->requests))

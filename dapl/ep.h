@@ -84,6 +84,8 @@ struct qp_shape ep_config_shape(const struct ep_config *config);
 
 /* ep_queues.c: the QP and the two work queues. */
 
+/* Tells the EVDs which completions are to end a wait. */
+void ep_prepare_evds(const struct ep_config *config);
 /* Makes the queues anew, for that configuration. They must be closed and idle. On failure nothing changes. */
 DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config);
 /* Opens or closes each queue to posts, as the state and the configuration say. */

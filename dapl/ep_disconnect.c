@@ -86,7 +86,7 @@ static DAT_EVENT_NUMBER event_for(DAT_EP_STATE state, enum connection_end end)
 /* Requests that the peer has carried out should not be reported as flushed. */
 static bool awaits_acknowledgement(const struct ep *ep)
 {
-	return ep_queue_backlog(&ep->requests) && ep_health(ep) == HEALTHY;
+	return !ep->connection->ends_in_order && ep_queue_backlog(&ep->requests) && ep_health(ep) == HEALTHY;
 }
 
 void connection_report_end(struct connection *connection, enum connection_end end, struct private_data data)

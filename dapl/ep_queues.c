@@ -45,10 +45,10 @@ static void install(struct ep *ep, struct work_queue *queue, const struct queue_
 	if (evd)
 		evd_serve_queue(evd, shape->depth);
 	if (evd && queue->srq)
-		evd_serve_srq(evd, queue->srq->depth);
+		evd_serve_srq(evd, queue->srq);
 }
 
-static void prepare_evds(const struct ep_config *config)
+void ep_prepare_evds(const struct ep_config *config)
 {
 	if (config->receive_evd)
 		evd_expect_queue(config->receive_evd,
@@ -66,7 +66,7 @@ DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config)
 	DAT_RETURN ret = request_slots && receive_slots ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
 	struct qp *qp = NULL;
 
-	prepare_evds(config);
+	ep_prepare_evds(config);
 	if (ret == DAT_SUCCESS && shape.domain)
 		ret = transport_qp_create(ep->object.ia->device, ep, &shape, &qp);
 	if (ret != DAT_SUCCESS) {

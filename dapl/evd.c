@@ -7,6 +7,7 @@
 #include "dapl/cr.h"
 #include "dapl/ia.h"
 #include "dapl/limit.h"
+#include "dapl/srq.h"
 #include "dapl/status.h"
 #include "dapl/util/bits.h"
 
@@ -141,8 +142,7 @@ static void fit_cq(struct evd *evd)
 	const uint32_t most = (uint32_t)MIN(evd->object.ia->info.limits.max_evd_qlen, MAX_UNASKED_LENGTH);
 
 	/* By doubling, and to one less than a power of two, which is what devices round up to. */
-	const uint32_t length =
-		round_up_to_power_of_two((uint32_t)MIN(evd->slots_served + evd->shared_slots_served, most) + 1) - 1;
+	const uint32_t length = round_up_to_power_of_two((uint32_t)MIN(evd->slots_served, most) + 1) - 1;
 
 	/* If it fails, the CQ still has the length that the consumer asked for. */
 	evd_lock(evd);
@@ -157,9 +157,13 @@ void evd_serve_queue(struct evd *evd, uint32_t depth)
 	fit_cq(evd);
 }
 
-void evd_serve_srq(struct evd *evd, uint32_t depth)
+void evd_serve_srq(struct evd *evd, const struct srq *srq)
 {
-	evd->shared_slots_served = MAX(evd->shared_slots_served, depth);
+	const uint32_t counted = evd->last_srq == srq->object.handle ? MIN(evd->last_srq_capacity, srq->capacity) : 0;
+
+	evd->slots_served += srq->capacity - counted;
+	evd->last_srq = srq->object.handle;
+	evd->last_srq_capacity = srq->capacity;
 	fit_cq(evd);
 }
 

@@ -45,9 +45,10 @@ struct evd {
 	/* Under the adapter's mutex. */
 	uint32_t users;
 	uint32_t queues_served;
-	uint32_t shared_slots_served; /* the depth of its deepest SRQ */
-	uint64_t slots_served;	      /* the depths of its work queues, added up */
-	uint32_t markers_awaited;     /* graceful disconnects that need the CQ polled */
+	DAT_SRQ_HANDLE last_srq;
+	uint32_t last_srq_capacity;
+	uint64_t slots_served;	  /* the depths of its work queues, added up */
+	uint32_t markers_awaited; /* graceful disconnects that need the CQ polled */
 	struct watch guard;
 	struct timer guard_pause;
 	struct task overflow_report;
@@ -96,8 +97,8 @@ void evd_abort(struct evd *evd);
 void evd_destroy(struct object *object);
 /* Counts a work queue in or out. The CQ grows to hold all their completions at once, as far as the device allows. */
 void evd_serve_queue(struct evd *evd, uint32_t depth);
-/* The same for an SRQ of that depth, which counts once however many of its endpoints use the EVD. */
-void evd_serve_srq(struct evd *evd, uint32_t depth);
+/* The same for an SRQ, which is never counted out. A run of its endpoints counts it once. */
+void evd_serve_srq(struct evd *evd, const struct srq *srq);
 void evd_leave_queue(struct evd *evd, uint32_t depth);
 /* Call before a QP is made on it. Its waits are for solicited receives only while all its queues want that. */
 void evd_expect_queue(struct evd *evd, bool solicited_only);

@@ -19,6 +19,8 @@ static COLD void note_unusual(struct evd *evd, const struct slot *slot, DAT_DTO_
 	struct work_queue *queue = slot->queue;
 	const enum health health = status == DAT_DTO_ERR_FLUSHED ? FLUSHING : FAILED;
 
+	if (slot->operation == OPERATION_BIND)
+		rmr_note_failed_bind(slot->rmr);
 	evd->solicited = true; /* not every device notifies of a failure */
 	if (slot->operation != OPERATION_MARKER) {
 		/* A datagram may fail alone. If it has stopped the QP, a flush will show that. */
@@ -182,6 +184,8 @@ void evd_flush_queue(struct evd *evd, struct work_queue *queue)
 	for (; queue->done != queue->head; queue->done++) {
 		const struct slot *slot = &queue->slots[queue->done & queue->mask];
 
+		if (slot->operation == OPERATION_BIND)
+			rmr_note_failed_bind(slot->rmr);
 		if (slot->operation < OPERATION_MARKER)
 			evd_post_flushed(evd, slot);
 	}

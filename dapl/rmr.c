@@ -13,6 +13,8 @@ struct rmr {
 	struct pz *pz;
 	struct window *window;
 	DAT_RMR_SCOPE scope;
+	atomic_bool bind_has_failed;
+	struct task unbinding;
 
 	/* Under the index's lock. */
 	DAT_RMR_CONTEXT key;
@@ -65,6 +67,28 @@ void rmr_note_invalidation(struct ia *ia, DAT_RMR_CONTEXT key)
 	lock_release(&ia->windows.lock);
 }
 
+static void unbind_if_failed(struct task *unbinding)
+{
+	struct rmr *rmr = container_of(unbinding, struct rmr, unbinding);
+
+	if (!atomic_exchange(&rmr->bind_has_failed, false))
+		return;
+	transport_window_unbind(rmr->window);
+	note_binding(rmr, NULL, &(struct binding){ 0 });
+}
+
+void rmr_note_failed_bind(struct handle *rmr_handle)
+{
+	lock_acquire(&rmr_handle->lock);
+	if (rmr_handle->type == OBJECT_RMR) {
+		struct rmr *rmr = (struct rmr *)rmr_handle->object;
+
+		rmr->bind_has_failed = true;
+		progress_defer(&rmr->object.ia->progress, &rmr->unbinding);
+	}
+	lock_release(&rmr_handle->lock);
+}
+
 static bool covers(uint64_t start, uint64_t size, uint64_t address, uint64_t length)
 {
 	return address - start <= size && length <= size - (address - start);
@@ -102,6 +126,7 @@ static DAT_RETURN create(DAT_PZ_HANDLE pz_handle, DAT_RMR_SCOPE scope, DAT_RMR_H
 		return out_of(DAT_RESOURCE_MEMORY_REGION);
 	rmr->pz = (struct pz *)object_of(pz_handle);
 	rmr->scope = scope;
+	task_init(&rmr->unbinding, unbind_if_failed);
 
 	const DAT_RETURN ret = transport_window_create(rmr->pz->domain, scope == DAT_RMR_SCOPE_EP, &rmr->window);
 
@@ -211,6 +236,7 @@ DAT_RETURN rmr_bind(DAT_RMR_HANDLE rmr_handle, DAT_LMR_HANDLE lmr_handle, const 
 	}
 	if (ret != DAT_SUCCESS)
 		return ret;
+	unbind_if_failed(&rmr->unbinding);
 	binding.replaces_another = is_still_bound(rmr, ep);
 	ret = ep_post_under_mutex(
 		ep, &(struct work){ .operation = OPERATION_BIND, .flags = flags, .binding = &binding }, cookie);
@@ -227,6 +253,8 @@ void rmr_destroy(struct object *object)
 {
 	struct rmr *rmr = (struct rmr *)object;
 
+	handle_revoke(object->handle, OBJECT_RMR);
+	progress_cancel_task(&object->ia->progress, &rmr->unbinding);
 	transport_window_destroy(rmr->window);
 	note_binding(rmr, NULL, &(struct binding){ 0 });
 	rmr->pz->users--;

@@ -151,11 +151,6 @@ static void poll_evd(struct evd *evd, const struct srq *srq)
 	evd_report_completions(evd);
 }
 
-static void fit_evd(struct evd *evd, const struct srq *srq)
-{
-	evd_serve_srq(evd, srq->capacity);
-}
-
 static DAT_SRQ_PARAM describe(const struct srq *srq)
 {
 	DAT_SRQ_PARAM param = {
@@ -198,7 +193,7 @@ DAT_RETURN srq_resize(DAT_SRQ_HANDLE srq_handle, DAT_COUNT depth)
 	DAT_RETURN ret = add_slots(srq, (uint32_t)depth) ? transport_pool_grow(srq->pool, (uint32_t)depth)
 							 : out_of(DAT_RESOURCE_MEMORY);
 
-	visit_evds(srq, fit_evd);
+	visit_evds(srq, evd_serve_srq);
 	lock_acquire(lock_of(srq));
 	if (ret == DAT_SUCCESS && (uint32_t)depth < MAX(srq->outstanding, srq->low_watermark))
 		ret = bad_state(DAT_INVALID_STATE_SRQ_IN_USE);

@@ -47,6 +47,8 @@ bool transport_deregister(struct region *region);
 
 /* A window for a connection serves only the peer of the QP that binds it, and that peer can invalidate it. */
 DAT_RETURN transport_window_create(struct domain *domain, bool for_connection, struct window **window);
+/* Ends its binding at once, whatever the device has made of the binds so far. */
+void transport_window_unbind(struct window *window);
 void transport_window_destroy(struct window *window);
 
 /* It takes the place of the window's last binding. With no length the window is unbound. */

@@ -8,7 +8,7 @@
 struct window {
 	struct domain *domain;
 	enum ibv_mw_type type;
-	struct ibv_mw *verbs;  /* null from a release until the next bind */
+	struct ibv_mw *verbs;  /* null from an unbind until the next bind */
 	struct ibv_mr *region; /* of its last binding; null if it is unbound */
 	/* Of type 2: the QP that made that. */
 	const struct qp *binder;
@@ -23,7 +23,7 @@ static DAT_RETURN allocate(struct window *window)
 	return DAT_SUCCESS;
 }
 
-static void release(struct window *window)
+void transport_window_unbind(struct window *window)
 {
 	if (window->verbs)
 		ibv_dealloc_mw(window->verbs);
@@ -53,27 +53,27 @@ DAT_RETURN transport_window_create(struct domain *domain, bool for_connection, s
 
 void transport_window_destroy(struct window *window)
 {
-	release(window);
+	transport_window_unbind(window);
 	free(window);
 }
 
 void windows_release(struct qp *qp)
 {
 	while (!list_is_empty(&qp->windows))
-		release(container_of(qp->windows.next, struct window, link));
+		transport_window_unbind(container_of(qp->windows.next, struct window, link));
 }
 
 /* Only the QP that bound a type 2 window may invalidate it, so another QP gets a new one. */
-static DAT_RETURN prepare_for_connection(struct qp *qp, struct window *window, bool is_bound)
+static DAT_RETURN prepare(struct qp *qp, struct window *window, bool is_bound)
 {
 	if (window->binder && window->binder != qp)
-		release(window);
+		transport_window_unbind(window);
 	if (!is_bound) /* the peer has invalidated it, and Soft-RoCE crashes at a second time */
 		window->region = NULL;
 
 	const DAT_RETURN ret = window->verbs ? DAT_SUCCESS : allocate(window);
 
-	if (ret == DAT_SUCCESS && !window->binder) {
+	if (ret == DAT_SUCCESS && window->type == IBV_MW_TYPE_2 && !window->binder) {
 		window->binder = qp;
 		list_append(&qp->windows, &window->link);
 	}
@@ -127,7 +127,7 @@ COLD DAT_RETURN window_post_bind(struct qp *qp, struct slot *slot, const struct 
 		.bind_mw.bind_info = { (struct ibv_mr *)binding->region, binding->address, binding->length,
 				       remote_access_for(qp->device, binding->rights) },
 	};
-	DAT_RETURN ret = for_zone ? DAT_SUCCESS : prepare_for_connection(qp, window, binding->replaces_another);
+	DAT_RETURN ret = prepare(qp, window, binding->replaces_another);
 
 	if (ret != DAT_SUCCESS)
 		return ret;

@@ -33,7 +33,7 @@ static void report_end(struct soft_connection *connection)
 {
 	struct qp *qp = connection->qp;
 
-	qp_flush_requests(qp);
+	qp_detach(qp); /* first, so that the peer pulls from no buffer that the consumer has got back */
 	if (qp->fate == FATE_VIOLATED)
 		ep_report_failure(qp->ep);
 	else
@@ -96,6 +96,7 @@ struct soft_connection *connection_new(struct cm *cm, enum stage stage)
 	if (!connection)
 		return NULL;
 	*connection = (struct soft_connection){
+		.core.ends_in_order = true,
 		.cm = cm,
 		.stage = stage,
 		.socket = { .fd = -1, .ready = on_socket },

@@ -41,7 +41,7 @@ bool cross_prove(const struct neighbour *neighbour)
 static bool peer_allows(const struct ring *ring, uint32_t key, uint64_t address, uint32_t size, uint32_t rights)
 {
 	order_fence(memory_order_seq_cst);
-	return !atomic_load(&ring->peer->closed) &&
+	return atomic_load(&ring->peer->is_open) &&
 	       key_allows(ring->neighbour->keys, key, ring->peer_scope, address, size, rights | RIGHT_LOCAL_READ);
 }
 
@@ -139,7 +139,7 @@ static bool all_is_done(struct qp *qp)
 	const struct requester *requester = &qp->requester;
 
 	if (requester->done != requester->numbered)
-		ring_read_marks(qp);
+		ring_read_done(qp);
 	return requester->done == requester->numbered && !requester->unanswered && qp->state == QP_OPEN;
 }
 

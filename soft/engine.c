@@ -100,10 +100,13 @@ static void push_on_ring(struct qp *qp, enum care care)
 
 static void push_on_stream(struct qp *qp, enum care care)
 {
-	stream_flush(qp);
+	if (unlikely(buffer_size(&qp->stream.output))) {
+		stream_flush(qp);
+		stream_acknowledge(qp, true); /* or it would never get a turn between our own frames */
+	}
 	send_what_is_due(qp);
 	if (qp->state == QP_OPEN)
-		stream_acknowledge(qp, care == THOROUGHLY);
+		stream_acknowledge(qp, care == THOROUGHLY || !qp->hot);
 }
 
 OUT_OF_LINE void qp_push(struct qp *qp, enum care care)

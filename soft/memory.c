@@ -62,24 +62,37 @@ static bool reserve(struct region *region, struct domain *domain)
 	return region->key != 0;
 }
 
-/* Once this returns, nothing that was allowed by the key is still going on. */
-static void revoke_key(const struct region *region, uint32_t scope)
+/* Taking each QP's lock waits for whoever in this process has checked the key. */
+static bool is_being_written(const struct region *region)
 {
+	const uint32_t domain = region->domain->number;
 	struct device *device = region->domain->device;
+	bool writing = false;
 
-	key_revoke(&device->keys, region->key, scope);
 	lock_acquire(&device->lock);
 	list_for_each(link, &device->qps) {
 		struct qp *qp = container_of(link, struct qp, link);
 
-		if (qp->scope != region->domain->number && qp->receive_scope != region->domain->number)
+		if (qp->scope != domain && qp->receive_scope != domain)
 			continue;
 		lock_acquire(&qp->lock);
-		if (qp->path == PATH_RING && qp->socket >= 0)
-			ring_wait_for_writer(qp, region->key);
+		writing |= qp->path == PATH_RING && qp->socket >= 0 && ring_peer_is_writing(qp, region->key);
 		lock_release(&qp->lock);
 	}
 	lock_release(&device->lock);
+	return writing;
+}
+
+/* Once this returns, nothing that was allowed by the key is still going on. */
+static void revoke_key(const struct region *region, uint32_t scope)
+{
+	struct device *device = region->domain->device;
+	const uint64_t deadline = clock_now() + device->patience;
+
+	if (!key_revoke(&device->keys, region->key, scope))
+		return;
+	for (uint32_t round = 0; is_being_written(region) && clock_now() < deadline; round++)
+		back_off(round);
 }
 
 DAT_RETURN transport_register(struct domain *domain, void *address, size_t length, DAT_MEM_PRIV_FLAGS rights,
@@ -125,9 +138,14 @@ DAT_RETURN transport_window_create(struct domain *domain, bool for_connection, s
 	return DAT_SUCCESS;
 }
 
-void transport_window_destroy(struct window *window)
+void transport_window_unbind(struct window *window)
 {
 	revoke_key(&window->region, window->scope);
+}
+
+void transport_window_destroy(struct window *window)
+{
+	transport_window_unbind(window);
 	key_release(&window->region.domain->device->keys, window->region.key);
 	free(window);
 }
@@ -137,7 +155,7 @@ void window_bind(const struct qp *qp, struct binding *binding)
 	struct window *window = binding->window;
 	struct region *region = &window->region;
 
-	revoke_key(region, window->scope);
+	transport_window_unbind(window);
 	region->key = binding->key = key_successor(region->key);
 	window->scope = window->for_connection ? qp->number : qp->scope;
 	if (binding->length)

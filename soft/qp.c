@@ -75,8 +75,10 @@ bool qp_attach(struct qp *qp, int socket, const struct ring *ring, struct task *
 	const bool attached = cold_add(qp->device, qp);
 
 	if (attached) {
-		if (ring)
+		if (ring) {
 			qp->ring = *ring;
+			atomic_store(&ring->own->is_open, true);
+		}
 		qp->restless = !ring;
 		qp->on_end = on_end;
 		qp->state = QP_OPEN;
@@ -96,6 +98,14 @@ static void wait_for_pollers(const struct qp *qp)
 		evd_report_completions(qp->request_cq->evd);
 	if (qp->receive_cq && qp->receive_cq != qp->request_cq)
 		evd_report_completions(qp->receive_cq->evd);
+}
+
+static void wait_for_writer(const struct qp *qp)
+{
+	const uint64_t deadline = clock_now() + qp->device->patience;
+
+	for (uint32_t round = 0; ring_peer_is_writing(qp, ANY_KEY) && clock_now() < deadline; round++)
+		back_off(round);
 }
 
 static void say_goodbye(struct qp *qp)
@@ -122,24 +132,19 @@ void qp_detach(struct qp *qp)
 	lease_cool(qp);
 	cold_remove(device, qp);
 	lock_release(&device->lock);
+	buffer_clear(&qp->stream.input);
+	buffer_clear(&qp->responder.stash);
+	lock_release(&qp->lock);
 	if (qp->path == PATH_RING)
-		ring_wait_for_writer(qp, ANY_KEY);
+		wait_for_writer(qp);
+	lock_acquire(&qp->lock);
 	qp->socket = -1;
 	lock_release(&qp->lock);
 
 	wait_for_pollers(qp);
 	ring_close(&qp->ring);
-	buffer_clear(&qp->stream.input);
-	buffer_clear(&qp->responder.stash);
 	if (qp->path == PATH_DATAGRAMS)
 		datagram_close(socket);
-}
-
-void qp_flush_requests(struct qp *qp)
-{
-	lock_acquire(&qp->lock);
-	requester_flush(qp);
-	lock_release(&qp->lock);
 }
 
 bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_left)

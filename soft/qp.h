@@ -109,7 +109,6 @@ static inline void qp_note_buffer_use(struct qp *qp)
 bool qp_attach(struct qp *qp, int socket, const struct ring *ring, struct task *on_end);
 /* Ends them and lets go of the socket. What remains to be written to it stays in `stream.output`. */
 void qp_detach(struct qp *qp);
-void qp_flush_requests(struct qp *qp);
 /* Under the device's lock alone. True once it has no buffer left to give back. */
 bool qp_sweep(struct qp *qp);
 

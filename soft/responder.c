@@ -230,8 +230,8 @@ static COLD void set_aside(struct qp *qp, const struct frame *request, const uin
 	struct buffer *stash = &qp->responder.stash;
 
 	qp_note_buffer_use(qp);
-	/* Twice, since the window does not count the header of each piece. */
-	if (buffer_size(stash) > 2 * WINDOW)
+	/* The window does not count the header of each piece, which is twice as large as a pull. */
+	if (buffer_size(stash) > 3 * WINDOW)
 		qp_reject(qp, "more than its window");
 	else if (!buffer_append(stash, request, sizeof(*request)) ||
 		 !buffer_append(stash, bytes, frame_payload_size(request)))

@@ -127,10 +127,8 @@ static void publish_marks(struct qp *qp)
 
 static void hear_close(struct qp *qp)
 {
-	const uint32_t closed = atomic_load(&qp->ring.peer->closed);
-
 	ring_read_marks(qp);
-	qp_hear_close(qp, closed ? closed - 1 : VERDICT_NONE);
+	qp_hear_close(qp, atomic_load(&qp->ring.peer->verdict));
 }
 
 void ring_receive(struct qp *qp)
@@ -199,6 +197,14 @@ bool ring_read_marks(struct qp *qp)
 	return requester_hear_done(qp, marks.done);
 }
 
+void ring_read_done(struct qp *qp)
+{
+	const uint32_t done = atomic_load_explicit(&qp->ring.peer->done, memory_order_acquire);
+
+	order_with_peer();
+	requester_hear_done(qp, done);
+}
+
 static bool has_more_to_do(const struct qp *qp)
 {
 	if (ring_has_cell(&qp->ring))
@@ -237,5 +243,6 @@ bool ring_trim(struct ring *ring)
 void ring_say_goodbye(struct qp *qp)
 {
 	publish_marks(qp);
-	atomic_store(&qp->ring.own->closed, (uint32_t)qp->verdict + 1);
+	atomic_store(&qp->ring.own->verdict, qp->verdict);
+	atomic_store(&qp->ring.own->is_open, false);
 }

@@ -50,11 +50,12 @@ enum alert {
 
 /* What one end writes. Lines that change at different times are apart. */
 struct ring_end {
-	/* Set before the connection is established. */
+	/* These change only at the two ends of its life. */
 	_Alignas(128) _Atomic uint32_t qp_number;
 	_Atomic uint32_t scope;
 	_Atomic uint32_t can_pull;
-	_Atomic uint32_t closed; /* 0, or the verdict and 1 */
+	_Atomic uint32_t is_open; /* while this is set, the other end may reach into our memory */
+	_Atomic uint32_t verdict;
 
 	/* A cold end sets this, fences and looks once more. The other publishes, fences, and takes it as it rings. */
 	_Alignas(128) _Atomic uint32_t alert;
@@ -171,6 +172,8 @@ bool ring_put(struct qp *qp, const struct frame *frame, const struct parts *part
 void ring_receive(struct qp *qp);
 /* True if they have moved. */
 bool ring_read_marks(struct qp *qp);
+/* Only that one, so that a move of the others is still news to ring_read_marks. */
+void ring_read_done(struct qp *qp);
 /* Ends each piece of work: publishes our marks, and has a cold QP told when there is more. */
 void ring_settle(struct qp *qp);
 /* Gives the pages of the outgoing bytes back, if the peer has taken them. */
@@ -184,5 +187,5 @@ void ring_alert_peer(struct qp *qp);
 void ring_nudge_if_stalled(struct qp *qp);
 /* Needs only the device's lock. */
 void ring_clear_socket(const struct qp *qp);
-/* Once a key is revoked, or we have said goodbye: waits for a write of the peer's that has passed its check. */
-void ring_wait_for_writer(const struct qp *qp, uint32_t key);
+/* Once a key is revoked, or we have said goodbye: whether a write of the peer's has passed its check and not ended. */
+bool ring_peer_is_writing(const struct qp *qp, uint32_t key);

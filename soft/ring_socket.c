@@ -59,14 +59,7 @@ static bool has_hung_up(int socket)
 	return syscall(SYS_ppoll, &hang_up, 1, &(struct timespec){ 0 }, NULL, 0) > 0;
 }
 
-void ring_wait_for_writer(const struct qp *qp, uint32_t key)
+bool ring_peer_is_writing(const struct qp *qp, uint32_t key)
 {
-	if (!is_writing(&qp->ring, key))
-		return;
-
-	const uint64_t deadline = clock_now() + qp->device->patience;
-
-	for (uint32_t round = 0; is_writing(&qp->ring, key) && !has_hung_up(qp->socket) && clock_now() < deadline;
-	     round++)
-		back_off(round);
+	return is_writing(&qp->ring, key) && !has_hung_up(qp->socket);
 }

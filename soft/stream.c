@@ -32,6 +32,14 @@ static long send_frame(int socket, struct iovec *list, const struct parts *parts
 	return syscall(SYS_sendto, socket, small, sizeof(struct frame) + size, SEND_FLAGS, NULL, 0);
 }
 
+/* A socket that is sound, as after a fault in our own memory, would show no end to its reader. */
+static COLD void note_send_error(struct qp *qp, int error)
+{
+	qp->stream.error = error;
+	if (error == EFAULT || error == ENOMEM || error == ENOBUFS)
+		qp_end(qp, FATE_BROKEN, VERDICT_NONE);
+}
+
 static COLD bool keep_rest(struct qp *qp, const struct iovec *list, uint32_t count, size_t sent)
 {
 	qp_note_buffer_use(qp);
@@ -42,8 +50,7 @@ static COLD bool keep_rest(struct qp *qp, const struct iovec *list, uint32_t cou
 		if (buffer_append(&qp->stream.output, (uint8_t *)part->iov_base + gone,
 				  (uint32_t)(part->iov_len - gone)))
 			continue;
-		qp->stream.error = ENOMEM;
-		qp_end(qp, FATE_BROKEN, VERDICT_NONE);
+		note_send_error(qp, ENOMEM);
 		return false;
 	}
 	return true;
@@ -67,7 +74,7 @@ bool stream_put(struct qp *qp, const struct frame *frame, const struct parts *pa
 		return true;
 	if (sent >= 0 || errno == EAGAIN)
 		return keep_rest(qp, list, 1 + parts->count, (size_t)MAX(sent, 0));
-	qp->stream.error = errno;
+	note_send_error(qp, errno);
 	return false;
 }
 
@@ -88,11 +95,11 @@ void stream_flush(struct qp *qp)
 {
 	struct stream *stream = &qp->stream;
 
-	if (!buffer_size(&stream->output) || stream->error)
+	if (stream->error)
 		return;
 	qp_note_buffer_use(qp);
 	if (!stream_write_buffer(qp->socket, &stream->output))
-		stream->error = errno;
+		note_send_error(qp, errno);
 }
 
 void stream_acknowledge(struct qp *qp, bool all_writes)

@@ -73,7 +73,7 @@ void peer_move(struct script *script, int socket)
 		put_marks(script);
 		break;
 	case 3:
-		own->closed = script_number(script);
+		own->verdict = script_number(script);
 		victim->ring.hung_up = true;
 		break;
 	default:

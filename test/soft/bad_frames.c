@@ -196,7 +196,7 @@ TEST(a_peer_that_ignores_the_window_is_dropped_before_it_fills_the_memory)
 	const struct bystanders bystanders = gather_bystanders();
 	const int socket = connect_bare_peer(bystanders.server);
 
-	for (size_t sent = 0; sent < 3 * (size_t)REQUEST_WINDOW; sent += LARGEST_PIECE)
+	for (size_t sent = 0; sent < 4 * (size_t)REQUEST_WINDOW; sent += LARGEST_PIECE)
 		put_whole_frame(socket,
 				(struct bare_frame){ .type = SEND, .size = LARGEST_PIECE, .total = LARGEST_PIECE });
 	expect_connection_event(bystanders.server, BROKEN);

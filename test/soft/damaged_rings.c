@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum {
 	MOST_MAPPINGS = 64
@@ -26,7 +27,8 @@ static struct rings find_rings(void)
 	while (fgets(line, sizeof(line), maps) && rings.count < MOST_MAPPINGS) {
 		const uintptr_t start = strtoumax(line, &rest, 16), end = strtoumax(rest + 1, NULL, 16);
 
-		if (strstr(line, "memfd:dapl-soft") && end - start == ring_size)
+		if (strstr(line, "memfd:dapl-soft") && end - start >= ring_size &&
+		    end - start - ring_size < (size_t)getpagesize())
 			rings.mapped[rings.count++] = (struct ring_memory *)start;
 	}
 	fclose(maps);
