@@ -1,8 +1,10 @@
 /* Handles: their types and contexts, and every call's answer to a bad one. */
+#include "test/support/srq.h"
 #include "test/support/suite.h"
+#include "test/support/window.h"
 
 enum {
-	KINDS = 8
+	KINDS = 11
 };
 
 struct handles {
@@ -11,6 +13,17 @@ struct handles {
 		DAT_HANDLE handle;
 	} of[KINDS];
 };
+
+static DAT_RSP_HANDLE create_reservation(const struct side *side)
+{
+	struct side *reserved = sibling_of(side);
+	DAT_RSP_HANDLE rsp;
+
+	start_listening(reserved);
+	assert_ok(dat_psp_free(reserved->psp));
+	assert_ok(dat_rsp_create(side->ia, reserved->qualifier, reserved->ep, side->cr_evd, &rsp));
+	return rsp;
+}
 
 /* One live handle of each kind, all of the server's adapter. */
 static struct handles one_of_each(const struct side *client, const struct side *server)
@@ -23,6 +36,9 @@ static struct handles one_of_each(const struct side *client, const struct side *
 		{ DAT_HANDLE_TYPE_CNO, create_cno(server) },
 		{ DAT_HANDLE_TYPE_EP, server->ep },
 		{ DAT_HANDLE_TYPE_PSP, server->psp },
+		{ DAT_HANDLE_TYPE_RSP, create_reservation(server) },
+		{ DAT_HANDLE_TYPE_SRQ, create_srq(server, 4) },
+		{ DAT_HANDLE_TYPE_RMR, create_window(server, DAT_RMR_SCOPE_PZ) },
 		{ DAT_HANDLE_TYPE_CR, request_connection(client, server) },
 	} };
 }
@@ -41,6 +57,11 @@ static struct {
 	DAT_CNO_PARAM cno;
 	DAT_EP_PARAM ep;
 	DAT_PSP_PARAM psp;
+	DAT_RSP_PARAM rsp;
+	DAT_CSP_PARAM csp;
+	DAT_SRQ_PARAM srq;
+	DAT_RMR_PARAM rmr;
+	DAT_RMR_CONTEXT key;
 	DAT_CR_PARAM cr;
 	DAT_EP_STATE state;
 	DAT_BOOLEAN idle;
@@ -60,6 +81,14 @@ static void refused_as_ia(DAT_HANDLE bad, const struct side *side)
 	assert_bad_handle(dat_psp_create(bad, 45248, side->cr_evd, DAT_PSP_CONSUMER_FLAG, &out.handle), IA);
 	assert_bad_handle(dat_psp_create_any(bad, &out.qualifier, side->cr_evd, DAT_PSP_CONSUMER_FLAG, &out.handle),
 			  IA);
+	assert_bad_handle(dat_rsp_create(bad, 45248, side->ep, side->cr_evd, &out.handle), IA);
+	assert_bad_handle(dat_csp_create(bad, &(DAT_COMM){ AF_INET, SOCK_STREAM, 0 }, address_of(side), side->cr_evd,
+					 &out.handle),
+			  IA);
+	assert_bad_handle(dat_srq_create(bad, side->pz, &(DAT_SRQ_ATTR){ 4, 1, 0 }, &out.handle), IA);
+	assert_bad_handle(dat_ep_create_with_srq(bad, side->pz, NULL, NULL, NULL, NULL, NULL, &out.handle), IA);
+	assert_bad_handle(dat_lmr_sync_rdma_read(bad, NULL, 0), IA);
+	assert_bad_handle(dat_lmr_sync_rdma_write(bad, NULL, 0), IA);
 	assert_bad_handle(dat_ia_close(bad, DAT_CLOSE_ABRUPT_FLAG), IA);
 }
 
@@ -102,6 +131,11 @@ static void refused_as_ep(DAT_HANDLE bad, const struct side *side)
 			  DAT_INVALID_HANDLE);
 	assert_error_type(dat_ib_post_cmp_and_swap(bad, 1, 2, &local, cookie_of(0), &remote, NO_FLAGS),
 			  DAT_INVALID_HANDLE);
+	assert_bad_handle(dat_ep_post_send_with_invalidate(bad, 1, &local, cookie_of(0), NO_FLAGS, DAT_TRUE, 1), EP);
+	assert_bad_handle(dat_ep_post_rdma_read_to_rmr(bad, &remote, cookie_of(0), &remote, NO_FLAGS), EP);
+	assert_bad_handle(dat_ep_common_connect(bad, address_of(side), PATIENCE, 0, NULL), EP);
+	assert_bad_handle(dat_ep_recv_query(bad, &out.count, &out.count), EP);
+	assert_bad_handle(dat_ep_set_watermark(bad, 1, 2), EP);
 	assert_bad_handle(dat_ep_reset(bad), EP);
 	assert_bad_handle(dat_ep_free(bad), EP);
 }
@@ -122,6 +156,8 @@ static void assert_refused_as(DAT_HANDLE_TYPE type, DAT_HANDLE bad, const struct
 		break;
 	case DAT_HANDLE_TYPE_PZ:
 		assert_bad_handle(dat_pz_query(bad, DAT_PZ_FIELD_ALL, &out.pz), PZ);
+		assert_bad_handle(dat_rmr_create(bad, &out.handle), PZ);
+		assert_bad_handle(dat_rmr_create_for_ep(bad, &out.handle), PZ);
 		assert_bad_handle(dat_pz_free(bad), PZ);
 		break;
 	case DAT_HANDLE_TYPE_LMR:
@@ -139,7 +175,24 @@ static void assert_refused_as(DAT_HANDLE_TYPE type, DAT_HANDLE bad, const struct
 		assert_bad_handle(dat_psp_query(bad, DAT_PSP_FIELD_ALL, &out.psp), PSP);
 		assert_bad_handle(dat_psp_free(bad), PSP);
 		break;
+	case DAT_HANDLE_TYPE_RSP:
+		assert_bad_handle(dat_rsp_query(bad, DAT_RSP_FIELD_ALL, &out.rsp), RSP);
+		assert_bad_handle(dat_rsp_free(bad), RSP);
+		break;
+	case DAT_HANDLE_TYPE_SRQ:
+		assert_bad_handle(dat_srq_query(bad, DAT_SRQ_FIELD_ALL, &out.srq), SRQ);
+		assert_bad_handle(post_shared_receive(side, bad, 0), SRQ);
+		assert_bad_handle(dat_srq_resize(bad, 8), SRQ);
+		assert_bad_handle(dat_srq_set_lw(bad, 1), SRQ);
+		assert_bad_handle(dat_srq_free(bad), SRQ);
+		break;
+	case DAT_HANDLE_TYPE_RMR:
+		assert_bad_handle(dat_rmr_query(bad, DAT_RMR_FIELD_ALL, &out.rmr), RMR);
+		assert_bad_handle(try_bind(side, bad, local_slot(side, 0), REMOTE_RIGHTS, &out.key), RMR);
+		assert_bad_handle(dat_rmr_free(bad), RMR);
+		break;
 	case DAT_HANDLE_TYPE_CR:
+		assert_bad_handle(dat_cr_handoff(bad, side->qualifier), CR);
 		assert_bad_handle(dat_cr_query(bad, DAT_CR_FIELD_ALL, &out.cr), CR);
 		assert_bad_handle(dat_cr_accept(bad, side->ep, 0, NULL), CR);
 		assert_bad_handle(dat_cr_reject(bad, 0, NULL), CR);
@@ -147,6 +200,9 @@ static void assert_refused_as(DAT_HANDLE_TYPE type, DAT_HANDLE bad, const struct
 	default:
 		fail_at(HERE, "no calls are listed for handle type %d", (int)type);
 	}
+	/* Not every provider has common service points, so no handle here is one. */
+	assert_bad_handle(dat_csp_query(bad, DAT_CSP_FIELD_ALL, &out.csp), CSP);
+	assert_bad_handle(dat_csp_free(bad), CSP);
 	assert_untouched(out);
 }
 

@@ -157,7 +157,7 @@ TEST(a_peers_death_is_noticed_though_its_forked_child_lives_on)
 	const struct side *side = open_impatient_side();
 
 	/* The child inherits Soft-RoCE's mappings, which keep the queue pairs answering; ucm has no other sign. */
-	if (is_provider(side, "UCM") && strncmp(side->attributes->ia.adapter_name, "rxe", 3) == 0)
+	if (is_provider(side, "UCM") && is_soft_roce(side))
 		skip();
 	assert_death_is_noticed(side, "stay_connected_and_fork");
 }

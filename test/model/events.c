@@ -99,13 +99,20 @@ static void take_async_event(struct player *player, const DAT_EVENT *event)
 	require((lane->srq || lane->plan.ending == WRONG_KEY) && lane->history.async_events++ == 0);
 }
 
+bool take_async_events(struct player *player)
+{
+	bool found = false;
+
+	for (DAT_EVENT event; dequeue(player->side.async_evd, &event); found = true)
+		take_async_event(player, &event);
+	return found;
+}
+
 bool take_events(struct player *player)
 {
 	bool found = take_completions(player);
 
 	for (DAT_EVENT event; dequeue(player->side.connect_evd, &event); found = true)
 		take_connection_event(player, &event);
-	for (DAT_EVENT event; dequeue(player->side.async_evd, &event); found = true)
-		take_async_event(player, &event);
-	return found;
+	return take_async_events(player) || found;
 }

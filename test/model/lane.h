@@ -73,6 +73,9 @@ size_t buffer_size(const struct lane *lane);
 size_t slot_offset(const struct lane *lane, enum area area, uint32_t number);
 uint8_t *slot_bytes(const struct lane *lane, enum area area, uint32_t number);
 
+/* On standard error, for a failure. */
+void describe_lane(const struct lane *lane);
+
 /* posts.c. Both say false if the queue is full or takes nothing now. */
 bool post_random_request(struct lane *lane, uint64_t *dice);
 bool post_next_receive(struct lane *lane);

@@ -7,7 +7,6 @@
 
 #include <poll.h>
 #include <sched.h>
-#include <stdio.h>
 
 /* Each player gives the other its own. */
 static void swap(const struct player *player, const void *own, void *peers, size_t size)
@@ -26,7 +25,8 @@ static void open_lane(struct player *player, uint32_t number)
 	lane->side = player->side;
 	lane->side.buffer = create_buffer(&player->side, buffer_size(lane), ALL_RIGHTS);
 	lane->history.is_freed = true;
-	if (player->side.attributes->ia.max_rmrs > 0)
+	/* On Soft-RoCE, a bind among requests that must be repeated stops the queue pair. */
+	if (player->side.attributes->ia.max_rmrs > 0 && !is_soft_roce(&player->side))
 		lane->window = create_window(&lane->side, number % 2 ? DAT_RMR_SCOPE_EP : DAT_RMR_SCOPE_PZ);
 	swap(player, &lane->side.buffer, &lane->peer_buffer, sizeof(lane->peer_buffer));
 }
@@ -65,7 +65,9 @@ static void prepare_lane(struct player *player, struct lane *lane)
 	lane->own = &lane->plan.roles[player->seat];
 	lane->peer = &lane->plan.roles[!player->seat];
 
-	DAT_SRQ_HANDLE srq = lane->own->shares_receives ? player->srq : DAT_HANDLE_NULL;
+	/* Soft-RoCE gives no completion for a shared receive that it was filling when its connection ended. */
+	const bool may_share = !is_soft_roce(side) || (lane->plan.attempt == ACCEPTED && lane->plan.ending == ORDERLY);
+	DAT_SRQ_HANDLE srq = lane->own->shares_receives && may_share ? player->srq : DAT_HANDLE_NULL;
 
 	if (!lane->history.is_freed && !lane->own->renews_endpoint && srq == lane->srq) {
 		assert_ok(dat_ep_reset(side->ep));
@@ -105,18 +107,8 @@ static bool make_moves(struct player *player)
 
 static void fail_as_stuck(const struct player *player)
 {
-	for (const struct lane *lane = player->lanes; lane < player->lanes + LANES; lane++) {
-		const struct history *history = &lane->history;
-
-		fprintf(stderr,
-			"player %u, lane %u: attempt %u, ending %u, requester %d, ender %d, begun %d, shared %d, stage "
-			"%u, "
-			"state %d, requests %u of %u, messages %u of %u\n",
-			player->seat, lane->number, lane->plan.attempt, lane->plan.ending, lane->own->requests,
-			lane->own->ends, history->has_begun_to_end, lane->srq != NULL, history->stage,
-			history->is_freed ? -1 : (int)ep_state(&lane->side), history->requests_done,
-			history->requests_posted, history->messages_arrived, lane->peer->messages);
-	}
+	for (size_t i = 0; i < LANES; i++)
+		describe_lane(&player->lanes[i]);
 	/* The other player is about to tell its half. */
 	pause_for(SECOND);
 	fail_at(HERE, "nothing happens in episode %u", player->episode);
@@ -159,7 +151,7 @@ static void play_lanes(struct player *player, bool sleeps)
 	}
 }
 
-static void check_shared_queue(const struct player *player)
+static void check_shared_queue(struct player *player)
 {
 	DAT_COUNT posted = 0;
 
@@ -167,9 +159,10 @@ static void check_shared_queue(const struct player *player)
 		posted += player->is_posted[i];
 	assert_int_equal(query_srq(player->srq).outstanding_dto_count, posted);
 	assert_int_equal(query_srq(player->srq).available_dto_count, posted);
+	take_async_events(player);
 	for (const struct lane *lane = player->lanes; lane < player->lanes + LANES; lane++)
 		if (lane->srq && lane->history.was_established && !lane->history.is_freed)
-			assert_int_equal(lane->history.async_events, 1);
+			assert_eventually(!take_async_events(player) && lane->history.async_events == 1);
 }
 
 void play_episode(struct player *player)

@@ -45,8 +45,9 @@ struct player *open_player(uint32_t seat, int channel, uint64_t seed);
 void play_episode(struct player *player);
 void close_player(struct player *player);
 
-/* events.c. Judges and answers what is queued; says false if nothing was. */
+/* events.c. Both judge and answer what is queued, and say false if nothing was. */
 bool take_events(struct player *player);
+bool take_async_events(struct player *player);
 
 /* moves.c. Each says false if there is nothing to do until an event comes. */
 bool make_move(struct player *player, struct lane *lane);

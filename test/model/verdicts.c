@@ -124,19 +124,24 @@ static bool may_end_with(const struct lane *lane, DAT_EVENT_NUMBER event)
 	}
 }
 
+static bool has_lost_work(const struct lane *lane)
+{
+	const struct history *history = &lane->history;
+
+	return lane->plan.attempt == ACCEPTED && lane->plan.ending == ORDERLY &&
+	       (history->messages_arrived != lane->peer->messages || (lane->own->ends && history->request_failed));
+}
+
 void judge_end(struct lane *lane, DAT_EVENT_NUMBER event)
 {
 	struct history *history = &lane->history;
 
 	require(history->stage == CONNECTING || history->stage == CONNECTED);
-	if (!may_end_with(lane, event))
-		fail_at(HERE, "attempt %u with ending %u gave event %#x at stage %u", lane->plan.attempt,
-			lane->plan.ending, event, history->stage);
+	if (!may_end_with(lane, event) || has_lost_work(lane)) {
+		describe_lane(lane);
+		fail_at(HERE, "the connection may not end now with event %#x", event);
+	}
 	pass_over_requests(lane, history->requests_posted);
 	assert_int_equal(history->receives_done, history->receives_posted);
-	if (lane->plan.attempt == ACCEPTED && lane->plan.ending == ORDERLY) {
-		assert_int_equal(history->messages_arrived, lane->peer->messages);
-		require(!lane->own->ends || !history->request_failed);
-	}
 	history->stage = ENDED;
 }

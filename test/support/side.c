@@ -75,6 +75,11 @@ bool is_provider(const struct side *side, const char *name)
 	return attribute_is(side, "DAT_IB_PROVIDER_NAME", name);
 }
 
+bool is_soft_roce(const struct side *side)
+{
+	return strncmp(side->attributes->ia.adapter_name, "rxe", 3) == 0;
+}
+
 struct side *open_side_on(char *name, DAT_EVD_HANDLE async_evd)
 {
 	struct side *side = scratch(sizeof(*side));

@@ -54,6 +54,7 @@ const char *named_attribute(const struct attributes *attributes, const char *nam
 bool has_feature(const struct side *side, const char *attribute_name);
 /* By DAT_IB_PROVIDER_NAME, such as "UCM". */
 bool is_provider(const struct side *side, const char *name);
+bool is_soft_roce(const struct side *side);
 
 struct side *open_side(void);
 struct side *open_side_on(char *name, DAT_EVD_HANDLE async_evd);
