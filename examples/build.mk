@@ -1,6 +1,9 @@
-EXAMPLES := $(BUILD)/bin/example-server $(BUILD)/bin/example-client
+EXAMPLES := $(addprefix $(BUILD)/bin/example-,server client srq-server)
 
-$(EXAMPLES): $(BUILD)/bin/example-%: $(BUILD)/obj/examples/%.o $(BUILD)/obj/examples/common.o $(REGISTRY)
+$(BUILD)/bin/example-server: $(call objects,examples/server.c)
+$(BUILD)/bin/example-client: $(call objects,examples/client.c)
+$(BUILD)/bin/example-srq-server: $(call objects,examples/srq_server.c)
+$(EXAMPLES): $(call objects,examples/common.c) $(REGISTRY)
 	$(LINK_PROGRAM)
 
 PROGRAMS += $(EXAMPLES)

@@ -1,5 +1,6 @@
 #include "common.h"
 
+#include <endian.h>
 #include <err.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -41,7 +42,7 @@ DAT_CONN_QUAL parse_qualifier(const char *text)
 }
 
 /* The adapter moves data without the processor, so it has to be told of every buffer beforehand. */
-static struct region region_create(const struct node *node, DAT_SEG_LENGTH size, DAT_MEM_PRIV_FLAGS rights)
+struct region region_create(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_SEG_LENGTH size, DAT_MEM_PRIV_FLAGS rights)
 {
 	struct region region = { .bytes = calloc(1, size) };
 	if (!region.bytes)
@@ -50,15 +51,15 @@ static struct region region_create(const struct node *node, DAT_SEG_LENGTH size,
 	DAT_REGION_DESCRIPTION start = { .for_va = region.bytes };
 	DAT_LMR_CONTEXT local_key;
 	DAT_RMR_CONTEXT remote_key;
-	check(dat_lmr_create(node->ia, DAT_MEM_TYPE_VIRTUAL, start, size, node->pz, rights, DAT_VA_TYPE_VA, &region.lmr,
-			     &local_key, &remote_key, NULL, NULL),
+	check(dat_lmr_create(ia, DAT_MEM_TYPE_VIRTUAL, start, size, pz, rights, DAT_VA_TYPE_VA, &region.lmr, &local_key,
+			     &remote_key, NULL, NULL),
 	      "dat_lmr_create");
 	region.local = (DAT_LMR_TRIPLET){ (uintptr_t)region.bytes, size, local_key };
 	region.remote = (DAT_RMR_TRIPLET){ (uintptr_t)region.bytes, size, remote_key };
 	return region;
 }
 
-static void region_free(struct region *region)
+void region_free(struct region *region)
 {
 	check(dat_lmr_free(region->lmr), "dat_lmr_free");
 	free(region->bytes);
@@ -79,9 +80,9 @@ void node_open(struct node *node, char *provider)
 
 	/* An endpoint can reach only the memory in its own protection zone. */
 	check(dat_pz_create(node->ia, &node->pz), "dat_pz_create");
-	node->inbox = region_create(node, MESSAGE_SIZE, DAT_MEM_PRIV_LOCAL_WRITE_FLAG);
-	node->outbox = region_create(node, MESSAGE_SIZE, DAT_MEM_PRIV_LOCAL_READ_FLAG);
-	node->data = region_create(node, DATA_SIZE, DAT_MEM_PRIV_ALL_FLAG);
+	node->inbox = region_create(node->ia, node->pz, MESSAGE_SIZE, DAT_MEM_PRIV_LOCAL_WRITE_FLAG);
+	node->outbox = region_create(node->ia, node->pz, MESSAGE_SIZE, DAT_MEM_PRIV_LOCAL_READ_FLAG);
+	node->data = region_create(node->ia, node->pz, DATA_SIZE, DAT_MEM_PRIV_ALL_FLAG);
 
 	/* Calls only start things, and events report how they ended. With an EVD for each kind, their order is known.
 	 */
@@ -113,6 +114,26 @@ void node_close(struct node *node)
 	check(dat_pz_free(node->pz), "dat_pz_free");
 	/* A graceful close fails if anything was forgotten; an abrupt one would free it. */
 	check(dat_ia_close(node->ia, DAT_CLOSE_GRACEFUL_FLAG), "dat_ia_close");
+}
+
+bool is_example_client(DAT_CR_HANDLE request)
+{
+	DAT_CR_PARAM param;
+	check(dat_cr_query(request, DAT_CR_FIELD_ALL, &param), "dat_cr_query");
+	/* Some transports pad private data, so it may be longer than what was sent. */
+	return param.private_data_size >= (DAT_COUNT)sizeof(GREETING) &&
+	       memcmp(param.private_data, GREETING, sizeof(GREETING)) == 0;
+}
+
+/* The client cannot reach our memory without its address and key, so they go with the accept. */
+void accept_and_lend(DAT_CR_HANDLE request, DAT_EP_HANDLE ep, const struct region *region)
+{
+	struct advertisement advertisement = {
+		.address = htobe64(region->remote.virtual_address),
+		.length = htobe32(region->remote.segment_length),
+		.key = htobe32(region->remote.rmr_context),
+	};
+	check(dat_cr_accept(request, ep, sizeof(advertisement), &advertisement), "dat_cr_accept");
 }
 
 static const char *event_meaning(DAT_EVENT_NUMBER number)

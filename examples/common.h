@@ -1,6 +1,7 @@
-/* What the example client and server share: their little protocol, and the DAT objects that both need. */
+/* What the example client and servers share: their little protocol, and the DAT objects that they need. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include <dat2/udat.h>
@@ -51,9 +52,19 @@ void check(DAT_RETURN status, const char *call);
 
 DAT_CONN_QUAL parse_qualifier(const char *text);
 
+/* Allocates zeroed memory and registers it. */
+struct region region_create(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_SEG_LENGTH size, DAT_MEM_PRIV_FLAGS rights);
+void region_free(struct region *region);
+
 /* Opens an adapter by its name in dat.conf, and makes an unconnected endpoint with one receive posted. */
 void node_open(struct node *node, char *provider);
 void node_close(struct node *node);
+
+/* Whether a connection request has the greeting. */
+bool is_example_client(DAT_CR_HANDLE request);
+
+/* Accepts the request, and tells the client where the region is. The outcome comes as an event. */
+void accept_and_lend(DAT_CR_HANDLE request, DAT_EP_HANDLE ep, const struct region *region);
 
 /* Takes the EVD's next event, and fails unless it is the expected one. */
 DAT_EVENT await_event(DAT_EVD_HANDLE evd, DAT_EVENT_NUMBER expected, DAT_TIMEOUT timeout);

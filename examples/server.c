@@ -7,23 +7,11 @@
  */
 #include "common.h"
 
-#include <endian.h>
 #include <inttypes.h>
-#include <stdbool.h>
-#include <string.h>
 
 enum {
 	BACKLOG = 4
 };
-
-static bool is_our_client(DAT_CR_HANDLE request)
-{
-	DAT_CR_PARAM param;
-	check(dat_cr_query(request, DAT_CR_FIELD_ALL, &param), "dat_cr_query");
-	/* Some transports pad private data, so it may be longer than what was sent. */
-	return param.private_data_size >= (DAT_COUNT)sizeof(GREETING) &&
-	       memcmp(param.private_data, GREETING, sizeof(GREETING)) == 0;
-}
 
 /* Every request must be answered, with an accept or a reject. */
 static DAT_CR_HANDLE await_client(DAT_EVD_HANDLE listen_evd)
@@ -31,22 +19,10 @@ static DAT_CR_HANDLE await_client(DAT_EVD_HANDLE listen_evd)
 	for (;;) {
 		DAT_EVENT event = await_event(listen_evd, DAT_CONNECTION_REQUEST_EVENT, DAT_TIMEOUT_INFINITE);
 		DAT_CR_HANDLE request = event.event_data.cr_arrival_event_data.cr_handle;
-		if (is_our_client(request))
+		if (is_example_client(request))
 			return request;
 		check(dat_cr_reject(request, 0, NULL), "dat_cr_reject");
 	}
-}
-
-/* The client cannot reach our memory without its address and key, so they go with the accept. */
-static void accept_client(struct node *node, DAT_CR_HANDLE request)
-{
-	struct advertisement advertisement = {
-		.address = htobe64(node->data.remote.virtual_address),
-		.length = htobe32(node->data.remote.segment_length),
-		.key = htobe32(node->data.remote.rmr_context),
-	};
-	check(dat_cr_accept(request, node->ep, sizeof(advertisement), &advertisement), "dat_cr_accept");
-	await_event(node->connect_evd, DAT_CONNECTION_EVENT_ESTABLISHED, TIMEOUT);
 }
 
 int main(int argc, char **argv)
@@ -66,7 +42,8 @@ int main(int argc, char **argv)
 	printf("listening on %s, qualifier %" PRIu64 "\n", argv[1], qualifier);
 	fflush(stdout);
 
-	accept_client(&node, await_client(listen_evd));
+	accept_and_lend(await_client(listen_evd), node.ep, &node.data);
+	await_event(node.connect_evd, DAT_CONNECTION_EVENT_ESTABLISHED, TIMEOUT);
 
 	const char *message = receive_text(&node);
 	printf("received \"%s\"\n", message);
