@@ -153,7 +153,7 @@ static void assert_survives(struct scene *scene)
 	const struct side *server = scene->server;
 
 	/* On ucm only a request that fails tells of the peer's death. */
-	if (is_provider(server, "UCM") && ep_state(server) == DAT_EP_STATE_CONNECTED &&
+	if (is_provider(server, "UCM") && !getenv("DAPL_KEEPALIVE_MS") && ep_state(server) == DAT_EP_STATE_CONNECTED &&
 	    post_write(server, &scene->victims_memory, scene->requests, NO_FLAGS) == DAT_SUCCESS)
 		scene->requests++;
 
@@ -215,6 +215,12 @@ static void assert_survives_death_during(enum deed deed, uint64_t receives)
 
 	kill_victim(scene);
 	assert_survives(scene);
+}
+
+TEST(a_server_with_a_keep_alive_learns_of_an_idle_clients_death_without_posting)
+{
+	set_environment("DAPL_KEEPALIVE_MS", "50");
+	assert_survives_death_during(NOTHING, 2);
 }
 
 TEST(a_server_survives_a_client_that_dies_while_it_sends)

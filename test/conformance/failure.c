@@ -1,5 +1,10 @@
 /* A transfer that fails: it ends its own connection, at once and once, and touches no memory that it may not. */
+#include "test/support/child.h"
+#include "test/support/process.h"
 #include "test/support/suite.h"
+
+#include <stdio.h>
+#include <stdlib.h>
 
 /* Nobody polls the transfer's EVD until the owner has been told. */
 static void expect_broken(const struct side *owner, const struct side *peer)
@@ -136,4 +141,38 @@ CONNECTED_TEST(a_failure_spares_other_connections_and_a_reset_mends_it)
 	assert_ok(dat_ep_reset(server->ep));
 	connect_pair(client, server);
 	assert_connection_works(client, server);
+}
+
+CHILD_ROLE(fail_a_write_and_read_the_log)
+{
+	const struct side *client = open_side(), *server = open_listening_side();
+	char qualifier[32];
+	DAT_EVENT event;
+	DAT_COUNT more;
+
+	connect_pair(client, server);
+	assert_ok(dat_lmr_free(server->buffer.lmr));
+
+	struct capture *capture = begin_capture();
+	const DAT_RETURN posted = post_write(client, server, 0, NO_FLAGS);
+	const DAT_RETURN waited = dat_evd_wait(client->connect_evd, PATIENCE, 1, &event, &more);
+	const char *text = end_capture(capture);
+
+	assert_ok(posted);
+	assert_ok(waited);
+	if (!getenv("DAPL_DBG_TYPE")) {
+		assert_string_equal(text, "");
+		return;
+	}
+	snprintf(qualifier, sizeof(qualifier), "qualifier %u)", (unsigned int)server->qualifier);
+	assert_non_null(strstr(text, "RDMA write failed: the remote key, range or right is wrong"));
+	assert_non_null(strstr(text, client->attributes->ia.adapter_name));
+	assert_non_null(strstr(text, qualifier));
+}
+
+TEST(a_failed_operation_is_logged_with_its_cause_and_its_peer_only_if_asked)
+{
+	expect_clean_exit(spawn_role("fail_a_write_and_read_the_log"));
+	set_environment("DAPL_DBG_TYPE", "0x83");
+	expect_clean_exit(spawn_role("fail_a_write_and_read_the_log"));
 }

@@ -53,8 +53,13 @@ TEST(asking_for_too_much_names_the_attribute_the_value_and_the_limit)
 enum {
 	/* More objects or entries than these would take too long on an emulated adapter, or too much memory. */
 	MOST_OBJECTS_ON_A_DEVICE = 1 << 10,
+#ifdef __SANITIZE_THREAD__
+	MOST_OBJECTS_IN_SOFTWARE = 1 << 16,
+	MOST_ENTRIES = 1 << 16,
+#else
 	MOST_OBJECTS_IN_SOFTWARE = 1 << 20,
 	MOST_ENTRIES = 1 << 22,
+#endif
 };
 
 SIDE_TEST(an_evd_may_have_the_advertised_length_and_no_more)

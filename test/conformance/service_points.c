@@ -297,6 +297,21 @@ PAIR_TEST(a_common_service_point_listens_on_its_addresss_port_where_addresses_ha
 	assert_refused(sibling_of(client), server);
 }
 
+PAIR_TEST(a_common_service_point_finds_a_free_port_which_is_its_qualifier)
+{
+	DAT_CSP_HANDLE csp;
+	DAT_CSP_PARAM param;
+
+	if (is_provider(server, "UCM"))
+		skip();
+	server->qualifier = 0;
+	assert_ok(try_listen_in_common(server, SOCK_STREAM, &csp));
+	assert_ok(dat_csp_query(csp, DAT_CSP_FIELD_ALL, &param));
+	server->qualifier = ntohs(((const struct sockaddr_in *)param.address_ptr)->sin_port);
+	assert_ok(try_connect(client, server));
+	establish(client, server, expect_arrival(server, csp).cr_handle);
+}
+
 TEST(no_adapter_claims_to_stand_in_for_another)
 {
 	char unknown[] = "no such adapter";

@@ -190,6 +190,27 @@ EACH_SCOPE_TEST(a_bind_on_a_disconnected_endpoint_is_flushed_and_holds_no_region
 	assert_ok(dat_lmr_free(server->buffer.lmr));
 }
 
+EACH_SCOPE_TEST(a_window_whose_queued_bind_is_flushed_is_unbound_and_its_key_opens_nothing)
+{
+	const struct side *other = sibling_of(client);
+	struct side view = *server;
+
+	/* Soft-RoCE carries a bind out ahead of its turn, and fails it when the send before it is repeated. */
+	if (is_soft_roce(server))
+		skip();
+	connect_pair(other, sibling_of(server));
+	stall_requests(server);
+	post_writes(server, client, 1, 2, NO_FLAGS);
+	assert_ok(try_bind(server, rmr, local_slot(server, 2), REMOTE_RIGHTS, &view.buffer.rmr_context));
+	disconnect_pair(server, client, DAT_CLOSE_ABRUPT_FLAG);
+	expect_stalling_send(server);
+	assert_flushed(server->request_evd, 1, 2);
+	expect_bind(server, rmr, DAT_RMR_BIND_FAILURE);
+	assert_int_equal(query_window(rmr).lmr_triplet.segment_length, 0);
+	assert_write_is_refused(other, &view, 2);
+	assert_ok(dat_lmr_free(server->buffer.lmr));
+}
+
 CONNECTED_TEST(a_window_with_zone_scope_serves_any_connection_and_outlasts_the_one_that_bound_it)
 {
 	const struct side *other = sibling_of(client);

@@ -171,7 +171,7 @@ SIDE_TEST(a_connect_to_an_unused_address_on_the_cable_ends_by_its_time_out)
 	assert_true(outcome == DAT_CONNECTION_EVENT_TIMED_OUT || outcome == DAT_CONNECTION_EVENT_UNREACHABLE);
 }
 
-static bool set_far_link(void *up)
+static bool set_far_link(bool up)
 {
 	struct ifreq request = { .ifr_name = "eth0", .ifr_flags = up ? IFF_UP | IFF_BROADCAST : 0 };
 
@@ -183,6 +183,18 @@ static bool set_far_link(void *up)
 	close(control);
 	enter(NEAR);
 	return done;
+}
+
+static bool restore_link(void *unused)
+{
+	(void)unused;
+	return set_far_link(true);
+}
+
+static void drop_link(void)
+{
+	defer(STOP_ACTIVITY, restore_link, NULL);
+	require(set_far_link(false));
 }
 
 static bool connects(const struct side *client, const struct side *server)
@@ -198,22 +210,33 @@ static bool connects(const struct side *client, const struct side *server)
 	return true;
 }
 
+TEST(a_keep_alive_breaks_an_idle_connection_whose_link_has_dropped)
+{
+	set_environment("DAPL_SOFT_TIMEOUT_MS", "500");
+	set_environment("DAPL_KEEPALIVE_MS", "50");
+
+	const struct side *client = open_side(), *server = open_listening_side();
+
+	connect_pair(client, server);
+	drop_link();
+	expect_connection_event(client, BROKEN);
+	assert_empty(client->request_evd);
+}
+
 TEST(a_write_on_a_link_that_has_dropped_fails_and_the_link_serves_again_once_it_is_back)
 {
 	set_environment("DAPL_SOFT_TIMEOUT_MS", "1000");
 
 	const struct side *client = open_side(), *server = open_listening_side();
-	static bool up = true;
 
 	connect_pair(client, server);
-	defer(STOP_ACTIVITY, set_far_link, &up);
-	require(set_far_link(NULL));
+	drop_link();
 	post_writes(client, server, 0, 2, NO_FLAGS);
 	expect_connection_event(client, BROKEN);
 	expect_completion(client->request_evd, 0, DAT_DTO_ERR_TRANSPORT);
 	assert_flushed(client->request_evd, 1, 2);
 
-	require(set_far_link(&up));
+	require(set_far_link(true));
 	assert_ok(dat_ep_disconnect(server->ep, DAT_CLOSE_ABRUPT_FLAG));
 	expect_connection_end(server);
 	assert_ok(dat_ep_reset(server->ep));
