@@ -12,7 +12,9 @@
 #define ARMED ((uintptr_t)1)
 
 enum {
-	STREAM_POLL_WEIGHT = 8 /* a system call takes about as long as that many polls */
+	/* In polls. A system call takes about that long; and a batch of completions may stand for many posts. */
+	STREAM_POLL_WEIGHT = 8,
+	BATCH_WEIGHT = 16,
 };
 
 DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t length, struct cq **cq)
@@ -135,9 +137,11 @@ static bool look_at(struct cq *cq, struct qp *qp, struct completion *completion)
 	if (!qp_wants_a_look(qp) || !lock_try(&qp->lock))
 		return false;
 
-	const bool taken = qp->receive_cq == cq && likely(!has_pushed(cq)) && express_receive(qp, completion);
+	const struct cell *cell = express_cell(qp);
+	const bool taken =
+		cell && qp->receive_cq == cq && likely(!has_pushed(cq)) && express_receive(qp, cell, completion);
 
-	if (taken)
+	if (taken || (cell && express_land_write(qp, cell)))
 		cq->effort++;
 	else
 		advance(cq, qp);
@@ -147,8 +151,6 @@ static bool look_at(struct cq *cq, struct qp *qp, struct completion *completion)
 
 static bool look(struct cq *cq, struct completion *completion)
 {
-	if (unlikely(--cq->polls_to_tend <= 0))
-		lease_tend(cq);
 	if (unlikely(doorbell_has_rung(cq->device->doorbell)))
 		answer_doorbell(cq);
 
@@ -167,11 +169,15 @@ bool transport_cq_poll(struct cq *cq, struct completion *completion)
 	struct report *report = cq->ready;
 
 	if (!report) {
+		if (unlikely(--cq->polls_to_tend <= 0))
+			lease_tend(cq);
 		if (!has_pushed(cq) && look(cq, completion))
 			return true;
 		if (!has_pushed(cq))
 			return false;
 		report = take_pushed(cq);
+		cq->polls_to_tend -= BATCH_WEIGHT;
+		cq->effort++;
 	}
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only this thread takes what has been pushed */
 	cq->ready = report->next;

@@ -12,7 +12,6 @@
 #include "soft/shared.h"
 
 enum {
-	LEAST_DIRECT_READ = 4096,
 	MAX_DIRECT_WRITE = 16 * 1024,
 };
 
@@ -59,7 +58,7 @@ static bool read_checked(const struct ring *ring, uint32_t key, uint64_t address
 	return false;
 }
 
-bool cross_pull(struct qp *qp, const struct pull *source, uint32_t size, const struct parts *destination)
+OUT_OF_LINE bool cross_pull(struct qp *qp, const struct pull *source, uint32_t size, const struct parts *destination)
 {
 	return read_checked(&qp->ring, (uint32_t)source->key, source->address, size, 0, destination);
 }
@@ -166,11 +165,14 @@ enum shortcut cross_try_shortcut(struct qp *qp, const struct request *request)
 {
 	const struct neighbour *neighbour = qp->ring.neighbour;
 	const struct frame *frame = &request->frame;
+	const bool is_away = !atomic_load_explicit(&neighbour->doorbell->polled, memory_order_relaxed);
 
-	if (frame->type == FRAME_READ && frame->total >= LEAST_DIRECT_READ && neighbour->is_readable)
+	if (!frame->total) /* a marker must go the whole way */
+		return SHORTCUT_NONE;
+	if (frame->type == FRAME_READ && neighbour->is_readable && (is_away || frame->total >= LEAST_PULL))
 		return try_read(qp, request);
-	if (frame->type == FRAME_WRITE && !atomic_load_explicit(&neighbour->doorbell->polled, memory_order_relaxed) &&
-	    !(frame->flags & FRAME_IMMEDIATE) && frame->total && frame->total <= MAX_DIRECT_WRITE)
+	if (frame->type == FRAME_WRITE && is_away && !(frame->flags & FRAME_IMMEDIATE) &&
+	    frame->total <= MAX_DIRECT_WRITE)
 		return try_write(qp, request);
 	return SHORTCUT_NONE;
 }

@@ -10,7 +10,7 @@
 struct neighbour;
 
 enum {
-	LEAST_PULL = 32 * 1024 /* below this, two copies side by side beat one in the kernel */
+	LEAST_PULL = 256 * 1024 /* below this, two copies side by side beat one in the kernel */
 };
 
 enum shortcut {
@@ -23,5 +23,5 @@ enum shortcut {
 bool cross_prove(const struct neighbour *neighbour);
 /* Fetches a piece of a send or a write. */
 bool cross_pull(struct qp *qp, const struct pull *source, uint32_t size, const struct parts *destination);
-/* Does a large read, or a small write to a peer that is not polling, without the peer. */
+/* Does a large read without the peer; and any read, or a small write, if the peer is not polling. */
 enum shortcut cross_try_shortcut(struct qp *qp, const struct request *request);

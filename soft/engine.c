@@ -5,10 +5,6 @@
 #include "soft/datagram.h"
 #include "soft/qp.h"
 
-enum {
-	BYTES_PER_EFFORT = 1024
-};
-
 static bool locate(const struct qp *qp, uint32_t scope, const DAT_LMR_TRIPLET *segments, uint32_t offset, uint32_t size,
 		   uint32_t rights, struct parts *parts)
 {
@@ -44,7 +40,13 @@ bool qp_locate_receive(const struct qp *qp, uint32_t offset, uint32_t size, stru
 
 bool qp_put(struct qp *qp, const struct frame *frame, const struct parts *parts)
 {
-	return qp->path == PATH_RING ? ring_put(qp, frame, parts) : stream_put(qp, frame, parts);
+	/* A poller comes back for the rest, and must be seen to poll meanwhile. */
+	if (unlikely(qp->effort >= EFFORT_PER_TURN) && qp->hot)
+		return false;
+	if (!(qp->path == PATH_RING ? ring_put(qp, frame, parts) : stream_put(qp, frame, parts)))
+		return false;
+	qp->effort += frame_payload_size(frame) / BYTES_PER_EFFORT;
+	return true;
 }
 
 bool qp_is_ready_for(struct qp *qp, const struct frame *frame)
@@ -109,7 +111,7 @@ static void push_on_stream(struct qp *qp, enum care care)
 		stream_acknowledge(qp, care == THOROUGHLY || !qp->hot);
 }
 
-OUT_OF_LINE void qp_push(struct qp *qp, enum care care)
+static void push(struct qp *qp, enum care care)
 {
 	if (likely(qp->state == QP_OPEN) && qp->path == PATH_RING) {
 		push_on_ring(qp, care);
@@ -126,9 +128,18 @@ OUT_OF_LINE void qp_push(struct qp *qp, enum care care)
 		watch_socket(qp);
 }
 
+OUT_OF_LINE uint32_t qp_push(struct qp *qp, enum care care)
+{
+	push(qp, care);
+
+	const uint32_t effort = qp->effort;
+
+	qp->effort = 0;
+	return effort;
+}
+
 OUT_OF_LINE uint32_t qp_advance(struct qp *qp, enum care care)
 {
-	qp->effort = 0;
 	if (qp->state == QP_OPEN) {
 		if (qp->path == PATH_RING)
 			ring_receive(qp);
@@ -137,11 +148,14 @@ OUT_OF_LINE uint32_t qp_advance(struct qp *qp, enum care care)
 		else
 			datagram_receive(qp);
 	}
-	qp_push(qp, care);
-	return qp->effort;
+
+	const uint32_t effort = qp->effort;
+
+	qp->effort = 0;
+	return effort + qp_push(qp, care);
 }
 
-void qp_end(struct qp *qp, enum fate fate, enum verdict verdict)
+OUT_OF_LINE void qp_end(struct qp *qp, enum fate fate, enum verdict verdict)
 {
 	if (qp->state == QP_ENDED)
 		return;

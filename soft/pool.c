@@ -132,7 +132,7 @@ uint32_t pool_scope(const struct pool *pool)
 	return pool->scope;
 }
 
-struct receive *pool_lend(struct pool *pool, struct qp *qp)
+OUT_OF_LINE struct receive *pool_lend(struct pool *pool, struct qp *qp)
 {
 	lock_acquire(&pool->lock);
 	struct report *report = pool->oldest;

@@ -101,17 +101,38 @@ static void enqueue(struct qp *qp, struct slot *slot, const struct work *work, u
 	requester->vacant = request_after(&requester->records, request);
 }
 
+/* Behind a long message that pollers are working on, a post has nothing to add. */
+static bool is_left_to_pollers(const struct qp *qp)
+{
+	const struct requester *requester = &qp->requester;
+
+	return qp->hot && requester->unsent != requester->vacant && requester->unsent->frame.total > MAX_RING_PIECE;
+}
+
+static void post_in_turn(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
+{
+	struct requester *requester = &qp->requester;
+	const bool is_sent = express_write(qp, work, length);
+	const bool can_wait = is_left_to_pollers(qp);
+
+	enqueue(qp, slot, work, length);
+	if (is_sent) {
+		requester->unsent->number = requester->numbered++;
+		requester->unsent = requester->vacant;
+	}
+	if (!can_wait)
+		qp_push(qp, BRISKLY);
+}
+
 DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
 {
 	if (work->operation == OPERATION_BIND)
 		window_bind(qp, work->binding);
 	lock_acquire(&qp->lock);
-	if (work->operation == OPERATION_SEND_DATAGRAM) {
+	if (work->operation == OPERATION_SEND_DATAGRAM)
 		datagram_send(qp, slot, work, (uint32_t)length);
-	} else if (!express_post(qp, slot, work, length)) {
-		enqueue(qp, slot, work, length);
-		qp_push(qp, BRISKLY);
-	}
+	else if (!express_send(qp, slot, work, length))
+		post_in_turn(qp, slot, work, length);
 	lock_release(&qp->lock);
 	return DAT_SUCCESS;
 }

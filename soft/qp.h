@@ -30,6 +30,11 @@ enum fate {
 	FATE_VIOLATED, /* by the peer, so that no completion shows it */
 };
 
+enum {
+	BYTES_PER_EFFORT = 1024, /* a frame counts as one more */
+	EFFORT_PER_TURN = 256,	 /* then other connections and the consumer get theirs */
+};
+
 enum care {
 	BRISKLY,
 	THOROUGHLY, /* also trade the acknowledgements that nobody is waiting for */
@@ -67,7 +72,7 @@ struct qp {
 	int socket;    /* a connection's is its manager's */
 	uint16_t port; /* of a datagram QP */
 	uint32_t epoll_events;
-	uint32_t effort;     /* of the present advance: frames, and pages copied */
+	uint32_t effort;     /* of the present advance: frames, and bytes copied */
 	uint8_t sweeps_left; /* until its buffers are given back; 0 if it has none */
 	enum fate fate;
 	enum verdict verdict;
@@ -117,7 +122,7 @@ bool qp_sweep(struct qp *qp);
 /* Does a bounded amount of what can be done, and returns the effort. */
 uint32_t qp_advance(struct qp *qp, enum care care);
 /* The same, without a look at what has come in. */
-void qp_push(struct qp *qp, enum care care);
+uint32_t qp_push(struct qp *qp, enum care care);
 /* All or nothing. The parts make up the frame's payload. */
 bool qp_put(struct qp *qp, const struct frame *frame, const struct parts *parts);
 

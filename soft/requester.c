@@ -165,7 +165,7 @@ static void rewind_to(struct qp *qp, const struct frame *rewind)
 	requester->resumes = true;
 }
 
-void requester_take(struct qp *qp, const struct frame *reply, const uint8_t *bytes)
+OUT_OF_LINE void requester_take(struct qp *qp, const struct frame *reply, const uint8_t *bytes)
 {
 	switch (reply->type) {
 	case FRAME_DATA:

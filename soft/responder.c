@@ -139,7 +139,7 @@ static void land(struct qp *qp, const struct frame *piece, const uint8_t *bytes)
 		finish_message(qp, piece);
 }
 
-static void do_atomic(struct qp *qp, const struct frame *request, const uint8_t *payload)
+static OUT_OF_LINE void do_atomic(struct qp *qp, const struct frame *request, const uint8_t *payload)
 {
 	uint64_t *target = (uint64_t *)(uintptr_t)request->address;
 	struct operands operands;
@@ -186,7 +186,7 @@ static bool put_reply_piece(struct qp *qp)
 	return true;
 }
 
-static void send_reply(struct qp *qp)
+static OUT_OF_LINE void send_reply(struct qp *qp)
 {
 	if (qp->state != QP_OPEN)
 		qp->responder.reply.type = 0;

@@ -7,10 +7,13 @@
 
 enum {
 	LINE = 64,
-	/* One look takes no more than this, so that other connections and the consumer get their turn. */
-	FRAMES_PER_LOOK = 32,
-	EFFORT_PER_LOOK = 256,
+	FRAMES_PER_TURN = 32,
+	/* Between messages, or the reader's prefetcher would take the lines that the writer has claimed. */
+	GAP = 1024,
 	LEAST_PIECE = 2048,
+	MOST_BYTES_CLAIMED = 16 * 1024,
+	MOST_BYTES_FETCHED = 256,
+	CELLS_CLAIMED_AHEAD = 4,
 };
 
 static uint32_t whole_lines(uint32_t size)
@@ -27,9 +30,32 @@ uint32_t ring_piece_size(uint32_t total, uint32_t offset)
 }
 
 /* Where the next payload starts. It never wraps, and both ends skip the same bytes to see to that. */
-static uint32_t bulk_start(uint32_t position, uint32_t size)
+static uint32_t bulk_start(uint32_t end_of_last, const struct frame *frame)
 {
-	return position % BULK_SIZE + size > BULK_SIZE ? (position | (BULK_SIZE - 1)) + 1 : position;
+	const uint32_t position = end_of_last + (frame->offset ? 0 : GAP);
+
+	return position % BULK_SIZE + frame->size > BULK_SIZE ? (position | (BULK_SIZE - 1)) + 1 : position;
+}
+
+/* Takes a line from the peer's cache ahead of time, so that a store to it will not wait. */
+static void claim_line(const void *line)
+{
+#ifdef __x86_64__
+	__asm__("prefetchw %0" : : "m"(*(const char *)line));
+#else
+	__builtin_prefetch(line, 1);
+#endif
+}
+
+/* The next message is likely to be as long as the last, and until it comes there is time to spare. */
+static void claim_bulk(const struct ring *ring, uint32_t size)
+{
+	const uint32_t wanted = MIN(size, MOST_BYTES_CLAIMED);
+
+	if (ring->bytes_put + GAP + wanted - ring->peer_marks.bytes > BULK_SIZE)
+		return;
+	for (uint32_t offset = 0; offset < wanted; offset += LINE)
+		claim_line(ring->bulk_out + (ring->bytes_put + GAP + offset) % BULK_SIZE);
 }
 
 static void alert_if_asked(struct qp *qp, enum alert cause)
@@ -46,14 +72,16 @@ void ring_publish(struct qp *qp, struct cell *cell, uint32_t short_size)
 	order_with_peer();
 	atomic_store_explicit(&cell->short_size, short_size, memory_order_relaxed);
 	atomic_store_explicit(&cell->stamp, stamp_before(ring->cells_put++) + CELL_COUNT, memory_order_release);
+	if (ring->cells_put + CELLS_CLAIMED_AHEAD - ring->peer_marks.cells < CELL_COUNT)
+		claim_line(&ring->out[(ring->cells_put + CELLS_CLAIMED_AHEAD) % CELL_COUNT]);
 	alert_if_asked(qp, ALERT_ON_CELL);
 }
 
-static bool put_bulk(struct qp *qp, uint32_t size, const struct parts *parts)
+static bool put_bulk(struct qp *qp, const struct frame *frame, const struct parts *parts)
 {
 	struct ring *ring = &qp->ring;
-	const uint32_t start = bulk_start(ring->bytes_put, size);
-	const uint32_t end = start + whole_lines(size);
+	const uint32_t start = bulk_start(ring->bytes_put, frame);
+	const uint32_t end = start + whole_lines(frame->size);
 
 	if (end - ring->peer_marks.bytes > BULK_SIZE)
 		return false;
@@ -77,10 +105,12 @@ bool ring_put(struct qp *qp, const struct frame *frame, const struct parts *part
 	}
 	if (size <= sizeof(cell->payload))
 		copy_from_parts(cell->payload, parts);
-	else if (!put_bulk(qp, size, parts))
+	else if (!put_bulk(qp, frame, parts))
 		return false;
 	cell->frame = *frame;
 	ring_publish(qp, cell, FRAMED);
+	if (size > sizeof(cell->payload) && frame_is_last(frame))
+		claim_bulk(&qp->ring, frame->total);
 	return true;
 }
 
@@ -93,8 +123,7 @@ static const uint8_t *decode(struct ring *ring, const struct cell *cell, struct 
 		*frame = (struct frame){ .type = FRAME_SEND, .size = short_size, .total = short_size };
 		return cell->message;
 	}
-	*frame = cell->frame;
-	atomic_signal_fence(memory_order_seq_cst); /* the compiler must not go back to the cell */
+	*frame = cell_frame(cell);
 
 	const uint32_t size = frame_payload_size(frame);
 
@@ -103,8 +132,10 @@ static const uint8_t *decode(struct ring *ring, const struct cell *cell, struct 
 	if (size <= sizeof(cell->payload))
 		return cell->payload;
 
-	const uint32_t start = bulk_start(ring->bytes_taken, size);
+	const uint32_t start = bulk_start(ring->bytes_taken, frame);
 
+	for (uint32_t offset = 0; offset < MIN(size, MOST_BYTES_FETCHED); offset += LINE)
+		__builtin_prefetch(ring->bulk_in + start % BULK_SIZE + offset);
 	ring->bytes_taken = start + whole_lines(size);
 	return ring->bulk_in + start % BULK_SIZE;
 }
@@ -131,19 +162,22 @@ static void hear_close(struct qp *qp)
 	qp_hear_close(qp, atomic_load(&qp->ring.peer->verdict));
 }
 
-void ring_receive(struct qp *qp)
+HOT_PATH OUT_OF_LINE void ring_receive(struct qp *qp)
 {
 	struct ring *ring = &qp->ring;
 	const struct responder *responder = &qp->responder;
 	const bool had_receives = responder->unclaimed != responder->vacant;
 
-	for (uint32_t count = 0; count < FRAMES_PER_LOOK && qp->effort < EFFORT_PER_LOOK && qp->state == QP_OPEN;
+	for (uint32_t count = 0; count < FRAMES_PER_TURN && qp->effort < EFFORT_PER_TURN && qp->state == QP_OPEN;
 	     count++) {
 		if (!ring_has_cell(ring)) {
 			if (unlikely(ring->hung_up))
 				hear_close(qp);
 			return;
 		}
+
+		/* The writer has claimed the next cell, and our look at it would wait. */
+		__builtin_prefetch(&ring->in[(ring->cells_taken + 1) % CELL_COUNT]);
 
 		const struct cell *cell = ring_ready_cell(ring);
 		struct frame frame;

@@ -15,6 +15,7 @@ enum {
 	BULK_SIZE = 256 * 1024,
 	MAX_RING_PIECE = 32 * 1024,
 	SHORT_SEND = 56,
+	CELL_PAYLOAD = SHORT_SEND - sizeof(struct frame),
 	FRAMED = SHORT_SEND + 1,
 	ANY_KEY = 0,
 };
@@ -27,7 +28,7 @@ struct cell {
 		uint8_t message[SHORT_SEND];
 		struct {
 			struct frame frame;
-			uint8_t payload[SHORT_SEND - sizeof(struct frame)];
+			uint8_t payload[CELL_PAYLOAD];
 		};
 	};
 };
@@ -124,6 +125,14 @@ static inline const struct cell *ring_ready_cell(const struct ring *ring)
 static inline uint32_t cell_short_size(const struct cell *cell)
 {
 	return atomic_load_explicit(&cell->short_size, memory_order_relaxed);
+}
+
+static inline struct frame cell_frame(const struct cell *cell)
+{
+	const struct frame frame = cell->frame;
+
+	atomic_signal_fence(memory_order_seq_cst); /* the compiler must not go back to the cell */
+	return frame;
 }
 
 /* Returns how many have been taken. */

@@ -56,7 +56,7 @@ static COLD bool keep_rest(struct qp *qp, const struct iovec *list, uint32_t cou
 	return true;
 }
 
-bool stream_put(struct qp *qp, const struct frame *frame, const struct parts *parts)
+OUT_OF_LINE bool stream_put(struct qp *qp, const struct frame *frame, const struct parts *parts)
 {
 	struct frame header = frame_reordered(*frame);
 	struct iovec list[1 + MAX_SEGMENTS];

@@ -108,7 +108,7 @@ static bool transmit(struct qp *qp, struct request *request)
 	return true;
 }
 
-void requester_transmit(struct qp *qp)
+HOT_PATH OUT_OF_LINE void requester_transmit(struct qp *qp)
 {
 	struct requester *requester = &qp->requester;
 

@@ -26,11 +26,12 @@ void worker_wake(const struct device *device)
 
 void worker_remind(const struct device *device, uint32_t qp_number)
 {
-	if (doorbell_ring(device->doorbell, qp_number))
+	/* Whoever has set the bit has seen to the rest. */
+	if (!doorbell_has_bit(device->doorbell, qp_number) && doorbell_ring(device->doorbell, qp_number))
 		worker_wake(device);
 }
 
-void worker_ask_for_sweep(struct device *device)
+OUT_OF_LINE void worker_ask_for_sweep(struct device *device)
 {
 	if (!atomic_exchange(&device->needs_sweep, true))
 		worker_wake(device);
