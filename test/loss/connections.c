@@ -69,7 +69,7 @@ TEST(every_connection_comes_up_carries_data_and_ends_with_no_event_given_twice)
 	start_links(hub, sides, expect_request);
 	send_when_established(hub, sides);
 	expect_messages(hub, sides);
-	await_partner();
+	await_other_guest();
 	disconnect_all(hub, sides);
 	expect_no_repeats(hub);
 	assert_empty(hub->recv_evd);

@@ -73,7 +73,7 @@ static void deliver_labels(struct links *links)
 		for (size_t link = 0; link < LINKS; link++)
 			if (!delivered[link])
 				send_label(links, link);
-		await_partner();
+		await_other_guest();
 		while (dat_evd_wait(links->hub->recv_evd, QUIET_TIME, 1, &event, &more) == DAT_SUCCESS)
 			take_label(links, &event);
 		swap_with_partner(links->heard, delivered, sizeof(delivered));

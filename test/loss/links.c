@@ -28,13 +28,13 @@ void free_endpoint_and_buffer(const struct side *side)
 
 void expect_no_repeats(const struct side *hub)
 {
-	await_partner();
+	await_other_guest();
 	pause_for(2 * (uint64_t)SECOND);
 	assert_empty(hub->cr_evd);
 	assert_empty(hub->connect_evd);
 	assert_empty(hub->request_evd);
 	assert_empty(hub->async_evd);
-	await_partner();
+	await_other_guest();
 }
 
 bool is_requester(size_t link)

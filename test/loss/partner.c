@@ -66,7 +66,7 @@ void swap_with_partner(const void *mine, void *theirs, size_t size)
 	channel_receive(channel, theirs, size);
 }
 
-void await_partner(void)
+void await_other_guest(void)
 {
 	char reply;
 

@@ -10,4 +10,4 @@ extern unsigned int own_rank;
 bool meet_partner(unsigned int rank, const char *address);
 /* Returns once the partner has called it too. */
 void swap_with_partner(const void *mine, void *theirs, size_t size);
-void await_partner(void);
+void await_other_guest(void);
