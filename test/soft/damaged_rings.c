@@ -2,6 +2,7 @@
 #include "test/soft/bare_peer.h"
 #include "test/soft/bystanders.h"
 #include "test/soft/ring_layout.h"
+#include "test/support/process.h"
 #include "test/support/suite.h"
 
 #include <inttypes.h>
@@ -61,6 +62,8 @@ static struct ring_memory *connect_and_find_ring(const struct side *client, cons
 TEST(a_ring_full_of_rubbish_ends_its_connection_at_both_ends)
 {
 	for (unsigned int seed = 0; seed < 6; seed++) {
+		set_environment("DAPL_SOFT_CROSS_MEMORY", "0"); /* or the read would pass the ring by */
+
 		const struct bystanders bystanders = gather_bystanders();
 		const struct side *client = open_side(), *server = bystanders.server;
 		struct ring_memory *ring = connect_and_find_ring(client, server);
