@@ -36,7 +36,7 @@ void transport_pool_destroy(struct pool *pool)
 
 static DAT_RETURN modify(const struct pool *pool, struct ibv_srq_attr attr, enum ibv_srq_attr_mask field)
 {
-	const int error = ibv_modify_srq(pool->verbs, &attr, field);
+	const int error = ibv_modify_srq(pool->verbs, &attr, (int)field);
 
 	if (error == EOPNOTSUPP || error == ENOSYS)
 		return not_supported();

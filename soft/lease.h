@@ -12,7 +12,8 @@
 #include "dapl/util/list.h"
 
 /* How often the thread checks on a lease. */
-#define LEASE_TICK MILLISECOND
+#define LEASE_TICK_MS 1
+#define LEASE_TICK (LEASE_TICK_MS * MILLISECOND)
 
 struct cq;
 struct device;

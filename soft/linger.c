@@ -101,11 +101,12 @@ void linger_finish_all(struct cm *cm)
 	uint64_t least_left = UINT64_MAX;
 	uint64_t deadline = 0;
 
-	for (uint32_t round = 0; !list_is_empty(&cm->lingering); round++) {
+	for (uint32_t round = 0; least_left; round++) {
 		const bool gives_up = round && clock_now() > deadline;
 		uint64_t left = 0;
 
 		for (struct list *link = cm->lingering.next, *next; link != &cm->lingering; link = next) {
+			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): one leaves the list before it is freed */
 			next = link->next;
 			if (gives_up)
 				discard(container_of(link, struct remnant, link));

@@ -97,7 +97,9 @@ bool requester_aim(struct qp *qp, const struct frame *data, struct parts *parts)
 		requester_fail_oldest(qp, DAT_DTO_ERR_BAD_RESPONSE);
 	else if (!qp_locate(qp, request->segments, data->offset, data->size, RIGHT_LOCAL_WRITE, parts))
 		requester_fail_oldest(qp, DAT_DTO_ERR_LOCAL_PROTECTION);
-	return qp->state == QP_OPEN;
+	else
+		return true;
+	return false;
 }
 
 static void finish_answered(struct qp *qp)

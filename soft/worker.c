@@ -111,7 +111,7 @@ static int keep_time(struct device *device, uint64_t *sweep_time)
 	if (*sweep_time == NEVER && device->needs_sweep)
 		*sweep_time = now + SWEEP_TIME;
 	if (device->lease.ticking)
-		return LEASE_TICK / MILLISECOND;
+		return LEASE_TICK_MS;
 	return *sweep_time == NEVER ? -1 : (int)((*sweep_time - now) / MILLISECOND + 1);
 }
 
