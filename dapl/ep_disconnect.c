@@ -50,6 +50,7 @@ void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct priv
 	progress_cancel_timer(&ia->progress, &ep->timer);
 	progress_cancel_timer(&ia->progress, &ep->keepalive);
 	ep_flush_queues(ep, device_is_flushing);
+	rmr_unbind_failed(ia);
 	if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
 		evd_await_marker(ep->requests.evd, false);
 	/* The peer may have noticed our failure, and disconnected, before we saw its completion. */

@@ -111,7 +111,9 @@ void ep_close_queues(struct ep *ep)
 bool ep_queue_is_idle(struct ep *ep, const struct work_queue *queue)
 {
 	lock_acquire(lock_of(ep, queue));
-	const bool idle = queue->head == queue->tail;
+	const uint32_t tail = queue->tail;
+	const bool idle = queue->head == tail ||
+			  (queue->head == tail + 1 && queue->slots[tail & queue->mask].operation == OPERATION_PROBE);
 	lock_release(lock_of(ep, queue));
 	return idle;
 }

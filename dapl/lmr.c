@@ -154,6 +154,7 @@ DAT_RETURN lmr_free(DAT_LMR_HANDLE lmr_handle)
 
 	if (!lmr)
 		return bad_handle(DAT_INVALID_HANDLE_LMR);
+	rmr_unbind_failed(ia);
 	if (lmr->windows)
 		return bad_state(DAT_INVALID_STATE_LMR_IN_USE);
 	lmr->is_changing = true;

@@ -14,7 +14,6 @@ struct rmr {
 	struct window *window;
 	DAT_RMR_SCOPE scope;
 	atomic_bool bind_has_failed;
-	struct task unbinding;
 
 	/* Under the index's lock. */
 	DAT_RMR_CONTEXT key;
@@ -67,14 +66,18 @@ void rmr_note_invalidation(struct ia *ia, DAT_RMR_CONTEXT key)
 	lock_release(&ia->windows.lock);
 }
 
-static void unbind_if_failed(struct task *unbinding)
+void rmr_unbind_failed(struct ia *ia)
 {
-	struct rmr *rmr = container_of(unbinding, struct rmr, unbinding);
-
-	if (!atomic_exchange(&rmr->bind_has_failed, false))
+	if (!atomic_exchange(&ia->windows.has_failed_binds, false))
 		return;
-	transport_window_unbind(rmr->window);
-	note_binding(rmr, NULL, &(struct binding){ 0 });
+	list_for_each(link, &ia->objects[OBJECT_RMR]) {
+		struct rmr *rmr = container_of(link, struct rmr, object.link);
+
+		if (!atomic_exchange(&rmr->bind_has_failed, false))
+			continue;
+		transport_window_unbind(rmr->window);
+		note_binding(rmr, NULL, &(struct binding){ 0 });
+	}
 }
 
 void rmr_note_failed_bind(struct handle *rmr_handle)
@@ -84,7 +87,7 @@ void rmr_note_failed_bind(struct handle *rmr_handle)
 		struct rmr *rmr = (struct rmr *)rmr_handle->object;
 
 		rmr->bind_has_failed = true;
-		progress_defer(&rmr->object.ia->progress, &rmr->unbinding);
+		rmr->object.ia->windows.has_failed_binds = true;
 	}
 	lock_release(&rmr_handle->lock);
 }
@@ -126,7 +129,6 @@ static DAT_RETURN create(DAT_PZ_HANDLE pz_handle, DAT_RMR_SCOPE scope, DAT_RMR_H
 		return out_of(DAT_RESOURCE_MEMORY_REGION);
 	rmr->pz = (struct pz *)object_of(pz_handle);
 	rmr->scope = scope;
-	task_init(&rmr->unbinding, unbind_if_failed);
 
 	const DAT_RETURN ret = transport_window_create(rmr->pz->domain, scope == DAT_RMR_SCOPE_EP, &rmr->window);
 
@@ -159,6 +161,7 @@ DAT_RETURN rmr_query(DAT_RMR_HANDLE rmr_handle, DAT_RMR_PARAM_MASK mask, DAT_RMR
 
 	const struct rmr *rmr = (struct rmr *)object_of(rmr_handle);
 
+	rmr_unbind_failed(ia);
 	param->ia_handle = ia_consumer_handle(ia);
 	param->pz_handle = rmr->pz->object.handle;
 	param->rmr_scope = rmr->scope;
@@ -236,7 +239,7 @@ DAT_RETURN rmr_bind(DAT_RMR_HANDLE rmr_handle, DAT_LMR_HANDLE lmr_handle, const 
 	}
 	if (ret != DAT_SUCCESS)
 		return ret;
-	unbind_if_failed(&rmr->unbinding);
+	rmr_unbind_failed(ia);
 	binding.replaces_another = is_still_bound(rmr, ep);
 	ret = ep_post_under_mutex(
 		ep, &(struct work){ .operation = OPERATION_BIND, .flags = flags, .binding = &binding }, cookie);
@@ -254,7 +257,6 @@ void rmr_destroy(struct object *object)
 	struct rmr *rmr = (struct rmr *)object;
 
 	handle_revoke(object->handle, OBJECT_RMR);
-	progress_cancel_task(&object->ia->progress, &rmr->unbinding);
 	transport_window_destroy(rmr->window);
 	note_binding(rmr, NULL, &(struct binding){ 0 });
 	rmr->pz->users--;

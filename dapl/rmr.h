@@ -8,12 +8,15 @@
 struct window_index {
 	struct lock lock;
 	struct tree by_key;
+	atomic_bool has_failed_binds;
 };
 
 /* A peer's send has unbound the window with that key. May be called under an EVD's lock. */
 void rmr_note_invalidation(struct ia *ia, DAT_RMR_CONTEXT key);
 /* Nobody knows what such a window is bound to, so it will be unbound. May be called under an EVD's lock. */
 void rmr_note_failed_bind(struct handle *rmr_handle);
+/* Does that. Under the adapter's mutex: when a connection ends, and before a binding is looked at. */
+void rmr_unbind_failed(struct ia *ia);
 /* The local name of memory that is named as a peer would. Under the adapter's mutex. */
 bool rmr_translate(struct ia *ia, const DAT_RMR_TRIPLET *remote, DAT_LMR_TRIPLET *local);
 void rmr_destroy(struct object *object);

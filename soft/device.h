@@ -39,6 +39,7 @@ struct device {
 	int bell;
 
 	atomic_bool needs_sweep;
+	atomic_bool is_reminded; /* the thread has been woken for the doorbell, and has not yet answered it */
 	struct key_store keys;
 
 	/* Under the adapter's mutex. */
@@ -71,7 +72,7 @@ void worker_stop(struct device *device);
 /* These three may be called under any lock. */
 void worker_wake(const struct device *device);
 /* Has the QP of that number advanced soon, by a poller or by the thread. */
-void worker_remind(const struct device *device, uint32_t qp_number);
+void worker_remind(struct device *device, uint32_t qp_number);
 /* Has the buffers of idle connections given back. */
 void worker_ask_for_sweep(struct device *device);
 

@@ -26,11 +26,6 @@ static inline bool doorbell_ring(struct doorbell *doorbell, uint32_t qp_number)
 	return !atomic_load(&doorbell->polled);
 }
 
-static inline bool doorbell_has_bit(const struct doorbell *doorbell, uint32_t qp_number)
-{
-	return atomic_load(&doorbell->words[qp_number % BUCKETS / 64]) >> qp_number % 64 & 1;
-}
-
 static inline bool doorbell_has_rung(const struct doorbell *doorbell)
 {
 	return atomic_load_explicit(&doorbell->summary, memory_order_relaxed) != 0;

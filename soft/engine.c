@@ -84,8 +84,13 @@ static void watch_socket(struct qp *qp)
 
 static void send_what_is_due(struct qp *qp)
 {
-	if (unlikely(responder_is_behind(&qp->responder)))
+	if (unlikely(responder_is_behind(&qp->responder))) {
+		/* They take turns, for either could fill the channel for ever. */
+		qp->requests_go_first = !qp->requests_go_first;
+		if (qp->requests_go_first)
+			requester_advance(qp);
 		responder_catch_up(qp);
+	}
 	if (qp->requester.oldest != qp->requester.vacant)
 		requester_advance(qp);
 }

@@ -175,6 +175,8 @@ OUT_OF_LINE void lease_tend(struct cq *cq)
 		if (!lease->held && spinning && now >= lease->barred_until)
 			begin(device);
 		cq->effort += visit_hot(device, cq, now) + cold_serve_streams(device);
+		if (doorbell_has_rung(device->doorbell)) /* a poller that always finds completions has not looked */
+			cq->effort += cold_answer_doorbell(device);
 		lease->effort = MIN(lease->effort + cq->effort, WORTHWHILE_EFFORT);
 		if (lease->held && !device->cold_streams)
 			cq->polls_to_tend = POLLS_BETWEEN_TENDS;

@@ -72,7 +72,8 @@ struct qp {
 	int socket;    /* a connection's is its manager's */
 	uint16_t port; /* of a datagram QP */
 	uint32_t epoll_events;
-	uint32_t effort;     /* of the present advance: frames, and bytes copied */
+	uint32_t effort; /* of the present advance: frames, and bytes copied */
+	bool requests_go_first;
 	uint8_t sweeps_left; /* until its buffers are given back; 0 if it has none */
 	enum fate fate;
 	enum verdict verdict;

@@ -24,10 +24,9 @@ void worker_wake(const struct device *device)
 	syscall(SYS_write, device->bell, &one, sizeof(one));
 }
 
-void worker_remind(const struct device *device, uint32_t qp_number)
+void worker_remind(struct device *device, uint32_t qp_number)
 {
-	/* Whoever has set the bit has seen to the rest. */
-	if (!doorbell_has_bit(device->doorbell, qp_number) && doorbell_ring(device->doorbell, qp_number))
+	if (doorbell_ring(device->doorbell, qp_number) && !atomic_exchange(&device->is_reminded, true))
 		worker_wake(device);
 }
 
@@ -93,8 +92,10 @@ static void serve(struct device *device, const struct epoll_event *events, int c
 	if (streams_may_be_ready)
 		cold_serve_streams(device);
 	/* Last, since a ring whose byte has just been read is known only by its bit. */
-	if (count > 0)
+	if (count > 0) {
+		device->is_reminded = false;
 		cold_answer_doorbell(device);
+	}
 }
 
 /* Does what is due, and returns the milliseconds until more is, or -1. */

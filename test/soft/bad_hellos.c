@@ -6,6 +6,12 @@
 #include "test/support/process.h"
 #include "test/support/suite.h"
 
+#include <sys/resource.h>
+
+enum {
+	MOST_STRANGERS = 4096
+};
+
 TEST(a_client_of_another_protocol_is_dropped_at_its_first_bytes)
 {
 	const struct bystanders bystanders = gather_bystanders();
@@ -61,6 +67,30 @@ TEST(silent_and_stalled_clients_hold_up_nobody_and_are_dropped_in_time)
 	assert_bystanders_are_well(&bystanders);
 	for (size_t i = 0; i < COUNT_OF(sockets); i++)
 		expect_hang_up(sockets[i]);
+	assert_bystanders_are_well(&bystanders);
+}
+
+TEST(the_oldest_silent_client_makes_room_once_there_are_4096)
+{
+	const rlim_t needed = 2 * MOST_STRANGERS + 1024;
+	struct rlimit limit;
+
+	require(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+	if (limit.rlim_max < needed)
+		skip();
+	limit.rlim_cur = limit.rlim_cur < needed ? needed : limit.rlim_cur;
+	require(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+	set_environment("DAPL_SOFT_TIMEOUT_MS", "600000");
+
+	const struct bystanders bystanders = gather_bystanders();
+	const int oldest = dial(bystanders.server);
+	const int second = dial(bystanders.server);
+
+	for (int count = 2; count <= MOST_STRANGERS; count++)
+		dial(bystanders.server);
+	expect_hang_up(oldest);
+	put_hello(second, hello_of(REQUEST));
+	assert_ok(dat_cr_reject(expect_request(bystanders.server), 0, NULL));
 	assert_bystanders_are_well(&bystanders);
 }
 
