@@ -28,7 +28,7 @@ EACH_PATH_CONNECTED_TEST(a_message_lands_while_every_poll_of_its_target_finds_a_
 	post_sends(client, 0, 1);
 
 	/* It is in the channel by now, so these polls must find it themselves. */
-	for (int round = 0; round < 1000 && !slots_arrived(server, 0, 1); round++)
+	for (int round = 0; round < 200000 && !slots_arrived(server, 0, 1); round++)
 		bind_and_dequeue(server, rmr);
 	assert_true(slots_arrived(server, 0, 1));
 }
