@@ -32,6 +32,14 @@ struct server {
 	struct region buffers[BUFFERS];
 };
 
+/* An endpoint's context. */
+struct client {
+	struct region lent;
+	/* A message can arrive before its connection is established at this end, when no echo can be posted yet. */
+	struct region *early_buffer;
+	DAT_SEG_LENGTH early_length;
+};
+
 /* A buffer's cookie is its address. It goes round: receive, echo, and back to the pool. */
 static void offer_buffer(const struct server *server, struct region *buffer)
 {
@@ -63,24 +71,24 @@ static void server_open(struct server *server, char *provider, DAT_CONN_QUAL qua
 	check(dat_psp_create(server->ia, qualifier, server->evd, DAT_PSP_CONSUMER_FLAG, &psp), "dat_psp_create");
 }
 
-/* Each client gets an endpoint and some memory, which the endpoint's context leads back to. */
+/* Each client gets an endpoint and some memory. */
 static void on_request(const struct server *server, DAT_CR_HANDLE request)
 {
 	if (!is_example_client(request)) {
 		check(dat_cr_reject(request, 0, NULL), "dat_cr_reject");
 		return;
 	}
-	struct region *lent = malloc(sizeof(*lent));
-	if (!lent)
+	struct client *client = calloc(1, sizeof(*client));
+	if (!client)
 		fail("out of memory");
-	*lent = region_create(server->ia, server->pz, DATA_SIZE, DAT_MEM_PRIV_ALL_FLAG);
+	client->lent = region_create(server->ia, server->pz, DATA_SIZE, DAT_MEM_PRIV_ALL_FLAG);
 
 	DAT_EP_HANDLE ep;
 	check(dat_ep_create_with_srq(server->ia, server->pz, server->evd, server->evd, server->evd, server->srq, NULL,
 				     &ep),
 	      "dat_ep_create_with_srq");
-	check(dat_set_consumer_context(ep, (DAT_CONTEXT){ .as_ptr = lent }), "dat_set_consumer_context");
-	accept_and_lend(request, ep, lent);
+	check(dat_set_consumer_context(ep, (DAT_CONTEXT){ .as_ptr = client }), "dat_set_consumer_context");
+	accept_and_lend(request, ep, &client->lent);
 }
 
 /* A peer's write with immediate data takes a receive too, and comes as an extension's event. */
@@ -89,30 +97,56 @@ static bool is_completion(const DAT_EVENT *event)
 	return event->event_number == DAT_DTO_COMPLETION_EVENT || (int)event->event_number == DAT_IB_DTO_EVENT;
 }
 
-static void on_completion(const struct server *server, const DAT_DTO_COMPLETION_EVENT_DATA *completion)
-{
-	struct region *buffer = completion->user_cookie.as_ptr;
-	if (completion->status == DAT_DTO_SUCCESS && completion->operation == DAT_DTO_RECEIVE) {
-		DAT_LMR_TRIPLET message = buffer->local;
-		message.segment_length = completion->transfered_length;
-		/* The post fails if that client is on its way out, which is no reason to stop serving the others. */
-		if (dat_ep_post_send(completion->ep_handle, 1, &message, completion->user_cookie,
-				     DAT_COMPLETION_DEFAULT_FLAG) == DAT_SUCCESS)
-			return;
-	}
-	offer_buffer(server, buffer);
-}
-
-static void on_connection_end(DAT_EP_HANDLE ep)
+static struct client *client_of(DAT_EP_HANDLE ep)
 {
 	DAT_CONTEXT context;
 	check(dat_get_consumer_context(ep, &context), "dat_get_consumer_context");
-	check(dat_ep_free(ep), "dat_ep_free");
+	return context.as_ptr;
+}
 
-	struct region *lent = context.as_ptr;
-	printf("a client has gone, and left \"%.*s\"\n", DATA_SIZE, lent->bytes);
-	region_free(lent);
-	free(lent);
+/* A client that sends more than it may loses that message, and the others are still served. */
+static void echo(const struct server *server, DAT_EP_HANDLE ep, struct region *buffer, DAT_SEG_LENGTH length)
+{
+	struct client *client = client_of(ep);
+	DAT_LMR_TRIPLET message = buffer->local;
+	message.segment_length = length;
+	DAT_RETURN status =
+		dat_ep_post_send(ep, 1, &message, (DAT_DTO_COOKIE){ .as_ptr = buffer }, DAT_COMPLETION_DEFAULT_FLAG);
+	if (DAT_GET_TYPE(status) == DAT_INVALID_STATE && !client->early_buffer) {
+		client->early_buffer = buffer;
+		client->early_length = length;
+	} else if (status != DAT_SUCCESS) {
+		offer_buffer(server, buffer);
+	}
+}
+
+static void on_completion(const struct server *server, const DAT_DTO_COMPLETION_EVENT_DATA *completion)
+{
+	struct region *buffer = completion->user_cookie.as_ptr;
+	if (completion->status == DAT_DTO_SUCCESS && completion->operation == DAT_DTO_RECEIVE)
+		echo(server, completion->ep_handle, buffer, completion->transfered_length);
+	else
+		offer_buffer(server, buffer);
+}
+
+static void on_established(const struct server *server, DAT_EP_HANDLE ep)
+{
+	struct client *client = client_of(ep);
+	struct region *buffer = client->early_buffer;
+	client->early_buffer = NULL;
+	if (buffer)
+		echo(server, ep, buffer, client->early_length);
+}
+
+static void on_connection_end(const struct server *server, DAT_EP_HANDLE ep)
+{
+	struct client *client = client_of(ep);
+	check(dat_ep_free(ep), "dat_ep_free");
+	if (client->early_buffer)
+		offer_buffer(server, client->early_buffer);
+	printf("a client has gone, and left \"%.*s\"\n", DATA_SIZE, client->lent.bytes);
+	region_free(&client->lent);
+	free(client);
 }
 
 /* The descriptor stays readable until each EVD has been found empty. */
@@ -124,8 +158,10 @@ static void take_events(const struct server *server)
 			on_request(server, event.event_data.cr_arrival_event_data.cr_handle);
 		else if (is_completion(&event))
 			on_completion(server, &event.event_data.dto_completion_event_data);
-		else if (event.event_number != DAT_CONNECTION_EVENT_ESTABLISHED)
-			on_connection_end(event.event_data.connect_event_data.ep_handle);
+		else if (event.event_number == DAT_CONNECTION_EVENT_ESTABLISHED)
+			on_established(server, event.event_data.connect_event_data.ep_handle);
+		else
+			on_connection_end(server, event.event_data.connect_event_data.ep_handle);
 	}
 	/* EP_BROKEN follows the end of each connection on a shared queue, and is no error. */
 	while (dat_evd_dequeue(server->async_evd, &event) == DAT_SUCCESS)
