@@ -19,6 +19,7 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 		return out_of(DAT_RESOURCE_MEMORY);
 	*made = (struct cm){ .device = device, .progress = progress };
 	list_init(&made->lingering);
+	list_init(&made->unconfirmed);
 	*cm = made;
 	return DAT_SUCCESS;
 }
@@ -33,7 +34,9 @@ static void report_end(struct soft_connection *connection)
 {
 	struct qp *qp = connection->qp;
 
-	qp_detach(qp); /* first, so that the peer pulls from no buffer that the consumer has got back */
+	/* Each connection has its own socket, but programs expect a peer's steps in the order that it took them. */
+	listen_catch_up(connection->cm);
+	qp_detach(qp); /* before the flush, so that the peer pulls from no buffer that the consumer has got back */
 	if (qp->fate == FATE_VIOLATED)
 		ep_report_failure(qp->ep);
 	else
@@ -103,6 +106,7 @@ struct soft_connection *connection_new(struct cm *cm, enum stage stage)
 		.timer.expired = on_timer,
 		.passed_fds = { -1, -1, -1 },
 	};
+	list_init(&connection->unconfirmed_link);
 	task_init(&connection->on_end, on_end);
 	return connection;
 }
@@ -123,6 +127,7 @@ void connection_hang_up(struct soft_connection *connection)
 void connection_free(struct soft_connection *connection)
 {
 	doorway_forget(&connection->stranger);
+	list_remove(&connection->unconfirmed_link);
 	progress_cancel_timer(connection->cm->progress, &connection->timer);
 	progress_cancel_task(connection->cm->progress, &connection->on_end);
 	connection_hang_up(connection);
@@ -196,6 +201,7 @@ void connection_establish(struct soft_connection *connection, struct private_dat
 {
 	progress_cancel_timer(connection->cm->progress, &connection->timer);
 	progress_unwatch(connection->cm->progress, &connection->socket);
+	list_remove(&connection->unconfirmed_link);
 	if (!connection->core.datagrams && !start_qp(connection)) {
 		connection_report_end(&connection->core, END_FAILED, NO_PRIVATE_DATA);
 		return;

@@ -13,6 +13,7 @@ struct cm {
 	struct device *device;
 	struct progress *progress;
 	struct list lingering;
+	struct list unconfirmed; /* connections that we have accepted */
 };
 
 enum stage {
@@ -43,6 +44,7 @@ struct soft_connection {
 	bool is_local; /* the socket is a Unix one */
 	struct timer timer;
 	struct stranger stranger;
+	struct list unconfirmed_link;
 	struct qp *qp;
 	struct ring ring; /* until the QP takes it over */
 	struct task on_end;
@@ -97,6 +99,8 @@ void connect_on_answer(struct soft_connection *connection);
 void connect_dial_again(struct soft_connection *connection);
 void listen_on_request(struct soft_connection *connection);
 void listen_on_confirmation(struct soft_connection *connection);
+/* Takes every confirmation that has arrived. */
+void listen_catch_up(struct cm *cm);
 
 /* linger.c: closing a TCP socket without losing what is still on its way. */
 

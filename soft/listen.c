@@ -130,6 +130,7 @@ bool cm_accept(struct connection *request, const struct connection_terms *terms)
 
 	connection->qp = terms->qp;
 	connection->stage = STAGE_AWAITING_CONFIRMATION;
+	list_append(&connection->cm->unconfirmed, &connection->unconfirmed_link);
 	if (connection->ring.memory)
 		ring_introduce(&connection->ring, terms->qp);
 	progress_start_timer(connection->cm->progress, &connection->timer, connection->cm->device->patience);
@@ -155,4 +156,12 @@ void listen_on_confirmation(struct soft_connection *connection)
 		connection_establish(connection, NO_PRIVATE_DATA);
 	else if (hearing != HEARD_TOO_LITTLE)
 		connection_report_end(&connection->core, END_FAILED, NO_PRIVATE_DATA);
+}
+
+void listen_catch_up(struct cm *cm)
+{
+	for (struct list *link = cm->unconfirmed.next, *next; link != &cm->unconfirmed; link = next) {
+		next = link->next;
+		listen_on_confirmation(container_of(link, struct soft_connection, unconfirmed_link));
+	}
 }
