@@ -21,7 +21,7 @@ TEST(a_fatal_device_error_is_reported_and_another_ports_trouble_is_not)
 
 	inject_event((struct ibv_async_event){ .event_type = IBV_EVENT_PORT_ERR, .element.port_num = 2 });
 	inject_event((struct ibv_async_event){ .event_type = IBV_EVENT_PORT_ACTIVE, .element.port_num = 1 });
-	inject_event((struct ibv_async_event){ .event_type = IBV_EVENT_SRQ_LIMIT_REACHED });
+	inject_event((struct ibv_async_event){ .event_type = IBV_EVENT_SRQ_ERR });
 	inject_event((struct ibv_async_event){ .event_type = IBV_EVENT_DEVICE_FATAL });
 	expect_async(side, DAT_ASYNC_ERROR_IA_CATASTROPHIC, side->ia, DAT_IA_CATASTROPHIC_ERROR);
 	assert_empty(side->async_evd);
