@@ -9,4 +9,9 @@ check:
 		$(addprefix $(THREAD_SANITIZED_BUILD)/,lib/$(notdir $(SOFT)) test/conformance test/soft test/model)
 	@test/run $(BUILD) $(SANITIZED_BUILD) $(THREAD_SANITIZED_BUILD)
 
-.PHONY: check
+check-mixed:
+	test/tools/install-packages build guest test
+	$(MAKE) test-programs
+	@test/run --mixed $(BUILD)
+
+.PHONY: check check-mixed
