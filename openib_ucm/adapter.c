@@ -86,6 +86,8 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 	/* So that a process which gets an earlier one's QP numbers does not repeat its ids too. */
 	made->last_id = (uint32_t)(clock_now() / MICROSECOND % 0x8000);
 	read_settings(made, device);
+	past_init(&made->past, progress, made->time_wait);
+	past_init(&made->past_exchanges, progress, made->long_time_wait);
 
 	const DAT_RETURN ret = service_open(&made->service);
 
@@ -133,6 +135,8 @@ void cm_close(struct cm *cm)
 		next = link->next;
 		ucm_connection_free(container_of(link, struct ucm_connection, link));
 	}
+	past_destroy(&cm->past);
+	past_destroy(&cm->past_exchanges);
 	routes_settle(&cm->routes);
 	service_stop(&cm->service);
 	routes_destroy(&cm->routes);

@@ -47,6 +47,7 @@ void ucm_on_accept(struct ucm_connection *connection, const struct message *answ
 {
 	struct message *own = &connection->outgoing;
 
+	connection->origin = origin_of(answer);
 	own->receiver_id = answer->sender_id;
 	own->destination = answer->source;
 	if (handshake_connect(&connection->handshake, &connection->core, answer, &answer->source.gid, own))

@@ -22,15 +22,8 @@ static int by_id(const void *left, const void *right)
 
 static int by_request(const void *left, const void *right)
 {
-	const struct message *one = &((const struct ucm_connection *)left)->request;
-	const struct message *other = &((const struct ucm_connection *)right)->request;
-	const uint32_t ones[] = { one->source_port, one->destination_port, one->sender_service_qp,
-				  one->source.qp_number, one->source.lid };
-	const uint32_t others[] = { other->source_port, other->destination_port, other->sender_service_qp,
-				    other->source.qp_number, other->source.lid };
-	const int order = memcmp(ones, others, sizeof(ones));
-
-	return order ? order : memcmp(&one->source.gid, &other->source.gid, sizeof(one->source.gid));
+	return origin_compare(&((const struct ucm_connection *)left)->origin,
+			      &((const struct ucm_connection *)right)->origin);
 }
 
 struct ucm_connection *ucm_find_by_id(const struct cm *cm, uint32_t id)
@@ -45,7 +38,7 @@ struct ucm_connection *ucm_find_by_request(const struct cm *cm, const struct mes
 {
 	struct ucm_connection key;
 
-	key.request = *message;
+	key.origin = origin_of(message);
 	return tree_find(&cm->by_request, &key, by_request);
 }
 
@@ -127,10 +120,17 @@ static void repeat(struct ucm_connection *connection)
 
 void ucm_enter_time_wait(struct ucm_connection *connection)
 {
-	const struct cm *cm = connection->cm;
-	/* Nothing acknowledges a reject, or the last message of an exchange. */
-	const bool unacknowledged = connection->requested ? connection->was_connected && connection->core.datagrams
-							  : message_is_reject(&connection->outgoing);
+	struct cm *cm = connection->cm;
+
+	if (connection->was_connected) {
+		past_add(connection->requested && connection->core.datagrams ? &cm->past_exchanges : &cm->past,
+			 &connection->origin);
+		ucm_connection_free(connection);
+		return;
+	}
+
+	/* Nothing acknowledges a reject. */
+	const bool unacknowledged = !connection->requested && message_is_reject(&connection->outgoing);
 
 	connection->stage = UCM_TIME_WAIT;
 	connection->ended_at = clock_now();
@@ -174,7 +174,7 @@ void ucm_establish(struct ucm_connection *connection, struct private_data data)
 
 void ucm_report_end(struct ucm_connection *connection, enum connection_end end, struct private_data data)
 {
-	ucm_enter_time_wait(connection);
+	connection->stage = UCM_TIME_WAIT; /* so that its release tells the peer nothing */
 	connection_report_end(&connection->core, end, data);
 }
 
@@ -185,14 +185,12 @@ void cm_release(struct connection *released)
 	/* After an accept the requester may be connected, though it has not said so yet. */
 	const bool peer_may_be_connected = connection->stage == UCM_CONNECTED || connection->stage == UCM_ACCEPTING;
 
-	if (connection->stage == UCM_TIME_WAIT)
-		return;
 	if (peer_may_be_connected && !released->datagrams) {
 		message_set_data(&connection->outgoing, NO_PRIVATE_DATA);
 		ucm_send_until_answered(connection, UCM_DISCONNECTING, MESSAGE_DREQ, schedule);
 		if (!schedule->repeats)
 			ucm_enter_time_wait(connection);
-	} else if (connection->stage == UCM_CONNECTED) {
+	} else if (connection->stage == UCM_CONNECTED || connection->stage == UCM_TIME_WAIT) {
 		ucm_enter_time_wait(connection);
 	} else {
 		ucm_refuse(connection, MESSAGE_REJ_CM, NO_PRIVATE_DATA);
@@ -210,6 +208,7 @@ struct ucm_connection *ucm_connection_new(struct cm *cm, const struct message *r
 	connection->timer.expired = on_timer;
 	list_append(&cm->connections, &connection->link);
 	if (request) {
+		connection->origin = origin_of(request);
 		connection->request = *request;
 		connection->outgoing = ucm_reply_to(request, MESSAGE_REP);
 	}

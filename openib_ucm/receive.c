@@ -13,25 +13,27 @@ static void on_repeated_request(struct ucm_connection *connection)
 		ucm_send_again(connection);
 	else if (connection->stage == UCM_UNANSWERED && (connection->request.features_offered & FEATURE_WAIT))
 		ucm_send_once(connection, MESSAGE_WAIT);
-	else if (connection->stage == UCM_TIME_WAIT && !connection->was_connected)
+	else if (connection->stage == UCM_TIME_WAIT)
 		ucm_send_once(connection, MESSAGE_REJ_CM);
 }
 
 /* A first send, long after the end, is from a new process that has been given the old one's numbers. */
-static bool is_successor(const struct ucm_connection *connection, const struct message *request)
+static bool is_successor(const struct message *request, uint64_t ended_at)
 {
-	return connection->stage == UCM_TIME_WAIT && request->repeat == 0 &&
-	       clock_now() - connection->ended_at > LONGEST_DELAY;
+	return request->repeat == 0 && clock_now() - ended_at > LONGEST_DELAY;
 }
 
 static void on_request(struct cm *cm, const struct message *request)
 {
 	struct ucm_connection *connection = ucm_find_by_request(cm, request);
+	const struct past_connection *ended = connection ? NULL : past_find(&cm->past, request);
 
-	if (connection && !is_successor(connection, request)) {
+	if (connection && !(connection->stage == UCM_TIME_WAIT && is_successor(request, connection->ended_at))) {
 		on_repeated_request(connection);
 		return;
 	}
+	if (ended && !is_successor(request, ended->ended_at))
+		return;
 	if (connection)
 		ucm_connection_free(connection);
 	if (handshake_is_sound(request))
@@ -116,6 +118,22 @@ static void dispatch(struct ucm_connection *connection, const struct message *me
 	}
 }
 
+/* The sender of these two would go on repeating them. */
+static void on_stray(struct cm *cm, const struct message *message)
+{
+	enum message_operation answer = MESSAGE_DREP;
+
+	if (message->operation == MESSAGE_REP)
+		answer = past_find(&cm->past, message) || past_find(&cm->past_exchanges, message) ? MESSAGE_RTU
+												  : MESSAGE_REJ_CM;
+	else if (message->operation != MESSAGE_DREQ)
+		return;
+
+	const struct message reply = ucm_reply_to(message, answer);
+
+	routes_send(&cm->routes, &message->source, &reply);
+}
+
 void ucm_on_message(struct service *service, const struct message *message)
 {
 	struct cm *cm = container_of(service, struct cm, service);
@@ -131,13 +149,8 @@ void ucm_on_message(struct service *service, const struct message *message)
 
 	struct ucm_connection *connection = find(cm, message);
 
-	if (connection) {
+	if (connection)
 		dispatch(connection, message);
-	} else if (message->operation == MESSAGE_REP || message->operation == MESSAGE_DREQ) {
-		/* Its sender would go on repeating it. */
-		const struct message reply =
-			ucm_reply_to(message, message->operation == MESSAGE_REP ? MESSAGE_REJ_CM : MESSAGE_DREP);
-
-		routes_send(&cm->routes, &message->source, &reply);
-	}
+	else
+		on_stray(cm, message);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "openib_common/handshake.h"
+#include "openib_ucm/past.h"
 #include "openib_ucm/routes.h"
 
 /* How often a message is sent until it is answered. The wait doubles from the second repeat on. */
@@ -27,6 +28,8 @@ struct cm {
 	struct tree by_id;
 	struct tree by_request; /* the acceptor's connections */
 	uint32_t last_id;
+	struct past past;
+	struct past past_exchanges; /* those that this end requested, whose RTU nothing acknowledges */
 };
 
 enum ucm_stage {
@@ -36,7 +39,7 @@ enum ucm_stage {
 	UCM_CONNECTED,
 	/* The core has released it, or is about to. */
 	UCM_DISCONNECTING,
-	UCM_TIME_WAIT,
+	UCM_TIME_WAIT, /* of one that was never established; the others go to the past */
 };
 
 struct ucm_connection {
@@ -48,6 +51,7 @@ struct ucm_connection {
 	bool was_connected; /* so a repeated accept is confirmed, whatever has happened since */
 	struct handshake handshake;
 	struct fabric_address peer; /* the port that messages go to */
+	struct origin origin;	    /* of the peer's request or accept */
 	struct message request;	    /* an acceptor's: the one that began it */
 	struct message outgoing;    /* the last that was sent to be answered, or the reject. Its sender id is ours */
 
@@ -88,6 +92,7 @@ void ucm_send_until_answered(struct ucm_connection *connection, enum ucm_stage s
 			     const struct schedule *schedule);
 /* The peer is alive: the count of repeats starts over. */
 void ucm_keep_waiting(struct ucm_connection *connection);
+/* The core must have released it. It may be freed. */
 void ucm_enter_time_wait(struct ucm_connection *connection);
 /* Sends a reject, and remembers it for the peer's repeats. */
 void ucm_refuse(struct ucm_connection *connection, enum message_operation operation, struct private_data data);

@@ -113,8 +113,17 @@ UCM_TEST(a_repeated_reply_gets_its_rtu_while_disconnecting_and_in_time_wait)
 	peer = disconnected(connected_acceptor(open_patient_side()));
 	assert_ok(dat_ep_free(peer->side->ep));
 	tell(peer, repeated(from_peer(peer, REP), 1));
-	hear(peer, RTU);
+	assert_message(hear(peer, RTU), from_side(peer, RTU));
 	assert_over(peer);
+}
+
+UCM_TEST(a_reply_from_another_connection_is_refused_in_time_wait_too)
+{
+	struct ud_peer twin = *disconnected(connected_acceptor(open_patient_side()));
+
+	twin.self.id++;
+	tell(&twin, from_peer(&twin, REP));
+	hear(&twin, REJ_CM);
 }
 
 UCM_TEST(a_late_request_makes_no_event_in_time_wait_even_after_the_endpoint_is_freed)
@@ -153,4 +162,17 @@ UCM_TEST(seconds_into_time_wait_a_first_send_is_a_new_request_and_a_repeat_is_no
 	pause_for(2100 * (uint64_t)MILLISECOND);
 	assert_false(is_a_new_request(peer, 1));
 	assert_true(is_a_new_request(peer, 0));
+}
+
+UCM_TEST(a_successor_has_a_time_wait_of_its_own)
+{
+	struct ud_peer *peer = disconnected(connected_requester(open_patient_side()));
+
+	pause_for(2100 * (uint64_t)MILLISECOND);
+	renew_ep(peer->side, NULL);
+	peer->other.id = 0;
+	be_accepted(peer);
+	tell(peer, from_peer(peer, RTU));
+	expect_connection_event(peer->side, ESTABLISHED);
+	assert_false(is_a_new_request(disconnected(peer), 0));
 }

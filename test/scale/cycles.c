@@ -83,9 +83,6 @@ static void sleep_once_on_each_evd(const struct side *side)
 
 TEST(connecting_and_closing)
 {
-	/* ucm remembers an ended connection, by default for longer than the whole test. */
-	set_environment("DAPL_UCM_WAIT_TIME", "500");
-
 	struct side *client = open_side(), *server = open_listening_side();
 
 	sleep_once_on_each_evd(client);
