@@ -2,11 +2,14 @@
 #include "test/soft/path.h"
 #include "test/support/window.h"
 
+#include <unistd.h>
+
 enum {
 	STREAMED_SIZE = 1 << 20,
 	STREAM_DEPTH = 12, /* more bytes than the window and the sockets hold */
 	MOST_STREAMED = 500,
 	STREAM_COOKIE = 100,
+	SOCKET_BUFFER_SIZE = 16 * 1024,
 };
 
 /* A bind completes in its post, so each dequeue finds an event and no poll is ever empty. */
@@ -33,6 +36,20 @@ EACH_PATH_CONNECTED_TEST(a_message_lands_while_every_poll_of_its_target_finds_a_
 	assert_true(slots_arrived(server, 0, 1));
 }
 
+/* As on a slow network, a socket then never takes a whole frame. */
+static void narrow_every_socket(void)
+{
+	const int size = SOCKET_BUFFER_SIZE;
+
+	for (int descriptor = 0; descriptor < FD_SETSIZE; descriptor++) {
+		int protocol = 0;
+
+		getsockopt(descriptor, SOL_SOCKET, SO_PROTOCOL, &protocol, &(socklen_t){ sizeof(protocol) });
+		if (protocol == IPPROTO_TCP && descriptor > STDERR_FILENO)
+			require(setsockopt(descriptor, SOL_SOCKET, SO_SNDBUF, &size, sizeof(size)) == 0);
+	}
+}
+
 typedef DAT_RETURN post_call(DAT_EP_HANDLE ep, DAT_COUNT count, DAT_LMR_TRIPLET *local, DAT_DTO_COOKIE cookie,
 			     const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags);
 
@@ -45,6 +62,7 @@ static void assert_write_gets_through(const struct side *streamer, const struct 
 	const DAT_RMR_TRIPLET remote = remote_segment(&far, 0, STREAMED_SIZE);
 	DAT_EVENT event;
 
+	narrow_every_socket();
 	for (int posted = 0; posted < STREAM_DEPTH; posted++)
 		assert_ok(post(streamer->ep, 1, &local, cookie_of(STREAM_COOKIE), &remote, NO_FLAGS));
 	expect_success(streamer->request_evd, STREAM_COOKIE);
