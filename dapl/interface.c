@@ -24,6 +24,9 @@ union address address_copy(const struct sockaddr *address)
 	memset(&copy, 0, sizeof(copy));
 	memcpy(&copy, address,
 	       address->sa_family == AF_INET6 ? sizeof(copy.v6) : offsetof(struct sockaddr_in, sin_zero));
+	/* DAPL 2.1.10 took every address for IPv4, so its programs may leave the family out. */
+	if (copy.any.sa_family == AF_UNSPEC)
+		copy.any.sa_family = AF_INET;
 	return copy;
 }
 

@@ -39,5 +39,5 @@ union address address_with_port(union address address, uint16_t port);
 /* DAPL 2.1.10's port for a qualifier above 65,535, which cma's wire fixes. */
 uint16_t port_for_large_qualifier(DAT_CONN_QUAL qualifier);
 
-/* Copies as much of an IPv4 or IPv6 address as its family has, and zeroes the rest. */
+/* Copies as much of an IPv4 or IPv6 address as its family has, and zeroes the rest. No family means IPv4. */
 union address address_copy(const struct sockaddr *address);

@@ -64,6 +64,11 @@ DAT_RETURN socket_failure(const char *call)
 	return out_of(DAT_RESOURCE_MEMORY);
 }
 
+bool socket_was_refused(int error)
+{
+	return error == ECONNREFUSED || error == ECONNRESET || error == EPIPE;
+}
+
 uint64_t socket_redial_pause(uint32_t refusals)
 {
 	return refusals < MOST_DIALS ? (3 * MILLISECOND) << refusals : 0;

@@ -14,5 +14,7 @@ void socket_close(struct progress *progress, struct watch *socket);
 /* The code for a socket call that has failed and set errno. */
 DAT_RETURN socket_failure(const char *call);
 
+/* Whether that errno, of a connect or of the first send after it, means that nobody listens. */
+bool socket_was_refused(int error);
 /* Programs tell a peer to connect just before they listen. The pause after that many refusals, or 0 to give up. */
 uint64_t socket_redial_pause(uint32_t refusals);

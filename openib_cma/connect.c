@@ -115,15 +115,11 @@ void cma_on_connecting_event(struct cma_connection *connection, const struct rdm
 
 static DAT_RETURN read_address(const struct cm *cm, const DAT_SOCK_ADDR *given, union address *address)
 {
-	/* DAPL 2.1.10 took every address for IPv4, so its programs may leave the family out. */
-	const sa_family_t family = given->sa_family == AF_UNSPEC ? AF_INET : given->sa_family;
-
-	if (family != cm->address.any.sa_family)
-		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNSUPPORTED);
 	*address = address_copy(given);
-	address->any.sa_family = family;
+	if (address->any.sa_family != cm->address.any.sa_family)
+		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNSUPPORTED);
 	/* A scope that came from the peer names one of the peer's interfaces. */
-	if (family == AF_INET6)
+	if (address->any.sa_family == AF_INET6)
 		address->v6.sin6_scope_id = cm->address.v6.sin6_scope_id;
 	*address = cma_service_address(*address, 0);
 	return DAT_SUCCESS;

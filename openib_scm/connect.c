@@ -55,7 +55,7 @@ void scm_on_dialed(struct scm_connection *connection)
 	}
 
 	const int error = connection->dial_error ? connection->dial_error : errno;
-	const bool refused = error == ECONNREFUSED || error == ECONNRESET || error == EPIPE;
+	const bool refused = socket_was_refused(error);
 
 	if (error == EAGAIN && !connection->dial_error)
 		return;
@@ -120,7 +120,9 @@ static void write_request(struct scm_connection *connection, const struct connec
 DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
 		      const struct connection_terms *terms, struct connection **connection)
 {
-	if (address->sa_family != AF_INET && address->sa_family != AF_UNSPEC)
+	const union address peer = address_copy(address);
+
+	if (peer.any.sa_family != AF_INET)
 		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNSUPPORTED);
 
 	struct scm_connection *made = scm_connection_new(cm, SCM_DIALING);
@@ -128,8 +130,7 @@ DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL
 
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
-	made->core.ends.remote_address.v4.sin_family = AF_INET;
-	made->core.ends.remote_address.v4.sin_addr = address_copy(address).v4.sin_addr;
+	made->core.ends.remote_address = address_with_port(peer, 0);
 	made->core.ends.remote_qualifier = qualifier;
 	if (scm_begin_handshake(made, NULL)) {
 		write_request(made, terms);

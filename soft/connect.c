@@ -152,7 +152,7 @@ void connect_on_dialed(struct soft_connection *connection)
 		connection->core.ends.local_qualifier = address_port(&own);
 		connection->stage = STAGE_AWAITING_ANSWER;
 		progress_change_watch(connection->cm->progress, &connection->socket, EPOLLIN);
-	} else if (error == ECONNREFUSED || error == ECONNRESET || error == EPIPE) {
+	} else if (socket_was_refused(error)) {
 		take_refusal(connection);
 	} else if (error != EAGAIN || connection->dial_error) {
 		log_message(LOG_CONNECTIONS, "connect: %s", strerror(error));
@@ -195,7 +195,9 @@ void connect_on_answer(struct soft_connection *connection)
 DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
 		      const struct connection_terms *terms, struct connection **connection)
 {
-	if (address->sa_family != AF_INET && address->sa_family != AF_INET6)
+	const union address peer = address_copy(address);
+
+	if (peer.any.sa_family != AF_INET && peer.any.sa_family != AF_INET6)
 		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNSUPPORTED);
 
 	struct soft_connection *made = connection_new(cm, STAGE_DIALING);
@@ -208,7 +210,7 @@ DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL
 	made->qp = terms->qp;
 	made->core.datagrams = terms->qp->path == PATH_DATAGRAMS;
 	made->core.ends.remote_qualifier = qualifier;
-	*remote = address_with_port(address_copy(address), 0);
+	*remote = address_with_port(peer, 0);
 	if (remote->any.sa_family == AF_INET6 && cm->device->address.v6.sin6_scope_id)
 		remote->v6.sin6_scope_id = cm->device->address.v6.sin6_scope_id;
 

@@ -66,15 +66,6 @@ TEST(an_address_of_the_other_family_is_refused)
 	assert_int_equal(ep_state(v4), DAT_EP_STATE_UNCONNECTED);
 }
 
-PAIR_TEST(an_address_without_a_family_is_ipv4)
-{
-	DAT_SOCK_ADDR address = *address_of(server);
-
-	address.sa_family = AF_UNSPEC;
-	assert_ok(try_connect_to(client->ep, &address, server->qualifier, PATIENCE));
-	establish(client, server, expect_request(server));
-}
-
 SIDE_TEST(two_entries_with_one_name_keep_their_own_parameters)
 {
 	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;

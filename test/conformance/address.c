@@ -52,6 +52,17 @@ PAIR_TEST(an_ipv4_address_works_from_16_bytes_with_any_port)
 	assert_true(same_host(query_ep(client).remote_ia_address_ptr, address_of(server)));
 }
 
+PAIR_TEST(an_address_without_a_family_is_ipv4)
+{
+	struct sockaddr_in6 address = whole_address(server);
+
+	if (address.sin6_family != AF_INET)
+		skip();
+	address.sin6_family = AF_UNSPEC;
+	assert_connects(client, server, &address, sizeof(struct sockaddr_in));
+	assert_true(same_host(query_ep(client).remote_ia_address_ptr, address_of(server)));
+}
+
 /* What Debian's dtest keeps of an address that is not IPv4: bytes 2-7 and 24-27. */
 PAIR_TEST(an_address_works_without_its_gid)
 {
