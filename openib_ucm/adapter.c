@@ -83,6 +83,7 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 	made->service = (struct service){ .device = device, .progress = progress, .on_message = ucm_on_message };
 	routes_init(&made->routes, &made->fabric, &made->service);
 	list_init(&made->connections);
+	list_init(&made->failed);
 	/* So that a process which gets an earlier one's QP numbers does not repeat its ids too. */
 	made->last_id = (uint32_t)(clock_now() / MICROSECOND % 0x8000);
 	read_settings(made, device);
@@ -128,13 +129,19 @@ static void finish_disconnects(struct cm *cm)
 	}
 }
 
-void cm_close(struct cm *cm)
+static void free_all(struct list *connections)
 {
-	finish_disconnects(cm);
-	for (struct list *link = cm->connections.next, *next; link != &cm->connections; link = next) {
+	for (struct list *link = connections->next, *next; link != connections; link = next) {
 		next = link->next;
 		ucm_connection_free(container_of(link, struct ucm_connection, link));
 	}
+}
+
+void cm_close(struct cm *cm)
+{
+	finish_disconnects(cm);
+	free_all(&cm->connections);
+	free_all(&cm->failed);
 	past_destroy(&cm->past);
 	past_destroy(&cm->past_exchanges);
 	routes_settle(&cm->routes);

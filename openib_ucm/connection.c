@@ -12,6 +12,10 @@ enum {
 enum {
 	DOUBLINGS_WHILE_ANSWERED = 3
 };
+/* Anyone can make attempts fail, at any rate. */
+enum {
+	MOST_FAILED = 4096
+};
 #define LONGEST_WAIT (3600 * SECOND)
 
 static int by_id(const void *left, const void *right)
@@ -134,6 +138,11 @@ void ucm_enter_time_wait(struct ucm_connection *connection)
 
 	connection->stage = UCM_TIME_WAIT;
 	connection->ended_at = clock_now();
+	if (cm->failed_count == MOST_FAILED)
+		ucm_connection_free(container_of(cm->failed.next, struct ucm_connection, link));
+	list_remove(&connection->link);
+	list_append(&cm->failed, &connection->link);
+	cm->failed_count++;
 	progress_start_timer(cm->progress, &connection->timer, unacknowledged ? cm->long_time_wait : cm->time_wait);
 }
 
@@ -230,5 +239,7 @@ void ucm_connection_free(struct ucm_connection *connection)
 	tree_remove(&cm->by_id, connection, by_id);
 	tree_remove(&cm->by_request, connection, by_request);
 	list_remove(&connection->link);
+	if (connection->ended_at)
+		cm->failed_count--;
 	free(connection);
 }

@@ -3,7 +3,6 @@
 
 #include "openib_common/message.h"
 
-/* It has no padding, so it is compared as bytes. */
 struct origin {
 	uint32_t source_port;
 	uint32_t destination_port;
@@ -14,6 +13,8 @@ struct origin {
 	uint16_t lid;
 	uint8_t gid[sizeof(union ibv_gid)];
 };
+
+_Static_assert(sizeof(struct origin) == 40, "it is compared as bytes, so it may have no padding");
 
 /* A requester's other messages have the origin of its request. */
 static inline struct origin origin_of(const struct message *message)

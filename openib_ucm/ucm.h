@@ -25,6 +25,8 @@ struct cm {
 
 	struct tree listeners;
 	struct list connections;
+	struct list failed; /* attempts move here for their time-wait, the oldest first */
+	uint32_t failed_count;
 	struct tree by_id;
 	struct tree by_request; /* the acceptor's connections */
 	uint32_t last_id;
@@ -39,7 +41,7 @@ enum ucm_stage {
 	UCM_CONNECTED,
 	/* The core has released it, or is about to. */
 	UCM_DISCONNECTING,
-	UCM_TIME_WAIT, /* of one that was never established; the others go to the past */
+	UCM_TIME_WAIT, /* on its release, one that was established goes to the past instead */
 };
 
 struct ucm_connection {
@@ -59,7 +61,7 @@ struct ucm_connection {
 	const struct schedule *schedule;
 	uint32_t repeats_left;
 	uint32_t doublings;
-	uint64_t ended_at;
+	uint64_t ended_at; /* 0 until it is among the failed */
 };
 
 static inline struct ucm_connection *ucm_connection_of(struct connection *connection)

@@ -163,6 +163,32 @@ UCM_TEST(with_no_listener_the_reject_has_the_requests_type_and_what_an_old_peer_
 	assert_no_events(peer);
 }
 
+static void be_refused_anew(struct ud_peer *stranger)
+{
+	stranger->self.port++;
+	stranger->other.id = 0;
+	tell(stranger, from_peer(stranger, REQ));
+	hear(stranger, REJ_CM);
+}
+
+UCM_TEST(only_the_last_4096_failed_attempts_are_remembered)
+{
+	struct ud_peer *first = new_requester();
+	struct ud_peer stranger = *first;
+
+	assert_ok(dat_cr_reject(ask(first), 0, NULL));
+	hear(first, REJ_USER);
+	stranger.other.port++;
+	for (int failed = 1; failed < 4096; failed++)
+		be_refused_anew(&stranger);
+	tell(first, repeated(from_peer(first, REQ), 1));
+	hear(first, REJ_USER);
+
+	be_refused_anew(&stranger);
+	tell(first, repeated(from_peer(first, REQ), 2));
+	expect_request(first->side);
+}
+
 UCM_TEST(a_lost_rtu_is_made_good_by_repeating_the_reply)
 {
 	set_environment("DAPL_UCM_RTU_TIME", "40");
