@@ -13,7 +13,6 @@ ip address add 198.51.100.3/24 dev eth3
 for n in 1 2; do rdma link add rxe$n type rxe netdev eth$n; done
 # For the ordinary user. What a guest changes is thrown away.
 chmod 666 /dev/infiniband/*
-export GCOV_ERROR_FILE=/dev/null # only root can add to the coverage counts
 folder=$build
 while [[ -n $folder ]]; do chmod o+x "$folder" && folder=${folder%/*}; done
 

@@ -49,5 +49,7 @@ expect_without() { [[ $1 != *"$2"* ]] || { printf '"%s" is in:\n%s\n' "$2" "$1" 
 
 # as_ordinary_user COMMAND...
 as_ordinary_user() {
+    # In a guest, the folder of the coverage counts is root's.
+    [[ -z ${GCOV_PREFIX:-} ]] || local -x GCOV_PREFIX=/tmp/uncounted
     if ((EUID == 0)); then setpriv --reuid=65534 --regid=65534 --clear-groups "$@"; else "$@"; fi
 }
