@@ -1,5 +1,5 @@
 /*
- * Makes each data-path call many times, with callgrind counting only inside it, and dumps one profile for each.
+ * Makes each data-path call many times, with callgrind counting only inside it, and dumps a profile of each batch.
  * Two endpoints of one adapter talk to each other.
  */
 #include "bench/loopback.h"
@@ -10,7 +10,8 @@
 #include <valgrind/callgrind.h>
 
 enum {
-	CALLS = 200,
+	BATCHES = 5,
+	CALLS = 40,
 	WARM_UP_CALLS = 20,
 	EVD_LENGTH = 64
 };
@@ -106,6 +107,16 @@ static void exchange(struct pair *pair, enum call counted)
 	require(DAT_GET_TYPE(ret) == DAT_QUEUE_EMPTY, call_names[DEQUEUE_NONE]);
 }
 
+static void count_batch(struct pair *pair, enum call call)
+{
+	char label[64];
+
+	for (int i = 0; i < CALLS; i++)
+		exchange(pair, call);
+	snprintf(label, sizeof(label), "%d x %s", CALLS, call_names[call]);
+	CALLGRIND_DUMP_STATS_AT(label);
+}
+
 int main(int argc, char **argv)
 {
 	static struct pair pair;
@@ -117,14 +128,9 @@ int main(int argc, char **argv)
 	connect_pair(&pair, argv[1]);
 	for (int i = 0; i < WARM_UP_CALLS; i++)
 		exchange(&pair, NO_CALL);
-	for (enum call call = 0; call < NO_CALL; call++) {
-		char label[64];
-
-		for (int i = 0; i < CALLS; i++)
-			exchange(&pair, call);
-		snprintf(label, sizeof(label), "%d x %s", CALLS, call_names[call]);
-		CALLGRIND_DUMP_STATS_AT(label);
-	}
+	for (int batch = 0; batch < BATCHES; batch++)
+		for (enum call call = 0; call < NO_CALL; call++)
+			count_batch(&pair, call);
 	MUST(dat_ia_close(pair.loopback.ia, DAT_CLOSE_ABRUPT_FLAG));
 	return EXIT_SUCCESS;
 }
