@@ -30,13 +30,13 @@ STEP void stream_messages(struct link *link, enum operation operation, uint32_t 
 	}
 }
 
-static void take_messages(struct link *link, uint32_t size, uint64_t count)
+static void take_messages(struct link *link, uint32_t length, uint32_t size, uint64_t count)
 {
 	for (uint64_t taken = 0; taken < count;) {
 		const uint64_t batch_end = taken + batch_size(link);
 
 		for (const uint64_t limit = batch_end < count ? batch_end : count; taken < limit; taken++) {
-			await_message(link, size);
+			await_data(link, length, size);
 			repost(link);
 		}
 		post_send(link, 0);
@@ -78,7 +78,7 @@ void bandwidth_loop(struct link *link, const struct run *run)
 			(run->operation == OPERATION_WRITE ? stream_writes : stream_reads)(link, run->size, run->count);
 		release_target(link);
 	} else if (!link->is_client) {
-		take_messages(link, run->size, run->count);
+		take_messages(link, run->operation == OPERATION_SEND ? run->size : 0, run->size, run->count);
 	} else if (run->operation == OPERATION_SEND) {
 		stream_messages(link, OPERATION_SEND, run->size, run->count);
 	} else {

@@ -14,11 +14,11 @@
 #include <unistd.h>
 
 /* "datperf" and the version of these messages. */
-#define MAGIC UINT64_C(0x6461747065726601)
+#define MAGIC UINT64_C(0x6461747065726602)
 
 /* Every message is this many big-endian words. */
 enum {
-	WORDS = 6
+	WORDS = 7
 };
 
 struct message {
@@ -161,7 +161,7 @@ void control_meet(int control)
 void control_send_settings(int control, const struct settings *settings)
 {
 	send_message(control, (struct message){ { MAGIC, settings->largest_size, settings->window, settings->check,
-						  settings->wait, settings->passive } });
+						  settings->wait, settings->passive, settings->signal_all } });
 }
 
 struct settings control_receive_settings(int control)
@@ -175,7 +175,12 @@ struct settings control_receive_settings(int control)
 		fail("the client is not this version of datperf");
 	if (size < 1 || size > MAX_SIZE || window < 1 || window > (check ? MAX_CHECKED_WINDOW : MAX_WINDOW))
 		fail("the client's settings are out of range");
-	return (struct settings){ (uint32_t)size, (uint32_t)window, check, message.words[4], message.words[5] };
+	return (struct settings){ .largest_size = (uint32_t)size,
+				  .window = (uint32_t)window,
+				  .check = check,
+				  .wait = message.words[4],
+				  .passive = message.words[5],
+				  .signal_all = message.words[6] };
 }
 
 struct card control_trade_cards(int control, const struct card *ours)

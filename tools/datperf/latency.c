@@ -74,6 +74,9 @@ STEP void await_mark(struct link *link, uint32_t size, uint64_t round)
 	const uint8_t *last = link->inbox + size - 1;
 	const uint8_t mark = mark_of(round);
 
+	/* Otherwise a quick reply would let completions pile up, to be dequeued outside the median. */
+	if (link->settings.signal_all)
+		await_requests(link);
 	if (link->settings.passive) {
 		for (uint32_t spins = 1; __atomic_load_n(last, __ATOMIC_ACQUIRE) != mark_of(round); spins++)
 			if (spins % SPINS_BEFORE_YIELD == 0)

@@ -11,9 +11,6 @@ enum {
 	CONTROL_EVD_LENGTH = 8,
 	TIMEOUT = 60 * 1000 * 1000,
 	PAGE = 4096,
-	/* Receives beyond the window, for credits and for a reply that overtakes a repost. */
-	SPARE_RECEIVES = 8,
-	CHECKED_SLOTS = MAX_CHECKED_WINDOW + SPARE_RECEIVES,
 	MAX_SIGNAL_INTERVAL = 64,
 	MAX_READS = 16,
 };
@@ -103,7 +100,7 @@ static void make_endpoint(struct link *link, DAT_PZ_HANDLE pz)
 		post_receive(link, (uint64_t)i);
 
 	/* Several completions to a window, so that it never runs dry. */
-	DAT_COUNT interval = MAX_SIGNAL_INTERVAL;
+	DAT_COUNT interval = link->settings.signal_all ? 1 : MAX_SIGNAL_INTERVAL;
 
 	while (interval > 1 && interval > window / 4)
 		interval /= 2;

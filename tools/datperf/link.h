@@ -3,6 +3,12 @@
 
 #include "tools/datperf/control.h"
 
+enum {
+	/* Receives beyond the window, for credits and for a reply that overtakes a repost. */
+	SPARE_RECEIVES = 8,
+	CHECKED_SLOTS = MAX_CHECKED_WINDOW + SPARE_RECEIVES,
+};
+
 struct link {
 	DAT_EP_HANDLE ep;
 	DAT_EVD_HANDLE completions; /* Of both queues. */
@@ -29,6 +35,7 @@ struct link {
 	DAT_IA_HANDLE ia;
 	DAT_EVD_HANDLE connection_events;
 	DAT_IA_ATTR adapter;
+	uint32_t lengths[CHECKED_SLOTS]; /* With a check, of the message in each slot. */
 };
 
 void link_open(struct link *link, char *provider);

@@ -35,6 +35,7 @@ static const char help[] =
 	"  -w, --window N         operations in flight for bandwidth (256)\n"
 	"      --wait             sleep in dat_evd_wait, rather than poll\n"
 	"      --passive          the target of a write or read does not call the library while it waits\n"
+	"      --signal-all       every request asks for a completion, which is dequeued\n"
 	"      --check            vary the data and compare every byte; the figures include that work\n"
 	"      --json             print one JSON object\n"
 	"  -c, --cpus A[,B]       pin this end to CPU A; with both ends here, the server to B\n"
@@ -52,6 +53,7 @@ static const struct option long_options[] = {
 	{ "window", required_argument, NULL, 'w' },
 	{ "wait", no_argument, NULL, 'W' },
 	{ "passive", no_argument, NULL, 'P' },
+	{ "signal-all", no_argument, NULL, 'S' },
 	{ "check", no_argument, NULL, 'K' },
 	{ "json", no_argument, NULL, 'J' },
 	{ "cpus", required_argument, NULL, 'c' },
@@ -174,6 +176,9 @@ static void parse_option(struct options *options, int letter, char *value)
 		break;
 	case 'P':
 		options->settings.passive = true;
+		break;
+	case 'S':
+		options->settings.signal_all = true;
 		break;
 	case 'K':
 		options->settings.check = true;

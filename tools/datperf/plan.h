@@ -31,6 +31,7 @@ struct settings {
 	bool check;
 	bool wait;
 	bool passive;
+	bool signal_all;
 };
 
 /* One timed loop. */

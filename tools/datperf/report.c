@@ -42,16 +42,18 @@ static void begin_json(const struct options *options, const char *path)
 	print_json_string(options->provider);
 	fputs(", \"path\": ", stdout);
 	print_json_string(path);
-	printf(", \"window\": %u, \"wait\": %s, \"passive\": %s, \"check\": %s, \"rows\": [", settings->window,
-	       json_bool(settings->wait), json_bool(settings->passive), json_bool(settings->check));
+	printf(", \"window\": %u, \"wait\": %s, \"passive\": %s, \"signal_all\": %s, \"check\": %s, \"rows\": [",
+	       settings->window, json_bool(settings->wait), json_bool(settings->passive),
+	       json_bool(settings->signal_all), json_bool(settings->check));
 }
 
 static void begin_table(const struct options *options, const char *path)
 {
 	const struct settings *settings = &options->settings;
 
-	printf("%s%s%s, %s%s, window %u\n", options->provider, path ? " over " : "", path ? path : "",
-	       settings->wait ? "waiting" : "polling", settings->passive ? ", passive target" : "", settings->window);
+	printf("%s%s%s, %s%s%s, window %u\n", options->provider, path ? " over " : "", path ? path : "",
+	       settings->wait ? "waiting" : "polling", settings->passive ? ", passive target" : "",
+	       settings->signal_all ? ", all signalled" : "", settings->window);
 	printf("%-9s %10s", "operation", "bytes");
 	if (options->measures[MEASURE_LATENCY])
 		printf(" %12s %12s", "median us", "p99 us");

@@ -31,10 +31,13 @@ STEP void count_completion(struct link *link, const DAT_EVENT *event)
 		fail("the connection ended early");
 	if (completion->status != DAT_DTO_SUCCESS)
 		fail("a transfer failed with DAT_DTO_COMPLETION_STATUS %u", completion->status);
-	if (completion->user_cookie.as_64 == RECEIVE_COOKIE)
-		link->received++;
-	else
+	if (completion->user_cookie.as_64 != RECEIVE_COOKIE) {
 		link->completed = completion->user_cookie.as_64;
+		return;
+	}
+	if (CHECKING(link))
+		link->lengths[link->received & link->slot_mask] = completion->transfered_length;
+	link->received++;
 }
 
 STEP void poll_once(struct link *link)
@@ -75,13 +78,27 @@ STEP void post_receive(struct link *link, uint64_t number)
 	     "dat_ep_post_recv");
 }
 
-/* Waits for the next message. Its number also chose the slot and the pattern of the size bytes that it stands for. */
-STEP void await_message(struct link *link, uint32_t size)
+/*
+ * Waits for the next message, of that length. Its number also chose the slot and the pattern of the size bytes that
+ * it stands for: its own, or those of a write before it.
+ */
+STEP void await_data(struct link *link, uint32_t length, uint32_t size)
 {
 	while (link->received == link->taken)
 		advance(link);
-	if (CHECKING(link))
-		pattern_verify(link->inbox + slot(link, link->taken), size, link->taken);
+	if (!CHECKING(link))
+		return;
+
+	const uint32_t received = link->lengths[link->taken & link->slot_mask];
+
+	if (received != length)
+		fail("the data check failed: a message of %u bytes was received as %u", length, received);
+	pattern_verify(link->inbox + slot(link, link->taken), size, link->taken);
+}
+
+STEP void await_message(struct link *link, uint32_t size)
+{
+	await_data(link, size, size);
 }
 
 /* Ends the use of that message. */
