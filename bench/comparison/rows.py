@@ -44,6 +44,8 @@ def all_rows():
     write, passive_write = ("--operations", "write"), ("--operations", "write", "--passive")
     writev = "process_vm_writev", lambda programs: programs.dapple.bare("writev")
     yield Row("shm-8", "shm, 8 B send latency", "ns", dapple(small), *ucx(small), at_most=1.25)
+    yield Row("shm-8-signalled", "shm, 8 B send, all signalled", "ns", dapple(small, "--signal-all"), *ucx(small),
+              at_most=1.15)
     yield Row("shm-8-libfabric", "shm, 8 B send latency", "ns", dapple(small), *libfabric(small), at_most=0.25)
     yield Row("shm-4k", "shm, 4 KiB send latency", "ns", dapple(page), *ucx(page), at_most=0.8)
     yield Row("shm-rate", "shm, 8 B message rate", "M/s", dapple(rate), *ucx(rate), at_least=0.6)
@@ -51,6 +53,8 @@ def all_rows():
         yield Row(f"shm-1m-{operation}", f"shm, 1 MiB {operation}", "GB/s", dapple(large, "--operations", operation),
                   *ucx(large), at_least=0.95)
     yield Row("write-polling", "shm, 8 B write, target polling", "ns", dapple(small, *write), "our send",
+              dapple(small), at_most=1.5)
+    yield Row("write-signalled", "shm, 8 B write, all signalled", "ns", dapple(small, *write, "--signal-all"), "our send",
               dapple(small), at_most=1.5)
     yield Row("write-passive", "shm, 8 B write, target passive", "ns", dapple(small, *passive_write), *writev,
               at_most=1.5)
