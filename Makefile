@@ -52,7 +52,7 @@ FOLDERS += examples tools/datinfo tools/datperf
 FOLDERS += bench test
 FOLDERS += $(addprefix test/,unit registry conformance cma fabric interop loss soft model)
 FOLDERS += test/datinfo test/install
-FOLDERS += $(addprefix test/,datperf failures scale fuzz coverage)
+FOLDERS += $(addprefix test/,datperf failures scale mpi fuzz coverage)
 include $(addsuffix /build.mk,$(FOLDERS))
 
 ifneq ($(VERBS),yes)
