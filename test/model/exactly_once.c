@@ -1,14 +1,23 @@
 /*
- * Two processes connect, transfer and part at random, and each judges every event against a model.
- * MODEL_SEED chooses the plans, and MODEL_EPISODES their number. The timing is the machine's, so a failure may need
- * several runs with its seed to come again.
+ * Two processes connect, transfer and part at random, and each judges every event against a model. A round is a few
+ * episodes between two new processes, and ends as one of them exits or closes its adapter under traffic.
+ *
+ *   MODEL_SEED           chooses the plans. The timing is the machine's, so a failure may need several runs to recur
+ *   MODEL_EPISODES       their number
+ *   MODEL_STOP_SECONDS   makes one stop this long, at most 50. The others last milliseconds
  */
 #include "test/model/player.h"
 #include "test/support/child.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 static uint64_t setting(const char *name, uint64_t usual)
 {
@@ -17,31 +26,108 @@ static uint64_t setting(const char *name, uint64_t usual)
 	return text ? strtoull(text, NULL, 0) : usual;
 }
 
-static void play(uint32_t seat, int channel)
+CHILD_ROLE(play_round)
 {
-	const uint64_t seed = setting("MODEL_SEED", 1);
+	/* A stopped player's watchdog cannot end it. */
+	require(prctl(PR_SET_PDEATHSIG, SIGKILL) == 0);
 
-	printf("MODEL_SEED=%" PRIu64 "\n", seed);
+	struct player *player = open_player(getenv(SECOND_PARTNER_VARIABLE) != NULL);
 
-	struct player *player = open_player(seat, channel, seed);
-	const uint64_t episodes = setting("MODEL_EPISODES", is_provider(&player->side, "SOFT") ? 150 : 15);
-
-	while (player->episode < episodes)
+	while (player->episode < player->ledger->episodes)
 		play_episode(player);
-	close_player(player);
-	printf("%" PRIu64 " connections, %" PRIu64 " completions\n", player->connections, player->completions);
-	assert_true(player->completions > 0);
+	if (!player->account->has_left)
+		close_player(player);
 }
 
-CHILD_ROLE(second_player)
+/* It leaves the process unreaped, since the other player may still signal its number. */
+static bool has_exited(const struct child *child)
 {
-	play(1, PARENT_CHANNEL);
+	siginfo_t info = { 0 };
+
+	require(waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0);
+	return info.si_pid != 0;
+}
+
+/* The players' forked children are this process's by now. */
+static bool has_reaped_all(void)
+{
+	pid_t pid;
+
+	for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+		assert_int_equal(status, 0);
+	return pid < 0 && errno == ECHILD;
+}
+
+static void run_round(struct ledger *ledger)
+{
+	int ends[2];
+
+	require(pipe2(ends, O_CLOEXEC) == 0 && fcntl(ends[0], F_SETFD, 0) == 0);
+	ledger->round_pipe = ends[0];
+
+	struct child *first = spawn_role("play_round"), *second = spawn_partner(first, "play_round");
+
+	while (!has_exited(first) && !has_exited(second))
+		pause_for(MILLISECOND);
+
+	struct child *earlier = has_exited(first) ? first : second, *later = earlier == first ? second : first;
+
+	require(kill(later->pid, SIGCONT) == 0);
+	while (!has_exited(later))
+		pause_for(MILLISECOND);
+	close(ends[0]);
+	close(ends[1]);
+	expect_clean_exit(earlier);
+	expect_clean_exit(later);
+	assert_eventually(has_reaped_all());
+}
+
+static bool provider_is_soft(void)
+{
+	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
+	DAT_IA_HANDLE ia = open_adapter(provider_name, &async_evd);
+	const bool is_soft = is_provider(&(struct side){ .attributes = query_attributes(ia) }, "SOFT");
+
+	assert_ok(close_adapter(ia, DAT_CLOSE_ABRUPT_FLAG));
+	return is_soft;
 }
 
 TEST(every_operation_completes_once_and_every_connection_ends_once)
 {
-	struct child *child = spawn_role("second_player");
+	const bool is_soft = provider_is_soft();
+	const uint64_t seed = setting("MODEL_SEED", 1), episodes_per_round = is_soft ? MAX_EPISODES : 4;
+	uint64_t state = seed, left = setting("MODEL_EPISODES", is_soft ? 90 : 12);
+	uint64_t long_stop = setting("MODEL_STOP_SECONDS", 0) * SECOND;
+	uint64_t connections = 0, completions = 0, stops = 0, forks = 0, rounds = 0;
+	uint32_t broken_rules = 0;
+	struct ledger *ledger = create_ledger();
 
-	play(0, child->channel);
-	expect_clean_exit(child);
+	printf("MODEL_SEED=%" PRIu64 "\n", seed);
+	require(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
+	/* A long stop needs its moment, so the rounds go on until it has been made. */
+	for (; left > 0 || long_stop > 0; rounds++) {
+		*ledger = (struct ledger){
+			.seed = draw_seed(&state),
+			.episodes = (uint32_t)(left > 0 ? MIN(left, episodes_per_round) : episodes_per_round),
+			.departure = EXITS + (uint32_t)((seed + rounds) % (DEPARTURES - EXITS)),
+			.long_stop = long_stop,
+			.broken_rules = broken_rules,
+		};
+		run_round(ledger);
+		left -= MIN(left, ledger->episodes);
+		long_stop = ledger->long_stop;
+		broken_rules = ledger->broken_rules;
+		for (const struct account *account = ledger->accounts; account < ledger->accounts + 2; account++) {
+			connections += account->connections;
+			completions += account->completions;
+			stops += account->stops;
+			forks += account->forks;
+		}
+	}
+	printf("%" PRIu64 " connection ends, %" PRIu64 " completions, %" PRIu64 " stops, %" PRIu64 " forks, %" PRIu64
+	       " departures\n",
+	       connections, completions, stops, forks, rounds);
+	assert_true(completions > 0);
+	if (broken_rules)
+		fail_at(HERE, "rules were broken, each named above: %d", __builtin_popcount(broken_rules));
 }

@@ -14,12 +14,12 @@ struct ticket ticket_of(DAT_DTO_COOKIE cookie)
 
 size_t slot_offset(const struct lane *lane, enum area area, uint32_t number)
 {
-	return ((size_t)area * DEPTH + number % DEPTH) * lane->largest;
+	return ((size_t)area * DEPTH + number % DEPTH) * lane->plan.largest;
 }
 
-size_t buffer_size(const struct lane *lane)
+size_t buffer_size(uint32_t largest)
 {
-	return slot_offset(lane, AREAS, 0);
+	return (size_t)AREAS * DEPTH * largest;
 }
 
 uint8_t *slot_bytes(const struct lane *lane, enum area area, uint32_t number)
@@ -27,14 +27,43 @@ uint8_t *slot_bytes(const struct lane *lane, enum area area, uint32_t number)
 	return lane->side.buffer.bytes + slot_offset(lane, area, number);
 }
 
-void describe_lane(const struct lane *lane)
+bool has_room_for_request(const struct lane *lane)
 {
-	const struct history *history = &lane->history;
+	return lane->history->requests_posted - lane->history->requests_done < DEPTH;
+}
+
+bool may_fail(const struct lane *lane)
+{
+	const enum ending ending = lane->plan.ending;
+
+	return ending == WRONG_KEY || ending == SHORT_RECEIVE || ending == FREED_REGION ||
+	       (ending == UNMAPPED_REGION && lane->is_soft) || lane->peer_account->has_left;
+}
+
+static void describe_end(const char *name, const struct role *role, const struct history *history, bool has_left)
+{
+	static const char *const stages[] = { "idle", "connecting", "connected", "ending", "ended" };
 
 	fprintf(stderr,
-		"lane %u: attempt %u, ending %u, requester %d, ender %d, shared %d; stage %u, has begun to end %d, "
-		"requests %u of %u, messages %u of %u\n",
-		lane->number, lane->plan.attempt, lane->plan.ending, lane->own->requests, lane->own->ends,
-		lane->srq != NULL, history->stage, history->has_begun_to_end, history->requests_done,
-		history->requests_posted, history->messages_arrived, lane->peer->messages);
+		"    %s: %s%s%s%s%s%s%s, %s (%#x); requests %u of %u; messages: %u posted, %u succeeded, %u arrived\n",
+		name, role->requests ? "requester" : "acceptor", role->ends ? ", ender" : "",
+		history->has_srq ? ", SRQ" : "", history->has_begun_to_end ? ", has begun to end" : "",
+		history->asked_gracefully ? ", asked gracefully" : "", history->had_error ? ", had an error" : "",
+		has_left ? ", has left" : "", stages[history->stage], history->end, history->requests_done,
+		history->requests_posted, history->messages_posted, history->messages_succeeded,
+		history->messages_arrived);
+}
+
+void describe_lane(const struct lane *lane)
+{
+	static const char *const attempts[] = { "accepted", "rejected", "cancelled", "hurried" };
+	static const char *const endings[ENDINGS] = {
+		"orderly",    "graceful",      "abrupt",       "freed endpoint",  "wrong key",
+		"seen write", "short receive", "freed region", "unmapped region",
+	};
+
+	fprintf(stderr, "  episode %u, lane %u: %s, %s\n", lane->episode, lane->number, attempts[lane->plan.attempt],
+		endings[lane->plan.ending]);
+	describe_end("here", lane->own, lane->history, lane->account->has_left);
+	describe_end("peer", lane->peer, lane->peer_history, lane->peer_account->has_left);
 }

@@ -1,106 +1,102 @@
 /* What a player does next. */
 #include "test/model/player.h"
 
-static void cancel(struct lane *lane)
-{
-	assert_ok(dat_ep_disconnect(lane->side.ep, DAT_CLOSE_ABRUPT_FLAG));
-	lane->history.has_begun_to_end = true;
-}
-
 static void start_connecting(struct player *player, struct lane *lane)
 {
 	struct label label = { player->episode, lane->number };
 	const DAT_TIMEOUT timeout =
 		lane->plan.attempt == HURRIED ? 1 + draw_size(&player->dice, 4 * MILLISECOND) : DAT_TIMEOUT_INFINITE;
 
-	assert_ok(dat_ep_connect(lane->side.ep, (DAT_IA_ADDRESS_PTR)&player->peer_address, player->peer_qualifier,
-				 timeout, sizeof(label), &label, DAT_QOS_BEST_EFFORT, DAT_CONNECT_DEFAULT_FLAG));
-	lane->history.stage = CONNECTING;
+	assert_ok(dat_ep_connect(lane->side.ep, (DAT_IA_ADDRESS_PTR)&player->peer_address,
+				 player->peer_account->qualifier, timeout, sizeof(label), &label, DAT_QOS_BEST_EFFORT,
+				 DAT_CONNECT_DEFAULT_FLAG));
+	lane->history->stage = CONNECTING;
 	if (lane->plan.attempt == CANCELLED) {
 		pause_for(draw_size(&player->dice, MILLISECOND));
-		cancel(lane);
-	}
-}
-
-static bool has_posted_enough(const struct lane *lane)
-{
-	if (lane->plan.ending == ORDERLY || !lane->own->ends)
-		return lane->history.messages_posted == lane->own->messages;
-	return lane->history.requests_posted >= lane->own->requests_before_ending;
-}
-
-static bool may_end(const struct lane *lane)
-{
-	const struct history *history = &lane->history;
-
-	if (lane->plan.ending == ORDERLY)
-		return history->messages_arrived == lane->peer->messages;
-	return lane->plan.ending != WRONG_KEY || history->requests_posted - history->requests_done < DEPTH;
-}
-
-static void begin_to_end(struct lane *lane)
-{
-	const enum ending ending = lane->plan.ending;
-
-	lane->history.has_begun_to_end = true;
-	lane->history.is_freed = ending == FREED;
-	if (ending == WRONG_KEY) {
-		post_with_wrong_key(lane);
-	} else if (ending == FREED) {
-		assert_ok(dat_ep_free(lane->side.ep));
-	} else {
-		const DAT_RETURN status = dat_ep_disconnect(lane->side.ep, ending == ABRUPT ? DAT_CLOSE_ABRUPT_FLAG
-											    : DAT_CLOSE_GRACEFUL_FLAG);
-
-		/* A graceful one is refused while the peer's is being wound up. */
-		if (status != DAT_SUCCESS)
-			require(ending == GRACEFUL && ep_state(&lane->side) != DAT_EP_STATE_CONNECTED);
+		disconnect(lane, DAT_CLOSE_ABRUPT_FLAG);
 	}
 }
 
 /* On cma, the accept of a request that was withdrawn at once may go unanswered for longer than this test waits. */
 static bool waits_in_vain(const struct player *player, const struct lane *lane)
 {
-	return player->peer_is_done && lane->history.stage == CONNECTING && !lane->history.has_begun_to_end &&
+	return player->peer_is_done && lane->history->stage == CONNECTING && !lane->history->has_begun_to_end &&
 	       !lane->own->requests && lane->plan.attempt != ACCEPTED && is_provider(&lane->side, "CMA");
+}
+
+/* ucm learns of a peer's exit only by a probe that goes unanswered, which takes longer than this test waits. */
+static bool misses_departure(const struct player *player, const struct lane *lane)
+{
+	return player->peer_is_done && player->plan.departure != STAYS && player->plan.departure != CLOSES_ADAPTER &&
+	       lane->history->stage == CONNECTED && !lane->history->asked_abruptly && !lane->history->is_freed &&
+	       is_provider(&lane->side, "UCM");
+}
+
+/* The first call sets the time. */
+static bool has_waited(struct player *player, uint64_t *until)
+{
+	if (*until == 0)
+		*until = now() + draw_size(&player->dice, LONGEST_PAUSE);
+	if (now() >= *until)
+		return true;
+	player->must_look_again = true;
+	return false;
+}
+
+/* A late receive is posted a while after the queue has run dry. */
+static bool replenish(struct player *player, struct lane *lane)
+{
+	struct history *history = lane->history;
+
+	if (lane->srq || history->receive_failed || history->freed_region)
+		return false;
+	if (history->receives_posted == lane->own->late_receive &&
+	    (history->receives_done < history->receives_posted || history->stage != CONNECTED ||
+	     !has_waited(player, &history->late_receive_time)))
+		return false;
+	return post_next_receive(lane);
 }
 
 bool make_move(struct player *player, struct lane *lane)
 {
-	const struct history *history = &lane->history;
+	const struct history *history = lane->history;
 
 	if (history->stage == IDLE && lane->own->requests) {
 		start_connecting(player, lane);
 		return true;
 	}
-	if (waits_in_vain(player, lane)) {
-		cancel(lane);
+	if (waits_in_vain(player, lane) || misses_departure(player, lane)) {
+		disconnect(lane, DAT_CLOSE_ABRUPT_FLAG);
 		return true;
 	}
 	if (history->stage == IDLE || history->stage == ENDED || history->is_freed)
 		return false;
-	if (!history->receive_failed && draw(&player->dice, 2) && post_next_receive(lane))
+	if (draw(&player->dice, 2) && replenish(player, lane))
 		return true;
 	if (history->stage == CONNECTED && !history->has_begun_to_end) {
 		if (!has_posted_enough(lane) && post_random_request(lane, &player->dice))
 			return true;
-		if (lane->own->ends && has_posted_enough(lane) && may_end(lane)) {
-			begin_to_end(lane);
+		if (work_towards_end(player, lane))
 			return true;
-		}
 	}
-	return !history->receive_failed && post_next_receive(lane);
+	return replenish(player, lane);
 }
 
 bool refill_shared_queue(struct player *player)
 {
-	const size_t size = player->lanes[0].largest;
+	const size_t size = player->largest;
 
-	for (uint32_t i = 0; player->srq && i < SHARED_RECEIVES; i++) {
+	if (!player->srq)
+		return false;
+	if (player->refills_late && (count_shared_receives(player) > 0 || !has_waited(player, &player->refill_time)))
+		return false;
+	player->refills_late = false;
+	for (uint32_t i = 0; i < SHARED_RECEIVES; i++) {
 		DAT_LMR_TRIPLET local = local_segment(&player->shared_buffer, i * size, size);
 
 		if (player->is_posted[i])
 			continue;
+		player->account->shared_receives_posted++;
 		assert_ok(dat_srq_post_recv(player->srq, 1, &local,
 					    cookie_for((struct ticket){ SHARED_QUEUE, true, i })));
 		player->is_posted[i] = true;

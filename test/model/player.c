@@ -1,18 +1,25 @@
+/* A player's adapter and endpoints. */
 #include "test/model/player.h"
 
 #include "test/support/child.h"
-#include "test/support/process.h"
 #include "test/support/srq.h"
 #include "test/support/window.h"
 
-#include <poll.h>
-#include <sched.h>
-
-/* Each player gives the other its own. */
-static void swap(const struct player *player, const void *own, void *peers, size_t size)
+void meet_peer(void)
 {
-	channel_send(player->channel, own, size);
-	channel_receive(player->channel, peers, size);
+	char word = 0;
+
+	channel_send(PARENT_CHANNEL, &word, 1);
+	channel_receive(PARENT_CHANNEL, &word, 1);
+}
+
+DAT_COUNT count_shared_receives(const struct player *player)
+{
+	DAT_COUNT posted = 0;
+
+	for (size_t i = 0; i < SHARED_RECEIVES; i++)
+		posted += player->is_posted[i];
+	return posted;
 }
 
 static void open_lane(struct player *player, uint32_t number)
@@ -20,175 +27,119 @@ static void open_lane(struct player *player, uint32_t number)
 	struct lane *lane = &player->lanes[number];
 
 	lane->number = number;
-	/* An emulated adapter is slow. */
-	lane->largest = is_provider(&player->side, "SOFT") ? 512 << 10 : 8 << 10;
+	lane->is_soft = is_provider(&player->side, "SOFT");
+	lane->ledger = player->ledger;
+	lane->account = player->account;
+	lane->peer_account = player->peer_account;
 	lane->side = player->side;
-	lane->side.buffer = create_buffer(&player->side, buffer_size(lane), ALL_RIGHTS);
-	lane->history.is_freed = true;
+	lane->side.buffer = (struct buffer){ .bytes = scratch_pages(buffer_size(player->largest)) };
+	lane->snapshot = scratch_pages(buffer_size(player->largest));
+	lane->window_buffer = &player->side.buffer;
 	/* On Soft-RoCE, a bind among requests that must be repeated stops the queue pair. */
 	if (player->side.attributes->ia.max_rmrs > 0 && !is_soft_roce(&player->side))
 		lane->window = create_window(&lane->side, number % 2 ? DAT_RMR_SCOPE_EP : DAT_RMR_SCOPE_PZ);
-	swap(player, &lane->side.buffer, &lane->peer_buffer, sizeof(lane->peer_buffer));
 }
 
-struct player *open_player(uint32_t seat, int channel, uint64_t seed)
+static void create_evds(struct side *side, bool as_one)
+{
+	const DAT_EVD_FLAGS transfers = DAT_EVD_DTO_FLAG | DAT_EVD_RMR_BIND_FLAG;
+	const DAT_EVD_FLAGS connections = DAT_EVD_CR_FLAG | DAT_EVD_CONNECTION_FLAG;
+
+	side->recv_evd = side->request_evd = create_evd(side, EVD_LENGTH, as_one ? transfers | connections : transfers);
+	side->cr_evd = side->connect_evd = as_one ? side->recv_evd : create_evd(side, EVD_LENGTH, connections);
+}
+
+struct player *open_player(uint32_t seat)
 {
 	struct player *player = scratch(sizeof(*player));
+	struct ledger *ledger = open_ledger();
 	struct side *side = &player->side;
 
-	*player = (struct player){ .seat = seat, .channel = channel, .script = seed, .dice = ~seed + seat };
+	*player = (struct player){
+		.seat = seat,
+		.ledger = ledger,
+		.account = &ledger->accounts[seat],
+		.peer_account = &ledger->accounts[!seat],
+		.script = ledger->seed,
+		.dice = ~ledger->seed + seat,
+	};
 	*side = *open_side();
-	side->recv_evd = side->request_evd = create_evd(side, EVD_LENGTH, DAT_EVD_DTO_FLAG | DAT_EVD_RMR_BIND_FLAG);
-	side->cr_evd = side->connect_evd = create_evd(side, EVD_LENGTH, DAT_EVD_CR_FLAG | DAT_EVD_CONNECTION_FLAG);
+	/* An emulated adapter is slow. */
+	player->largest = is_provider(side, "SOFT") ? 512 << 10 : 8 << 10;
+	create_evds(side, draw(&player->script, 2) == seat);
 	assert_ok(dat_cno_fd_create(side->ia, &player->cno_descriptor, &player->cno));
 	assert_ok(dat_psp_create_any(side->ia, &player->second_qualifier, side->cr_evd, DAT_PSP_CONSUMER_FLAG,
 				     &player->second_psp));
 	start_listening(side);
-	swap(player, address_of(side), &player->peer_address, sizeof(player->peer_address));
-	swap(player, &side->qualifier, &player->peer_qualifier, sizeof(player->peer_qualifier));
 	for (uint32_t i = 0; i < LANES; i++)
 		open_lane(player, i);
 	if (side->attributes->provider.srq_supported) {
 		player->srq = create_srq(side, SHARED_RECEIVES);
-		player->shared_buffer =
-			create_buffer(side, (size_t)SHARED_RECEIVES * player->lanes[0].largest, ALL_RIGHTS);
+		player->shared_buffer = create_buffer(side, (size_t)SHARED_RECEIVES * player->largest, ALL_RIGHTS);
 	}
+	player->account->pid = getpid();
+	player->account->qualifier = side->qualifier;
+	memcpy(&player->account->address, address_of(side), sizeof(player->account->address));
+	meet_peer();
+	player->peer_address = player->peer_account->address;
 	return player;
+}
+
+/* Soft-RoCE gives no completion for a shared receive that it was filling when its connection ended. */
+static bool may_share_receives(const struct player *player, const struct plan *plan)
+{
+	return !is_soft_roce(&player->side) ||
+	       (plan->attempt == ACCEPTED && plan->ending == ORDERLY && player->plan.departure == STAYS);
 }
 
 static void prepare_lane(struct player *player, struct lane *lane)
 {
 	struct side *side = &lane->side;
 	const DAT_EP_ATTR attributes = ep_attributes(DEPTH);
+	const bool has_endpoint = lane->history && !lane->history->is_freed;
 
-	lane->plan = draw_plan(&player->script);
+	lane->episode = player->episode;
+	lane->plan = player->plan.lanes[lane->number];
 	lane->own = &lane->plan.roles[player->seat];
 	lane->peer = &lane->plan.roles[!player->seat];
+	lane->history = &player->account->histories[player->episode - 1][lane->number];
+	lane->peer_history = &player->peer_account->histories[player->episode - 1][lane->number];
 
-	/* Soft-RoCE gives no completion for a shared receive that it was filling when its connection ended. */
-	const bool may_share = !is_soft_roce(side) || (lane->plan.attempt == ACCEPTED && lane->plan.ending == ORDERLY);
-	DAT_SRQ_HANDLE srq = lane->own->shares_receives && may_share ? player->srq : DAT_HANDLE_NULL;
+	DAT_SRQ_HANDLE srq =
+		lane->own->shares_receives && may_share_receives(player, &lane->plan) ? player->srq : DAT_HANDLE_NULL;
 
-	if (!lane->history.is_freed && !lane->own->renews_endpoint && srq == lane->srq) {
+	if (has_endpoint && !lane->own->renews_endpoint && srq == lane->srq) {
 		assert_ok(dat_ep_reset(side->ep));
 	} else {
-		if (!lane->history.is_freed)
+		if (has_endpoint)
 			assert_ok(dat_ep_free(side->ep));
 		assert_ok(srq ? dat_ep_create_with_srq(side->ia, side->pz, side->recv_evd, side->request_evd,
 						       side->connect_evd, srq, &attributes, &side->ep)
 			      : try_create_ep(side, &attributes, &side->ep));
 	}
 	lane->srq = srq;
-	lane->history = (struct history){ .stage = IDLE };
-	memset(slot_bytes(lane, FOR_THE_PEERS_ADDS, 0), 0, sizeof(uint64_t));
+	lane->history->has_srq = srq != DAT_HANDLE_NULL;
+	prepare_regions(lane, player->largest);
 }
 
-/* An acceptor cannot tell whether a request will still come, so it counts only once it has had one. */
-static bool has_lane_under_way(const struct player *player, bool as_requester)
+void prepare_episode(struct player *player)
 {
-	for (const struct lane *lane = player->lanes; lane < player->lanes + LANES; lane++)
-		if (lane->own->requests == as_requester && lane->history.stage != ENDED &&
-		    (as_requester || lane->history.stage != IDLE))
-			return true;
-	return false;
-}
+	const bool is_last = ++player->episode == player->ledger->episodes;
 
-static bool make_moves(struct player *player)
-{
-	bool moved = refill_shared_queue(player);
-
-	for (uint32_t rounds = 1 + draw_size(&player->dice, 2 * DEPTH); rounds > 0; rounds--)
-		for (size_t i = 0; i < LANES; i++)
-			moved |= make_move(player, &player->lanes[i]);
-	if (moved && draw(&player->dice, 32) == 0)
-		meddle(player);
-	return moved;
-}
-
-static void fail_as_stuck(const struct player *player)
-{
-	for (size_t i = 0; i < LANES; i++)
-		describe_lane(&player->lanes[i]);
-	/* The other player is about to tell its half. */
-	pause_for(SECOND);
-	fail_at(HERE, "nothing happens in episode %u", player->episode);
-}
-
-/* A wake-up that is lost leaves the player here. */
-static void sleep_until_needed(const struct player *player)
-{
-	struct pollfd watched[] = { { player->cno_descriptor, POLLIN, 0 }, { player->channel, POLLIN, 0 } };
-
-	if (poll(watched, player->peer_is_done ? 1 : 2, PATIENCE / MILLISECOND) == 0)
-		fail_as_stuck(player);
-}
-
-/* Each player tells the other when the connections that it asked for have ended. */
-static void play_lanes(struct player *player, bool sleeps)
-{
-	bool has_told = false;
-	uint64_t last_progress = now();
-	char word = 0;
-
-	while (!has_told || !player->peer_is_done || has_lane_under_way(player, false)) {
-		const bool moved = make_moves(player);
-
-		if (take_events(player) || moved) {
-			last_progress = now();
-		} else if (!has_told && !has_lane_under_way(player, true)) {
-			channel_send(player->channel, &word, 1);
-			has_told = true;
-		} else if (!player->peer_is_done && is_readable(player->channel)) {
-			channel_receive(player->channel, &word, 1);
-			player->peer_is_done = true;
-		} else if (sleeps) {
-			sleep_until_needed(player);
-		} else if (now() - last_progress < PATIENCE) {
-			sched_yield();
-		} else {
-			fail_as_stuck(player);
-		}
-	}
-}
-
-static void check_shared_queue(struct player *player)
-{
-	DAT_COUNT posted = 0;
-
-	for (size_t i = 0; i < SHARED_RECEIVES; i++)
-		posted += player->is_posted[i];
-	assert_int_equal(query_srq(player->srq).outstanding_dto_count, posted);
-	assert_int_equal(query_srq(player->srq).available_dto_count, posted);
-	take_async_events(player);
-	for (const struct lane *lane = player->lanes; lane < player->lanes + LANES; lane++)
-		if (lane->srq && lane->history.was_established && !lane->history.is_freed)
-			assert_eventually(!take_async_events(player) && lane->history.async_events == 1);
-}
-
-void play_episode(struct player *player)
-{
-	const bool sleeps = draw(&player->dice, 2);
-	uint32_t peers_episode;
-
-	player->episode++;
+	player->plan = draw_episode(&player->script, is_last ? player->ledger->departure : STAYS, player->largest);
 	player->peer_is_done = false;
+	player->refills_late = draw(&player->dice, 3) == 0;
+	player->refill_time = 0;
+	player->completions_before_leaving = player->account->completions + draw(&player->dice, 4 * DEPTH);
 	for (size_t i = 0; i < LANES; i++)
 		prepare_lane(player, &player->lanes[i]);
-	assert_ok(dat_evd_modify_cno(player->side.recv_evd, sleeps ? player->cno : DAT_HANDLE_NULL));
-	assert_ok(dat_evd_modify_cno(player->side.connect_evd, sleeps ? player->cno : DAT_HANDLE_NULL));
-	swap(player, &player->episode, &peers_episode, sizeof(peers_episode));
-	play_lanes(player, sleeps);
-	if (player->srq)
-		check_shared_queue(player);
 }
 
+/* No event may follow the last end. */
 void close_player(struct player *player)
 {
-	uint32_t peers_episode;
-
 	player->episode++;
-	swap(player, &player->episode, &peers_episode, sizeof(peers_episode));
-	pause_for(QUIET_TIME);
+	pause_for(LONGEST_PAUSE);
 	take_events(player);
 	assert_ok(close_adapter(player->side.ia, DAT_CLOSE_ABRUPT_FLAG));
 }

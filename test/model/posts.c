@@ -2,6 +2,8 @@
 #include "test/model/lane.h"
 #include "test/support/window.h"
 
+#include <sys/param.h>
+
 /* A request, before it is posted. */
 struct draft {
 	struct request request;
@@ -13,15 +15,17 @@ struct draft {
 
 static struct draft draft_request(const struct lane *lane, unsigned int operation, uint32_t size, uint64_t *dice)
 {
-	const struct history *history = &lane->history;
+	const struct history *history = lane->history;
 	const uint32_t number = history->requests_posted, cut = size < 2 ? 0 : draw(dice, 2) * draw(dice, size);
 	const size_t offset = slot_offset(lane, FOR_REQUESTS, number);
 	/* The last free slot must ask for a completion, or none might ever come. */
 	const bool suppressed = draw(dice, 2) && number - history->requests_done < DEPTH - 1;
 	const bool is_whole = cut == 0 || operation == DAT_DTO_RDMA_READ || operation == DAT_IB_DTO_FETCH_ADD;
+	const bool has_key = operation != DAT_DTO_SEND && operation != DAT_DTO_BIND_MW && size > 0;
+	const enum outcome outcome = has_key && lane->peer_history->freed_region ? MUST_FAIL : MAY_SUCCEED;
 
 	return (struct draft){
-		.request = { .operation = operation, .size = size, .suppressed = suppressed },
+		.request = { .operation = operation, .size = size, .outcome = outcome, .suppressed = suppressed },
 		.cookie = cookie_for((struct ticket){ (uint16_t)lane->number, false, number }),
 		.flags = suppressed ? SUPPRESS : NO_FLAGS,
 		.count = is_whole ? size > 0 : 2,
@@ -32,18 +36,18 @@ static struct draft draft_request(const struct lane *lane, unsigned int operatio
 
 static DAT_RMR_TRIPLET peer_slot(const struct lane *lane, enum area area, uint32_t number, uint32_t size)
 {
-	return remote_segment(&lane->peer_buffer, slot_offset(lane, area, number), size);
+	return remote_segment(&lane->peer_history->buffer, slot_offset(lane, area, number), size);
 }
 
 static uint8_t *next_slot(const struct lane *lane)
 {
-	return slot_bytes(lane, FOR_REQUESTS, lane->history.requests_posted);
+	return slot_bytes(lane, FOR_REQUESTS, lane->history->requests_posted);
 }
 
 /* The peer's disconnect closes the queue a little before its event comes. */
 static bool record(struct lane *lane, const struct draft *draft, DAT_RETURN status)
 {
-	struct history *history = &lane->history;
+	struct history *history = lane->history;
 
 	if (DAT_GET_TYPE(status) == DAT_INVALID_STATE && ep_state(&lane->side) != DAT_EP_STATE_CONNECTED) {
 		history->has_begun_to_end = true;
@@ -57,13 +61,14 @@ static bool record(struct lane *lane, const struct draft *draft, DAT_RETURN stat
 /* A slot of the peer's is written again only DEPTH writes later, when any read of it has completed. */
 static bool post_any_write(struct lane *lane, struct draft draft, uint64_t pattern)
 {
-	struct history *history = &lane->history;
+	struct history *history = lane->history;
 	const DAT_RMR_TRIPLET remote =
 		peer_slot(lane, FOR_THE_PEERS_WRITES, history->writes_posted++, draft.request.size);
 	DAT_RETURN status;
 
 	fill_pattern(next_slot(lane), draft.request.size, pattern);
 	draft.request.expected = pattern;
+	draft.request.write_number = history->writes_posted;
 	history->last_write = draft.request;
 	if (draft.request.operation == DAT_DTO_RDMA_WRITE)
 		status = dat_ep_post_rdma_write(lane->side.ep, draft.count, draft.segments, draft.cookie, &remote,
@@ -76,7 +81,8 @@ static bool post_any_write(struct lane *lane, struct draft draft, uint64_t patte
 
 static bool post_message(struct lane *lane, uint64_t *dice)
 {
-	const struct message message = message_of(lane->own, lane->history.messages_posted++, lane->largest);
+	const uint32_t number = lane->history->messages_posted++;
+	const struct message message = message_of(lane->own, number, lane->plan.largest);
 
 	if (message.is_announced_write)
 		return post_any_write(lane, draft_request(lane, DAT_IB_DTO_RDMA_WRITE_IMMED, message.size, dice),
@@ -84,6 +90,8 @@ static bool post_message(struct lane *lane, uint64_t *dice)
 
 	struct draft draft = draft_request(lane, DAT_DTO_SEND, message.size, dice);
 
+	if (number == lane->peer->short_receive)
+		draft.request.outcome = MUST_FAIL;
 	fill_pattern(next_slot(lane), message.size, message.pattern);
 	return record(lane, &draft,
 		      dat_ep_post_send(lane->side.ep, draft.count, draft.segments, draft.cookie, draft.flags));
@@ -91,9 +99,9 @@ static bool post_message(struct lane *lane, uint64_t *dice)
 
 static bool read_last_write(struct lane *lane, uint64_t *dice)
 {
-	const struct request *write = &lane->history.last_write;
+	const struct request *write = &lane->history->last_write;
 	const DAT_RMR_TRIPLET remote =
-		peer_slot(lane, FOR_THE_PEERS_WRITES, lane->history.writes_posted - 1, write->size);
+		peer_slot(lane, FOR_THE_PEERS_WRITES, lane->history->writes_posted - 1, write->size);
 	struct draft draft = draft_request(lane, DAT_DTO_RDMA_READ, write->size, dice);
 
 	memset(next_slot(lane), 0, write->size);
@@ -105,10 +113,10 @@ static bool read_last_write(struct lane *lane, uint64_t *dice)
 
 static bool add_one(struct lane *lane, uint64_t *dice)
 {
-	const DAT_RMR_TRIPLET remote = peer_slot(lane, FOR_THE_PEERS_ADDS, 0, sizeof(uint64_t));
+	const DAT_RMR_TRIPLET remote = peer_slot(lane, FOR_THE_PEERS_WORDS, COUNTER, sizeof(uint64_t));
 	struct draft draft = draft_request(lane, DAT_IB_DTO_FETCH_ADD, sizeof(uint64_t), dice);
 
-	draft.request.expected = lane->history.adds_posted++;
+	draft.request.expected = lane->history->adds_posted++;
 	return record(lane, &draft,
 		      dat_ib_post_fetch_and_add(lane->side.ep, 1, draft.segments, draft.cookie, &remote, draft.flags));
 }
@@ -116,31 +124,33 @@ static bool add_one(struct lane *lane, uint64_t *dice)
 static bool move_window(struct lane *lane, uint64_t *dice)
 {
 	const struct draft draft = draft_request(lane, DAT_DTO_BIND_MW, 0, dice);
-	const DAT_LMR_TRIPLET segment = local_segment(&lane->side.buffer, 0, 1 + draw(dice, lane->largest));
+	const DAT_LMR_TRIPLET segment = local_segment(lane->window_buffer, 0, 1 + draw(dice, SLOT_COUNT * SLOT_SIZE));
 	DAT_RMR_CONTEXT key;
 
 	return record(lane, &draft,
-		      dat_rmr_bind(lane->window, lane->side.buffer.lmr, &segment, REMOTE_RIGHTS, DAT_VA_TYPE_VA,
+		      dat_rmr_bind(lane->window, lane->window_buffer->lmr, &segment, REMOTE_RIGHTS, DAT_VA_TYPE_VA,
 				   lane->side.ep, draft.cookie, draft.flags, &key));
 }
 
 bool post_random_request(struct lane *lane, uint64_t *dice)
 {
-	const struct history *history = &lane->history;
+	const struct history *history = lane->history;
 	const uint32_t choice = draw(dice, 10);
+	/* A write may land while an earlier read still waits for its data, and then both are flushed. */
+	const bool may_fetch = lane->plan.ending != SEEN_WRITE || !lane->own->ends;
 
-	if (history->requests_posted - history->requests_done == DEPTH)
+	if (!has_room_for_request(lane))
 		return false;
 	if (choice < 5 && history->messages_posted < lane->own->messages)
 		return post_message(lane, dice);
 	if (choice == 5 && lane->window)
 		return move_window(lane, dice);
-	if (choice == 6 && has_feature(&lane->side, DAT_IB_ATTR_FETCH_AND_ADD))
+	if (choice == 6 && may_fetch && has_feature(&lane->side, DAT_IB_ATTR_FETCH_AND_ADD))
 		return add_one(lane, dice);
-	if (choice % 2 && history->writes_posted > 0)
+	if (choice % 2 && may_fetch && history->writes_posted > 0)
 		return read_last_write(lane, dice);
 
-	const uint32_t size = draw_size(dice, lane->largest), pattern = draw(dice, UINT32_MAX);
+	const uint32_t size = draw_size(dice, lane->plan.largest), pattern = draw(dice, UINT32_MAX);
 
 	return post_any_write(lane, draft_request(lane, DAT_DTO_RDMA_WRITE, size, dice), pattern);
 }
@@ -153,20 +163,50 @@ void post_with_wrong_key(struct lane *lane)
 
 	remote.rmr_context = ~remote.rmr_context;
 	draft.request.suppressed = false;
+	draft.request.outcome = MUST_FAIL;
 	record(lane, &draft, dat_ep_post_rdma_write(lane->side.ep, 1, draft.segments, draft.cookie, &remote, NO_FLAGS));
+}
+
+void post_flag(struct lane *lane, uint64_t *dice)
+{
+	struct draft draft = draft_request(lane, DAT_DTO_RDMA_WRITE, sizeof(uint64_t), dice);
+	const DAT_RMR_TRIPLET remote = peer_slot(lane, FOR_THE_PEERS_WORDS, FLAG, sizeof(uint64_t));
+
+	fill_pattern(next_slot(lane), sizeof(uint64_t), FIXED_PATTERN);
+	lane->history->posted_flag = true;
+	record(lane, &draft,
+	       dat_ep_post_rdma_write(lane->side.ep, draft.count, draft.segments, draft.cookie, &remote, draft.flags));
+}
+
+void post_to_unmapped_region(struct lane *lane, uint64_t *dice)
+{
+	const uint32_t size = 1 + draw_size(dice, MIN(lane->plan.largest, UNMAPPABLE_SIZE) - 1);
+	const bool reads = draw(dice, 2);
+	struct draft draft = draft_request(lane, reads ? DAT_DTO_RDMA_READ : DAT_DTO_RDMA_WRITE, size, dice);
+	const DAT_RMR_TRIPLET remote = remote_segment(&lane->peer_history->unmappable, 0, size);
+
+	memset(next_slot(lane), 0, size);
+	draft.request.expected = FIXED_PATTERN;
+	draft.request.suppressed = false;
+	draft.request.outcome = DEPENDS_ON_PINNING;
+	lane->history->posted_access = true;
+	record(lane, &draft,
+	       (reads ? dat_ep_post_rdma_read : dat_ep_post_rdma_write)(lane->side.ep, draft.count, draft.segments,
+									draft.cookie, &remote, NO_FLAGS));
 }
 
 bool post_next_receive(struct lane *lane)
 {
-	struct history *history = &lane->history;
-	const uint32_t number = history->receives_posted;
-	DAT_LMR_TRIPLET local =
-		local_segment(&lane->side.buffer, slot_offset(lane, FOR_RECEIVES, number), lane->largest);
+	struct history *history = lane->history;
+	const uint32_t number = history->receives_posted, largest = lane->plan.largest;
+	const uint32_t size =
+		number == lane->own->short_receive ? message_of(lane->peer, number, largest).size - 1 : largest;
+	DAT_LMR_TRIPLET local = local_segment(&lane->side.buffer, slot_offset(lane, FOR_RECEIVES, number), size);
 
 	if (lane->srq || number - history->receives_done == DEPTH)
 		return false;
-	assert_ok(dat_ep_post_recv(lane->side.ep, 1, &local,
-				   cookie_for((struct ticket){ (uint16_t)lane->number, true, number }), NO_FLAGS));
 	history->receives_posted++;
+	assert_ok(dat_ep_post_recv(lane->side.ep, size > 0, &local,
+				   cookie_for((struct ticket){ (uint16_t)lane->number, true, number }), NO_FLAGS));
 	return true;
 }
