@@ -42,6 +42,8 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $1))
 
 LIBRARIES :=
 PROGRAMS :=
+# What `make check` runs, which must build with only a compiler and CMocka; and what only the other tiers run.
+QUICK_PROGRAMS :=
 TEST_PROGRAMS :=
 
 .DEFAULT_GOAL := all
@@ -64,13 +66,15 @@ all: $(LIBRARIES) $(PROGRAMS)
 ifneq ($(VERBS),yes)
 	@echo 'Built without cma, scm and ucm, which need the headers and libraries of rdma-core 32 or later.'
 endif
-test-programs: all $(TEST_PROGRAMS)
+quick-programs: $(QUICK_PROGRAMS)
+test-programs: all $(QUICK_PROGRAMS) $(TEST_PROGRAMS)
 
 $(BUILD)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D) $(BUILD)/lib $(BUILD)/bin $(BUILD)/test
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-SOURCES := $(filter-out build/%,$(wildcard */*.[ch] */*/*.[ch] */*/*/*.[ch]))
+SOURCES := $(sort $(shell find $(sort $(foreach folder,$(FOLDERS),$(firstword $(subst /, ,$(folder))))) -name '*.[ch]'))
+OBJECTS := $(call objects,$(filter %.c,$(SOURCES)))
 TIDY := $(addprefix tidy/,$(filter %.c,$(SOURCES)))
 
 format:
@@ -84,5 +88,5 @@ lint: check-format $(TIDY)
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all test-programs format check-format lint clean $(TIDY)
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
+.PHONY: all quick-programs test-programs format check-format lint clean $(TIDY)
+-include $(wildcard $(OBJECTS:.o=.d))

@@ -1,17 +1,51 @@
-SANITIZED_BUILD := $(BUILD)/sanitized
-THREAD_SANITIZED_BUILD := $(BUILD)/thread-sanitized
+# The tiers of tests. Each installs and builds what it needs, and test/run lists its suites.
+
+LOOPBACK_UP := $(BUILD)/test/loopback-up
+QUICK_PROGRAMS += $(SOFT) $(LOOPBACK_UP)
+
+$(LOOPBACK_UP): $(call objects,test/tools/loopback_up.c)
+	$(LINK) -o $@ $^
+# test/soft/run needs it to run any of these.
+$(addprefix $(BUILD)/test/,conformance soft model): | $(LOOPBACK_UP)
+
+# With a job for each processor, unless the user has chosen a number.
+IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+sanitized-programs:
+	$(MAKE) test-programs BUILD=$(BUILD)/sanitized SANITIZE=address,undefined
+thread-sanitized-programs:
+	$(MAKE) quick-programs BUILD=$(BUILD)/thread-sanitized SANITIZE=thread
 
 check:
+	@test/tools/install-packages quick
+	@echo 'Building the tests.'
+	@$(MAKE) -s $(IN_PARALLEL) quick-programs
+	@test/run $(BUILD) quick
+
+check-host:
+	test/tools/install-packages build test
+	$(MAKE) -s $(IN_PARALLEL) test-programs sanitized-programs thread-sanitized-programs
+	@test/run $(BUILD) host
+
+check-verbs:
+ifdef PROVIDER
+	test/tools/install-packages build quick
+	$(MAKE) -s $(IN_PARALLEL) all $(addprefix $(BUILD)/test/,conformance model scale)
+	@test/run $(BUILD) adapter
+else
 	test/tools/install-packages build guest test
-	$(MAKE) test-programs
-	$(MAKE) test-programs BUILD=$(SANITIZED_BUILD) SANITIZE=address,undefined
-	$(MAKE) BUILD=$(THREAD_SANITIZED_BUILD) SANITIZE=thread \
-		$(addprefix $(THREAD_SANITIZED_BUILD)/,lib/$(notdir $(SOFT)) test/conformance test/soft test/model)
-	@test/run $(BUILD) $(SANITIZED_BUILD) $(THREAD_SANITIZED_BUILD)
+	$(MAKE) -s $(IN_PARALLEL) test-programs sanitized-programs
+	@test/run $(BUILD) verbs
+endif
+
+check-all:
+	test/tools/install-packages build guest test
+	$(MAKE) -s $(IN_PARALLEL) test-programs sanitized-programs thread-sanitized-programs
+	@test/run $(BUILD) quick host verbs
 
 check-mixed:
 	test/tools/install-packages build guest test
-	$(MAKE) test-programs
-	@test/run --mixed $(BUILD)
+	$(MAKE) -s $(IN_PARALLEL) test-programs
+	@test/run $(BUILD) mixed
 
-.PHONY: check check-mixed
+.PHONY: sanitized-programs thread-sanitized-programs check check-host check-verbs check-all check-mixed

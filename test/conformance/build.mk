@@ -1,4 +1,4 @@
-TEST_PROGRAMS += $(BUILD)/test/conformance
+QUICK_PROGRAMS += $(BUILD)/test/conformance
 
 CONFORMANCE_BASE := $(call objects,test/conformance/main.c test/support/*.c)
 

@@ -2,7 +2,7 @@ COVERAGE_BUILD := $(BUILD)/coverage
 
 coverage:
 	test/tools/install-packages coverage
-	@test/coverage/run $(COVERAGE_BUILD) $(MAKE) check BUILD=$(COVERAGE_BUILD) LTO= VERBS=$(VERBS) \
+	@test/coverage/run $(COVERAGE_BUILD) $(MAKE) check-all BUILD=$(COVERAGE_BUILD) LTO= VERBS=$(VERBS) \
 		CFLAGS='$(CFLAGS) --coverage -fprofile-update=atomic'
 
 .PHONY: coverage

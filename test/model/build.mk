@@ -1,4 +1,4 @@
-TEST_PROGRAMS += $(BUILD)/test/model
+QUICK_PROGRAMS += $(BUILD)/test/model
 
 $(BUILD)/test/model: $(call objects,test/model/*.c) $(CONFORMANCE_BASE) $(REGISTRY)
 	$(LINK_PROGRAM) -lcmocka

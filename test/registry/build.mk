@@ -1,6 +1,6 @@
 MOCKS := $(BUILD)/test/registry
 REGISTRY_TESTS := $(patsubst test/registry/%.c,$(BUILD)/test/registry_%,$(wildcard test/registry/*_test.c))
-TEST_PROGRAMS += $(REGISTRY_TESTS)
+QUICK_PROGRAMS += $(REGISTRY_TESTS)
 
 # The mock also goes by the names of real providers, which the registry treats specially.
 MOCK_LIBRARIES := $(addprefix $(MOCKS)/,libmock.so libdaplofa.so.2 libdaploscm.so.2)

@@ -1,4 +1,5 @@
-TEST_PROGRAMS += $(BUILD)/test/soft $(BUILD)/test/conformance-two-hosts
+QUICK_PROGRAMS += $(BUILD)/test/soft
+TEST_PROGRAMS += $(BUILD)/test/conformance-two-hosts
 
 $(BUILD)/test/soft: $(call objects,test/soft/*.c) $(CONFORMANCE_BASE) $(REGISTRY)
 	$(LINK_PROGRAM) -lcmocka

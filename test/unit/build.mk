@@ -1,5 +1,7 @@
 UNIT_TESTS := $(patsubst test/unit/%.c,$(BUILD)/test/%,$(wildcard test/unit/*_test.c))
-TEST_PROGRAMS += $(UNIT_TESTS)
+# That one loads cma, which needs rdma-core.
+QUICK_PROGRAMS += $(filter-out %/provider_library_test,$(UNIT_TESTS))
+TEST_PROGRAMS += $(BUILD)/test/provider_library_test
 
 $(UNIT_TESTS): $(BUILD)/test/%: $(BUILD)/obj/test/unit/%.o $(REGISTRY) \
 		$(call objects,$(addprefix test/support/,check.c cleanup.c clock.c process.c))
