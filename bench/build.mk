@@ -17,6 +17,11 @@ $(BUILD)/bench/bare_pingpong: $(call objects,bench/bare_pingpong.c bench/partner
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^
 
+$(BUILD)/bench/conf_parse: $(call objects,bench/conf_parse.c bench/measure.c \
+		$(addprefix dat/,conf.c conf_encoding.c conf_fields.c key.c))
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^
+
 # Where UCX and libfabric are installed, if not on the PATH. `bench/compare --help` lists the rows.
 PEER_PREFIX ?=
 ROWS ?=
@@ -42,4 +47,7 @@ bench-control:
 	$(MAKE) all $(BUILD)/bench/control $(BUILD)/bench/bare_verbs
 	test/tools/rdma-vm --count --share $(BUILD) 'bench/time-control $(BUILD)'
 
-.PHONY: bench bench-scale-verbs bench-verbs bench-control
+bench-conf: $(BUILD)/bench/conf_parse
+	$<
+
+.PHONY: bench bench-conf bench-scale-verbs bench-verbs bench-control

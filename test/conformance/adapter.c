@@ -39,7 +39,7 @@ SIDE_TEST(the_named_attributes_describe_the_port_in_the_customary_order)
 		{ DAT_IB_ATTR_UD, "^TRUE$" },
 	};
 	/* cma lacks the last. Counters follow. */
-	const size_t count = COUNT_OF(expected) - is_provider(side, "CMA");
+	const size_t count = COUNT_OF(expected) - !must_have(side, FEATURE_DATAGRAMS);
 
 	assert_int_equal(side->attributes->provider.num_provider_specific_attr,
 			 count + has_feature(side, DAT_IB_ATTR_COUNTERS));
@@ -68,7 +68,8 @@ SIDE_TEST(the_adapter_is_a_device_that_the_kernel_knows_by_that_guid)
 
 SIDE_TEST(the_limit_on_private_data_is_the_customary_one)
 {
-	assert_int_equal(side->attributes->provider.max_private_data_size, is_provider(side, "CMA") ? 56 : 68);
+	assert_int_equal(side->attributes->provider.max_private_data_size,
+			 provider_of(side)->customary_private_data_size);
 }
 
 CONNECTED_TEST(a_small_send_is_copied_in_the_call_and_needs_no_key)

@@ -15,7 +15,7 @@ static bool holds_ipv4(const struct side *side)
 	const struct sockaddr_in6 address = whole_address(side);
 
 	return address.sin6_family == AF_INET ||
-	       (is_provider(side, "UCM") && memcmp(&address.sin6_addr, "DAPL", 4) == 0);
+	       (provider_of(side)->has_address_per_adapter && memcmp(&address.sin6_addr, "DAPL", 4) == 0);
 }
 
 /* The copy is on the heap, where a sanitizer sees a read past its end, and is needed only during the call. */
@@ -33,7 +33,7 @@ SIDE_TEST(the_address_is_ipv4_or_survives_the_way_programs_cut_it)
 {
 	const struct sockaddr_in6 address = whole_address(side);
 
-	if (address.sin6_family == AF_INET && !is_provider(side, "UCM"))
+	if (address.sin6_family == AF_INET && !provider_of(side)->has_address_per_adapter)
 		return;
 	/* These overlay the LID and the queue pair number. */
 	assert_int_equal(address.sin6_family, AF_INET6);
@@ -46,7 +46,7 @@ PAIR_TEST(an_ipv4_address_works_from_16_bytes_with_any_port)
 	struct sockaddr_in6 address = whole_address(server);
 
 	if (!holds_ipv4(server))
-		skip();
+		skip_on_this_machine("the adapter has no IPv4 address");
 	address.sin6_port = htons(12345);
 	assert_connects(client, server, &address, sizeof(struct sockaddr_in));
 	assert_true(same_host(query_ep(client).remote_ia_address_ptr, address_of(server)));
@@ -56,8 +56,10 @@ PAIR_TEST(an_address_without_a_family_is_ipv4)
 {
 	struct sockaddr_in6 address = whole_address(server);
 
+	if (provider_of(server)->has_address_per_adapter)
+		skip_on_this_provider("its addresses are not IP addresses");
 	if (address.sin6_family != AF_INET)
-		skip();
+		skip_on_this_machine("the adapter has no IPv4 address");
 	address.sin6_family = AF_UNSPEC;
 	assert_connects(client, server, &address, sizeof(struct sockaddr_in));
 	assert_true(same_host(query_ep(client).remote_ia_address_ptr, address_of(server)));
@@ -87,7 +89,7 @@ PAIR_TEST(an_ipv4_address_is_refused_by_an_adapter_that_has_none)
 	struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
 
 	if (address_of(client)->sa_family == AF_INET)
-		skip();
+		skip_on_this_provider("the adapter has an IPv4 address");
 	assert_error_type(try_connect_to(client->ep, (DAT_IA_ADDRESS_PTR)&address, server->qualifier, PATIENCE),
 			  DAT_INVALID_ADDRESS);
 	connect_pair(client, server);

@@ -142,10 +142,7 @@ static bool open_and_listen(void *unused)
 
 CONNECTED_TEST(a_child_forked_while_a_thread_is_busy_opens_an_adapter_of_its_own)
 {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-	/* These sanitizers may leave their own locks held in such a child. */
-	skip();
-#endif
+	skip_if_sanitized("it may leave its own locks held in such a child");
 	start_task(keep_busy, open_side());
 	for (int round = 0; round < 5; round++)
 		expect_clean_exit(fork_child(open_and_listen, NULL));

@@ -19,7 +19,7 @@ enum deed {
 
 static size_t transfer_size(const struct side *side)
 {
-	return is_provider(side, "SOFT") ? 4 << 20 : 64 << 10;
+	return provider_of(side)->uses_verbs ? 64 << 10 : 4 << 20;
 }
 
 static void transfer_for_ever(const struct side *side, const struct buffer *peer_buffer, enum deed deed)
@@ -152,8 +152,8 @@ static void assert_survives(struct scene *scene)
 {
 	const struct side *server = scene->server;
 
-	/* On ucm only a request that fails tells of the peer's death. */
-	if (is_provider(server, "UCM") && !getenv("DAPL_KEEPALIVE_MS") && ep_state(server) == DAT_EP_STATE_CONNECTED &&
+	if (provider_of(server)->misses_idle_peers_death && !getenv("DAPL_KEEPALIVE_MS") &&
+	    ep_state(server) == DAT_EP_STATE_CONNECTED &&
 	    post_write(server, &scene->victims_memory, scene->requests, NO_FLAGS) == DAT_SUCCESS)
 		scene->requests++;
 

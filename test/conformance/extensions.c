@@ -97,8 +97,8 @@ static uint64_t compare_and_swap(const struct side *client, const struct side *s
 
 static void need_atomics(const struct side *side)
 {
-	if (!has_feature(side, DAT_IB_ATTR_FETCH_AND_ADD) || !has_feature(side, DAT_IB_ATTR_CMP_AND_SWAP))
-		skip();
+	need_feature(side, FEATURE_ATOMICS,
+		     has_feature(side, DAT_IB_ATTR_FETCH_AND_ADD) && has_feature(side, DAT_IB_ATTR_CMP_AND_SWAP));
 }
 
 CONNECTED_TEST(fetch_and_add_returns_the_old_value_and_needs_only_the_atomic_right)

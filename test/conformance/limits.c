@@ -62,13 +62,21 @@ enum {
 #endif
 };
 
+static void need_testable_limit(const struct side *side, DAT_COUNT limit)
+{
+#ifdef __SANITIZE_THREAD__
+	if (limit > MOST_ENTRIES)
+		skip_if_sanitized("so long a queue takes too much memory");
+#endif
+	need_feature(side, FEATURE_TESTABLE_QUEUE_LIMITS, limit <= MOST_ENTRIES);
+}
+
 SIDE_TEST(an_evd_may_have_the_advertised_length_and_no_more)
 {
 	const DAT_COUNT limit = side->attributes->ia.max_evd_qlen;
 	DAT_EVD_HANDLE evd;
 
-	if (limit > MOST_ENTRIES)
-		skip();
+	need_testable_limit(side, limit);
 	assert_error(dat_evd_create(side->ia, limit + 1, NULL, DAT_EVD_DTO_FLAG, &evd), DAT_INSUFFICIENT_RESOURCES,
 		     DAT_RESOURCE_TEVD);
 	assert_int_not_equal(dat_evd_resize(side->recv_evd, limit + 1), DAT_SUCCESS);
@@ -81,8 +89,7 @@ SIDE_TEST(a_shared_queue_may_have_the_advertised_depth_and_no_more)
 	DAT_SRQ_HANDLE srq = create_srq(side, 1);
 	DAT_SRQ_ATTR attributes = { .max_recv_dtos = limit + 1, .max_recv_iov = 1 };
 
-	if (limit > MOST_ENTRIES)
-		skip();
+	need_testable_limit(side, limit);
 	assert_bad_argument(dat_srq_resize(srq, limit + 1), 2);
 	assert_bad_argument(dat_srq_create(side->ia, side->pz, &attributes, &srq), 3);
 	attributes.max_recv_dtos = limit;
@@ -135,7 +142,7 @@ struct kind {
 static void assert_limit_is_real(const struct kind *kind)
 {
 	const struct side *side = open_side();
-	const DAT_COUNT most = is_provider(side, "SOFT") ? MOST_OBJECTS_IN_SOFTWARE : MOST_OBJECTS_ON_A_DEVICE;
+	const DAT_COUNT most = provider_of(side)->uses_verbs ? MOST_OBJECTS_ON_A_DEVICE : MOST_OBJECTS_IN_SOFTWARE;
 	const DAT_COUNT goal = kind->limit <= most ? kind->limit : most / 128;
 	DAT_HANDLE last = DAT_HANDLE_NULL, extra;
 

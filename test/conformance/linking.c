@@ -13,10 +13,7 @@ TEST(the_provider_opens_through_a_registry_that_was_loaded_locally)
 
 TEST(the_provider_works_on_a_programs_own_malloc_and_munmap)
 {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-	/* These sanitizers replace malloc themselves. */
-	skip();
-#endif
+	skip_if_sanitized("it replaces malloc itself");
 	expect_clean_exit(
 		spawn_program((char *[]){ build_path("test/conformance-own_allocator"), provider_name, NULL }));
 }

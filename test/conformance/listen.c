@@ -2,6 +2,7 @@
 #include "test/support/suite.h"
 #include "test/support/task.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 /* As programs do: a busy qualifier is told by its bare code, and the next one is tried. */
@@ -65,8 +66,7 @@ static void assert_reachable(const struct side *client, const struct side *serve
 
 PAIR_TEST(qualifiers_may_be_small_or_a_pid_or_have_64_bits)
 {
-	/* Only root may bind the ports that some providers give to the smallest qualifiers. */
-	const DAT_CONN_QUAL small = geteuid() == 0 || is_provider(server, "SOFT") ? 80 : 1024;
+	const DAT_CONN_QUAL small = geteuid() == 0 || !provider_of(server)->has_privileged_qualifiers ? 80 : 1024;
 	const DAT_CONN_QUAL qualifiers[] = { small, 70000, (UINT64_C(1) << 40) + 5000 };
 
 	for (size_t i = 0; i < COUNT_OF(qualifiers); i++) {
@@ -102,7 +102,7 @@ PAIR_TEST(a_busy_qualifier_is_refused_and_its_listener_goes_on)
 TEST(adapters_with_different_addresses_listen_on_one_qualifier)
 {
 	if (!second_provider_name)
-		skip();
+		skip_on_this_machine("no second adapter was given");
 
 	struct side *first = open_side(), *second = open_side_on(second_provider_name, DAT_HANDLE_NULL);
 
@@ -236,8 +236,11 @@ static bool is_free(struct side *side, DAT_CONN_QUAL qualifier)
 }
 
 /* Had the 128 endpoints taken ephemeral ports at random, one would be in the sample 99 times in 100. */
-static bool endpoints_leave_the_sample_free(void)
+TEST(endpoints_take_no_qualifier_before_they_connect)
 {
+	if (getenv("TEST_NETWORK_IS_SHARED"))
+		skip_on_this_machine("without a network namespace, other suites take and free ports meanwhile");
+
 	struct side *side = open_side();
 	DAT_CONN_QUAL busy[SAMPLED_QUALIFIERS];
 	size_t busy_count = 0;
@@ -256,13 +259,5 @@ static bool endpoints_leave_the_sample_free(void)
 	side = open_side();
 	for (size_t i = 0; i < busy_count; i++)
 		if (is_free(side, busy[i]))
-			return false;
-	return true;
-}
-
-TEST(endpoints_take_no_qualifier_before_they_connect)
-{
-	/* Another program may give up a port at just the wrong moment, but not every time. */
-	for (int attempt = 1; !endpoints_leave_the_sample_free(); attempt++)
-		require(attempt < 3);
+			fail_at(HERE, "an endpoint held qualifier %u", (unsigned)busy[i]);
 }

@@ -33,7 +33,7 @@ static void assert_data(const uint8_t *data, DAT_COUNT reported, DAT_COUNT sent,
 static void assert_reported(const struct side *side, const void *data, DAT_COUNT reported, DAT_COUNT sent,
 			    uint64_t seed)
 {
-	if (!is_provider(side, "CMA"))
+	if (!provider_of(side)->pads_private_data)
 		assert_int_equal(reported, sent);
 	assert_data(data, reported, sent, seed);
 }

@@ -107,10 +107,9 @@ static const struct side *open_impatient_side(void)
 	return open_side();
 }
 
-/* On ucm only a request that fails tells of the peer's death. */
 static void expect_death_notice(const struct side *side, const struct peer *peer)
 {
-	if (!is_provider(side, "UCM")) {
+	if (!provider_of(side)->misses_idle_peers_death) {
 		expect_connection_end(side);
 		return;
 	}
@@ -157,8 +156,8 @@ TEST(a_peers_death_is_noticed_though_its_forked_child_lives_on)
 	const struct side *side = open_impatient_side();
 
 	/* The child inherits Soft-RoCE's mappings, which keep the queue pairs answering; ucm has no other sign. */
-	if (is_provider(side, "UCM") && is_soft_roce(side))
-		skip();
+	if (provider_of(side)->misses_idle_peers_death && is_soft_roce(side))
+		skip_on_this_provider("Soft-RoCE answers for a dead parent");
 	assert_death_is_noticed(side, "stay_connected_and_fork");
 }
 

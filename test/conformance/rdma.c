@@ -48,8 +48,7 @@ CONNECTED_TEST(a_write_gathers_and_a_read_scatters_whatever_the_remote_length)
 	DAT_LMR_TRIPLET scatter[] = { local_slot(client, 12), local_slot(client, 11), local_slot(client, 10) };
 	const DAT_RMR_TRIPLET remote = remote_segment(&server->buffer, 0, 1);
 
-	if (client->attributes->ia.max_iov_segments_per_rdma_read < 3)
-		skip();
+	need_feature(client, FEATURE_SCATTERED_READS, client->attributes->ia.max_iov_segments_per_rdma_read >= 3);
 	fill_pattern(slot(client, 7), SLOT_SIZE, 0);
 	fill_pattern(slot(client, 2), SLOT_SIZE, 1);
 	fill_pattern(slot(client, 4), SLOT_SIZE, 2);

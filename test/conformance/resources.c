@@ -60,9 +60,8 @@ TEST(opening_and_closing_does_not_grow_the_heap)
 	const int opens = 32;
 	const size_t before = heap_after_opens(2), allowance = 4096;
 
-	/* A sanitizer's allocator keeps no such count, but finds leaks itself. */
-	if (before == 0)
-		skip();
+	skip_if_sanitized("its allocator keeps no such count, but it finds leaks itself");
+	require(before > 0);
 	assert_in_range(heap_after_opens(opens), 0, before + (size_t)opens * allowance);
 }
 
@@ -94,7 +93,7 @@ TEST(no_descriptor_is_inherited_across_exec)
 /* Only a provider that listens on a socket needs one. */
 SIDE_TEST(the_search_for_a_qualifier_ends_when_descriptors_have_run_out)
 {
-	const bool needs_descriptor = is_provider(side, "SCM") || is_provider(side, "SOFT");
+	const bool needs_descriptor = provider_of(side)->listens_on_socket;
 	struct rlimit usual;
 
 	require(getrlimit(RLIMIT_NOFILE, &usual) == 0);

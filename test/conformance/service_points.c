@@ -266,7 +266,7 @@ PAIR_TEST(a_common_service_point_listens_on_its_addresss_port_where_addresses_ha
 	DAT_CSP_HANDLE csp;
 	DAT_CSP_PARAM param;
 
-	if (is_provider(server, "UCM")) {
+	if (!must_have(server, FEATURE_COMMON_SERVICE_POINTS)) {
 		assert_error_type(try_listen_in_common(server, SOCK_STREAM, &csp), DAT_MODEL_NOT_SUPPORTED);
 		assert_error_type(dat_ep_common_connect(client->ep, address_of(server), PATIENCE, 0, NULL),
 				  DAT_MODEL_NOT_SUPPORTED);
@@ -302,8 +302,8 @@ PAIR_TEST(a_common_service_point_finds_a_free_port_which_is_its_qualifier)
 	DAT_CSP_HANDLE csp;
 	DAT_CSP_PARAM param;
 
-	if (is_provider(server, "UCM"))
-		skip();
+	if (!must_have(server, FEATURE_COMMON_SERVICE_POINTS))
+		skip_on_this_provider("it has no common service points");
 	server->qualifier = 0;
 	assert_ok(try_listen_in_common(server, SOCK_STREAM, &csp));
 	assert_ok(dat_csp_query(csp, DAT_CSP_FIELD_ALL, &param));

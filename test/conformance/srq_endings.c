@@ -83,7 +83,7 @@ enum {
 /* An endpoint is freed while long messages stream in. A second connection then uses up what is left. */
 PAIR_TEST(no_shared_receive_is_lost_or_reported_twice_when_an_endpoint_goes_in_mid_message)
 {
-	const size_t size = is_provider(server, "SOFT") ? 2 << 20 : 32 << 10;
+	const size_t size = provider_of(server)->uses_verbs ? 32 << 10 : 2 << 20;
 	const struct buffer source = create_buffer(client, size, ALL_RIGHTS);
 	const struct buffer sink = create_buffer(server, size, ALL_RIGHTS);
 	DAT_LMR_TRIPLET message = local_segment(&source, 0, size), room = local_segment(&sink, 0, size);
@@ -92,9 +92,8 @@ PAIR_TEST(no_shared_receive_is_lost_or_reported_twice_when_an_endpoint_goes_in_m
 			      staying = connect_to_srq(client, server, srq);
 	bool seen[POOL] = { false };
 
-	/* Soft-RoCE gives no completion for the receive that it was filling. */
 	if (is_soft_roce(server))
-		skip();
+		skip_on_this_provider("Soft-RoCE gives no completion for the receive that it was filling");
 	fill_pattern(source.bytes, size, 1);
 	for (uint64_t n = 0; n < POOL; n++)
 		assert_ok(dat_srq_post_recv(srq, 1, &room, cookie_of(n)));

@@ -140,7 +140,7 @@ PAIR_TEST(eight_threads_connect_post_poll_wait_and_free)
 
 	storm->client = client;
 	storm->server = server;
-	storm->rounds = is_provider(client, "SOFT") ? 24 : 3;
+	storm->rounds = provider_of(client)->uses_verbs ? 3 : 24;
 	for (size_t i = 0; i < THREADS; i++)
 		tasks[i] = start_task(run_thread, storm);
 	for (size_t i = 0; i < THREADS; i++)

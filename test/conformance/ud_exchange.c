@@ -129,7 +129,7 @@ TEST(a_peer_that_is_gone_is_unreachable_unless_its_host_refuses_for_it)
 
 	post_receives(client, 0, 1);
 	connect_to_closed_adapter(client);
-	if (is_provider(client, "UCM"))
+	if (provider_of(client)->closed_adapter_is_silent)
 		expect_connection_event(client, UNREACHABLE);
 	else
 		expect_exchange(client, DAT_IB_UD_CONNECT_REJECT);

@@ -137,9 +137,8 @@ TEST(exchanges_that_are_freed_do_not_grow_the_heap)
 
 	const struct side *client = open_ud_side(), *server = open_ud_side();
 
-	/* A sanitizer's allocator keeps no such count, but finds leaks itself. */
-	if (mallinfo2().uordblks == 0)
-		skip();
+	skip_if_sanitized("its allocator keeps no such count, but it finds leaks itself");
+	require(mallinfo2().uordblks > 0);
 	exchange_and_free(client, server, warm_up);
 
 	const size_t before = mallinfo2().uordblks;

@@ -195,9 +195,8 @@ EACH_SCOPE_TEST(a_window_whose_queued_bind_is_flushed_is_unbound_and_its_key_ope
 	const struct side *other = sibling_of(client);
 	struct side view = *server;
 
-	/* Soft-RoCE carries a bind out ahead of its turn, and fails it when the send before it is repeated. */
 	if (is_soft_roce(server))
-		skip();
+		skip_on_this_provider("Soft-RoCE binds out of turn, and fails the bind if a send is repeated");
 	connect_pair(other, sibling_of(server));
 	stall_requests(server);
 	post_writes(server, client, 1, 2, NO_FLAGS);
@@ -296,9 +295,8 @@ CONNECTED_TEST(a_send_that_would_invalidate_a_window_with_zone_scope_ends_its_co
 	const struct side *other = sibling_of(client);
 	const struct side *view = bind_to_slot(server, create_window(server, DAT_RMR_SCOPE_PZ), 1, REMOTE_RIGHTS);
 
-	/* Soft-RoCE lets it. */
 	if (is_soft_roce(server))
-		skip();
+		skip_on_this_provider("Soft-RoCE lets a send invalidate such a window");
 	connect_pair(other, sibling_of(server));
 	send_invalidating(client, view, DAT_TRUE);
 	expect_connection_end(server);

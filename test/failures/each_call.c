@@ -105,7 +105,7 @@ TEST(while_opening)
 {
 	fail_each_call_of(opening);
 	require(was_ever_failed("calloc") && was_ever_failed("epoll_ctl") && was_ever_failed("pthread_create"));
-	require(is_provider(open_side(), "SOFT") || was_ever_failed("ibv_open_device"));
+	require(!provider_of(open_side())->uses_verbs || was_ever_failed("ibv_open_device"));
 }
 
 CHILD_ROLE(first_opener)
@@ -187,7 +187,7 @@ TEST(while_creating)
 {
 	fail_each_call_of(creating);
 	require(was_ever_failed("calloc") && was_ever_failed("epoll_create1"));
-	require(is_provider(open_side(), "SOFT") || was_ever_failed("ibv_create_qp"));
+	require(!provider_of(open_side())->uses_verbs || was_ever_failed("ibv_create_qp"));
 }
 
 /* A request may be left from an earlier attempt. Returns whether this attempt's has been accepted. */
@@ -270,5 +270,5 @@ TEST(while_connecting)
 {
 	fail_each_call_of(connecting);
 	require(was_ever_failed("calloc"));
-	require(was_ever_failed(is_provider(open_side(), "SOFT") ? "accept4" : "ibv_modify_qp"));
+	require(was_ever_failed(provider_of(open_side())->uses_verbs ? "ibv_modify_qp" : "accept4"));
 }

@@ -15,7 +15,7 @@ static void all_that_dapl_exports_is_exported(UNUSED void **state)
 {
 	glob_t found;
 	if (glob("/usr/lib/*/libdat2.so.2.0.0", 0, NULL, &found) != 0)
-		skip();
+		skip_on_this_machine("libdapl2 is not installed");
 	char *theirs = exports_of(found.gl_pathv[0]);
 	globfree(&found);
 	assert_contains(theirs, "dats_get_ia_handle@@DAT_2.0\n");

@@ -4,6 +4,7 @@
 #include "test/registry/mock.h"
 #include "test/support/check.h"
 #include "test/support/cleanup.h"
+#include "test/support/skip.h"
 
 /* The distinct keys that mock.conf offers. */
 enum {

@@ -31,7 +31,7 @@ static void a_provider_finds_a_registry_that_was_loaded_locally(UNUSED void **st
 static void a_provider_beside_the_registry_wins_over_the_systems(UNUSED void **state)
 {
 #ifdef __SANITIZE_ADDRESS__
-	skip(); /* Its dlopen ignores the caller's run path. */
+	skip_if_sanitized("its dlopen ignores the caller's run path");
 #endif
 	set_environment("LD_LIBRARY_PATH", "");
 	const char *output = output_of((const char *[]){ "./probe", "./libdat2.so.2", "beside", NULL });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "test/support/side.h"
+#include "test/support/provider.h"
 
 #include <stdlib.h>
 
@@ -9,5 +9,5 @@ static inline size_t scale_of(const struct side *side)
 {
 	const char *full = getenv("FULL");
 
-	return is_provider(side, "SOFT") ? 10000 : full && *full ? 1000 : 100;
+	return !provider_of(side)->uses_verbs ? 10000 : full && *full ? 1000 : 100;
 }

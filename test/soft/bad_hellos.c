@@ -77,7 +77,7 @@ TEST(the_oldest_silent_client_makes_room_once_there_are_4096)
 
 	require(getrlimit(RLIMIT_NOFILE, &limit) == 0);
 	if (limit.rlim_max < needed)
-		skip();
+		skip_on_this_machine("the limit on descriptors is too low");
 	limit.rlim_cur = limit.rlim_cur < needed ? needed : limit.rlim_cur;
 	require(setrlimit(RLIMIT_NOFILE, &limit) == 0);
 	set_environment("DAPL_SOFT_TIMEOUT_MS", "600000");

@@ -88,7 +88,7 @@ EACH_PATH_TEST(adapters_with_ipv6_addresses_connect)
 	DAT_HANDLE query;
 
 	if (access("/proc/net/if_inet6", F_OK) != 0)
-		skip();
+		skip_on_this_machine("the kernel has no IPv6");
 	assert_ok(dat_ib_open_query(name, &query, DAT_IA_FIELD_ALL, &attributes, 0, NULL));
 	assert_int_equal(attributes.ia_address_ptr->sa_family, AF_INET6);
 	assert_ok(dat_ib_close_query(query));

@@ -25,10 +25,8 @@ static struct list prepare_list(struct side *side)
 
 EACH_PATH_TEST(a_message_may_have_the_advertised_size_and_no_more)
 {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-	/* They copy too slowly. */
-	skip();
-#endif
+	skip_if_sanitized("it copies too slowly");
+
 	struct side *client = open_side(), *server = open_listening_side();
 	struct list source = prepare_list(client), sink = prepare_list(server);
 	const size_t size = source.segments[0].segment_length;

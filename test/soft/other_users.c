@@ -65,7 +65,7 @@ static bool can_change_user(void *unused)
 static void need_another_user(void)
 {
 	if (!exits_cleanly(fork_child(can_change_user, NULL)))
-		skip();
+		skip_on_this_machine("only root can become another user");
 	/* LeakSanitizer cannot attach to a process that has changed its user. */
 	set_environment("LSAN_OPTIONS", "detect_leaks=0");
 }

@@ -51,7 +51,7 @@ EACH_PATH_TEST(a_port_that_another_program_holds_is_a_qualifier_in_use)
 EACH_PATH_TEST(an_adapter_listens_on_its_own_address_alone)
 {
 	if (!second_provider_name)
-		skip();
+		skip_on_this_machine("no second adapter was given");
 
 	const struct side *client = open_side(), *server = open_listening_side();
 	struct side *elsewhere = open_side_on(second_provider_name, DAT_HANDLE_NULL);

@@ -2,6 +2,7 @@
 
 #include "test/support/cleanup.h"
 #include "test/support/event.h"
+#include "test/support/provider.h"
 
 DAT_IA_ADDRESS_PTR address_of(const struct side *side)
 {
@@ -23,7 +24,7 @@ bool same_host(const DAT_SOCK_ADDR *left, const DAT_SOCK_ADDR *right)
 /* On ucm each opened adapter has an address, and so qualifiers, of its own. */
 bool shares_qualifiers(const struct side *side, const DAT_SOCK_ADDR *address)
 {
-	return !is_provider(side, "UCM") && same_host(address_of(side), address);
+	return !provider_of(side)->has_address_per_adapter && same_host(address_of(side), address);
 }
 
 void start_listening(struct side *side)

@@ -3,6 +3,7 @@
 #include "test/support/cleanup.h"
 #include "test/support/connection.h"
 #include "test/support/event.h"
+#include "test/support/provider.h"
 #include "test/support/transfer.h"
 
 DAT_EP_ATTR ud_attributes(DAT_COUNT depth)
@@ -18,8 +19,7 @@ struct side *open_ud_side(void)
 	const DAT_EP_ATTR attributes = ud_attributes(DEFAULT_DEPTH);
 	struct side *side = open_listening_side();
 
-	if (!has_feature(side, DAT_IB_ATTR_UD))
-		skip();
+	need_feature(side, FEATURE_DATAGRAMS, has_feature(side, DAT_IB_ATTR_UD));
 	renew_ep(side, &attributes);
 	return side;
 }

@@ -1,6 +1,6 @@
 #include "test/support/isolation.h"
 
-#include "test/support/check.h"
+#include "test/support/skip.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,7 +55,7 @@ void need_namespaces(int kinds)
 	if (pid == 0)
 		syscall(SYS_exit_group, EXIT_SUCCESS);
 	if (pid < 0)
-		skip();
+		skip_on_this_machine("namespaces are not allowed");
 	require(waitpid(pid, NULL, 0) == pid);
 }
 

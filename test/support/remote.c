@@ -60,7 +60,7 @@ static struct remote_end open_end(void)
 	struct remote_end end = { .side = open_side() };
 
 	/* An emulated adapter is slow. */
-	end.largest = is_provider(end.side, "SOFT") ? 8 << 20 : 16 << 10;
+	end.largest = provider_of(end.side)->uses_verbs ? 16 << 10 : 8 << 20;
 	end.side->buffer = create_buffer(end.side, offset_of(&end, AREAS), ALL_RIGHTS);
 	return end;
 }

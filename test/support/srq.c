@@ -7,8 +7,7 @@ DAT_SRQ_HANDLE create_srq(const struct side *side, DAT_COUNT depth)
 	DAT_SRQ_ATTR attributes = { .max_recv_dtos = depth, .max_recv_iov = DEFAULT_SEGMENTS };
 	DAT_SRQ_HANDLE srq;
 
-	if (!side->attributes->provider.srq_supported)
-		skip();
+	need_feature(side, FEATURE_SHARED_RECEIVE_QUEUES, side->attributes->provider.srq_supported);
 	assert_ok(dat_srq_create(side->ia, side->pz, &attributes, &srq));
 	return srq;
 }

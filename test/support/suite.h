@@ -9,7 +9,9 @@
 #include "test/support/clock.h"
 #include "test/support/connection.h"
 #include "test/support/event.h"
+#include "test/support/provider.h"
 #include "test/support/side.h"
+#include "test/support/skip.h"
 #include "test/support/transfer.h"
 
 struct test {

@@ -7,8 +7,8 @@ DAT_RMR_HANDLE create_window(const struct side *side, DAT_RMR_SCOPE scope)
 	const DAT_RMR_SCOPE offered = side->attributes->provider.rmr_scope_supported;
 	DAT_RMR_HANDLE rmr;
 
-	if (side->attributes->ia.max_rmrs == 0 || (offered != scope && offered != DAT_RMR_SCOPE_ANY))
-		skip();
+	need_feature(side, FEATURE_WINDOWS,
+		     side->attributes->ia.max_rmrs > 0 && (offered == scope || offered == DAT_RMR_SCOPE_ANY));
 	assert_ok((scope == DAT_RMR_SCOPE_EP ? dat_rmr_create_for_ep : dat_rmr_create)(side->pz, &rmr));
 	return rmr;
 }

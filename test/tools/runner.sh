@@ -54,9 +54,23 @@ tally() {
     retried=$(grep -ac '^RETRY ' "$log")
 }
 
+# unexpected_skips LOG: prints a failure for each skip with no stated cause, or with one that this run does not allow
+unexpected_skips() {
+    awk -v strict="${NO_MACHINE_SKIPS:-}" '
+        /^\[ RUN      \]/ { running = 1; cause = "" }
+        /^SKIP / { cause = $0 }
+        /^\[  SKIPPED \] [a-z_]/ && running {
+            running = 0
+            if (cause == "") print "FAIL " $4 ": skipped with no cause; see test/support/skip.h"
+            else if (strict && cause ~ /^SKIP machine/) print "FAIL " $4 ": " cause
+        }' "$1"
+}
+
 # judge NAME EXIT-STATUS SECONDS: adds to the log any failure that is no single test's, and prints the suite's line
 judge() {
-    local log=$logs/$1.log passed failed skipped retried why='' notes=''
+    local log=$logs/$1.log passed failed skipped retried why='' notes='' skips
+    skips=$(unexpected_skips "$log")
+    [[ -z $skips ]] || printf '\n%s\n' "$skips" >>"$log"
     tally "$1"
     if ((failed == 0 && $2 != 0)); then why="exit status $2"
     elif ((failed == 0 && passed == 0)); then why="no test passed"
@@ -122,6 +136,7 @@ print_total() {
         all_passed=$((all_passed + passed)) all_failed=$((all_failed + failed))
         all_skipped=$((all_skipped + skipped)) all_retried=$((all_retried + retried))
     done
+    grep -ah '^SKIP machine: ' "$logs"/*.log | sort -u | sed 's/^SKIP machine:/Some tests were skipped on this machine:/'
     ((all_failed == 0)) || echo "Failing, with logs in $logs: ${failing[*]}"
     echo "$all_skipped skipped, $all_retried retried, in $SECONDS s"
     echo "$all_passed passed, $all_failed failed"

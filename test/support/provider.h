@@ -1,0 +1,48 @@
+/* What each provider must have, and how it differs from the others. The tests do not take a provider's word for it. */
+#pragma once
+
+#include "test/support/side.h"
+
+enum feature {
+	FEATURE_DATAGRAMS = 1 << 0,
+	FEATURE_COMMON_SERVICE_POINTS = 1 << 1,
+	FEATURE_ATOMICS = 1 << 2,
+	FEATURE_SHARED_RECEIVE_QUEUES = 1 << 3,
+	FEATURE_WINDOWS = 1 << 4,
+	FEATURE_SCATTERED_READS = 1 << 5,
+	/* The longest EVD and SRQ that it advertises are short enough for a test to make. */
+	FEATURE_TESTABLE_QUEUE_LIMITS = 1 << 6,
+};
+
+struct provider {
+	/* Its DAT_IB_PROVIDER_NAME. */
+	const char *name;
+	/* What it has on any device. */
+	unsigned features;
+	/* The limit on a request's private data, as DAPL 2.1.10 has it. */
+	DAT_COUNT customary_private_data_size;
+	/* Its device may be emulated, and so slow. */
+	bool uses_verbs;
+	/* Each opened adapter has an address of its own, which is not an IP address. */
+	bool has_address_per_adapter;
+	/* A request to an adapter that is closed gets no answer. */
+	bool closed_adapter_is_silent;
+	/* Without a keep-alive, only a request that fails tells of the peer's death. */
+	bool misses_idle_peers_death;
+	/* It reports more private data than was sent. */
+	bool pads_private_data;
+	/* Each service point takes a descriptor. */
+	bool listens_on_socket;
+	/* Only root may bind the ports that it gives to the smallest qualifiers. */
+	bool has_privileged_qualifiers;
+};
+
+const struct provider *provider_of(const struct side *side);
+
+/* Whether the provider must have it on this side's device. */
+bool must_have(const struct side *side, enum feature feature);
+
+/* If the feature is not offered, this fails the test where the provider must have it, and skips the test elsewhere. */
+#define need_feature(side, feature, is_offered) check_feature(HERE, side, feature, #feature, is_offered)
+void check_feature(struct place place, const struct side *side, enum feature feature, const char *name,
+		   bool is_offered);
