@@ -73,6 +73,8 @@ void describe_lane(const struct lane *lane);
 /* posts.c. Both say false if the queue is full or takes nothing now. */
 bool post_random_request(struct lane *lane, uint64_t *dice);
 bool post_next_receive(struct lane *lane);
+/* With writes of the largest size. */
+void fill_request_queue(struct lane *lane, uint64_t *dice);
 /* These need room in the queue. */
 void post_with_wrong_key(struct lane *lane);
 void post_flag(struct lane *lane, uint64_t *dice);

@@ -155,6 +155,16 @@ bool post_random_request(struct lane *lane, uint64_t *dice)
 	return post_any_write(lane, draft_request(lane, DAT_DTO_RDMA_WRITE, size, dice), pattern);
 }
 
+void fill_request_queue(struct lane *lane, uint64_t *dice)
+{
+	while (has_room_for_request(lane)) {
+		const uint32_t pattern = draw(dice, UINT32_MAX);
+
+		require(post_any_write(lane, draft_request(lane, DAT_DTO_RDMA_WRITE, lane->plan.largest, dice),
+				       pattern));
+	}
+}
+
 void post_with_wrong_key(struct lane *lane)
 {
 	uint64_t dice = 0;

@@ -35,17 +35,32 @@ static bool is_steady(const struct history *history)
 	return history->stage == ENDED || (history->stage == CONNECTED && !history->has_begun_to_end);
 }
 
-/* Connecting and disconnecting have time limits. Only an established connection must outlast any stop. */
-static bool may_stop_for_long(const struct player *player)
+static bool can_be_filled(const struct lane *lane)
 {
-	bool has_traffic = false;
+	const struct history *history = lane->history;
 
-	for (const struct lane *lane = player->lanes; lane < player->lanes + LANES; lane++) {
+	return lane->plan.ending <= FREED && history->stage == CONNECTED && lane->peer_history->stage == CONNECTED &&
+	       history->requests_posted - history->requests_done <= DEPTH / 2;
+}
+
+/*
+ * Connecting and disconnecting have time limits: only an established connection must outlast any stop. One is filled,
+ * since a transport that cannot send is the likeliest to give up.
+ */
+static bool begin_long_stop(struct player *player)
+{
+	struct lane *chosen = NULL;
+
+	for (struct lane *lane = player->lanes; lane < player->lanes + LANES; lane++) {
 		if (!is_steady(lane->history) || !is_steady(lane->peer_history))
 			return false;
-		has_traffic |= lane->peer_history->stage == CONNECTED && !may_fail(lane) && !has_posted_enough(lane);
+		if (can_be_filled(lane))
+			chosen = lane;
 	}
-	return has_traffic && player->plan.departure == STAYS;
+	if (!chosen || player->plan.departure != STAYS)
+		return false;
+	fill_request_queue(chosen, &player->dice);
+	return true;
 }
 
 void stop_peer(struct player *player)
@@ -58,7 +73,7 @@ void stop_peer(struct player *player)
 	assert_eventually(is_stopped_or_gone(player->peer_account->pid));
 	player->account->stops++;
 	stop->is_on = true;
-	stop->is_long = player->ledger->long_stop && may_stop_for_long(player);
+	stop->is_long = player->ledger->long_stop && begin_long_stop(player);
 	stop->until = now() + (stop->is_long ? player->ledger->long_stop : draw_size(&player->dice, LONGEST_PAUSE));
 	if (stop->is_long)
 		player->ledger->long_stop = 0;
