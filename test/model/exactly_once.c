@@ -45,6 +45,8 @@ static bool has_exited(const struct child *child)
 	siginfo_t info = { 0 };
 
 	require(waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0);
+	if (info.si_pid != 0 && info.si_code != CLD_EXITED)
+		fail_at(HERE, "a player was killed: %s", strsignal(info.si_status));
 	return info.si_pid != 0;
 }
 
