@@ -19,7 +19,7 @@ static const char line[] = "a u2.0 nonthreadsafe default lib.so dapl.2.0 \"ib0 0
 
 struct file {
 	struct conf_visitor visitor;
-	char *text;
+	const char *text;
 	size_t lines, entries;
 };
 
@@ -47,15 +47,14 @@ static void parse(void *argument)
 
 static double time_to_parse(size_t lines)
 {
-	struct file file = { { on_entry, on_problem }, malloc(lines * strlen(line) + 1), lines, 0 };
+	static char text[MANY * sizeof(line)];
+	struct file file = { { on_entry, on_problem }, text, lines, 0 };
 
-	require(file.text != NULL, "malloc");
 	for (size_t i = 0; i < lines; i++)
-		memcpy(file.text + i * strlen(line), line, sizeof(line));
+		memcpy(text + i * strlen(line), line, sizeof(line));
 
 	const double microseconds = time_rounds(ROUNDS, parse, &file);
 
-	free(file.text);
 	printf("%6zu entries: %8.0f us\n", lines, microseconds);
 	return microseconds;
 }
