@@ -6,6 +6,8 @@
 
 host_jobs=() idle_jobs=() guest_jobs=() two_guest_jobs=()
 boot_scripts=() boot_suites=() names=()
+# What is left out when a failing suite's log is printed.
+routine_lines='^(\[( RUN      |       OK |  PASSED  |==========)\]|PASS |[a-z_]+:$|$)'
 
 # select_suite NAME: whether SUITES asks for it. If so, the total will expect its log.
 select_suite() {
@@ -57,10 +59,10 @@ tally() {
 # unexpected_skips LOG: prints a failure for each skip with no stated cause, or with one that this run does not allow
 unexpected_skips() {
     awk -v strict="${NO_MACHINE_SKIPS:-}" '
-        /^\[ RUN      \]/ { running = 1; cause = "" }
+        /^\[ RUN      \]/ { running[$4] = 1; cause = "" }
         /^SKIP / { cause = $0 }
-        /^\[  SKIPPED \] [a-z_]/ && running {
-            running = 0
+        /^\[  SKIPPED \] / && running[$4] {
+            running[$4] = 0
             if (cause == "") print "FAIL " $4 ": skipped with no cause; see test/support/skip.h"
             else if (strict && cause ~ /^SKIP machine/) print "FAIL " $4 ": " cause
         }' "$1"
@@ -81,7 +83,7 @@ judge() {
     ((retried == 0)) || notes+="  $retried retried"
     {
         flock 9
-        ((failed == 0)) || grep -avE '^(\[( RUN      |       OK |==========)\]|PASS )' "$log" | sed 's/^/    /'
+        ((failed == 0)) || grep -avE "$routine_lines" "$log" | sed 's/^/    /'
         printf '%-34s %4d ok %4d failing %4ds%s\n' "$1" "$passed" "$failed" "$3" "$notes"
     } 9<"$logs"
 }
@@ -95,8 +97,8 @@ run_suite() {
 
 # run_boot NUMBER: runs that guest, and divides its output among its suites' logs
 run_boot() {
-    local between=$logs/boot-$1.txt name='' began line
-    local log=$between
+    local between name='' began line log
+    between=$(mktemp) && log=$between
     while IFS= read -r line || [[ -n $line ]]; do
         case $line in
         '@begin '*) name=${line#* } began=$SECONDS log=$logs/${line#* }.log && : >"$log" ;;
@@ -104,15 +106,16 @@ run_boot() {
         *) printf '%s\n' "$line" >>"$log" ;;
         esac
     done < <(test/tools/rdma-vm --timeout 2400 --share "$build" "${boot_scripts[$1]}" 2>&1)
-    wait $! && return
+    wait $! && rm "$between" && return
 
     # The failure belongs to the suite that was running, and to those that never began; or else to the last.
     local status=$? unfinished=$name
     for name in ${boot_suites[$1]}; do [[ -e $logs/$name.log ]] || unfinished+=" $name"; done
     for name in ${unfinished:-$name}; do
-        cat "$between" >>"$logs/$name.log" 2>/dev/null
+        cat "$between" >>"$logs/$name.log"
         judge "$name" $status 0
     done
+    rm "$between"
 }
 
 # run_jobs MOST-AT-ONCE JOB...
@@ -136,7 +139,8 @@ print_total() {
         all_passed=$((all_passed + passed)) all_failed=$((all_failed + failed))
         all_skipped=$((all_skipped + skipped)) all_retried=$((all_retried + retried))
     done
-    grep -ah '^SKIP machine: ' "$logs"/*.log | sort -u | sed 's/^SKIP machine:/Some tests were skipped on this machine:/'
+    (cd "$logs" && grep -ah '^SKIP machine: ' "${names[@]/%/.log}") | sort -u |
+        sed 's/^SKIP machine:/Some tests were skipped on this machine:/'
     ((all_failed == 0)) || echo "Failing, with logs in $logs: ${failing[*]}"
     echo "$all_skipped skipped, $all_retried retried, in $SECONDS s"
     echo "$all_passed passed, $all_failed failed"
@@ -147,7 +151,7 @@ print_total() {
 run_queued() {
     local boots=() n
     ((${#names[@]} > 0)) || { echo "run: no suite matches ${SUITES:-}" >&2 && exit 2; }
-    rm -rf "$logs" && mkdir -p "$logs" || exit 2
+    mkdir -p "$logs" && (cd "$logs" && rm -f "${names[@]/%/.log}") || exit 2
     for n in "${!boot_suites[@]}"; do [[ -z ${boot_suites[n]} ]] || boots+=("run_boot $n"); done
     run_jobs "$1" "${host_jobs[@]}" &
     run_jobs 1 "${idle_jobs[@]}" &
