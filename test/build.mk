@@ -6,7 +6,7 @@ QUICK_PROGRAMS += $(SOFT) $(LOOPBACK_UP)
 $(LOOPBACK_UP): $(call objects,test/tools/loopback_up.c)
 	$(LINK) -o $@ $^
 # test/soft/run needs it to run any of these.
-$(addprefix $(BUILD)/test/,conformance soft model): | $(LOOPBACK_UP)
+$(addprefix $(BUILD)/test/,conformance soft model mpi): | $(LOOPBACK_UP)
 
 # With a job for each processor, unless the user has chosen a number.
 IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))

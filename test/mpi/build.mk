@@ -1,5 +1,6 @@
 MPI_OBJECTS := $(call objects,test/mpi/*.c)
-TEST_PROGRAMS += $(BUILD)/test/mpi $(BUILD)/test/mpi-faulty
+QUICK_PROGRAMS += $(BUILD)/test/mpi
+TEST_PROGRAMS += $(BUILD)/test/mpi-faulty
 
 # No run path: it runs on the system's libraries too.
 $(BUILD)/test/mpi: $(MPI_OBJECTS) $(REGISTRY)
