@@ -239,7 +239,7 @@ static bool is_free(struct side *side, DAT_CONN_QUAL qualifier)
 TEST(endpoints_take_no_qualifier_before_they_connect)
 {
 	if (getenv("TEST_NETWORK_IS_SHARED"))
-		skip_on_this_machine("without a network namespace, other suites take and free ports meanwhile");
+		skip_on_this_machine("without a network namespace, other programs take and free ports meanwhile");
 
 	struct side *side = open_side();
 	DAT_CONN_QUAL busy[SAMPLED_QUALIFIERS];
