@@ -24,6 +24,8 @@ struct adapter_info {
 	bool has_atomics;
 	bool has_zone_windows;
 	bool has_connection_windows; /* and sends that invalidate them */
+	bool rebinds_in_two_steps;   /* for those windows: it takes two places in the device's queue */
+	bool loses_shared_receives;  /* the one that a QP is filling when it stops never completes */
 	DAT_COUNT max_srq_segments;
 	uint8_t port;
 	bool reads_land_as_writes; /* so a read's local buffer needs the right to remote write */
@@ -31,6 +33,7 @@ struct adapter_info {
 	/* The connection manager's part. No size is above MAX_PRIVATE_DATA. */
 	union address address;
 	bool address_has_no_port; /* so there are no common service points */
+	bool needs_keepalive;	  /* nothing else would show that an idle peer is gone */
 	DAT_COUNT max_connect_data;
 	DAT_COUNT max_accept_data;
 	DAT_COUNT max_reject_data;

@@ -71,6 +71,8 @@ DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL
 		      const struct connection_terms *terms, struct connection **connection);
 /* False if the connection cannot be made any more. */
 bool cm_accept(struct connection *request, const struct connection_terms *terms);
+/* A message has come ahead of the requester's confirmation, and stands for it. It may report the establishment. */
+void cm_note_traffic(struct connection *accepted);
 /* Refuses a request in the consumer's name. */
 void cm_reject(struct connection *request, struct private_data data);
 /* Cancels, refuses or disconnects, whichever fits, and tells the peer. The QP is not used afterwards. */

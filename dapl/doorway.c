@@ -1,12 +1,12 @@
 #include "dapl/doorway.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "dapl/log.h"
 #include "dapl/socket.h"
 #include "dapl/status.h"
 #include "dapl/util/clock.h"
+#include "dapl/util/parent_only.h"
 
 /* Beyond this many, the oldest is dropped. */
 enum {
@@ -60,7 +60,7 @@ void doorway_forget(struct stranger *stranger)
 static void on_client(struct watch *socket)
 {
 	struct doorway *doorway = container_of(socket, struct doorway, socket);
-	const int fd = accept4(socket->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+	const int fd = parent_only_accept(socket->fd);
 
 	if (fd >= 0) {
 		doorway->greet(doorway, fd);
@@ -95,7 +95,7 @@ DAT_RETURN doorway_open(struct doorway *doorway, int fd, const struct sockaddr *
 	const DAT_RETURN ret = errno == EADDRINUSE || errno == EACCES ? failure(DAT_CONN_QUAL_IN_USE, DAT_NO_SUBTYPE)
 								      : socket_failure("listening");
 
-	close(fd);
+	parent_only_close_socket(fd);
 	return ret;
 }
 

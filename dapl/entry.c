@@ -25,7 +25,7 @@ static void start_afresh_in_child(void)
 /* Not a constructor: a registry loads us under a lock that its own fork handler takes. */
 static void watch_forks(void)
 {
-	pthread_atfork(NULL, NULL, start_afresh_in_child);
+	pthread_atfork(parent_only_before_fork, parent_only_after_fork, start_afresh_in_child);
 }
 
 static struct provider_entry *find_by_key(const DAT_PROVIDER_INFO *key)
@@ -101,7 +101,7 @@ void dat_provider_fini(const DAT_PROVIDER_INFO *key)
 		set_parameters(entry, NULL);
 }
 
-DAT_RETURN entry_open_device(const char *name, const struct provider_entry **entry, struct adapter_info *info,
+DAT_RETURN entry_open_device(const char *name, struct provider_entry **entry, struct adapter_info *info,
 			     struct device **device)
 {
 	lock_acquire(&entries_lock);
@@ -118,8 +118,6 @@ DAT_RETURN entry_open_device(const char *name, const struct provider_entry **ent
 	const DAT_RETURN ret = cm_open_device(parameters, info, device);
 
 	free(parameters);
-	if (setting_read(SETTING_KEEPALIVE_MS) && info->limits.max_dto_per_ep > 1)
-		info->limits.max_dto_per_ep--; /* a probe takes a slot */
 	adapter_info_add(info, DAT_IB_ATTR_COUNTERS, "TRUE");
 	return ret;
 }

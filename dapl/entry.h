@@ -13,12 +13,13 @@ struct device;
 struct provider_entry {
 	DAT_PROVIDER calls;
 	DAT_PROVIDER_INFO key;
-	char *parameters; /* null while the entry is not in the registry */
+	char *parameters;		       /* null while the entry is not in the registry */
+	struct handle *_Atomic last_async_evd; /* that an open has made. It may have been freed. */
 	struct provider_entry *next;
 };
 
 /* The first step of both kinds of open: finds the entry, opens its device and fills in the zeroed `info`. */
-DAT_RETURN entry_open_device(const char *name, const struct provider_entry **entry, struct adapter_info *info,
+DAT_RETURN entry_open_device(const char *name, struct provider_entry **entry, struct adapter_info *info,
 			     struct device **device);
 
 /* The library's entry points, which the registry finds by name. */

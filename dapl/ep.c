@@ -39,6 +39,7 @@ DAT_RETURN ep_new(struct ia *ia, const struct ep_config *config, struct ep **ep)
 	made->state = DAT_EP_STATE_UNCONNECTED;
 	made->soft_watermark = made->hard_watermark = DAT_WATERMARK_INFINITE;
 	list_init(&made->exchanges);
+	list_init(&made->drain.link);
 	made->timer.expired = ep_on_timer;
 	task_init(&made->attention, ep_on_attention);
 
@@ -197,8 +198,10 @@ DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_
 
 	struct ep *ep = (struct ep *)object_of(ep_handle);
 	struct ep_config config = ep->config;
+	const bool is_reserved =
+		ep->state == DAT_EP_STATE_RESERVED || ep->state == DAT_EP_STATE_PASSIVE_CONNECTION_PENDING;
 
-	if (!ep_allows(ep, EP_MODIFY) || (ep->state == DAT_EP_STATE_RESERVED && (mask & DAT_EP_FIELD_PZ_HANDLE)))
+	if (!ep_allows(ep, EP_MODIFY) || (is_reserved && (mask & DAT_EP_FIELD_PZ_HANDLE)))
 		return ep_wrong_state(ep);
 	if (!list_is_empty(&ep->exchanges))
 		return bad_state(DAT_INVALID_STATE_EP_ACTCONNPENDING);
@@ -218,12 +221,10 @@ DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_
 DAT_RETURN ep_reset(DAT_EP_HANDLE ep_handle)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
+	struct ep *ep = ia ? ep_finish_ending((struct ep *)object_of(ep_handle)) : NULL;
 
-	if (!ia)
+	if (!ep)
 		return bad_handle(DAT_INVALID_HANDLE_EP);
-
-	struct ep *ep = (struct ep *)object_of(ep_handle);
-
 	if (!ep_allows(ep, EP_RESET))
 		return ep_wrong_state(ep);
 	if (ep->state == DAT_EP_STATE_UNCONNECTED)
@@ -235,6 +236,7 @@ DAT_RETURN ep_reset(DAT_EP_HANDLE ep_handle)
 	if (ret != DAT_SUCCESS)
 		return ret;
 	memset(&ep->ends, 0, sizeof(ep->ends));
+	ep->was_left_gracefully = ep->has_broken = false;
 	ep_move(ep, EP_RESET);
 	return DAT_SUCCESS;
 }
@@ -244,10 +246,11 @@ void ep_destroy(struct object *object)
 	struct ep *ep = (struct ep *)object;
 
 	handle_revoke(object->handle, OBJECT_EP);
-	if (ep_has_datagrams(ep))
-		ep_let_datagrams_leave(ep);
-	else if (ep_allows(ep, EP_END))
+	ep->is_being_freed = true;
+	if (ep_allows(ep, EP_END))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+	if (ep_is_draining(ep))
+		ep_finish_drain(ep);
 	ep_destroy_queues(ep);
 	exchange_destroy_all(ep);
 	count_use(&ep->config, false);
@@ -263,8 +266,17 @@ DAT_RETURN ep_free(DAT_EP_HANDLE ep_handle)
 
 	struct ep *ep = (struct ep *)object_of(ep_handle);
 
+	if (ep->is_being_freed)
+		return bad_handle(DAT_INVALID_HANDLE_EP);
 	if (ep_allows(ep, EP_RELEASE)) /* a reservation or a request holds it */
 		return ep_wrong_state(ep);
-	ep_destroy(&ep->object);
+	ep->is_being_freed = true;
+	if (ep_has_datagrams(ep) && ep->qp)
+		ep_let_datagrams_leave(ia, ep->config.pz);
+	else
+		ep_disconnect_abruptly(ep);
+	/* Both may have let go of the mutex. */
+	if (object_find(ia, ep_handle, OBJECT_EP))
+		ep_destroy(&ep->object);
 	return DAT_SUCCESS;
 }

@@ -4,7 +4,11 @@
 #include "dapl/cm.h"
 #include "dapl/object.h"
 #include "dapl/progress.h"
+#include "dapl/util/clock.h"
 #include "dapl/work_queue.h"
+
+/* A device flushes, or sends a datagram, within microseconds. This only bounds the wait for one that is broken. */
+#define DEVICE_TIME (500 * MILLISECOND)
 
 /* What dat_ep_create is given, and dat_ep_modify can change. Any of the objects may be null. */
 struct ep_config {
@@ -12,9 +16,17 @@ struct ep_config {
 	struct evd *receive_evd;
 	struct evd *request_evd;
 	struct evd *connect_evd;
+	struct evd *probe_evd; /* the adapter's own, where probes complete if there is no request EVD */
 	struct srq *srq;
 	DAT_EP_ATTR attr;
-	bool keeps_alive; /* so its request queue has a slot more, which the consumer may use while no probe does */
+};
+
+/* From the stop of a QP until its device has given back all work. No cause is allowed meanwhile. */
+struct drain {
+	struct list link; /* among the adapter's, oldest first */
+	uint64_t deadline;
+	DAT_EVENT_NUMBER event; /* 0 if there was no connection */
+	DAT_COUNT data_size;	/* of a reject's private data */
 };
 
 struct ep {
@@ -30,8 +42,13 @@ struct ep {
 	struct timer timer;	     /* ends a connect, or one of the waits before a connection's end */
 	uint32_t requests_left;	     /* when that disconnect's timer was started */
 	struct timer keepalive;
-	uint32_t probe_sequence;
-	bool has_probed;
+	struct drain drain;
+	/* These four are about the present or the last connection. */
+	bool was_left_gracefully;
+	bool awaits_marker;
+	bool is_half_closed;
+	bool has_broken;
+	bool is_being_freed;
 	struct task attention;
 	struct list exchanges;	  /* a datagram endpoint has these in place of a connection */
 	DAT_COUNT soft_watermark; /* infinite again once it has been passed */
@@ -45,9 +62,19 @@ static inline bool ep_config_has_datagrams(const struct ep_config *config)
 	return config->attr.service_type != DAT_SERVICE_TYPE_RC;
 }
 
+static inline struct evd *ep_config_request_queue_evd(const struct ep_config *config)
+{
+	return config->request_evd ? config->request_evd : config->probe_evd;
+}
+
 static inline bool ep_has_datagrams(const struct ep *ep)
 {
 	return ep_config_has_datagrams(&ep->config);
+}
+
+static inline bool ep_is_draining(const struct ep *ep)
+{
+	return !list_is_empty(&ep->drain.link);
 }
 
 static inline bool ep_has_watermarks(const struct ep *ep)
@@ -76,8 +103,8 @@ DAT_RETURN ep_free(DAT_EP_HANDLE ep_handle);
 /* ep_config.c: checking a configuration. */
 
 /* Applies the fields of `param` that `mask` names. Attributes that do not fit blame that argument. */
-DAT_RETURN ep_config_change(const struct ia *ia, struct ep_config *config, DAT_EP_PARAM_MASK mask,
-			    const DAT_EP_PARAM *param, unsigned int attr_position);
+DAT_RETURN ep_config_change(struct ia *ia, struct ep_config *config, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM *param,
+			    unsigned int attr_position);
 /* What an endpoint with no EVDs gets when no attributes are given. */
 struct ep_config ep_config_default(const struct ia *ia);
 struct qp_shape ep_config_shape(const struct ep_config *config);
@@ -98,15 +125,15 @@ uint32_t ep_queue_backlog(const struct work_queue *queue);
 uint64_t ep_queue_backlog_bytes(const struct work_queue *queue);
 /* The worse of the two queues'. */
 enum health ep_health(const struct ep *ep);
-/* Posts into the hidden slot of the closed request queue. */
-bool ep_post_marker(struct ep *ep);
-/* The same on the open queue, unless it is full. */
-bool ep_post_probe(struct ep *ep, uint32_t *sequence);
-/* Closes the queues and stops the QP. If this returns true, the device is flushing: say so to the next call. */
+/* Posts the request queue's marker or its probe, unless that is outstanding. False if the device refuses. */
+bool ep_post_hidden(struct ep *ep, struct hidden_request *request);
+/* Whether all has completed that was posted when `awaited` was set. */
+bool ep_queue_has_caught_up(const struct work_queue *queue);
+/* Closes the queues and stops the QP. True if the device will flush what they await. */
 bool ep_stop_queues(struct ep *ep);
-void ep_flush_queues(struct ep *ep, bool device_is_flushing);
-/* Waits for the sends that are posted, which depend on no peer. */
-void ep_let_datagrams_leave(struct ep *ep);
+void ep_flush_queues(struct ep *ep);
+/* Waits for the datagrams that are posted in that zone, or in any, without the mutex. They depend on no peer. */
+void ep_let_datagrams_leave(struct ia *ia, const struct pz *pz);
 /* Flushes what is left. No post may be able to reach them. */
 void ep_destroy_queues(struct ep *ep);
 
@@ -154,6 +181,10 @@ void ep_accept(struct ep *ep, struct connection *connection, struct private_data
 DAT_RETURN ep_check_ready(const struct ep *ep, enum ep_cause cause);
 struct connection_terms ep_terms(const struct ep *ep, struct private_data data);
 void ep_establish(struct ep *ep, struct private_data data);
+/* Does that if a message has come to an endpoint that has accepted. */
+bool ep_establish_by_message(struct ep *ep);
+/* From here on, its receives complete in plain sight. */
+void ep_release_receives(struct ep *ep);
 /* Data that is given, even none, is copied to the endpoint and padded with zeros. */
 void ep_post_connection_event(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data);
 
@@ -164,15 +195,31 @@ DAT_RETURN ep_common_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR address
 DAT_RETURN ep_dup_connect(DAT_EP_HANDLE ep_handle, DAT_EP_HANDLE model_handle, DAT_TIMEOUT timeout, DAT_COUNT data_size,
 			  DAT_PVOID data, DAT_QOS qos);
 
-/* ep_disconnect.c: its end. */
+/* ep_disconnect.c: the causes of its end. */
 
-/* The one way in which a connection ends: all work is flushed, and then the consumer gets one event. */
-void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data);
 /* The handlers of `timer` and of `attention`. */
 void ep_on_timer(struct timer *timer);
 void ep_on_attention(struct task *attention);
+/* These two let go of the mutex for a bounded time, and return null if the endpoint has been freed meanwhile. */
+struct ep *ep_disconnect_abruptly(struct ep *ep);
+/* Brings an end that is under way to its event. */
+struct ep *ep_finish_ending(struct ep *ep);
 
 DAT_RETURN ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags);
+
+/* ep_drain.c: the end itself. Nothing here waits. */
+
+/* The one way in which a connection ends: the QP is stopped and drained, and then the consumer gets one event. */
+void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data);
+/* The same for a QP that has failed with no connection, which gives no such event. */
+void ep_fail(struct ep *ep);
+/* Ends the drain now, whatever the device has given back. */
+void ep_finish_drain(struct ep *ep);
+/* Ends the drains that are over. Returns the time at which to look again, or NEVER. */
+uint64_t ep_check_drains(struct ia *ia);
+/* The handler of the adapter's `drain_check`. */
+void ep_on_drain_check(struct timer *drain_check);
+void ep_post_async_broken(struct ep *ep, DAT_EP_ASYNC_ERROR_REASON reason);
 
 /* ep_post.c: the data path. All but the first are called with nothing locked. */
 

@@ -46,7 +46,7 @@ static const struct field {
 
 struct ep_config ep_config_default(const struct ia *ia)
 {
-	struct ep_config config = { .keeps_alive = ia->keepalive_time != 0 };
+	struct ep_config config = { 0 };
 
 	config.attr.service_type = DAT_SERVICE_TYPE_RC;
 	config.attr.qos = DAT_QOS_BEST_EFFORT;
@@ -125,13 +125,14 @@ static void replace_zeros(const DAT_IA_ATTR *limits, struct ep_config *config)
 
 #define WITHIN(member, limit) within_limit(#member, attr->member, limits->limit)
 
-static bool fits_adapter(const DAT_EP_ATTR *attr, const DAT_IA_ATTR *limits)
+static bool fits_adapter(const struct ep_config *config, const DAT_IA_ATTR *limits)
 {
-	return WITHIN(max_message_size, max_message_size) && WITHIN(max_rdma_size, max_rdma_size) &&
-	       WITHIN(max_recv_dtos, max_dto_per_ep) && WITHIN(max_request_dtos, max_dto_per_ep) &&
-	       WITHIN(max_recv_iov, max_iov_segments_per_dto) && WITHIN(max_request_iov, max_iov_segments_per_dto) &&
-	       WITHIN(max_rdma_read_iov, max_iov_segments_per_dto) &&
-	       WITHIN(max_rdma_write_iov, max_iov_segments_per_dto) &&
+	const DAT_EP_ATTR *attr = &config->attr;
+	const bool receives_fit = config->srq || (WITHIN(max_recv_dtos, max_dto_per_ep) &&
+						  WITHIN(max_recv_iov, max_iov_segments_per_dto));
+
+	return receives_fit && WITHIN(max_message_size, max_message_size) && WITHIN(max_rdma_size, max_rdma_size) &&
+	       WITHIN(max_request_dtos, max_dto_per_ep) && WITHIN(max_request_iov, max_iov_segments_per_dto) &&
 	       WITHIN(max_rdma_read_in, max_rdma_read_per_ep_in) && WITHIN(max_rdma_read_out, max_rdma_read_per_ep_out);
 }
 
@@ -146,8 +147,27 @@ static bool fits_evds(const struct ep_config *config)
 	return (receives_fit || config->srq) && requests_fit;
 }
 
-DAT_RETURN ep_config_change(const struct ia *ia, struct ep_config *config, DAT_EP_PARAM_MASK mask,
-			    const DAT_EP_PARAM *param, unsigned int attr_position)
+/* DAPL 2.1.10 never read these two, so its programs may leave anything there. */
+static void clamp_rdma_segments(const DAT_IA_ATTR *limits, DAT_EP_ATTR *attr)
+{
+	attr->max_rdma_read_iov = MIN(MAX(attr->max_rdma_read_iov, 0), limits->max_iov_segments_per_dto);
+	attr->max_rdma_write_iov = MIN(MAX(attr->max_rdma_write_iov, 0), limits->max_iov_segments_per_dto);
+}
+
+/* Even an endpoint that only receives must learn that its peer is gone. */
+static DAT_RETURN provide_for_probes(struct ia *ia, struct ep_config *config)
+{
+	const bool needs_evd =
+		ia->keepalive_time && config->pz && !config->request_evd && !ep_config_has_datagrams(config);
+	const DAT_RETURN ret =
+		needs_evd && !ia->probe_evd ? evd_new(ia, 1, DAT_EVD_DTO_FLAG, &ia->probe_evd) : DAT_SUCCESS;
+
+	config->probe_evd = needs_evd ? ia->probe_evd : NULL;
+	return ret;
+}
+
+DAT_RETURN ep_config_change(struct ia *ia, struct ep_config *config, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM *param,
+			    unsigned int attr_position)
 {
 	const DAT_IA_ATTR *limits = &ia->info.limits;
 	const DAT_EP_ATTR *attr = &config->attr;
@@ -162,13 +182,14 @@ DAT_RETURN ep_config_change(const struct ia *ia, struct ep_config *config, DAT_E
 	if (datagrams && !ia->info.max_datagram)
 		return not_supported();
 	if ((attr->service_type != DAT_SERVICE_TYPE_RC && !datagrams) ||
-	    (attr->recv_completion_flags & DAT_COMPLETION_SUPPRESS_FLAG) || !fits_adapter(attr, limits) ||
+	    (attr->recv_completion_flags & DAT_COMPLETION_SUPPRESS_FLAG) || !fits_adapter(config, limits) ||
 	    !fits_evds(config))
 		return bad_argument(attr_position);
+	clamp_rdma_segments(limits, &config->attr);
 	replace_zeros(limits, config);
 	if (datagrams)
 		config->attr.max_message_size = MIN(attr->max_message_size, ia->info.max_datagram);
-	return DAT_SUCCESS;
+	return provide_for_probes(ia, config);
 }
 
 struct qp_shape ep_config_shape(const struct ep_config *config)
@@ -183,10 +204,11 @@ struct qp_shape ep_config_shape(const struct ep_config *config)
 	if (config->request_evd)
 		shape.requests = (struct queue_shape){
 			.cq = config->request_evd->cq,
-			.depth = (uint32_t)attr->max_request_dtos + config->keeps_alive +
-				 1, /* the marker's hidden slot */
+			.depth = (uint32_t)attr->max_request_dtos + HIDDEN_REQUESTS,
 			.max_segments = (uint32_t)MAX(attr->max_request_iov, rdma_segments),
 		};
+	else if (config->probe_evd)
+		shape.requests = (struct queue_shape){ .cq = config->probe_evd->cq, .depth = 1 };
 	if (config->receive_evd && config->srq) {
 		shape.receives.cq = config->receive_evd->cq;
 		shape.pool = config->srq->pool;

@@ -41,8 +41,28 @@ struct connection_terms ep_terms(const struct ep *ep, struct private_data data)
 	};
 }
 
+/* The connection manager and the device report apart, but ESTABLISHED is to come before the first receive. */
+static void hold_receives(struct ep *ep)
+{
+	if (!ep->receives.evd)
+		return;
+	evd_lock(ep->receives.evd);
+	evd_hold_events(ep->receives.evd, &ep->receives);
+	evd_unlock(ep->receives.evd);
+}
+
+void ep_release_receives(struct ep *ep)
+{
+	if (!ep->receives.evd)
+		return;
+	evd_lock(ep->receives.evd);
+	evd_release_events(ep->receives.evd, &ep->receives);
+	evd_unlock(ep->receives.evd);
+}
+
 static void attach(struct ep *ep, struct connection *connection)
 {
+	hold_receives(ep);
 	connection->ep = ep;
 	connection->cr = NULL;
 	ep->connection = connection;
@@ -161,8 +181,27 @@ void ep_establish(struct ep *ep, struct private_data data)
 	ep_start_keepalive(ep);
 	ep->object.ia->counters[requested ? DCNT_IA_CM_ACTIVE_EST : DCNT_IA_CM_PASSIVE_EST]++;
 	ep_post_connection_event(ep, DAT_CONNECTION_EVENT_ESTABLISHED, requested ? &data : NULL);
+	ep_release_receives(ep);
 	if (ep_health(ep) != HEALTHY)
 		progress_defer(&ep->object.ia->progress, &ep->attention);
+}
+
+bool ep_establish_by_message(struct ep *ep)
+{
+	struct evd *evd = ep->receives.evd;
+
+	if (ep->state != DAT_EP_STATE_COMPLETION_PENDING || !evd)
+		return false;
+	evd_lock(evd);
+	evd_drain(evd);
+	const bool has_message = ep->receives.has_early_message;
+	evd_unlock(evd);
+
+	if (has_message) {
+		cm_note_traffic(ep->connection);
+		ep_establish(ep, NO_PRIVATE_DATA);
+	}
+	return has_message;
 }
 
 void connection_report_established(struct connection *connection, struct private_data data)

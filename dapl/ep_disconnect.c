@@ -1,17 +1,20 @@
-/* The end of an endpoint's connection, whatever its cause. */
+/* What ends an endpoint's connection: the consumer, the peer, a failure or a timer. */
 #include "dapl/cr.h"
 #include "dapl/ep.h"
 #include "dapl/evd.h"
-#include "dapl/failure_log.h"
 #include "dapl/ia.h"
 #include "dapl/status.h"
-#include "dapl/util/clock.h"
 
 /*
- * Programs expect their receives to be flushed when dat_ep_disconnect returns. A graceful one waits this long
- * for that, which is enough unless requests are held up.
+ * Programs of DAPL 2.1.10 expect their receives to be flushed when dat_ep_disconnect returns. Where that takes the
+ * peer's answer, a call waits this long, without the mutex. After a wait in vain no call waits for a while, so that
+ * stalled peers cost a program one wait and not one each.
  */
-#define GRACEFUL_CALL_TIME (50 * MILLISECOND)
+#define PEER_CALL_TIME (50 * MILLISECOND)
+#define NO_WAITING_TIME SECOND
+
+/* For the last word of a peer whose connection has been half closed. */
+#define HALF_CLOSED_TIME (500 * MILLISECOND)
 
 /* On iWARP a peer's disconnect flushes the QP before the connection manager hears of it. */
 #define EXPLANATION_TIME (100 * MILLISECOND)
@@ -23,49 +26,6 @@
 enum {
 	SLOWEST_BYTE_TIME = 100
 };
-
-static void count_end(struct ep *ep, DAT_EVENT_NUMBER number)
-{
-	struct ia *ia = ep->object.ia;
-
-	ia->counters[DCNT_IA_CM_USER_REJ_RX] += number == DAT_CONNECTION_EVENT_PEER_REJECTED;
-	ia->counters[DCNT_IA_CM_ERR_REFUSED] += number == DAT_CONNECTION_EVENT_NON_PEER_REJECTED;
-	ia->counters[DCNT_IA_CM_ERR_TIMEOUT] += number == DAT_CONNECTION_EVENT_TIMED_OUT;
-	ep->counters[DCNT_EP_DISCONNECT] += ia->counting && number == DAT_CONNECTION_EVENT_DISCONNECTED;
-}
-
-static void post_broken(struct ep *ep, DAT_EP_ASYNC_ERROR_REASON reason)
-{
-	ia_post_async_event(ep->object.ia, DAT_ASYNC_ERROR_EP_BROKEN, ep->object.handle, (DAT_COUNT)reason);
-}
-
-void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data)
-{
-	struct ia *ia = ep->object.ia;
-	const bool device_is_flushing = ep_stop_queues(ep);
-
-	if (ep->connection)
-		cm_release(ep->connection);
-	ep->connection = NULL;
-	progress_cancel_timer(&ia->progress, &ep->timer);
-	progress_cancel_timer(&ia->progress, &ep->keepalive);
-	ep_flush_queues(ep, device_is_flushing);
-	rmr_unbind_failed(ia);
-	if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
-		evd_await_marker(ep->requests.evd, false);
-	/* The peer may have noticed our failure, and disconnected, before we saw its completion. */
-	if (ep_health(ep) == FAILED) {
-		log_failed_operation(ep);
-		number = number == DAT_CONNECTION_EVENT_DISCONNECTED ? DAT_CONNECTION_EVENT_BROKEN : number;
-	}
-	ep_move(ep, EP_END);
-	count_end(ep, number);
-	ep_post_connection_event(ep, number, data);
-	/* Programs take this as the sign that it will use no more of the SRQ, and free it only then. */
-	if (ep->config.srq && object_find(ia, ep->object.handle, OBJECT_EP))
-		post_broken(ep, DAT_EP_OTHER_ERROR);
-	pthread_cond_broadcast(&ia->changed);
-}
 
 static DAT_EVENT_NUMBER event_for(DAT_EP_STATE state, enum connection_end end)
 {
@@ -112,7 +72,7 @@ void connection_report_end(struct connection *connection, enum connection_end en
 		return;
 	}
 
-	const DAT_EVENT_NUMBER number = event_for(ep->state, end);
+	const DAT_EVENT_NUMBER number = event_for(ep->state, ep->is_half_closed ? END_DISCONNECTED : end);
 
 	ep_end_connection(ep, number, number == DAT_CONNECTION_EVENT_PEER_REJECTED ? &data : NULL);
 }
@@ -122,14 +82,11 @@ void ep_report_failure(struct ep *ep)
 	ep->object.ia->counters[DCNT_IA_ASYNC_QP_ERROR]++;
 	/* With an SRQ, the connection's end gives the one event. */
 	if (!ep->config.srq || ep_allows(ep, EP_FAIL))
-		post_broken(ep, DAT_EP_TRANSFER_TO_ERROR);
-	if (ep_allows(ep, EP_END)) {
+		ep_post_async_broken(ep, DAT_EP_TRANSFER_TO_ERROR);
+	if (ep_allows(ep, EP_END))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
-	} else if (ep_allows(ep, EP_FAIL)) {
-		ep_flush_queues(ep, ep_stop_queues(ep));
-		ep_move(ep, EP_FAIL);
-		exchange_fail_all(ep);
-	}
+	else if (ep_allows(ep, EP_FAIL))
+		ep_fail(ep);
 }
 
 void ep_on_attention(struct task *attention)
@@ -142,12 +99,28 @@ void ep_on_attention(struct task *attention)
 			ep_report_failure(ep);
 		return;
 	}
-	if (health == FAILED && ep_allows(ep, EP_END))
+	if (!ep_allows(ep, EP_END))
+		return;
+	ep_establish_by_message(ep);
+	if (health == FAILED)
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
-	else if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING && !ep_queue_backlog(&ep->requests))
+	else if (ep->awaits_marker && !ep_queue_backlog(&ep->requests))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
 	else if (health == FLUSHING && ep->state == DAT_EP_STATE_CONNECTED)
 		progress_start_timer(&ep->object.ia->progress, &ep->timer, EXPLANATION_TIME);
+}
+
+static void end_abruptly(struct ep *ep)
+{
+	const bool is_connected = ep->state == DAT_EP_STATE_CONNECTED || ep->state == DAT_EP_STATE_DISCONNECT_PENDING;
+
+	if (is_connected && ep->connection && transport_qp_half_close(ep->qp)) {
+		ep->is_half_closed = true;
+		ep_move(ep, EP_LINGER);
+		progress_start_timer(&ep->object.ia->progress, &ep->timer, HALF_CLOSED_TIME);
+	} else {
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+	}
 }
 
 /* A send that the peer never takes must not hold the connection for ever. */
@@ -156,7 +129,7 @@ static void linger_while_requests_finish(struct ep *ep)
 	const uint32_t left = ep_queue_backlog(&ep->requests);
 
 	if (left == 0 || left == ep->requests_left) {
-		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+		end_abruptly(ep);
 		return;
 	}
 	ep->requests_left = left;
@@ -170,7 +143,9 @@ void ep_on_timer(struct timer *timer)
 {
 	struct ep *ep = container_of(timer, struct ep, timer);
 
-	if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
+	if (ep->is_half_closed)
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+	else if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
 		linger_while_requests_finish(ep);
 	else if (ep->state == DAT_EP_STATE_CONNECTED)
 		ep_end_connection(ep, ep->connection ? DAT_CONNECTION_EVENT_BROKEN : DAT_CONNECTION_EVENT_DISCONNECTED,
@@ -179,53 +154,111 @@ void ep_on_timer(struct timer *timer)
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_TIMED_OUT, NULL);
 }
 
-/* The mutex is released meanwhile, so the endpoint may be gone afterwards. */
-static void wait_briefly_for_end(struct ia *ia, DAT_EP_HANDLE ep_handle)
+/* It looks at the drains itself, since a proxy agent calls on the thread that would. */
+static struct ep *wait_for_end(struct ep *ep)
 {
-	const struct timespec deadline = clock_timespec(clock_now() + GRACEFUL_CALL_TIME);
-	const struct ep *ep;
+	struct ia *ia = ep->object.ia;
+	DAT_EP_HANDLE ep_handle = ep->object.handle;
+	const uint64_t began_at = clock_now();
+	const uint64_t deadline = began_at < ia->no_waiting_until ? 0 : began_at + PEER_CALL_TIME;
 
-	do
-		ep = (struct ep *)object_find(ia, ep_handle, OBJECT_EP);
-	while (ep && ep->state == DAT_EP_STATE_DISCONNECT_PENDING &&
-	       pthread_cond_clockwait(&ia->changed, &ia->mutex, CLOCK_MONOTONIC, &deadline) == 0);
+	for (; ep; ep = (struct ep *)object_find(ia, ep_handle, OBJECT_EP)) {
+		const uint64_t next_look = ep_check_drains(ia);
+
+		if (ep_is_draining(ep))
+			ia_wait_until(ia, next_look);
+		else if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING && clock_now() < deadline)
+			ia_wait_until(ia, deadline);
+		else
+			break;
+	}
+	if (ep && ep->state == DAT_EP_STATE_DISCONNECT_PENDING && deadline)
+		ia->no_waiting_until = deadline + NO_WAITING_TIME;
+	return ep;
+}
+
+struct ep *ep_disconnect_abruptly(struct ep *ep)
+{
+	if (ep_allows(ep, EP_END) && !ep->is_half_closed)
+		end_abruptly(ep);
+	return wait_for_end(ep);
+}
+
+struct ep *ep_finish_ending(struct ep *ep)
+{
+	if (ep_is_draining(ep) || ep->is_half_closed)
+		ep = wait_for_end(ep);
+	if (ep && ep->is_half_closed)
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+	return ep;
+}
+
+static void linger(struct ep *ep)
+{
+	ep_move(ep, EP_LINGER);
+	if (!ep_queue_backlog(&ep->requests) || !ep_post_hidden(ep, &ep->requests.marker)) {
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+		return;
+	}
+	ep->awaits_marker = true;
+	evd_await_marker(ep->requests.evd, true);
+	ep->requests_left = 0;
+	linger_while_requests_finish(ep);
+}
+
+/*
+ * DAPL 2.1.10 said BROKEN only to a program that polled the failed completion. One that has not, and leaves, waits
+ * for DISCONNECTED alone.
+ */
+static void withdraw_broken(struct ep *ep)
+{
+	struct evd *evd = ep->config.connect_evd;
+
+	evd_lock(evd);
+	for (uint32_t position = evd->events.count; ep->has_broken && position > 0; position--) {
+		DAT_EVENT *event = &event_list_at(&evd->events, position - 1)->event;
+
+		if (event->event_number == DAT_CONNECTION_EVENT_BROKEN &&
+		    event->event_data.connect_event_data.ep_handle == ep->object.handle) {
+			event->event_number = DAT_CONNECTION_EVENT_DISCONNECTED;
+			ep->has_broken = false;
+		}
+	}
+	evd_unlock(evd);
 }
 
 static void disconnect_gracefully(struct ep *ep)
 {
-	struct ia *ia = ep->object.ia;
-	DAT_EP_HANDLE ep_handle = ep->object.handle;
-
-	ep_move(ep, EP_LINGER);
-	evd_await_marker(ep->requests.evd, true);
-	if ((!ep_queue_backlog(&ep->requests) && !transport_qp_has_sends_in_flight(ep->qp)) || !ep_post_marker(ep)) {
-		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+	ep->was_left_gracefully = true;
+	if (ep->has_broken)
+		withdraw_broken(ep);
+	else if (ep_allows(ep, EP_LINGER) && ep->connection)
+		linger(ep);
+	else if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
 		return;
-	}
-	ep->requests_left = 0;
-	linger_while_requests_finish(ep);
-	wait_briefly_for_end(ia, ep_handle);
+	else if (ep_allows(ep, EP_END))
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+	wait_for_end(ep);
 }
 
 DAT_RETURN ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
-	const bool graceful = flags == DAT_CLOSE_GRACEFUL_FLAG;
 
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_EP);
+	if (flags != DAT_CLOSE_GRACEFUL_FLAG && flags != DAT_CLOSE_ABRUPT_FLAG)
+		return bad_argument(2);
 
 	struct ep *ep = (struct ep *)object_of(ep_handle);
 
-	if (graceful ? ep->state == DAT_EP_STATE_DISCONNECT_PENDING : flags != DAT_CLOSE_ABRUPT_FLAG)
-		return bad_argument(2);
-	if (ep->state == DAT_EP_STATE_DISCONNECTED || ep_has_datagrams(ep))
+	if (ep_has_datagrams(ep))
 		return DAT_SUCCESS;
-	if (!ep_allows(ep, EP_END))
+	if (!ep_allows(ep, EP_END) && !ep_is_draining(ep) && ep->state != DAT_EP_STATE_DISCONNECTED)
 		return ep_wrong_state(ep);
-	if (graceful && ep_allows(ep, EP_LINGER) && ep->connection && ep->requests.evd)
+	if (flags == DAT_CLOSE_GRACEFUL_FLAG)
 		disconnect_gracefully(ep);
 	else
-		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+		ep_disconnect_abruptly(ep);
 	return DAT_SUCCESS;
 }

@@ -84,16 +84,40 @@ static DAT_RETURN check_work(const struct ep *ep, const struct work_queue *queue
 }
 
 /* Under the queue's lock, and with room in it. */
+static COLD DAT_RETURN post_bind(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
+{
+	struct work_queue *queue = &ep->requests;
+	const uint32_t head = queue->head;
+
+	/* So the device never runs out of room between the two steps, which would leave the old key dead. */
+	if (work->binding->takes_two_slots) {
+		work_queue_prepare(queue, OPERATION_UNBIND, cookie, 0);
+		queue->head++;
+	}
+
+	struct slot *slot = work_queue_prepare(queue, OPERATION_BIND, cookie, 0);
+
+	slot->rmr = work->binding->owner;
+
+	const struct slot *former = rmr_set_last_bind(slot->rmr, slot);
+	const DAT_RETURN ret = transport_post_request(ep->qp, slot, work, 0);
+
+	if (ret != DAT_SUCCESS)
+		rmr_set_last_bind(slot->rmr, former);
+	queue->head = ret == DAT_SUCCESS ? queue->head + 1 : head;
+	return ret;
+}
+
+/* The same. */
 static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
 {
+	if (work->operation == OPERATION_BIND)
+		return post_bind(ep, work, cookie);
+
 	struct work_queue *queue = queue_for(ep, work);
 	const bool is_receive = work->operation == OPERATION_RECEIVE;
 	const uint64_t length = is_receive ? 0 : work_length(work);
 	struct slot *slot = work_queue_prepare(queue, slot_operation(queue, work), cookie, (uint32_t)length);
-
-	if (work->operation == OPERATION_BIND)
-		slot->rmr = work->binding->owner;
-
 	const DAT_RETURN ret = is_receive ? transport_post_receive(ep->qp, slot, work)
 					  : transport_post_request(ep->qp, slot, work, length);
 
@@ -146,6 +170,26 @@ static DAT_RETURN flush_at_once(const struct ep *ep, struct work_queue *queue, c
 	return posted ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
 }
 
+/* The device never sees it, and the end of the drain flushes it. */
+static DAT_RETURN post_behind_drain(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
+{
+	struct work_queue *queue = queue_for(ep, work);
+	const DAT_COUNT depth =
+		queue == &ep->receives ? ep->config.attr.max_recv_dtos : ep->config.attr.max_request_dtos;
+
+	lock_acquire(queue->lock);
+	const DAT_RETURN ret =
+		work_queue_has_room(queue, (uint32_t)depth) ? check_work(ep, queue, work) : out_of(DAT_RESOURCE_MEMORY);
+
+	if (ret == DAT_SUCCESS) {
+		work_queue_prepare(queue, slot_operation(queue, work), cookie, 0)->rmr =
+			work->binding ? work->binding->owner : DAT_HANDLE_NULL;
+		queue->head++;
+	}
+	lock_release(queue->lock);
+	return ret;
+}
+
 static DAT_RETURN post_on_open_queue(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie, uint32_t limit)
 {
 	const struct work_queue *queue = queue_for(ep, work);
@@ -176,10 +220,12 @@ OUT_OF_LINE DAT_RETURN ep_post_under_mutex(struct ep *ep, const struct work *wor
 		return post_on_open_queue(ep, work, cookie, limit);
 	if (queue->srq)
 		return bad_state(DAT_INVALID_STATE_SRQ_IN_USE);
-	if (!queue->evd)
+	if (!(is_receive ? ep->config.receive_evd : ep->config.request_evd))
 		return bad_state(is_receive ? DAT_INVALID_STATE_EP_EVD_RECV : DAT_INVALID_STATE_EP_EVD_REQUEST);
 	if (ep->state == DAT_EP_STATE_DISCONNECTED)
 		return flush_at_once(ep, queue, work, cookie);
+	if (ep_is_draining(ep) && (is_receive || ep_has_datagrams(ep) || ep->state == DAT_EP_STATE_CONNECTED))
+		return post_behind_drain(ep, work, cookie);
 	return is_receive || ep_has_datagrams(ep) ? bad_state(DAT_INVALID_STATE_EP_PZ) : ep_wrong_state(ep);
 }
 

@@ -7,10 +7,6 @@
 #include "dapl/srq.h"
 #include "dapl/status.h"
 #include "dapl/util/bits.h"
-#include "dapl/util/clock.h"
-
-/* A device flushes, or sends a datagram, within microseconds. This only bounds the wait for one that is broken. */
-#define DEVICE_TIME (500 * MILLISECOND)
 
 static struct lock *lock_of(struct ep *ep, const struct work_queue *queue)
 {
@@ -26,7 +22,7 @@ static void install(struct ep *ep, struct work_queue *queue, const struct queue_
 		    const struct ep_config *config, struct slot *slots)
 {
 	const bool receives = queue == &ep->receives;
-	struct evd *evd = receives ? config->receive_evd : config->request_evd;
+	struct evd *evd = receives ? config->receive_evd : ep_config_request_queue_evd(config);
 
 	lock_acquire(lock_of(ep, queue));
 	*queue = (struct work_queue){
@@ -37,6 +33,8 @@ static void install(struct ep *ep, struct work_queue *queue, const struct queue_
 		.receive_operation = ep_config_has_datagrams(config) ? OPERATION_RECEIVE_DATAGRAM : OPERATION_RECEIVE,
 		.evd = evd,
 		.srq = receives ? config->srq : NULL,
+		.marker.slot = { .queue = queue, .operation = OPERATION_MARKER },
+		.probe.slot = { .queue = queue, .operation = OPERATION_PROBE },
 		.ep_handle = ep->object.handle,
 		.lock = lock_of(ep, queue),
 		.attention = &ep->attention,
@@ -44,8 +42,8 @@ static void install(struct ep *ep, struct work_queue *queue, const struct queue_
 	lock_release(lock_of(ep, queue));
 	if (evd)
 		evd_serve_queue(evd, shape->depth);
-	if (evd && queue->srq)
-		evd_serve_srq(evd, queue->srq);
+	if (queue->srq)
+		srq_note_start(queue->srq, queue);
 }
 
 void ep_prepare_evds(const struct ep_config *config)
@@ -67,8 +65,13 @@ DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config)
 	struct qp *qp = NULL;
 
 	ep_prepare_evds(config);
-	if (ret == DAT_SUCCESS && shape.domain)
+	if (ret == DAT_SUCCESS && shape.pool && !srq_add_evd_user(config->srq, config->receive_evd))
+		ret = out_of(DAT_RESOURCE_MEMORY);
+	if (ret == DAT_SUCCESS && shape.domain) {
 		ret = transport_qp_create(ep->object.ia->device, ep, &shape, &qp);
+		if (ret != DAT_SUCCESS && shape.pool)
+			srq_remove_evd_user(config->srq, config->receive_evd);
+	}
 	if (ret != DAT_SUCCESS) {
 		free(request_slots);
 		free(receive_slots);
@@ -95,10 +98,10 @@ static void set_limit(struct ep *ep, struct work_queue *queue, DAT_COUNT limit)
 
 void ep_gate_queues(struct ep *ep)
 {
-	const bool takes_receives = ep->qp && ep->state != DAT_EP_STATE_DISCONNECTED;
-	const bool takes_requests = ep_has_datagrams(ep) ? takes_receives : ep->state == DAT_EP_STATE_CONNECTED;
+	const bool takes_receives = ep->qp && ep->state != DAT_EP_STATE_DISCONNECTED && !ep_is_draining(ep);
+	const bool takes_requests = takes_receives && (ep_has_datagrams(ep) || ep->state == DAT_EP_STATE_CONNECTED);
 
-	set_limit(ep, &ep->requests, takes_requests ? ep->config.attr.max_request_dtos + ep->config.keeps_alive : 0);
+	set_limit(ep, &ep->requests, takes_requests ? ep->config.attr.max_request_dtos : 0);
 	set_limit(ep, &ep->receives, takes_receives && !ep->config.srq ? ep->config.attr.max_recv_dtos : 0);
 }
 
@@ -111,9 +114,7 @@ void ep_close_queues(struct ep *ep)
 bool ep_queue_is_idle(struct ep *ep, const struct work_queue *queue)
 {
 	lock_acquire(lock_of(ep, queue));
-	const uint32_t tail = queue->tail;
-	const bool idle = queue->head == tail ||
-			  (queue->head == tail + 1 && queue->slots[tail & queue->mask].operation == OPERATION_PROBE);
+	const bool idle = queue->head == queue->tail;
 	lock_release(lock_of(ep, queue));
 	return idle;
 }
@@ -163,45 +164,65 @@ enum health ep_health(const struct ep *ep)
 	return requests > receives ? requests : receives;
 }
 
-static bool post_hidden(struct ep *ep, enum operation operation, uint32_t limit, uint32_t *sequence)
+bool ep_post_hidden(struct ep *ep, struct hidden_request *request)
 {
 	struct work_queue *queue = &ep->requests;
+	bool is_posted = true;
 
+	/* The EVD's lock keeps the completion from being seen before the flag is set. */
+	evd_lock(queue->evd);
+	evd_drain(queue->evd);
+	if (!request->is_posted) {
+		lock_acquire(queue->lock);
+		request->slot.sequence = queue->head;
+		is_posted = request->is_posted = transport_post_marker(ep->qp, &request->slot) == DAT_SUCCESS;
+		lock_release(queue->lock);
+	}
+	evd_unlock(queue->evd);
+	return is_posted;
+}
+
+static void await_what_is_posted(struct work_queue *queue)
+{
 	lock_acquire(queue->lock);
-	*sequence = queue->head;
-	const bool posted =
-		work_queue_has_room(queue, limit) &&
-		transport_post_marker(
-			ep->qp, work_queue_prepare(queue, operation, (DAT_DTO_COOKIE){ .as_64 = 0 }, 0)) == DAT_SUCCESS;
-	if (posted)
-		queue->head++;
+	queue->awaited = queue->head;
 	lock_release(queue->lock);
-	return posted;
 }
 
-bool ep_post_marker(struct ep *ep)
+bool ep_queue_has_caught_up(const struct work_queue *queue)
 {
-	return post_hidden(ep, OPERATION_MARKER, ep->requests.size, &(uint32_t){ 0 });
+	if (!queue->evd)
+		return true;
+	evd_lock(queue->evd);
+	evd_drain(queue->evd);
+	const bool has_caught_up = (int32_t)(queue->done - queue->awaited) >= 0;
+	evd_unlock(queue->evd);
+	return has_caught_up;
 }
 
-bool ep_post_probe(struct ep *ep, uint32_t *sequence)
+static uint32_t hidden_left(const struct work_queue *queue)
 {
-	return post_hidden(ep, OPERATION_PROBE, ep->requests.size - 1, sequence);
+	if (!queue->evd)
+		return 0;
+	evd_lock(queue->evd);
+	const uint32_t count = (uint32_t)queue->marker.is_posted + queue->probe.is_posted;
+	evd_unlock(queue->evd);
+	return count;
 }
 
 bool ep_stop_queues(struct ep *ep)
 {
 	ep_close_queues(ep);
+	await_what_is_posted(&ep->requests);
+	await_what_is_posted(&ep->receives);
 
 	const uint32_t requests_left = ep_queue_backlog(&ep->requests);
-	/*
-	 * Suppressed requests that have succeeded must not be reported as flushed, and only a later completion shows
-	 * which those are. A graceful disconnect has posted its marker already.
+	/* Suppressed requests that have succeeded must not be reported as flushed. Only a later completion shows them.
 	 */
-	const bool needs_marker = requests_left && ep->state != DAT_EP_STATE_DISCONNECT_PENDING;
-	const bool lacks_marker = needs_marker && !ep_post_marker(ep);
+	const bool lacks_marker = requests_left && !ep_post_hidden(ep, &ep->requests.marker);
 
-	return ep->qp && transport_qp_stop(ep->qp, requests_left + needs_marker, ep_queue_backlog(&ep->receives)) &&
+	return ep->qp &&
+	       transport_qp_stop(ep->qp, requests_left + hidden_left(&ep->requests), ep_queue_backlog(&ep->receives)) &&
 	       !lacks_marker;
 }
 
@@ -214,30 +235,47 @@ static void flush(struct work_queue *queue)
 	evd_unlock(queue->evd);
 }
 
-static void wait_for_device(const struct work_queue *queue, uint64_t deadline)
+void ep_flush_queues(struct ep *ep)
 {
-	for (uint32_t round = 0; ep_queue_backlog(queue) && clock_now() < deadline; round++)
-		back_off(round);
-}
-
-void ep_flush_queues(struct ep *ep, bool device_is_flushing)
-{
-	const uint64_t deadline = device_is_flushing ? clock_now() + DEVICE_TIME : 0;
-
-	wait_for_device(&ep->requests, deadline);
-	wait_for_device(&ep->receives, deadline);
 	flush(&ep->requests);
 	flush(&ep->receives);
 }
 
-void ep_let_datagrams_leave(struct ep *ep)
+static bool sends_datagrams_in(const struct ep *ep, const struct pz *pz)
 {
-	ep_close_queues(ep);
-	if (ep_queue_backlog(&ep->requests) && ep_post_marker(ep)) {
-		wait_for_device(&ep->requests, clock_now() + DEVICE_TIME);
-		flush(&ep->requests); /* frees the hidden slot for the next time */
+	return ep_has_datagrams(ep) && ep->qp && !ep_is_draining(ep) && (!pz || ep->config.pz == pz);
+}
+
+/* A marker that was posted for an earlier wait may stand too early, and is then followed by another. */
+static bool datagrams_have_left(struct ia *ia, const struct pz *pz)
+{
+	bool have_left = true;
+
+	list_for_each(link, &ia->objects[OBJECT_EP]) {
+		struct ep *ep = container_of(link, struct ep, object.link);
+
+		if (sends_datagrams_in(ep, pz) && !ep_queue_has_caught_up(&ep->requests) &&
+		    ep_post_hidden(ep, &ep->requests.marker))
+			have_left &= ep_queue_has_caught_up(&ep->requests);
 	}
-	ep_gate_queues(ep);
+	return have_left;
+}
+
+void ep_let_datagrams_leave(struct ia *ia, const struct pz *pz)
+{
+	const uint64_t deadline = clock_now() + DEVICE_TIME;
+
+	list_for_each(link, &ia->objects[OBJECT_EP]) {
+		struct ep *ep = container_of(link, struct ep, object.link);
+
+		if (sends_datagrams_in(ep, pz))
+			await_what_is_posted(&ep->requests);
+	}
+	for (uint32_t round = 0; !datagrams_have_left(ia, pz) && clock_now() < deadline; round++) {
+		ia_step_out(ia);
+		back_off(round);
+		ia_step_in(ia);
+	}
 }
 
 static void uninstall(struct work_queue *queue)
@@ -247,6 +285,8 @@ static void uninstall(struct work_queue *queue)
 	free(queue->slots);
 	if (queue->evd)
 		evd_leave_queue(queue->evd, queue->size);
+	if (queue->evd && queue->srq)
+		srq_remove_evd_user(queue->srq, queue->evd);
 }
 
 void ep_destroy_queues(struct ep *ep)

@@ -19,6 +19,7 @@ static const struct transition with_connections[] = {
 	{ DAT_EP_STATE_RESERVED, EP_MODIFY, DAT_EP_STATE_RESERVED },
 	{ DAT_EP_STATE_RESERVED, EP_RELEASE, DAT_EP_STATE_UNCONNECTED },
 	{ DAT_EP_STATE_RESERVED, EP_HEAR_REQUEST, DAT_EP_STATE_PASSIVE_CONNECTION_PENDING },
+	{ DAT_EP_STATE_PASSIVE_CONNECTION_PENDING, EP_MODIFY, DAT_EP_STATE_PASSIVE_CONNECTION_PENDING },
 	{ DAT_EP_STATE_PASSIVE_CONNECTION_PENDING, EP_RELEASE, DAT_EP_STATE_UNCONNECTED },
 	{ DAT_EP_STATE_PASSIVE_CONNECTION_PENDING, EP_ACCEPT, DAT_EP_STATE_COMPLETION_PENDING },
 
@@ -59,7 +60,7 @@ static const struct transition *find(const struct ep *ep, enum ep_cause cause)
 	const struct transition *table = ep_has_datagrams(ep) ? with_datagrams : with_connections;
 	const size_t count = ep_has_datagrams(ep) ? ARRAY_SIZE(with_datagrams) : ARRAY_SIZE(with_connections);
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count && !ep_is_draining(ep); i++)
 		if (table[i].from == ep->state && table[i].cause == cause)
 			return &table[i];
 	return NULL;

@@ -90,7 +90,7 @@ void evd_follow_counting(struct evd *evd)
 {
 	evd_lock(evd);
 	evd->counting = evd->object.ia->counting;
-	evd->direct_cq = evd->counting ? NULL : evd->cq;
+	evd_choose_dequeue(evd);
 	evd_unlock(evd);
 }
 
@@ -126,14 +126,14 @@ DAT_RETURN evd_create(DAT_IA_HANDLE ia_handle, DAT_COUNT length, DAT_CNO_HANDLE 
 
 void evd_expect_queue(struct evd *evd, bool solicited_only)
 {
-	if (solicited_only == evd->solicited_only || (solicited_only && evd->queues_served))
-		return;
 	evd_lock(evd);
-	if (transport_cq_set_solicited(evd->cq, solicited_only))
-		evd->solicited_only = solicited_only;
-	evd_drain(evd);
-	if (evd->events.count)
-		evd_announce(evd);
+	if (solicited_only != evd->solicited_only && !(solicited_only && evd->queues_served)) {
+		if (transport_cq_set_solicited(evd->cq, solicited_only))
+			evd->solicited_only = solicited_only;
+		evd_drain(evd);
+		if (evd->events.count)
+			evd_announce(evd);
+	}
 	evd_unlock(evd);
 }
 
@@ -157,13 +157,9 @@ void evd_serve_queue(struct evd *evd, uint32_t depth)
 	fit_cq(evd);
 }
 
-void evd_serve_srq(struct evd *evd, const struct srq *srq)
+void evd_serve_slots(struct evd *evd, int64_t count)
 {
-	const uint32_t counted = evd->last_srq == srq->object.handle ? MIN(evd->last_srq_capacity, srq->capacity) : 0;
-
-	evd->slots_served += srq->capacity - counted;
-	evd->last_srq = srq->object.handle;
-	evd->last_srq_capacity = srq->capacity;
+	evd->slots_served += (uint64_t)count;
 	fit_cq(evd);
 }
 
@@ -284,12 +280,15 @@ void evd_abort(struct evd *evd)
 	evd_unlock(evd);
 }
 
-/* Nobody can answer a request whose event is never dequeued, so its sender is told now. */
-static void refuse_unseen_requests(const struct evd *evd)
+/* What these events hold would be held for ever: a place in an SRQ, or a request that nobody can answer. */
+static void release_unseen_events(const struct evd *evd)
 {
 	for (uint32_t position = 0; position < evd->events.count; position++) {
-		const DAT_EVENT *event = &event_list_at(&evd->events, position)->event;
+		const struct listed_event *listed = event_list_at(&evd->events, position);
+		const DAT_EVENT *event = &listed->event;
 
+		if (listed->srq)
+			srq_note_dequeue(listed->srq, listed->sequence);
 		if (event->event_number != DAT_CONNECTION_REQUEST_EVENT &&
 		    event->event_number != (DAT_EVENT_NUMBER)DAT_IB_UD_CONNECTION_REQUEST_EVENT)
 			continue;
@@ -308,7 +307,7 @@ void evd_destroy(struct object *object)
 
 	cno_adopt(NULL, evd);
 	evd_abort(evd);
-	refuse_unseen_requests(evd);
+	release_unseen_events(evd);
 	progress_cancel_task(&object->ia->progress, &evd->overflow_report);
 	if (evd->cq) {
 		evd_stop_guard(evd);

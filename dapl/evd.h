@@ -22,11 +22,12 @@ struct evd {
 	struct cq *cq; /* null unless it takes completions */
 
 	/* Under the EVD's lock. */
-	struct cq *direct_cq; /* the same, but null while dequeues are counted */
+	struct cq *direct_cq; /* the same, but null while dequeues are counted, or a queue holds its events */
 	struct event_list events;
 	enum waiter waiter;
 	uint32_t empty_polls; /* in a row; counted only for a CNO's descriptor */
 	uint32_t length;
+	uint32_t holding_queues;
 	bool enabled;
 	bool waitable;
 	bool counting;
@@ -45,9 +46,7 @@ struct evd {
 	/* Under the adapter's mutex. */
 	uint32_t users;
 	uint32_t queues_served;
-	DAT_SRQ_HANDLE last_srq;
-	uint32_t last_srq_capacity;
-	uint64_t slots_served;	  /* the depths of its work queues, added up */
+	uint64_t slots_served;	  /* the depths of its work queues and SRQs, added up */
 	uint32_t markers_awaited; /* graceful disconnects that need the CQ polled */
 	struct watch guard;
 	struct timer guard_pause;
@@ -76,12 +75,17 @@ static inline void evd_unlock(const struct evd *evd)
 	lock_release(&evd->object.handle->lock);
 }
 
-/* These two need the EVD's lock. */
+/* These three need the EVD's lock. */
 
 static inline void evd_count(struct evd *evd, DAT_EVD_COUNTERS counter)
 {
 	if (unlikely(evd->counting))
 		evd->counters[counter]++;
+}
+
+static inline void evd_choose_dequeue(struct evd *evd)
+{
+	evd->direct_cq = evd->counting || evd->holding_queues ? NULL : evd->cq;
 }
 
 static inline bool evd_has_enough(const struct evd *evd)
@@ -97,9 +101,9 @@ void evd_abort(struct evd *evd);
 void evd_destroy(struct object *object);
 /* Counts a work queue in or out. The CQ grows to hold all their completions at once, as far as the device allows. */
 void evd_serve_queue(struct evd *evd, uint32_t depth);
-/* The same for an SRQ, which is never counted out. A run of its endpoints counts it once. */
-void evd_serve_srq(struct evd *evd, const struct srq *srq);
 void evd_leave_queue(struct evd *evd, uint32_t depth);
+/* The same for a change in the slots of an SRQ whose receives complete here. */
+void evd_serve_slots(struct evd *evd, int64_t count);
 /* Call before a QP is made on it. Its waits are for solicited receives only while all its queues want that. */
 void evd_expect_queue(struct evd *evd, bool solicited_only);
 void evd_follow_counting(struct evd *evd);
@@ -119,12 +123,19 @@ DAT_RETURN evd_free(DAT_EVD_HANDLE evd_handle);
 
 /* Moves the CQ's completions into the list, and tells whoever is waiting for them. */
 void evd_drain(struct evd *evd);
+/* The same in a thread of the consumer that is waiting for them, and so lends a hand to a transport in software. */
+void evd_poll(struct evd *evd);
 /* Adds an event even past the EVD's length. False if memory runs out, which the async EVD is told. */
 bool evd_post(struct evd *evd, const DAT_EVENT *event);
 /* Adds an event unless the EVD is full, with that many beyond its length. */
 bool evd_offer(struct evd *evd, const DAT_EVENT *event, uint32_t allowance);
 /* Completes a slot that the device never had, or will never report. */
 bool evd_post_flushed(struct evd *evd, const struct slot *slot);
+/* The same for a shared receive that no endpoint will report. It comes back in the SRQ's name. */
+void evd_post_orphan(struct evd *evd, const struct srq *srq, DAT_DTO_COOKIE cookie);
+/* Between these two, the queue's events are kept from the consumer. The second does nothing without the first. */
+void evd_hold_events(struct evd *evd, struct work_queue *queue);
+void evd_release_events(struct evd *evd, struct work_queue *queue);
 /* Flushes what is left of a closed queue and frees all its slots. The list no longer points to it. */
 void evd_flush_queue(struct evd *evd, struct work_queue *queue);
 /* The list must not be empty. */

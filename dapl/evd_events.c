@@ -20,7 +20,7 @@ static COLD void note_unusual(struct evd *evd, const struct slot *slot, DAT_DTO_
 	const enum health health = status == DAT_DTO_ERR_FLUSHED ? FLUSHING : FAILED;
 
 	if (slot->operation == OPERATION_BIND)
-		rmr_note_failed_bind(slot->rmr);
+		rmr_note_failed_bind(slot);
 	evd->solicited = true; /* not every device notifies of a failure */
 	if (slot->operation != OPERATION_MARKER) {
 		/* A datagram may fail alone. If it has stopped the QP, a flush will show that. */
@@ -33,15 +33,27 @@ static COLD void note_unusual(struct evd *evd, const struct slot *slot, DAT_DTO_
 	progress_defer(&evd->object.ia->progress, queue->attention);
 }
 
-static struct listed_event *append(struct evd *evd)
+static struct listed_event *append(struct evd *evd, struct event_list *list)
 {
-	struct listed_event *listed = event_list_append(&evd->events);
+	struct listed_event *listed = event_list_append(list);
 
-	if (likely(listed))
+	if (likely(listed)) {
 		listed->queue = NULL;
-	else
+		listed->srq = NULL;
+	} else {
 		progress_defer(&evd->object.ia->progress, &evd->overflow_report);
+	}
 	return listed;
+}
+
+/* A message shows that the requester is connected, whether or not its confirmation has come. */
+static COLD struct listed_event *hold(struct evd *evd, struct work_queue *queue, DAT_DTO_COMPLETION_STATUS status)
+{
+	if (status != DAT_DTO_ERR_FLUSHED && !queue->has_early_message) {
+		queue->has_early_message = true;
+		progress_defer(&evd->object.ia->progress, queue->attention);
+	}
+	return append(evd, &queue->held);
 }
 
 static COLD void note_receive(const struct evd *evd, const struct completion *completion)
@@ -54,52 +66,71 @@ static COLD void note_receive(const struct evd *evd, const struct completion *co
 		counters_note_receive(container_of(slot->queue, struct ep, receives), completion);
 }
 
-/* False if it gives no event. */
-static bool list_event(struct evd *evd, const struct completion *completion)
+/* Null if memory has run out. */
+static struct listed_event *list_event(struct evd *evd, const struct completion *completion)
 {
 	const struct slot *slot = completion->slot;
 
-	if (unlikely(completion->status != DAT_DTO_SUCCESS || slot->operation == OPERATION_MARKER))
+	if (unlikely(completion->status != DAT_DTO_SUCCESS))
 		note_unusual(evd, slot, completion->status);
 	if (unlikely(evd->counting || completion->immediate == IMMEDIATE_INVALIDATED))
 		note_receive(evd, completion);
 
-	struct listed_event *listed = likely(slot->operation < OPERATION_MARKER) ? append(evd) : NULL;
+	struct listed_event *listed = unlikely(slot->queue->holds_events) ? hold(evd, slot->queue, completion->status)
+									  : append(evd, &evd->events);
 
-	if (unlikely(!listed))
-		return false;
-	slot_describe(slot, completion, &listed->event);
-	listed->queue = slot->queue;
-	listed->sequence = slot->sequence;
-	listed->queue->listed++;
-	return true;
+	if (likely(listed))
+		slot_describe(slot, completion, &listed->event);
+	return listed;
 }
 
-/* A device that is late with its flush leaves a receive whose endpoint is gone. It comes back in the SRQ's name. */
-static COLD void list_orphan(struct evd *evd, struct srq *srq, DAT_DTO_COOKIE cookie)
+/* It is outstanding until it is dequeued, which may be after its endpoint or the SRQ has gone. */
+static void tie_to_srq(struct listed_event *listed, const struct srq *srq)
+{
+	struct handle *handle = srq->object.handle;
+
+	if (likely(listed)) {
+		listed->srq = handle;
+		listed->sequence = handle->generation;
+	} else {
+		srq_note_dequeue(handle, handle->generation);
+	}
+}
+
+void evd_post_orphan(struct evd *evd, const struct srq *srq, DAT_DTO_COOKIE cookie)
 {
 	struct work_queue nobodys = { .ep_handle = srq->object.handle };
+	const struct slot slot = { .cookie = cookie, .queue = &nobodys, .operation = OPERATION_RECEIVE };
 
-	evd_post_flushed(evd, &(struct slot){ .cookie = cookie, .queue = &nobodys, .operation = OPERATION_RECEIVE });
+	tie_to_srq(evd_post_flushed(evd, &slot) ? event_list_at(&evd->events, evd->events.count - 1) : NULL, srq);
 }
 
-/* From here on it is a receive of the endpoint that took it. */
+/* From here on it is a receive of the endpoint that took it. A device that is late with its flush leaves it none. */
 static OUT_OF_LINE void list_shared_receive(struct evd *evd, struct completion completion)
 {
 	struct ep *ep = transport_cq_receiver(evd->cq);
-	struct slot slot = { .cookie = completion.slot->cookie };
-	struct srq *srq = srq_recycle(completion.slot);
+	struct slot slot = { .cookie = completion.slot->cookie, .queue = ep ? &ep->receives : NULL };
+	const struct srq *srq = srq_recycle(completion.slot, slot.queue);
 
-	if (likely(ep)) {
-		slot.queue = &ep->receives;
-		slot.operation = ep->receives.receive_operation;
-		completion.slot = &slot;
-		if (likely(list_event(evd, &completion)))
-			return;
-	} else {
-		list_orphan(evd, srq, slot.cookie);
+	if (unlikely(!ep)) {
+		evd_post_orphan(evd, srq, slot.cookie);
+		return;
 	}
-	srq_note_dequeue(srq);
+	slot.operation = ep->receives.receive_operation;
+	completion.slot = &slot;
+	tie_to_srq(list_event(evd, &completion), srq);
+}
+
+/* Whatever a marker's status, the requests before it have ended, and those that gave no completion have succeeded. */
+static COLD void finish_hidden(struct evd *evd, const struct completion *completion)
+{
+	struct slot *slot = completion->slot;
+
+	container_of(slot, struct hidden_request, slot)->is_posted = false;
+	if (slot->operation == OPERATION_MARKER && !slot_is_done(slot))
+		slot->queue->done = slot->sequence;
+	if (slot->operation == OPERATION_MARKER || completion->status != DAT_DTO_SUCCESS)
+		note_unusual(evd, slot, completion->status);
 }
 
 static void list_completion(struct evd *evd, const struct completion *completion)
@@ -108,23 +139,44 @@ static void list_completion(struct evd *evd, const struct completion *completion
 
 	if (slot->operation == OPERATION_RECEIVE_SHARED) {
 		list_shared_receive(evd, *completion);
+	} else if (unlikely(slot->operation >= OPERATION_MARKER)) {
+		finish_hidden(evd, completion);
 	} else if (likely(!slot_is_done(slot))) {
+		struct listed_event *listed = list_event(evd, completion);
+
 		slot->queue->done = slot->sequence + 1;
-		if (unlikely(slot->operation == OPERATION_PROBE) && !slot->queue->listed)
-			work_queue_free_through(slot->queue, slot->sequence);
-		list_event(evd, completion);
+		if (likely(listed)) {
+			listed->queue = slot->queue;
+			listed->sequence = slot->sequence;
+			listed->queue->listed++;
+		}
 	}
 }
 
-HOT_PATH OUT_OF_LINE void evd_drain(struct evd *evd)
+/* The first may be null. */
+static HOT_PATH OUT_OF_LINE void list_all(struct evd *evd, const struct completion *first)
 {
 	const uint32_t former_count = evd->events.count;
-	struct completion completion;
+	struct completion next;
 
-	while (evd->cq && transport_cq_poll(evd->cq, &completion))
-		list_completion(evd, &completion);
+	for (; first || transport_cq_take(evd->cq, &next); first = NULL)
+		list_completion(evd, first ? first : &next);
 	if (evd->events.count != former_count)
 		evd_announce(evd);
+}
+
+void evd_drain(struct evd *evd)
+{
+	if (evd->cq)
+		list_all(evd, NULL);
+}
+
+HOT_PATH OUT_OF_LINE void evd_poll(struct evd *evd)
+{
+	struct completion first;
+
+	if (evd->cq && transport_cq_poll(evd->cq, &first))
+		list_all(evd, &first);
 }
 
 void evd_report_completions(struct evd *evd)
@@ -136,7 +188,7 @@ void evd_report_completions(struct evd *evd)
 
 static bool add(struct evd *evd, const DAT_EVENT *event)
 {
-	struct listed_event *listed = append(evd);
+	struct listed_event *listed = append(evd, &evd->events);
 
 	if (!listed)
 		return false;
@@ -167,6 +219,37 @@ bool evd_post_flushed(struct evd *evd, const struct slot *slot)
 	return add(evd, &event);
 }
 
+void evd_hold_events(struct evd *evd, struct work_queue *queue)
+{
+	queue->holds_events = true;
+	evd->holding_queues++;
+	evd_choose_dequeue(evd);
+}
+
+void evd_release_events(struct evd *evd, struct work_queue *queue)
+{
+	if (!queue->holds_events)
+		return;
+	for (uint32_t position = 0; position < queue->held.count; position++) {
+		const struct listed_event *held = event_list_at(&queue->held, position);
+		struct listed_event *listed = append(evd, &evd->events);
+
+		if (listed)
+			*listed = *held;
+		else if (held->srq)
+			srq_note_dequeue(held->srq, held->sequence);
+		else
+			queue->listed--;
+	}
+	if (queue->held.count)
+		evd_announce(evd);
+	event_list_destroy(&queue->held);
+	queue->held = (struct event_list){ 0 };
+	queue->holds_events = queue->has_early_message = false;
+	evd->holding_queues--;
+	evd_choose_dequeue(evd);
+}
+
 void evd_flush_queue(struct evd *evd, struct work_queue *queue)
 {
 	evd_drain(evd);
@@ -177,15 +260,13 @@ void evd_flush_queue(struct evd *evd, struct work_queue *queue)
 		if (listed->queue == queue) {
 			listed->queue = NULL;
 			queue->listed--;
-			if (queue->srq)
-				srq_note_dequeue(queue->srq);
 		}
 	}
 	for (; queue->done != queue->head; queue->done++) {
 		const struct slot *slot = &queue->slots[queue->done & queue->mask];
 
 		if (slot->operation == OPERATION_BIND)
-			rmr_note_failed_bind(slot->rmr);
+			rmr_note_failed_bind(slot);
 		if (slot->operation < OPERATION_MARKER)
 			evd_post_flushed(evd, slot);
 	}
@@ -200,10 +281,9 @@ void evd_take_listed(struct evd *evd, DAT_EVENT *event)
 	event->evd_handle = evd->object.handle;
 	if (listed->queue) {
 		listed->queue->listed--;
-		if (listed->queue->srq)
-			srq_note_dequeue(listed->queue->srq);
-		else
-			work_queue_free_through(listed->queue, listed->sequence);
+		work_queue_free_through(listed->queue, listed->sequence);
+	} else if (listed->srq) {
+		srq_note_dequeue(listed->srq, listed->sequence);
 	}
 	event_list_drop_first(&evd->events);
 	evd->empty_polls = 0;
@@ -221,7 +301,7 @@ static DAT_RETURN nothing_queued(const struct evd *evd)
 static COLD void poll_and_count(struct evd *evd)
 {
 	if (evd->cq && !evd->events.count) {
-		evd_drain(evd);
+		evd_poll(evd);
 		evd->counters[DCNT_EVD_DEQUEUE_POLL]++;
 		evd->counters[DCNT_EVD_DEQUEUE_POLL_FOUND] += evd->events.count > 0;
 	}
@@ -233,6 +313,8 @@ static OUT_OF_LINE DAT_RETURN dequeue_listed(struct evd *evd, DAT_EVENT *event)
 {
 	if (unlikely(evd->counting))
 		poll_and_count(evd);
+	else if (unlikely(evd->holding_queues) && !evd->events.count)
+		evd_poll(evd);
 	evd_note_if_empty(evd);
 	if (!evd->events.count)
 		return nothing_queued(evd);

@@ -1,4 +1,5 @@
 /* Waiting on an EVD: spin briefly, then sleep on its descriptors. The lock is held except while time passes. */
+#include <pthread.h>
 #include <sys/param.h>
 
 #include "dapl/evd.h"
@@ -11,6 +12,9 @@
 #define SPIN_TIME (50 * MICROSECOND)
 /* With no descriptor to spare for its bell, a waiter looks this often instead. */
 #define NAP_TIME (5 * MILLISECOND)
+/* So long may messages wait for a solicited one. A sleeper looks for them less and less often, down to the second. */
+#define UNSOLICITED_TIME SECOND
+#define LONGEST_SOLICITED_SLEEP (32 * SECOND)
 /* Spins that come to nothing grow rarer, down to one wait in 2^6. */
 enum {
 	MAX_WASTED_SPINS = 6
@@ -18,7 +22,7 @@ enum {
 
 static bool is_over(struct evd *evd)
 {
-	evd_drain(evd);
+	evd_poll(evd);
 	return evd->interruption != DAT_SUCCESS || evd_has_enough(evd);
 }
 
@@ -93,6 +97,29 @@ static bool sleep_once(struct evd *evd, uint64_t deadline)
 	return undisturbed;
 }
 
+/* DAPL 2.1.10 ended a wait at every message, so there are programs that ask for solicited waits and never solicit. */
+static void wake_for_every_message(struct evd *evd)
+{
+	int cancel_state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	evd->solicited_only = !transport_cq_set_solicited(evd->cq, false);
+	pthread_setcancelstate(cancel_state, NULL);
+}
+
+/* Returns the time of the next look. */
+static uint64_t look_for_unsolicited(struct evd *evd, uint64_t began_at, uint64_t *seen_at)
+{
+	const uint64_t now = clock_now();
+
+	if (evd->events.count < evd->threshold)
+		return now + MIN(UNSOLICITED_TIME + now - began_at, LONGEST_SOLICITED_SLEEP);
+	*seen_at = MIN(*seen_at, now);
+	if (now - *seen_at >= UNSOLICITED_TIME)
+		wake_for_every_message(evd);
+	return *seen_at + UNSOLICITED_TIME;
+}
+
 static DAT_RETURN wait_until(struct evd *evd, uint64_t deadline)
 {
 	/* As in DAPL 2.1.10, a signal ends only a wait for completions without a CNO. */
@@ -103,9 +130,17 @@ static DAT_RETURN wait_until(struct evd *evd, uint64_t deadline)
 		return evd->interruption;
 
 	const bool has_bell = bell_open(&evd->bell);
+	const uint64_t began_at = evd->solicited_only ? clock_now() : 0;
 
-	for (;;) {
-		const uint64_t wake_up = has_bell ? deadline : MIN(deadline, clock_now() + NAP_TIME);
+	for (uint64_t unsolicited_at = NEVER;;) {
+		uint64_t wake_up = has_bell ? deadline : MIN(deadline, clock_now() + NAP_TIME);
+
+		if (unlikely(evd->solicited_only)) {
+			const uint64_t next_look = look_for_unsolicited(evd, began_at, &unsolicited_at);
+
+			wake_up = MIN(wake_up, next_look);
+		}
+
 		const bool undisturbed = sleep_once(evd, wake_up);
 
 		if (is_over(evd))
@@ -150,7 +185,7 @@ DAT_RETURN evd_wait(DAT_EVD_HANDLE evd_handle, DAT_TIMEOUT timeout, DAT_COUNT th
 		if (unlikely(evd->solicited_only))
 			evd_rearm(evd); /* an old notification must not end this wait */
 		evd->solicited = false;
-		evd_drain(evd);
+		evd_poll(evd);
 		evd_note_if_empty(evd);
 		if (evd->events.count < evd->threshold)
 			ret = timeout ? wait_until(evd, deadline_after(timeout)) : timed_out;

@@ -10,6 +10,8 @@ struct listed_event {
 	/* Taking a completion frees its queue's slots up to this sequence number. Null for other events. */
 	struct work_queue *queue;
 	uint32_t sequence;
+	/* Or, of a shared receive, it frees a place in this SRQ, whose handle had the generation in `sequence`. */
+	struct handle *srq;
 };
 
 /* All zero is an empty list. */

@@ -232,11 +232,13 @@ DAT_RETURN exchange_free_address(DAT_EP_HANDLE ep_handle, const DAT_IB_ADDR_HAND
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_EP);
 
-	struct exchange *exchange = tree_find(&ia->exchanges.by_address, &key, by_address);
-	struct ep *ep = (struct ep *)object_of(ep_handle);
+	const struct exchange *exchange = tree_find(&ia->exchanges.by_address, &key, by_address);
 
-	/* Programs free a handle right behind suppressed sends, and some devices read it only as they send. */
-	if (exchange && ep_has_datagrams(ep))
-		ep_let_datagrams_leave(ep);
-	return free_part(exchange, forget_address);
+	/*
+	 * Programs free a handle right behind suppressed sends, and some devices read it only as they send. Any
+	 * endpoint of its zone may have used it.
+	 */
+	if (exchange)
+		ep_let_datagrams_leave(ia, exchange->ep->config.pz);
+	return free_part(tree_find(&ia->exchanges.by_address, &key, by_address), forget_address);
 }

@@ -16,6 +16,12 @@
 #include "dapl/util/clock.h"
 #include "dapl/util/thread.h"
 
+enum {
+	/* An async EVD keeps so many events past its length. */
+	ASYNC_ALLOWANCE = 65536,
+	USUAL_KEEPALIVE_MS = 30000,
+};
+
 /* Every registry exports this, and no header declares it. */
 DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE known, DAT_IA_HANDLE *other);
 
@@ -82,6 +88,13 @@ void ia_step_in(struct ia *ia)
 		pthread_cond_broadcast(&ia->changed);
 }
 
+void ia_wait_until(struct ia *ia, uint64_t deadline)
+{
+	const struct timespec until = clock_timespec(deadline);
+
+	pthread_cond_timedwait(&ia->changed, &ia->mutex, &until);
+}
+
 DAT_IA_HANDLE ia_consumer_handle(const struct ia *ia)
 {
 	DAT_IA_HANDLE translated;
@@ -92,7 +105,7 @@ DAT_IA_HANDLE ia_consumer_handle(const struct ia *ia)
 /* Null if the async EVD was another adapter's, and is gone. */
 static struct evd *lock_async_evd(const struct ia *ia)
 {
-	struct evd *evd = evd_lock_handle(ia->async_evd);
+	struct evd *evd = ia->async_evd ? evd_lock_handle(ia->async_evd) : NULL;
 
 	if (!evd || ia->async_evd->generation == ia->async_evd_generation)
 		return evd;
@@ -100,19 +113,47 @@ static struct evd *lock_async_evd(const struct ia *ia)
 	return NULL;
 }
 
-void ia_post_async_event(struct ia *ia, DAT_EVENT_NUMBER number, DAT_HANDLE subject, DAT_COUNT reason)
+static DAT_EVENT async_event(DAT_EVENT_NUMBER number, DAT_HANDLE subject, DAT_COUNT reason)
 {
 	DAT_EVENT event = empty_event(number);
+
+	event.event_data.asynch_error_event_data.dat_handle = subject;
+	event.event_data.asynch_error_event_data.reason = reason;
+	return event;
+}
+
+static bool is_same_report(const DAT_EVENT *one, const DAT_EVENT *other)
+{
+	return one->event_number == other->event_number && one->event_data.asynch_error_event_data.dat_handle ==
+								   other->event_data.asynch_error_event_data.dat_handle;
+}
+
+/* Anyone can cause overflows by asking for connections. So past the EVD's length, one stands for a run of them. */
+static void post_overflow(struct evd *evd, const DAT_EVENT *overflow)
+{
+	const struct event_list *events = &evd->events;
+
+	if (events->count < evd->length || !is_same_report(&event_list_at(events, events->count - 1)->event, overflow))
+		evd_post(evd, overflow);
+}
+
+void ia_post_async_event(struct ia *ia, DAT_EVENT_NUMBER number, DAT_HANDLE subject, DAT_COUNT reason)
+{
+	const DAT_EVENT event = async_event(number, subject, reason);
 	struct evd *evd = lock_async_evd(ia);
 
 	if (!evd)
 		return;
-	event.event_data.asynch_error_event_data.dat_handle = subject;
-	event.event_data.asynch_error_event_data.reason = reason;
-	/* If this one is full there is nowhere left to say so. But programs wait for each SRQ endpoint's event. */
-	evd_offer(evd, &event,
-		  number == DAT_ASYNC_ERROR_EP_BROKEN && ia->object_counts[OBJECT_SRQ] ? ia->object_counts[OBJECT_EP]
-										       : 0);
+	if (evd->events.count >= evd->length + ASYNC_ALLOWANCE) {
+		const DAT_EVENT overflow =
+			async_event(DAT_ASYNC_ERROR_EVD_OVERFLOW, ia->async_evd, DAT_EVD_OVERFLOW_ERROR);
+
+		post_overflow(evd, &overflow);
+	} else if (number == DAT_ASYNC_ERROR_EVD_OVERFLOW) {
+		post_overflow(evd, &event);
+	} else {
+		evd_post(evd, &event);
+	}
 	evd_unlock(evd);
 }
 
@@ -138,6 +179,7 @@ static DAT_RETURN create_async_evd(struct ia *ia, DAT_COUNT length)
 	evd->users++;
 	ia->async_evd = evd->object.handle;
 	ia->async_evd_generation = ia->async_evd->generation;
+	ia->entry->last_async_evd = ia->async_evd;
 	return DAT_SUCCESS;
 }
 
@@ -151,10 +193,25 @@ static DAT_RETURN share_async_evd(struct ia *ia, DAT_EVD_HANDLE given)
 	const bool fits = (evd->flags & DAT_EVD_ASYNC_FLAG) &&
 			  strcmp(evd->object.ia->info.limits.adapter_name, ia->info.limits.adapter_name) == 0;
 
-	ia->async_evd = given;
-	ia->async_evd_generation = ia->async_evd->generation;
+	if (fits) {
+		ia->async_evd = given;
+		ia->async_evd_generation = ia->async_evd->generation;
+	}
 	evd_unlock(evd);
 	return fits ? DAT_SUCCESS : bad_handle(DAT_INVALID_HANDLE_EVD_ASYNC);
+}
+
+static DAT_RETURN choose_async_evd(struct ia *ia, DAT_COUNT length, DAT_EVD_HANDLE given)
+{
+	if (given != DAT_EVD_ASYNC_EXISTS)
+		return given ? share_async_evd(ia, given) : create_async_evd(ia, length);
+	share_async_evd(ia, ia->entry->last_async_evd); /* if there is none here, it is out of scope */
+	return DAT_SUCCESS;
+}
+
+static DAT_EVD_HANDLE async_evd_of(const struct ia *ia)
+{
+	return ia->async_evd ? ia->async_evd : DAT_EVD_OUT_OF_SCOPE;
 }
 
 static void *run_thread(void *argument)
@@ -170,6 +227,7 @@ static void *run_thread(void *argument)
 static struct ia *ia_new(void)
 {
 	struct ia *ia = calloc(1, sizeof(*ia));
+	pthread_condattr_t monotonic;
 
 	if (!ia || !progress_init(&ia->progress)) {
 		free(ia);
@@ -177,7 +235,12 @@ static struct ia *ia_new(void)
 	}
 	atomic_init(&ia->references, 1);
 	pthread_mutex_init(&ia->mutex, NULL);
-	pthread_cond_init(&ia->changed, NULL);
+	pthread_condattr_init(&monotonic);
+	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+	pthread_cond_init(&ia->changed, &monotonic);
+	pthread_condattr_destroy(&monotonic);
+	list_init(&ia->draining);
+	ia->drain_check.expired = ep_on_drain_check;
 	for (size_t type = 0; type < OBJECT_TYPE_COUNT; type++)
 		list_init(&ia->objects[type]);
 	return ia;
@@ -200,6 +263,7 @@ static void dismantle(struct ia *ia)
 		destroy_all(ia, type, service_point_destroy);
 	destroy_all(ia, OBJECT_CR, cr_destroy);
 	destroy_all(ia, OBJECT_EP, ep_destroy);
+	progress_cancel_timer(&ia->progress, &ia->drain_check);
 	destroy_all(ia, OBJECT_EVD, evd_destroy);
 	destroy_all(ia, OBJECT_SRQ, srq_destroy);
 	destroy_all(ia, OBJECT_RMR, rmr_destroy);
@@ -222,12 +286,14 @@ static DAT_RETURN assemble(struct ia *ia, const char *name, DAT_COUNT async_evd_
 	if (ret != DAT_SUCCESS)
 		return ret;
 	ia->disconnect_timeout = setting_read(SETTING_DISCONNECT_TIMEOUT_MS) * MILLISECOND;
-	ia->keepalive_time = setting_read(SETTING_KEEPALIVE_MS) * MILLISECOND;
+	ia->keepalive_time =
+		setting_read_or(SETTING_KEEPALIVE_MS, ia->info.needs_keepalive ? USUAL_KEEPALIVE_MS : 0) * MILLISECOND;
+	ia->opened_at = clock_now();
 	ia->counting = setting_read(SETTING_COUNTERS);
 	ia->handle = handle_new(&ia->entry->calls, OBJECT_IA, NULL, ia);
 	if (!ia->handle)
 		return out_of(DAT_RESOURCE_MEMORY);
-	ret = async_evd ? share_async_evd(ia, async_evd) : create_async_evd(ia, async_evd_length);
+	ret = choose_async_evd(ia, async_evd_length, async_evd);
 	if (ret != DAT_SUCCESS)
 		return ret;
 	ret = transport_start(ia->device, ia, &ia->progress);
@@ -258,7 +324,7 @@ DAT_RETURN ia_open(DAT_NAME_PTR name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE
 		release(ia);
 		return ret;
 	}
-	*async_evd = ia->async_evd;
+	*async_evd = async_evd_of(ia);
 	*ia_handle = ia->handle;
 	return DAT_SUCCESS;
 }
@@ -266,9 +332,12 @@ DAT_RETURN ia_open(DAT_NAME_PTR name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE
 /* CNOs and unanswered requests do not count: DAPL 2.1.10 let programs leave them. */
 static bool in_use(const struct ia *ia)
 {
-	list_for_each(link, &ia->objects[OBJECT_EVD])
-		if (container_of(link, struct object, link)->handle != ia->async_evd)
+	list_for_each(link, &ia->objects[OBJECT_EVD]) {
+		const struct evd *evd = container_of(link, struct evd, object.link);
+
+		if (evd->object.handle != ia->async_evd && evd != ia->probe_evd)
 			return true;
+	}
 	list_for_each(link, &ia->objects[OBJECT_EP])
 		if (container_of(link, struct ep, object.link)->state != DAT_EP_STATE_TENTATIVE_CONNECTION_PENDING)
 			return true;
@@ -287,6 +356,7 @@ static DAT_RETURN shut_down(DAT_IA_HANDLE ia_handle, DAT_CLOSE_FLAGS flags, pthr
 	if (flags == DAT_CLOSE_GRACEFUL_FLAG && in_use(ia))
 		return bad_state(DAT_INVALID_STATE_IA_IN_USE);
 	handle_revoke(ia->handle, OBJECT_IA);
+	ep_let_datagrams_leave(ia, NULL);
 	while (ia->calls_outside)
 		pthread_cond_wait(&ia->changed, &ia->mutex);
 	dismantle(ia);
@@ -337,7 +407,7 @@ DAT_RETURN ia_query(DAT_IA_HANDLE ia_handle, DAT_EVD_HANDLE *async_evd, DAT_IA_A
 	if (ret != DAT_SUCCESS)
 		return ret;
 	if (async_evd)
-		*async_evd = ia->async_evd;
+		*async_evd = async_evd_of(ia);
 	attribute_query_answer(&query, &ia->entry->key, &ia->info);
 	return DAT_SUCCESS;
 }

@@ -12,14 +12,15 @@
 
 struct ia {
 	struct handle *handle;
-	const struct provider_entry *entry;
+	struct provider_entry *entry;
 	struct adapter_info info;
 	struct device *device;
 	struct cm *cm;
 	uint64_t disconnect_timeout;
 	uint64_t keepalive_time; /* 0 for none */
+	uint64_t opened_at;
 
-	/* The async EVD may be another adapter's, and be freed first. */
+	/* The async EVD may be another adapter's, and be freed first. Null if it is in another process. */
 	struct handle *async_evd;
 	uint32_t async_evd_generation;
 
@@ -33,6 +34,10 @@ struct ia {
 	struct progress progress;
 	struct list objects[OBJECT_TYPE_COUNT];
 	uint32_t object_counts[OBJECT_TYPE_COUNT];
+	struct list draining; /* endpoints */
+	struct timer drain_check;
+	uint64_t no_waiting_until; /* of disconnects, for a peer */
+	struct evd *probe_evd;	   /* made when first needed */
 	DAT_CONN_QUAL last_free_qualifier;
 	struct exchange_index exchanges;
 	struct window_index windows;
@@ -51,6 +56,8 @@ void ia_leave(struct ia *const *entered);
 /* Around a slow part of a control call, lets go of the mutex. A close waits for the call all the same. */
 void ia_step_out(struct ia *ia);
 void ia_step_in(struct ia *ia);
+/* Lets go of it until `changed` is signalled, or that time. The adapter may have been closed by then. */
+void ia_wait_until(struct ia *ia, uint64_t deadline);
 
 /* The handle by which the consumer knows the adapter. */
 DAT_IA_HANDLE ia_consumer_handle(const struct ia *ia);

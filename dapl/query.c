@@ -15,7 +15,7 @@ struct query {
 
 static DAT_RETURN describe(struct query *held, const char *name, const struct attribute_query *query)
 {
-	const struct provider_entry *entry;
+	struct provider_entry *entry;
 	struct device *device;
 	const DAT_RETURN ret = entry_open_device(name, &entry, &held->info, &device);
 

@@ -13,7 +13,9 @@ struct rmr {
 	struct pz *pz;
 	struct window *window;
 	DAT_RMR_SCOPE scope;
-	atomic_bool bind_has_failed;
+	/* Slots, which are only compared. One is not used again before its bind has completed. */
+	const struct slot *_Atomic last_bind;
+	const struct slot *_Atomic failed_bind;
 
 	/* Under the index's lock. */
 	DAT_RMR_CONTEXT key;
@@ -72,21 +74,29 @@ void rmr_unbind_failed(struct ia *ia)
 		return;
 	list_for_each(link, &ia->objects[OBJECT_RMR]) {
 		struct rmr *rmr = container_of(link, struct rmr, object.link);
+		const struct slot *failed = atomic_exchange(&rmr->failed_bind, NULL);
 
-		if (!atomic_exchange(&rmr->bind_has_failed, false))
+		if (!failed || failed != rmr->last_bind)
 			continue;
 		transport_window_unbind(rmr->window);
 		note_binding(rmr, NULL, &(struct binding){ 0 });
 	}
 }
 
-void rmr_note_failed_bind(struct handle *rmr_handle)
+const struct slot *rmr_set_last_bind(struct handle *rmr_handle, const struct slot *bind)
 {
-	lock_acquire(&rmr_handle->lock);
-	if (rmr_handle->type == OBJECT_RMR) {
-		struct rmr *rmr = (struct rmr *)rmr_handle->object;
+	return atomic_exchange(&((struct rmr *)rmr_handle->object)->last_bind, bind);
+}
 
-		rmr->bind_has_failed = true;
+void rmr_note_failed_bind(const struct slot *bind)
+{
+	struct handle *rmr_handle = bind->rmr;
+
+	lock_acquire(&rmr_handle->lock);
+	struct rmr *rmr = rmr_handle->type == OBJECT_RMR ? (struct rmr *)rmr_handle->object : NULL;
+
+	if (rmr && rmr->last_bind == bind) {
+		rmr->failed_bind = bind;
 		rmr->object.ia->windows.has_failed_binds = true;
 	}
 	lock_release(&rmr_handle->lock);
@@ -241,11 +251,13 @@ DAT_RETURN rmr_bind(DAT_RMR_HANDLE rmr_handle, DAT_LMR_HANDLE lmr_handle, const 
 		return ret;
 	rmr_unbind_failed(ia);
 	binding.replaces_another = is_still_bound(rmr, ep);
+	binding.takes_two_slots = ia->info.rebinds_in_two_steps && rmr->scope == DAT_RMR_SCOPE_EP &&
+				  binding.replaces_another && binding.length;
 	ret = ep_post_under_mutex(
 		ep, &(struct work){ .operation = OPERATION_BIND, .flags = flags, .binding = &binding }, cookie);
 	if (ret != DAT_SUCCESS)
 		return ret;
-	if (ep->state == DAT_EP_STATE_CONNECTED) /* or else it has been flushed */
+	if (ep->state == DAT_EP_STATE_CONNECTED && !ep_is_draining(ep)) /* or else it is only flushed */
 		note_binding(rmr, lmr, &binding);
 	if (rmr_context)
 		*rmr_context = binding.key;

@@ -4,6 +4,8 @@
 #include "dapl/object.h"
 #include "dapl/util/tree.h"
 
+struct slot;
+
 /* An adapter's bound windows. The lock is the last in the order, and guards what each is bound to as well. */
 struct window_index {
 	struct lock lock;
@@ -13,9 +15,12 @@ struct window_index {
 
 /* A peer's send has unbound the window with that key. May be called under an EVD's lock. */
 void rmr_note_invalidation(struct ia *ia, DAT_RMR_CONTEXT key);
-/* Nobody knows what such a window is bound to, so it will be unbound. May be called under an EVD's lock. */
-void rmr_note_failed_bind(struct handle *rmr_handle);
-/* Does that. Under the adapter's mutex: when a connection ends, and before a binding is looked at. */
+/* Returns the former one. Under the adapter's mutex, before the bind in that slot is posted. */
+const struct slot *rmr_set_last_bind(struct handle *rmr_handle, const struct slot *bind);
+/* If that was its window's last, nobody knows what the window is bound to, so it will be unbound. Under an EVD's lock.
+ */
+void rmr_note_failed_bind(const struct slot *bind);
+/* Unbinds those windows. Under the adapter's mutex: when a connection ends, and before a binding is looked at. */
 void rmr_unbind_failed(struct ia *ia);
 /* The local name of memory that is named as a peer would. Under the adapter's mutex. */
 bool rmr_translate(struct ia *ia, const DAT_RMR_TRIPLET *remote, DAT_LMR_TRIPLET *local);

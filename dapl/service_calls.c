@@ -100,13 +100,13 @@ DAT_RETURN rsp_create(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier, DAT_EP_H
 
 	if (!qualifier)
 		return bad_argument(2);
-	if (!ep)
+	if (ep_handle && (!ep || ep->is_being_freed))
 		return bad_handle(DAT_INVALID_HANDLE_EP);
 	if (!evd)
 		return bad_handle(DAT_INVALID_HANDLE_EVD_CR);
 	if (!rsp_handle)
 		return bad_argument(5);
-	if (!ep_allows(ep, EP_RESERVE))
+	if (ep && !ep_allows(ep, EP_RESERVE))
 		return ep_has_datagrams(ep) ? not_supported() : ep_wrong_state(ep);
 
 	const DAT_RETURN ret = service_point_new(evd, OBJECT_RSP, qualifier, &point);
@@ -115,7 +115,9 @@ DAT_RETURN rsp_create(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier, DAT_EP_H
 		return ret;
 	point->ep = ep;
 	point->ep_handle = ep_handle;
-	ep_move(ep, EP_RESERVE);
+	point->makes_endpoints = !ep;
+	if (ep)
+		ep_move(ep, EP_RESERVE);
 	*rsp_handle = point->object.handle;
 	return DAT_SUCCESS;
 }

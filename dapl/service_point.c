@@ -124,7 +124,7 @@ DAT_RETURN service_point_offer(struct service_point *point, struct cr *cr)
 	const struct ep_config bare = ep_config_default(ia);
 	struct ep *made = NULL;
 
-	if (point->object.type == OBJECT_RSP && (!point->ep || cr->datagrams))
+	if (point->object.type == OBJECT_RSP && (!(point->ep || point->makes_endpoints) || cr->datagrams))
 		return bad_argument(2);
 	if (point->makes_endpoints && !cr->datagrams && ep_new(ia, &bare, &made) != DAT_SUCCESS)
 		return out_of(DAT_RESOURCE_TEP);
@@ -135,6 +135,7 @@ DAT_RETURN service_point_offer(struct service_point *point, struct cr *cr)
 	}
 	cr->ep = made ? made : point->ep;
 	point->ep = NULL;
+	point->makes_endpoints &= point->object.type != OBJECT_RSP;
 	if (cr->ep)
 		ep_move(cr->ep, EP_HEAR_REQUEST);
 	if (cr->connection) {

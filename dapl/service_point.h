@@ -12,7 +12,7 @@ struct service_point {
 	struct evd *evd;
 	struct listener *listener;
 
-	bool makes_endpoints; /* a public one */
+	bool makes_endpoints; /* a public one; or a reserved one that was given none, until its request */
 
 	/* A reserved one. */
 	struct ep *ep; /* null once a request has taken it */

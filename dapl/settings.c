@@ -37,7 +37,7 @@ static const struct definition {
 	[SETTING_IB_NETDEV] = { "DAPL_IB_NETDEV", .help = "the RoCE GID to use, by its interface" },
 	[SETTING_IB_SL] = { "DAPL_IB_SL", 0, 15, 0, "service level" },
 	[SETTING_ACK_TIMER] = { "DAPL_ACK_TIMER", 0, 31, 20, "wait for an acknowledgement: 4.096 us x 2^n" },
-	[SETTING_ACK_RETRY] = { "DAPL_ACK_RETRY", 0, 7, 7, "retries without an acknowledgement" },
+	[SETTING_ACK_RETRY] = { "DAPL_ACK_RETRY", 0, 7, 6, "retries without an acknowledgement" },
 	[SETTING_RNR_TIMER] = { "DAPL_RNR_TIMER", 0, 31, 12,
 				"InfiniBand's code for the pause after a missing receive" },
 	[SETTING_RNR_RETRY] = { "DAPL_RNR_RETRY", 0, 7, 7, "retries after a missing receive, 7 being endless" },
@@ -46,7 +46,7 @@ static const struct definition {
 	[SETTING_TCLASS] = { "DAPL_TCLASS", 0, 255, 0, "traffic class of the GRH, the whole byte" },
 	[SETTING_SCM_NETDEV] = { "DAPL_SCM_NETDEV", .help = "the interface whose IPv4 address is the adapter's" },
 	[SETTING_SCM_TIMEOUT_MS] = { "DAPL_SCM_TIMEOUT_MS", 1, INT32_MAX, 30000,
-				     "how long an acceptor waits for a requester's next message" },
+				     "how long a listener waits for a client's request" },
 	[SETTING_NETWORK_NODES] = { "DAPL_NETWORK_NODES", 1, INT32_MAX, 32, "nodes in the job" },
 	[SETTING_NETWORK_PPN] = { "DAPL_NETWORK_PPN", 1, INT32_MAX, 32, "processes on each node" },
 	[SETTING_NETWORK_PROCESS_NUM] = { "DAPL_NETWORK_PROCESS_NUM", 1, INT32_MAX, 1024, "processes in the job" },
@@ -69,7 +69,7 @@ static const struct definition {
 	[SETTING_SOFT_CROSS_MEMORY] = { "DAPL_SOFT_CROSS_MEMORY", 0, 1, 1,
 					"copy straight between processes where the kernel allows it" },
 	[SETTING_SOFT_TIMEOUT_MS] = { "DAPL_SOFT_TIMEOUT_MS", 1, INT32_MAX, 30000,
-				      "how long a peer may leave a message of ours unanswered" },
+				      "how long a peer's host may leave a message of ours unanswered" },
 };
 
 static uint32_t replace(enum setting setting, const char *text, uint32_t value)

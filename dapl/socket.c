@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <unistd.h>
 
 #include "dapl/log.h"
 #include "dapl/status.h"
@@ -27,8 +26,10 @@ int socket_open_tcp(sa_family_t family)
 		{ IPPROTO_TCP, TCP_KEEPIDLE, 60 },
 		{ IPPROTO_TCP, TCP_KEEPINTVL, 6 },
 		{ SOL_SOCKET, SO_KEEPALIVE, 1 },
+		/* The same where a message is unacknowledged, which keeps those probes from being sent. */
+		{ IPPROTO_TCP, TCP_USER_TIMEOUT, 110 * 1000 },
 	};
-	const int fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	const int fd = parent_only_socket(family, SOCK_STREAM);
 
 	for (size_t i = 0; fd >= 0 && i < ARRAY_SIZE(options); i++)
 		setsockopt(fd, options[i].level, options[i].name, &options[i].value, sizeof(options[i].value));
@@ -38,7 +39,6 @@ int socket_open_tcp(sa_family_t family)
 bool socket_watch(struct progress *progress, struct watch *socket, int fd, uint32_t epoll_events)
 {
 	socket->fd = fd;
-	parent_only_add(fd);
 	if (progress_watch(progress, socket, epoll_events))
 		return true;
 	socket_close(progress, socket);
@@ -51,8 +51,7 @@ void socket_close(struct progress *progress, struct watch *socket)
 	if (socket->fd < 0)
 		return;
 	progress_unwatch(progress, socket);
-	parent_only_remove(socket->fd);
-	close(socket->fd);
+	parent_only_close_socket(socket->fd);
 	socket->fd = -1;
 }
 

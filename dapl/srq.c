@@ -3,53 +3,71 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "dapl/ep.h"
 #include "dapl/evd.h"
 #include "dapl/ia.h"
 #include "dapl/limit.h"
 #include "dapl/pz.h"
 #include "dapl/status.h"
 
-struct shared_slot {
-	struct slot slot;
-	union {
-		struct srq *owner; /* while it is posted */
-		struct shared_slot *next;
-	};
-};
-
-/* Slots are added in blocks and never move, since the device knows them by address. */
-struct slot_block {
-	struct slot_block *next;
-	struct shared_slot slots[];
-};
-
-static struct lock *lock_of(const struct srq *srq)
+bool srq_add_slots(struct srq *srq, uint32_t capacity)
 {
-	return &srq->object.handle->lock;
-}
-
-static bool add_slots(struct srq *srq, uint32_t depth)
-{
-	if (depth <= srq->capacity)
+	if (capacity <= srq->capacity)
 		return true;
 
-	const uint32_t count = depth - srq->capacity;
+	const uint32_t count = capacity - srq->capacity;
 	struct slot_block *block = malloc(sizeof(*block) + count * sizeof(*block->slots));
 
 	if (!block)
 		return false;
 	block->next = srq->blocks;
+	block->count = count;
 	srq->blocks = block;
-	srq->capacity = depth;
+	srq->capacity = capacity;
 	for (uint32_t i = 0; i < count; i++)
 		block->slots[i] = (struct shared_slot){ .slot.operation = OPERATION_RECEIVE_SHARED,
 							.next = &block->slots[i + 1] };
-	lock_acquire(lock_of(srq));
+	lock_acquire(srq_lock(srq));
 	block->slots[count - 1].next = srq->spare;
 	srq->spare = block->slots;
-	lock_release(lock_of(srq));
+	lock_release(srq_lock(srq));
+	list_for_each(link, &srq->evds)
+		evd_serve_slots(container_of(link, struct srq_evd, link)->evd, count);
 	return true;
+}
+
+static struct srq_evd *find_evd(const struct srq *srq, const struct evd *evd)
+{
+	list_for_each(link, &srq->evds)
+		if (container_of(link, struct srq_evd, link)->evd == evd)
+			return container_of(link, struct srq_evd, link);
+	return NULL;
+}
+
+bool srq_add_evd_user(struct srq *srq, struct evd *evd)
+{
+	struct srq_evd *use = find_evd(srq, evd);
+
+	if (!use) {
+		use = malloc(sizeof(*use));
+		if (!use)
+			return false;
+		*use = (struct srq_evd){ .evd = evd };
+		list_append(&srq->evds, &use->link);
+		evd_serve_slots(evd, srq->capacity);
+	}
+	use->endpoints++;
+	return true;
+}
+
+void srq_remove_evd_user(struct srq *srq, struct evd *evd)
+{
+	struct srq_evd *use = find_evd(srq, evd);
+
+	if (--use->endpoints)
+		return;
+	evd_serve_slots(evd, -(int64_t)srq->capacity);
+	list_remove(&use->link);
+	free(use);
 }
 
 void srq_destroy(struct object *object)
@@ -57,6 +75,7 @@ void srq_destroy(struct object *object)
 	struct srq *srq = (struct srq *)object;
 
 	handle_revoke(object->handle, OBJECT_SRQ);
+	progress_cancel_task(&object->ia->progress, &srq->loss.look);
 	if (srq->pool)
 		transport_pool_destroy(srq->pool);
 	for (struct slot_block *block = srq->blocks, *next; block; block = next) {
@@ -103,13 +122,15 @@ DAT_RETURN srq_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_SRQ_
 		return out_of(DAT_RESOURCE_SRQ);
 	srq->pz = pz;
 	pz->users++;
+	list_init(&srq->evds);
+	srq_loss_init(srq);
 	srq->depth = (uint32_t)attr->max_recv_dtos;
 	srq->max_segments = (uint32_t)MAX(attr->max_recv_iov, 1);
 	srq->low_watermark = (uint32_t)attr->low_watermark; /* not watched: an empty queue has passed it already */
 
-	const DAT_RETURN ret = add_slots(srq, srq->depth) ? transport_pool_create(pz->domain, srq, srq->depth,
-										  srq->max_segments, &srq->pool)
-							  : out_of(DAT_RESOURCE_MEMORY);
+	const DAT_RETURN ret = srq_add_slots(srq, srq->depth) ? transport_pool_create(pz->domain, srq, srq->depth,
+										      srq->max_segments, &srq->pool)
+							      : out_of(DAT_RESOURCE_MEMORY);
 
 	if (ret == DAT_SUCCESS)
 		*srq_handle = srq->object.handle;
@@ -130,25 +151,10 @@ DAT_RETURN srq_free(DAT_SRQ_HANDLE srq_handle)
 	return DAT_SUCCESS;
 }
 
-static void visit_evds(const struct srq *srq, void (*visit)(struct evd *evd, const struct srq *srq))
+void srq_poll_evds(const struct srq *srq)
 {
-	const struct evd *last = NULL;
-
-	list_for_each(link, &srq->object.ia->objects[OBJECT_EP]) {
-		const struct ep_config *config = &container_of(link, struct ep, object.link)->config;
-
-		if (config->srq != srq || !config->receive_evd || config->receive_evd == last)
-			continue;
-		visit(config->receive_evd, srq);
-		last = config->receive_evd;
-	}
-}
-
-/* The counts move only when completions are polled. */
-static void poll_evd(struct evd *evd, const struct srq *srq)
-{
-	(void)srq;
-	evd_report_completions(evd);
+	list_for_each(link, &srq->evds)
+		evd_report_completions(container_of(link, struct srq_evd, link)->evd);
 }
 
 static DAT_SRQ_PARAM describe(const struct srq *srq)
@@ -161,12 +167,12 @@ static DAT_SRQ_PARAM describe(const struct srq *srq)
 		.low_watermark = (DAT_COUNT)srq->low_watermark,
 	};
 
-	visit_evds(srq, poll_evd);
-	lock_acquire(lock_of(srq));
+	srq_poll_evds(srq);
+	lock_acquire(srq_lock(srq));
 	param.max_recv_dtos = (DAT_COUNT)srq->depth;
-	param.available_dto_count = (DAT_COUNT)srq->available;
+	param.available_dto_count = (DAT_COUNT)(srq->available - srq_count_gaps(srq));
 	param.outstanding_dto_count = (DAT_COUNT)srq->outstanding;
-	lock_release(lock_of(srq));
+	lock_release(srq_lock(srq));
 	return param;
 }
 
@@ -190,16 +196,15 @@ DAT_RETURN srq_resize(DAT_SRQ_HANDLE srq_handle, DAT_COUNT depth)
 		return bad_argument(2);
 
 	struct srq *srq = (struct srq *)object_of(srq_handle);
-	DAT_RETURN ret = add_slots(srq, (uint32_t)depth) ? transport_pool_grow(srq->pool, (uint32_t)depth)
-							 : out_of(DAT_RESOURCE_MEMORY);
+	DAT_RETURN ret = srq_add_slots(srq, (uint32_t)depth) ? transport_pool_grow(srq->pool, (uint32_t)depth)
+							     : out_of(DAT_RESOURCE_MEMORY);
 
-	visit_evds(srq, evd_serve_srq);
-	lock_acquire(lock_of(srq));
+	lock_acquire(srq_lock(srq));
 	if (ret == DAT_SUCCESS && (uint32_t)depth < MAX(srq->outstanding, srq->low_watermark))
 		ret = bad_state(DAT_INVALID_STATE_SRQ_IN_USE);
 	if (ret == DAT_SUCCESS)
 		srq->depth = (uint32_t)depth;
-	lock_release(lock_of(srq));
+	lock_release(srq_lock(srq));
 	return ret;
 }
 
@@ -243,21 +248,24 @@ static DAT_RETURN post_locked(struct srq *srq, const struct work *work, DAT_DTO_
 		return bad_argument(2);
 	if (unlikely(!work->segments) && work->segment_count)
 		return bad_argument(3);
-	if (unlikely(srq->outstanding >= srq->depth))
+	if (unlikely(srq->outstanding >= srq->depth + srq->loss.most_lost) || unlikely(!shared))
 		return out_of(DAT_RESOURCE_MEMORY);
 	shared->slot.cookie = cookie;
 
 	struct shared_slot *next = shared->next;
 
 	shared->owner = srq;
+	shared->serial = srq->posted;
 
 	const DAT_RETURN ret = transport_pool_post(srq->pool, &shared->slot, work);
 
 	if (unlikely(ret != DAT_SUCCESS)) {
+		shared->owner = NULL;
 		shared->next = next;
 		return ret;
 	}
 	srq->spare = next;
+	srq->posted++;
 	srq->available++;
 	srq->outstanding++;
 	return DAT_SUCCESS;
@@ -279,22 +287,26 @@ HOT_PATH DAT_RETURN srq_post_receive(DAT_SRQ_HANDLE srq_handle, DAT_COUNT count,
 	return ret;
 }
 
-struct srq *srq_recycle(struct slot *slot)
+struct srq *srq_recycle(struct slot *slot, struct work_queue *receiver)
 {
 	struct shared_slot *shared = container_of(slot, struct shared_slot, slot);
 	struct srq *srq = shared->owner;
 
-	lock_acquire(lock_of(srq));
+	lock_acquire(srq_lock(srq));
+	if (unlikely(srq->object.ia->info.loses_shared_receives))
+		srq_note_completion(srq, shared->serial, receiver);
+	shared->owner = NULL;
 	shared->next = srq->spare;
 	srq->spare = shared;
 	srq->available--;
-	lock_release(lock_of(srq));
+	lock_release(srq_lock(srq));
 	return srq;
 }
 
-void srq_note_dequeue(struct srq *srq)
+void srq_note_dequeue(struct handle *srq_handle, uint32_t generation)
 {
-	lock_acquire(lock_of(srq));
-	srq->outstanding--;
-	lock_release(lock_of(srq));
+	lock_acquire(&srq_handle->lock);
+	if (srq_handle->type == OBJECT_SRQ && srq_handle->generation == generation)
+		((struct srq *)srq_handle->object)->outstanding--;
+	lock_release(&srq_handle->lock);
 }

@@ -60,7 +60,8 @@ struct binding {
 	uint32_t length;
 	DAT_MEM_PRIV_FLAGS rights;
 	bool replaces_another; /* which no peer is known to have invalidated */
-	DAT_RMR_CONTEXT key;   /* set by the post */
+	bool takes_two_slots;
+	DAT_RMR_CONTEXT key; /* set by the post */
 };
 
 /* Completion queues */
@@ -86,7 +87,10 @@ DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t 
 void transport_cq_destroy(struct cq *cq);
 /* Makes it at least that long. It keeps its completions, and on failure nothing changes. */
 DAT_RETURN transport_cq_grow(struct cq *cq, uint32_t length);
+/* For a consumer's thread that is polling. A transport in software does its work there. */
 bool transport_cq_poll(struct cq *cq, struct completion *completion);
+/* For all others: only what has completed already. */
+bool transport_cq_take(struct cq *cq, struct completion *completion);
 /* Whose receive the last poll found, if it came from a pool. Null if that QP is gone. */
 struct ep *transport_cq_receiver(struct cq *cq);
 /* After a poll that found nothing: whether the poller should yield its processor. */
@@ -104,6 +108,11 @@ bool transport_cq_rearm(struct cq *cq);
 void transport_expect_no_polls(struct device *device);
 
 /* Queue pairs */
+
+/* Beyond its depth, a request queue has room for a marker, a probe, and the first step of a window's rebind. */
+enum {
+	HIDDEN_REQUESTS = 3
+};
 
 struct queue_shape {
 	struct cq *cq; /* null if the queue is not used */
@@ -134,9 +143,10 @@ enum operation {
 	/* How the core marks a slot; the transport sees a receive. */
 	OPERATION_RECEIVE_DATAGRAM,
 	OPERATION_RECEIVE_SHARED,
-	/* These two give no event, and the transport sees a marker. Only a probe's failure counts. */
+	/* These give no event. For the first two the transport sees a marker, and only a probe's failure counts. */
 	OPERATION_MARKER,
 	OPERATION_PROBE,
+	OPERATION_UNBIND, /* stands for the request that a device needs before it binds a window again */
 };
 
 /* One operation to post. Nothing that it points to is used after the call. */
@@ -170,8 +180,13 @@ void transport_qp_destroy(struct qp *qp);
  * has not succeeded will now complete as flushed; false leaves them to the core.
  */
 bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_left);
-/* Whether a send that has completed may still be on its way. */
-bool transport_qp_has_sends_in_flight(struct qp *qp);
+/* After a stop that returned true: whether it has completed all that it took from its pool. */
+bool transport_qp_has_stopped(const struct qp *qp);
+/*
+ * May come before the stop, where only the peer can say which requests have succeeded. If it returns true, transfers
+ * have ended, the receives are flushed, and the manager will report the connection's end when the peer has answered.
+ */
+bool transport_qp_half_close(struct qp *qp);
 /* The core never posts more than the QP's shape allows. `length` is the sum of the segments. */
 DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length);
 /* A request that does nothing, and whose completion shows that all before it has finished. */

@@ -13,6 +13,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "dapl/event_list.h"
 #include "dapl/transport.h"
 #include "dapl/util/compiler.h"
 
@@ -34,12 +35,18 @@ enum health {
 	FAILED,
 };
 
+/* A request of the core's own. It has no place in the ring, and its sequence number is that of the next that has. */
+struct hidden_request {
+	struct slot slot;
+	bool is_posted; /* under the EVD's lock */
+};
+
 struct work_queue {
 	/* Changed only under the adapter's mutex, while the queue is closed. */
 	struct slot *slots;
 	uint32_t mask;
 	uint32_t max_segments;
-	uint32_t size;			  /* the depth, and any hidden slot */
+	uint32_t size;			  /* the depth, and room for hidden requests */
 	enum operation receive_operation; /* what a receive's slot is marked as */
 	struct evd *evd;
 	struct srq *srq; /* if the receives come from there; this queue then has none */
@@ -59,6 +66,18 @@ struct work_queue {
 	/* What made it FAILED. */
 	enum operation failed_operation;
 	DAT_DTO_COMPLETION_STATUS failure;
+
+	struct hidden_request marker;
+	struct hidden_request probe;
+	uint32_t awaited; /* a drain, or the departure of datagrams, is over when `done` is here. Under the mutex. */
+
+	/* Under the EVD's lock. Receives that complete ahead of their connection's ESTABLISHED wait here for it. */
+	bool holds_events;
+	bool has_early_message;
+	struct event_list held;
+
+	uint64_t least_shared; /* no shared receive that it takes from now on has a lower serial. Under the SRQ's lock.
+				*/
 };
 
 static inline bool work_queue_has_room(const struct work_queue *queue, uint32_t limit)

@@ -11,6 +11,11 @@ enum {
 	RNR_TIMER = 12
 };
 
+/* Soft-RoCE takes 7, which requesters ask for, to mean for ever. */
+enum {
+	MOST_FINITE_RETRIES = 6
+};
+
 void cma_report_end(struct cma_connection *connection, enum connection_end end)
 {
 	connection_report_end(&connection->core, end, NO_PRIVATE_DATA);
@@ -113,6 +118,7 @@ static bool move_qp(struct cma_connection *connection, enum ibv_qp_state state)
 		return false;
 	}
 	attr.min_rnr_timer = RNR_TIMER;
+	attr.retry_cnt = MIN(attr.retry_cnt, MOST_FINITE_RETRIES);
 	if (connection->stage == CMA_UNANSWERED) {
 		attr.max_dest_rd_atomic = connection->param.responder_resources;
 		attr.max_rd_atomic = connection->param.initiator_depth;

@@ -101,6 +101,12 @@ bool cm_accept(struct connection *request, const struct connection_terms *terms)
 	return true;
 }
 
+/* The kernel then stops repeating the accept, and can disconnect. It refuses if the RTU has come meanwhile. */
+void cm_note_traffic(struct connection *accepted)
+{
+	rdma_notify(cma_connection_of(accepted)->owner.id, IBV_EVENT_COMM_EST);
+}
+
 void cm_reject(struct connection *request, struct private_data data)
 {
 	struct cma_connection *connection = cma_connection_of(request);

@@ -69,6 +69,8 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE);
 	}
 	info->address = interface.address;
+	/* On iWARP, TCP reports a dead process, and not every device is known to take an empty write. */
+	info->needs_keepalive = !device_is_iwarp(opened);
 	info->max_connect_data = CMA_MAX_CONNECT_DATA;
 	info->max_accept_data = CMA_MAX_ACCEPT_DATA;
 	info->max_reject_data = CMA_MAX_REJECT_DATA;

@@ -1,19 +1,8 @@
 /* A device's asynchronous events. */
 #include <errno.h>
-#include <poll.h>
-#include <stdlib.h>
 
 #include "dapl/log.h"
-#include "dapl/util/clock.h"
 #include "openib_common/qp.h"
-
-/* A device says so within microseconds. This only bounds the wait for one that never does. */
-#define LAST_RECEIVE_TIME (200 * MILLISECOND)
-
-struct postponed_event {
-	struct list link;
-	struct ibv_async_event event;
-};
 
 static void follow_partition(struct device *device)
 {
@@ -69,6 +58,10 @@ static void report(struct device *device, const struct ibv_async_event *event)
 		if (event->element.qp->qp_context)
 			ep_report_failure(((struct qp *)event->element.qp->qp_context)->ep);
 		break;
+	case IBV_EVENT_QP_LAST_WQE_REACHED:
+		if (event->element.qp->qp_context)
+			((struct qp *)event->element.qp->qp_context)->has_left_pool = true;
+		break;
 	case IBV_EVENT_SRQ_LIMIT_REACHED:
 		srq_report_low(event->element.srq->srq_context);
 		break;
@@ -96,62 +89,7 @@ static bool take_event(const struct device *device, struct ibv_async_event *even
 	log_message(LOG_DEVICE, "%s: %s", device_name(device), ibv_event_type_str(event->event_type));
 	/* At once, since destroying a queue waits for this. The adapter's mutex keeps the queue alive. */
 	ibv_ack_async_event(event);
-	if (event->event_type == IBV_EVENT_QP_LAST_WQE_REACHED)
-		((struct qp *)event->element.qp->qp_context)->has_left_pool = true;
 	return true;
-}
-
-/* We are in the middle of a call from the core, which could not take a report now. */
-static void postpone(struct device *device, const struct ibv_async_event *event)
-{
-	struct postponed_event *postponed = malloc(sizeof(*postponed));
-
-	if (!postponed)
-		return;
-	postponed->event = *event;
-	list_append(&device->postponed_events, &postponed->link);
-	progress_defer(device->progress, &device->postponed_report);
-}
-
-void device_await_last_receive(struct device *device, const struct qp *qp)
-{
-	const uint64_t deadline = clock_now() + LAST_RECEIVE_TIME;
-	struct ibv_async_event event;
-
-	while (!qp->has_left_pool && clock_now() < deadline) {
-		if (!take_event(device, &event))
-			poll(&(struct pollfd){ .fd = device->async_events.fd, .events = POLLIN }, 1, 1);
-		else if (event.event_type != IBV_EVENT_QP_LAST_WQE_REACHED)
-			postpone(device, &event);
-	}
-}
-
-void device_forget_events(struct device *device, const void *verbs)
-{
-	for (struct list *link = device->postponed_events.next, *next; link != &device->postponed_events; link = next) {
-		struct postponed_event *postponed = container_of(link, struct postponed_event, link);
-
-		next = link->next;
-		if (!verbs || postponed->event.element.qp == verbs) {
-			list_remove(link);
-			free(postponed);
-		}
-	}
-}
-
-void device_report_postponed(struct task *postponed_report)
-{
-	struct device *device = container_of(postponed_report, struct device, postponed_report);
-
-	if (list_is_empty(&device->postponed_events))
-		return;
-
-	struct postponed_event *oldest = container_of(device->postponed_events.next, struct postponed_event, link);
-
-	list_remove(&oldest->link);
-	progress_defer(device->progress, postponed_report);
-	report(device, &oldest->event);
-	free(oldest);
 }
 
 void device_on_async_events(struct watch *async_events)

@@ -24,7 +24,7 @@ static void describe_limits(const struct device *device, DAT_IA_ATTR *limits)
 	snprintf(limits->adapter_name, sizeof(limits->adapter_name), "%s", device_name(device));
 	describe_versions(attr, limits);
 	limits->max_eps = attr->max_qp;
-	limits->max_dto_per_ep = MIN(attr->max_qp_wr - 1, wanted_depth); /* the core keeps one slot for itself */
+	limits->max_dto_per_ep = MIN(attr->max_qp_wr - HIDDEN_REQUESTS, wanted_depth);
 	limits->max_evds = attr->max_cq;
 	limits->max_evd_qlen = attr->max_cqe;
 	limits->max_pzs = attr->max_pd;
@@ -79,7 +79,11 @@ void device_describe(const struct device *device, struct adapter_info *info)
 	info->has_atomics = device_has_atomics(device);
 	info->has_zone_windows = device_has_windows(device, IBV_DEVICE_MEM_WINDOW);
 	info->has_connection_windows = device_has_windows(device, TYPE_2_WINDOWS);
+	info->rebinds_in_two_steps = true;
 	info->limits.max_rmrs = info->has_zone_windows || info->has_connection_windows ? device->attr.max_mw : 0;
+	/* No query tells, and no trial could short of cutting a message in two. */
+	info->loses_shared_receives =
+		device->attr.vendor_id == SOFT_ROCE_VENDOR || device->attr.vendor_id == BROADCOM_VENDOR;
 	info->max_srq_segments = device->attr.max_srq_sge;
 	info->port = device->port;
 	info->reads_land_as_writes = device_is_iwarp(device);

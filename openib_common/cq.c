@@ -14,7 +14,6 @@ enum {
 	RECEIVER_BUCKETS = 1024,
 	/* Soft-RoCE passes on the kernel's own flag for an invalidation, which elsewhere is about checksums. */
 	KERNEL_WITH_INV = IBV_WC_IP_CSUM_OK,
-	SOFT_ROCE_VENDOR = 0xffffff,
 };
 
 static DAT_RETURN make_queue(struct cq *cq, struct evd *evd, uint32_t length)
@@ -47,10 +46,8 @@ DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t 
 
 void transport_cq_destroy(struct cq *cq)
 {
-	if (cq->verbs) {
-		device_forget_events(cq->device, cq->verbs);
+	if (cq->verbs)
 		ibv_destroy_cq(cq->verbs);
-	}
 	if (cq->channel)
 		ibv_destroy_comp_channel(cq->channel);
 	free(cq->receivers);
@@ -66,7 +63,6 @@ bool transport_cq_set_solicited(struct cq *cq, bool solicited_only)
 
 		if (!fresh)
 			return false;
-		device_forget_events(cq->device, cq->verbs);
 		ibv_destroy_cq(cq->verbs);
 		cq->verbs = fresh;
 	}
@@ -190,6 +186,11 @@ bool transport_cq_poll(struct cq *cq, struct completion *completion)
 		completion->immediate_data = wc->imm_data; /* not swapped, at either end; or the key, in its place */
 	}
 	return true;
+}
+
+bool transport_cq_take(struct cq *cq, struct completion *completion)
+{
+	return transport_cq_poll(cq, completion);
 }
 
 bool transport_cq_is_idle(struct cq *cq)

@@ -69,8 +69,6 @@ DAT_RETURN transport_start(struct device *device, struct ia *ia, struct progress
 	device->async_events = (struct watch){ .fd = device->context->async_fd, .ready = device_on_async_events };
 	if (!make_nonblocking(device->async_events.fd) || !progress_watch(progress, &device->async_events, EPOLLIN))
 		return out_of(DAT_RESOURCE_MEMORY);
-	list_init(&device->postponed_events);
-	task_init(&device->postponed_report, device_report_postponed);
 	device->ia = ia;
 	device->progress = progress;
 	parent_only_add(device->context->cmd_fd);
@@ -81,8 +79,6 @@ void transport_close(struct device *device)
 {
 	if (device->progress) {
 		progress_unwatch(device->progress, &device->async_events);
-		progress_cancel_task(device->progress, &device->postponed_report);
-		device_forget_events(device, NULL);
 		parent_only_remove(device->context->cmd_fd);
 	}
 	if (device->spare_cq)

@@ -11,6 +11,11 @@
 #include "dapl/transport.h"
 #include "openib_common/gids.h"
 
+enum {
+	SOFT_ROCE_VENDOR = 0xffffff,
+	BROADCOM_VENDOR = 0x14e4,
+};
+
 struct device {
 	struct ibv_context *context;
 	struct ibv_device_attr attr;
@@ -33,8 +38,6 @@ struct device {
 	struct ia *ia;
 	struct progress *progress;
 	struct watch async_events;
-	struct list postponed_events; /* read while waiting for another */
-	struct task postponed_report;
 	bool port_was_down;
 	uint32_t port_changes; /* a path made before one may be out of date */
 };
@@ -49,12 +52,6 @@ enum ibv_mtu device_mtu(const struct device *device);
 void device_describe(const struct device *device, struct adapter_info *info);
 /* The handler of `async_events`. */
 void device_on_async_events(struct watch *async_events);
-/* The handler of `postponed_report`. */
-void device_report_postponed(struct task *postponed_report);
-/* Waits, for a bounded time, until a stopped QP has completed all that it took from its pool. */
-void device_await_last_receive(struct device *device, const struct qp *qp);
-/* Call before a verbs QP, CQ or SRQ is destroyed. Null forgets all. */
-void device_forget_events(struct device *device, const void *verbs);
 
 /* The code for a verbs call that could not make a resource of `bytes` (0 if unknown) and has set errno. */
 DAT_RETURN device_failure(const struct device *device, const char *call, DAT_RETURN_SUBTYPE resource, size_t bytes);

@@ -29,7 +29,6 @@ DAT_RETURN transport_pool_create(struct domain *domain, struct srq *srq, uint32_
 
 void transport_pool_destroy(struct pool *pool)
 {
-	device_forget_events(pool->device, pool->verbs);
 	ibv_destroy_srq(pool->verbs);
 	free(pool);
 }

@@ -33,15 +33,25 @@ DAT_RETURN post_outcome(int error)
 #define FLAGS_FOR(dat)                                                                                                 \
 	(((dat)&DAT_COMPLETION_SUPPRESS_FLAG ? 0 : IBV_SEND_SIGNALED) |                                                \
 	 ((dat)&DAT_COMPLETION_SOLICITED_WAIT_FLAG ? IBV_SEND_SOLICITED : 0) |                                         \
-	 ((dat)&DAT_COMPLETION_BARRIER_FENCE_FLAG ? IBV_SEND_FENCE : 0))
+	 ((dat)&DAT_COMPLETION_BARRIER_FENCE_FLAG ? IBV_SEND_FENCE : IBV_SEND_INLINE))
 #define FOUR_FROM(dat) FLAGS_FOR(dat), FLAGS_FOR((dat) + 1), FLAGS_FOR((dat) + 2), FLAGS_FOR((dat) + 3)
 
-/* The flags that matter are among the lowest four bits. A lookup takes a third of the instructions of the tests. */
-static unsigned int send_flags(DAT_COMPLETION_FLAGS flags)
+/*
+ * The flags that matter are among the lowest four bits. A lookup takes a third of the instructions of the tests.
+ * A fenced request is never inline, since it must take its bytes only after the reads before it.
+ */
+static unsigned int send_flags(DAT_COMPLETION_FLAGS flags, bool fits_inline)
 {
 	static const uint8_t table[] = { FOUR_FROM(0), FOUR_FROM(4), FOUR_FROM(8), FOUR_FROM(12) };
+	const unsigned int found = table[flags % ARRAY_SIZE(table)];
 
-	return table[flags % ARRAY_SIZE(table)];
+	return fits_inline ? found : found & ~(unsigned int)IBV_SEND_INLINE;
+}
+
+static bool sends_bytes(enum operation operation)
+{
+	return operation != OPERATION_READ && operation != OPERATION_FETCH_AND_ADD &&
+	       operation != OPERATION_COMPARE_AND_SWAP && operation != OPERATION_BIND;
 }
 
 static void aim_rdma(struct ibv_send_wr *wr, const struct work *work)
@@ -60,24 +70,21 @@ static void aim_atomic(struct ibv_send_wr *wr, const struct work *work)
 
 DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
 {
-	const unsigned int inline_flag = length <= qp->max_inline ? IBV_SEND_INLINE : 0;
 	struct ibv_send_wr *wr = &qp->request;
 	struct ibv_send_wr *refused;
 
 	wr->wr_id = (uintptr_t)slot;
 	wr->sg_list = (struct ibv_sge *)work->segments;
 	wr->num_sge = (int)work->segment_count;
-	wr->send_flags = send_flags(work->flags);
+	wr->send_flags = send_flags(work->flags, sends_bytes(work->operation) && length <= qp->max_inline);
 	switch (work->operation) {
 	case OPERATION_WRITE_IMMEDIATE:
 		wr->opcode = IBV_WR_RDMA_WRITE_WITH_IMM;
 		wr->imm_data = (uint32_t)work->operand;
-		wr->send_flags |= inline_flag;
 		aim_rdma(wr, work);
 		break;
 	case OPERATION_WRITE:
 		wr->opcode = IBV_WR_RDMA_WRITE;
-		wr->send_flags |= inline_flag;
 		aim_rdma(wr, work);
 		break;
 	case OPERATION_READ:
@@ -94,7 +101,6 @@ DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct
 		break;
 	case OPERATION_SEND_DATAGRAM:
 		wr->opcode = IBV_WR_SEND;
-		wr->send_flags |= inline_flag;
 		wr->wr.ud.ah = work->destination->ah;
 		wr->wr.ud.remote_qpn = work->destination->qpn;
 		wr->wr.ud.remote_qkey = DATAGRAM_QKEY;
@@ -102,13 +108,11 @@ DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct
 	case OPERATION_SEND_INVALIDATE:
 		wr->opcode = IBV_WR_SEND_WITH_INV;
 		wr->invalidate_rkey = (uint32_t)work->operand;
-		wr->send_flags |= inline_flag;
 		break;
 	case OPERATION_BIND:
 		return window_post_bind(qp, slot, work, wr->send_flags);
 	default:
 		wr->opcode = IBV_WR_SEND;
-		wr->send_flags |= inline_flag;
 		break;
 	}
 

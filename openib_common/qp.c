@@ -111,19 +111,23 @@ void transport_qp_destroy(struct qp *qp)
 	windows_release(qp);
 	if (qp->receive_cq)
 		cq_remove_receiver(qp->receive_cq, qp);
-	if (qp->verbs) {
-		device_forget_events(qp->device, qp->verbs);
+	if (qp->verbs)
 		ibv_destroy_qp(qp->verbs);
-	}
 	if (qp->own_port)
 		ibv_destroy_ah(qp->own_port);
 	free(qp);
 }
 
-bool transport_qp_has_sends_in_flight(struct qp *qp)
+bool transport_qp_half_close(struct qp *qp)
 {
-	(void)qp;
+	(void)qp; /* a device acknowledges by itself */
 	return false;
+}
+
+/* iWARP has no event for the last receive. */
+bool transport_qp_has_stopped(const struct qp *qp)
+{
+	return !qp->receive_cq || device_is_iwarp(qp->device) || qp->has_left_pool;
 }
 
 static bool move_to(const struct qp *qp, enum ibv_qp_state state)
@@ -143,13 +147,8 @@ static bool flush_fits(const struct ibv_qp *qp, uint32_t requests_left, uint32_t
 bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_left)
 {
 	/* Only the error state gives back the receives that it has taken. */
-	if (qp->receive_cq && !device_is_iwarp(qp->device)) {
-		const bool flushing = move_to(qp, IBV_QPS_ERR);
-
-		if (flushing)
-			device_await_last_receive(qp->device, qp);
-		return flushing;
-	}
+	if (qp->receive_cq && !device_is_iwarp(qp->device))
+		return move_to(qp, IBV_QPS_ERR);
 	/* An overrun would break every QP on that CQ. A reset drops the work without a word. */
 	if (!flush_fits(qp->verbs, requests_left, receives_left) && move_to(qp, IBV_QPS_RESET))
 		return false;

@@ -63,23 +63,6 @@ void windows_release(struct qp *qp)
 		transport_window_unbind(container_of(qp->windows.next, struct window, link));
 }
 
-/* Only the QP that bound a type 2 window may invalidate it, so another QP gets a new one. */
-static DAT_RETURN prepare(struct qp *qp, struct window *window, bool is_bound)
-{
-	if (window->binder && window->binder != qp)
-		transport_window_unbind(window);
-	if (!is_bound) /* the peer has invalidated it, and Soft-RoCE crashes at a second time */
-		window->region = NULL;
-
-	const DAT_RETURN ret = window->verbs ? DAT_SUCCESS : allocate(window);
-
-	if (ret == DAT_SUCCESS && window->type == IBV_MW_TYPE_2 && !window->binder) {
-		window->binder = qp;
-		list_append(&qp->windows, &window->link);
-	}
-	return ret;
-}
-
 static int bind_for_zone(const struct qp *qp, struct window *window, const struct ibv_send_wr *wr)
 {
 	struct ibv_mw_bind bind = { .wr_id = wr->wr_id,
@@ -115,11 +98,40 @@ static int bind_for_connection(const struct qp *qp, struct window *window, struc
 	return error;
 }
 
+static DAT_RETURN post_bind(const struct qp *qp, struct window *window, struct ibv_send_wr *wr)
+{
+	const DAT_RETURN ret = window->verbs ? DAT_SUCCESS : allocate(window);
+	struct ibv_send_wr *refused;
+
+	if (ret != DAT_SUCCESS)
+		return ret;
+	if (wr->bind_mw.bind_info.length || window->region)
+		return post_outcome(window->type == IBV_MW_TYPE_1 ? bind_for_zone(qp, window, wr)
+								  : bind_for_connection(qp, window, wr));
+	/* There is nothing to do but complete in turn. */
+	*wr = (struct ibv_send_wr){ .wr_id = wr->wr_id, .opcode = IBV_WR_RDMA_WRITE, .send_flags = wr->send_flags };
+	return post_outcome(ibv_post_send(qp->verbs, wr, &refused));
+}
+
+/* Only the QP that bound a type 2 window may invalidate it, so another QP gets a new one. The old serves until then. */
+static DAT_RETURN post_bind_anew(const struct qp *qp, struct window *window, struct ibv_send_wr *wr)
+{
+	struct window successor = { .domain = window->domain, .type = window->type };
+	const DAT_RETURN ret = post_bind(qp, &successor, wr);
+
+	if (ret == DAT_SUCCESS) {
+		transport_window_unbind(window);
+		window->verbs = successor.verbs;
+	} else if (successor.verbs) {
+		ibv_dealloc_mw(successor.verbs);
+	}
+	return ret;
+}
+
 COLD DAT_RETURN window_post_bind(struct qp *qp, struct slot *slot, const struct work *work, unsigned int send_flags)
 {
 	struct binding *binding = work->binding;
 	struct window *window = binding->window;
-	const bool for_zone = window->type == IBV_MW_TYPE_1;
 	struct ibv_send_wr wr = {
 		.wr_id = (uintptr_t)slot,
 		.opcode = IBV_WR_BIND_MW,
@@ -127,20 +139,19 @@ COLD DAT_RETURN window_post_bind(struct qp *qp, struct slot *slot, const struct 
 		.bind_mw.bind_info = { (struct ibv_mr *)binding->region, binding->address, binding->length,
 				       remote_access_for(qp->device, binding->rights) },
 	};
-	DAT_RETURN ret = prepare(qp, window, binding->replaces_another);
+
+	if (!binding->replaces_another) /* the peer has invalidated it, and Soft-RoCE crashes at a second time */
+		window->region = NULL;
+
+	const DAT_RETURN ret =
+		window->binder && window->binder != qp ? post_bind_anew(qp, window, &wr) : post_bind(qp, window, &wr);
 
 	if (ret != DAT_SUCCESS)
 		return ret;
-	if (!binding->length && !window->region) /* there is nothing to do but complete in turn */
-		ret = post_outcome(ibv_post_send(qp->verbs,
-						 &(struct ibv_send_wr){ .wr_id = wr.wr_id,
-									.opcode = IBV_WR_RDMA_WRITE,
-									.send_flags = wr.send_flags },
-						 &(struct ibv_send_wr *){ NULL }));
-	else
-		ret = post_outcome(for_zone ? bind_for_zone(qp, window, &wr) : bind_for_connection(qp, window, &wr));
-	if (ret != DAT_SUCCESS)
-		return ret;
+	if (window->type == IBV_MW_TYPE_2 && !window->binder) {
+		window->binder = qp;
+		list_append(&qp->windows, &window->link);
+	}
 	window->region = (struct ibv_mr *)binding->region;
 	binding->key = window->verbs->rkey;
 	return DAT_SUCCESS;

@@ -37,6 +37,7 @@ static bool answer_with(struct scm_connection *connection, const struct connecti
 	       scm_send(connection, &answer);
 }
 
+/* The wait for the RTU has no limit: the requester may be stopped, and the socket shows if it is gone. */
 bool cm_accept(struct connection *request, const struct connection_terms *terms)
 {
 	struct scm_connection *connection = scm_connection_of(request);
@@ -47,8 +48,12 @@ bool cm_accept(struct connection *request, const struct connection_terms *terms)
 	if (!(better && answer_with(connection, terms, better)) && !answer_with(connection, terms, NULL))
 		return false;
 	connection->stage = SCM_AWAITING_RTU;
-	progress_start_timer(cm->progress, &connection->timer, cm->patience);
 	return true;
+}
+
+void cm_note_traffic(struct connection *accepted)
+{
+	(void)accepted; /* TCP will bring the RTU */
 }
 
 void scm_on_rtu(struct scm_connection *connection)

@@ -89,8 +89,7 @@ static void on_timer(struct timer *timer)
 	if (connection->stage == SCM_DIALING)
 		scm_dial_again(connection);
 	else
-		scm_report_end(connection, connection->stage == SCM_CONNECTED ? END_DISCONNECTED : END_FAILED,
-			       NO_PRIVATE_DATA);
+		scm_report_end(connection, END_DISCONNECTED, NO_PRIVATE_DATA);
 }
 
 struct scm_connection *scm_connection_new(struct cm *cm, enum scm_stage stage)

@@ -1,7 +1,7 @@
 /* Listening, up to the moment when a client has sent a sound request. */
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "dapl/util/parent_only.h"
 #include "openib_scm/scm.h"
 
 struct listener {
@@ -45,7 +45,7 @@ static void greet(struct doorway *doorway, int fd)
 	struct scm_connection *connection = scm_connection_new(cm, SCM_AWAITING_REQUEST);
 
 	if (!connection) {
-		close(fd);
+		parent_only_close_socket(fd);
 		return;
 	}
 	if (!socket_watch(cm->progress, &connection->socket, fd, EPOLLIN)) {

@@ -9,7 +9,7 @@ struct cm {
 	struct fabric fabric;
 	struct sockaddr_in address;
 	struct progress *progress;
-	uint64_t patience; /* for a requester's next message */
+	uint64_t patience; /* for a client's request */
 };
 
 enum scm_stage {

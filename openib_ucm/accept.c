@@ -91,6 +91,14 @@ bool cm_accept(struct connection *request, const struct connection_terms *terms)
 	return true;
 }
 
+void cm_note_traffic(struct connection *accepted)
+{
+	struct ucm_connection *connection = ucm_connection_of(accepted);
+
+	if (connection->stage == UCM_ACCEPTING)
+		ucm_establish(connection, NO_PRIVATE_DATA);
+}
+
 void cm_reject(struct connection *request, struct private_data data)
 {
 	ucm_refuse(ucm_connection_of(request), MESSAGE_REJ_USER, data);

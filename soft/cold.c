@@ -45,34 +45,34 @@ struct qp *cold_find(const struct device *device, uint32_t qp_number)
 	return qp;
 }
 
-static uint32_t serve(struct qp *qp, bool has_asked)
+static uint32_t serve(struct qp *qp, struct cq *poller, bool has_asked)
 {
 	lock_acquire(&qp->lock);
 	if (has_asked || (qp->state == QP_OPEN && qp->path == PATH_RING && ring_has_rung(&qp->ring)))
 		lease_heat(qp);
 
-	const uint32_t effort = qp_advance(qp, qp->hot ? BRISKLY : THOROUGHLY);
+	const uint32_t effort = qp_advance(qp, poller, qp->hot ? BRISKLY : THOROUGHLY);
 
 	lock_release(&qp->lock);
 	return effort;
 }
 
-uint32_t cold_serve(struct qp *qp)
+uint32_t cold_serve(struct qp *qp, struct cq *poller)
 {
-	return serve(qp, true);
+	return serve(qp, poller, true);
 }
 
 /* A bit may stand for several QPs, of which only those that have asked deserve to become hot. */
-static uint32_t serve_bucket(struct qp *first)
+static uint32_t serve_bucket(struct qp *first, struct cq *poller)
 {
 	uint32_t effort = 0;
 
 	for (struct qp *qp = first; qp; qp = qp->next_in_bucket)
-		effort += serve(qp, !first->next_in_bucket);
+		effort += serve(qp, poller, !first->next_in_bucket);
 	return effort;
 }
 
-uint32_t cold_answer_doorbell(struct device *device)
+uint32_t cold_answer_doorbell(struct device *device, struct cq *poller)
 {
 	struct doorbell *doorbell = device->doorbell;
 	uint32_t effort = 0;
@@ -81,12 +81,12 @@ uint32_t cold_answer_doorbell(struct device *device)
 		const int word = __builtin_ctzll(words);
 
 		for (uint64_t bits = atomic_exchange(&doorbell->words[word], 0); bits; bits &= bits - 1)
-			effort += serve_bucket(device->buckets[word * 64 + __builtin_ctzll(bits)]);
+			effort += serve_bucket(device->buckets[word * 64 + __builtin_ctzll(bits)], poller);
 	}
 	return effort;
 }
 
-uint32_t cold_serve_streams(struct device *device)
+uint32_t cold_serve_streams(struct device *device, struct cq *poller)
 {
 	struct epoll_event events[STREAMS_PER_ROUND];
 	uint32_t effort = 0;
@@ -98,6 +98,6 @@ uint32_t cold_serve_streams(struct device *device)
 	const long count = syscall(SYS_epoll_pwait, device->streams, events, STREAMS_PER_ROUND, 0, NULL, 0);
 
 	for (long i = 0; i < count; i++)
-		effort += cold_serve(cold_find(device, events[i].data.u32));
+		effort += cold_serve(cold_find(device, events[i].data.u32), poller);
 	return effort;
 }

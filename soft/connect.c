@@ -1,10 +1,10 @@
 /* The requester: dial the Unix socket or else TCP, send the request, take the answer, confirm it. */
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "dapl/interface.h"
 #include "dapl/log.h"
+#include "dapl/util/parent_only.h"
 #include "soft/connection.h"
 #include "soft/neighbour.h"
 #include "soft/shared.h"
@@ -31,12 +31,14 @@ static int dial_locally(const struct soft_connection *connection)
 	if (fd < 0)
 		return -1;
 
-	const bool connected = connect(fd, (const struct sockaddr *)&local, size) == 0;
+	/* With no name given, the kernel chooses one. */
+	const bool connected = bind(fd, (const struct sockaddr *)&local, sizeof(local.sun_family)) == 0 &&
+			       connect(fd, (const struct sockaddr *)&local, size) == 0;
 	const int error = !connected && errno == EAGAIN ? EAGAIN : ECONNREFUSED;
 
 	if (connected && neighbour_is_own_user(fd))
 		return fd;
-	close(fd);
+	parent_only_close_socket(fd);
 	errno = error;
 	return -1;
 }
@@ -44,8 +46,11 @@ static int dial_locally(const struct soft_connection *connection)
 /* False if we lack a resource. If the listener has gone meanwhile, the socket will show it. */
 static bool request_locally(struct soft_connection *connection, int fd)
 {
+	struct sockaddr_un own = { 0 };
 	int ring_fd = -1;
 
+	getsockname(fd, (struct sockaddr *)&own, &(socklen_t){ sizeof(own) - 1 });
+	connection->core.ends.local_qualifier = local_port_qualifier(&own);
 	connection->is_local = true;
 	connection->stage = STAGE_AWAITING_ANSWER;
 	if (!socket_watch(connection->cm->progress, &connection->socket, fd, EPOLLIN) ||
@@ -208,6 +213,7 @@ DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL
 	union address *remote = &made->core.ends.remote_address;
 
 	made->qp = terms->qp;
+	made->features = SMALL_WINDOW_TO_ACCEPTOR | (terms->qp->pool ? SMALL_WINDOW_TO_REQUESTER : 0);
 	made->core.datagrams = terms->qp->path == PATH_DATAGRAMS;
 	made->core.ends.remote_qualifier = qualifier;
 	*remote = address_with_port(peer, 0);

@@ -2,13 +2,11 @@
 #include "soft/connection.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "soft/datagram.h"
 #include "soft/neighbour.h"
 #include "soft/shared.h"
-
-/* After the peer has gone, its sends wait this long for each further receive. */
-#define DRAINING_TIME (500 * MILLISECOND)
 
 DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct progress *progress, struct cm **cm)
 {
@@ -17,9 +15,13 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 	(void)info;
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
-	*made = (struct cm){ .device = device, .progress = progress };
+	*made = (struct cm){ .device = device, .progress = progress, .unconfirmed = epoll_create1(EPOLL_CLOEXEC) };
+	if (made->unconfirmed < 0) {
+		free(made);
+		return out_of(DAT_RESOURCE_MEMORY);
+	}
 	list_init(&made->lingering);
-	list_init(&made->unconfirmed);
+	list_init(&made->streams);
 	*cm = made;
 	return DAT_SUCCESS;
 }
@@ -27,11 +29,14 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 void cm_close(struct cm *cm)
 {
 	linger_finish_all(cm);
+	progress_cancel_timer(cm->progress, &cm->liveness_check);
+	close(cm->unconfirmed);
 	free(cm);
 }
 
-static void report_end(struct soft_connection *connection)
+static void on_end(struct task *task)
 {
+	struct soft_connection *connection = container_of(task, struct soft_connection, on_end);
 	struct qp *qp = connection->qp;
 
 	/* Each connection has its own socket, but programs expect a peer's steps in the order that it took them. */
@@ -44,38 +49,9 @@ static void report_end(struct soft_connection *connection)
 				      NO_PRIVATE_DATA);
 }
 
-static void look_at_ending_qp(struct soft_connection *connection, bool time_is_up)
-{
-	struct qp *qp = connection->qp;
-
-	lock_acquire(&qp->lock);
-	if (time_is_up && qp->responder.done == connection->done_at_last_look)
-		qp_end(qp, FATE_DISCONNECTED, VERDICT_NONE);
-	connection->done_at_last_look = qp->responder.done;
-	const bool has_ended = qp->state == QP_ENDED;
-	lock_release(&qp->lock);
-
-	if (has_ended)
-		report_end(connection);
-	else
-		progress_start_timer(connection->cm->progress, &connection->timer, DRAINING_TIME);
-}
-
-static void on_end(struct task *task)
-{
-	look_at_ending_qp(container_of(task, struct soft_connection, on_end), false);
-}
-
 static void on_timer(struct timer *timer)
 {
-	struct soft_connection *connection = container_of(timer, struct soft_connection, timer);
-
-	if (connection->stage == STAGE_DIALING)
-		connect_dial_again(connection);
-	else if (connection->stage == STAGE_ESTABLISHED)
-		look_at_ending_qp(connection, true);
-	else
-		connection_report_end(&connection->core, END_FAILED, NO_PRIVATE_DATA);
+	connect_dial_again(container_of(timer, struct soft_connection, timer));
 }
 
 static void on_socket(struct watch *socket)
@@ -106,7 +82,7 @@ struct soft_connection *connection_new(struct cm *cm, enum stage stage)
 		.timer.expired = on_timer,
 		.passed_fds = { -1, -1, -1 },
 	};
-	list_init(&connection->unconfirmed_link);
+	list_init(&connection->liveness.link);
 	task_init(&connection->on_end, on_end);
 	return connection;
 }
@@ -124,10 +100,17 @@ void connection_hang_up(struct soft_connection *connection)
 	ring_close(&connection->ring);
 }
 
+static void stop_awaiting_confirmation(const struct soft_connection *connection)
+{
+	if (connection->stage == STAGE_AWAITING_CONFIRMATION)
+		epoll_ctl(connection->cm->unconfirmed, EPOLL_CTL_DEL, connection->socket.fd, NULL);
+}
+
 void connection_free(struct soft_connection *connection)
 {
 	doorway_forget(&connection->stranger);
-	list_remove(&connection->unconfirmed_link);
+	stop_awaiting_confirmation(connection);
+	list_remove(&connection->liveness.link);
 	progress_cancel_timer(connection->cm->progress, &connection->timer);
 	progress_cancel_task(connection->cm->progress, &connection->on_end);
 	connection_hang_up(connection);
@@ -140,6 +123,7 @@ struct hello connection_hello(const struct soft_connection *connection, enum hel
 {
 	return (struct hello){
 		.type = type,
+		.features = type == HELLO_REQUEST || type == HELLO_ACCEPT ? connection->features : 0,
 		.sender = connection->cm->device->address,
 		.datagram_port = connection->qp ? connection->qp->port : 0,
 		.data = data,
@@ -166,7 +150,10 @@ bool connection_meet_peer(struct soft_connection *connection, const struct hello
 	const int *fds = connection->passed_fds;
 	struct ring *ring = &connection->ring;
 
+	if (hello->type == HELLO_ACCEPT)
+		connection->features &= hello->features;
 	if (hello->type == HELLO_REQUEST) {
+		connection->features = hello->features;
 		*remote = hello->sender;
 		/* An interface's index means something only on its own host. */
 		if (remote->any.sa_family == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(&remote->v6.sin6_addr))
@@ -183,16 +170,29 @@ bool connection_meet_peer(struct soft_connection *connection, const struct hello
 	return ring->neighbour != NULL;
 }
 
+static void agree_on_windows(const struct soft_connection *connection)
+{
+	const bool requested = connection->stage == STAGE_AWAITING_ANSWER;
+	const uint32_t to_acceptor = connection->features & SMALL_WINDOW_TO_ACCEPTOR ? SMALL_WINDOW : WINDOW;
+	const uint32_t to_requester = connection->features & SMALL_WINDOW_TO_REQUESTER ? SMALL_WINDOW : WINDOW;
+
+	connection->qp->requester.window = requested ? to_acceptor : to_requester;
+	connection->qp->responder.window = requested ? to_requester : to_acceptor;
+}
+
 static bool start_qp(struct soft_connection *connection)
 {
 	static DAT_NAMED_ATTR paths[] = { { "DAPL_SOFT_PATH", "tcp" }, { "DAPL_SOFT_PATH", "shm" } };
 	struct ring *ring = connection->is_local ? &connection->ring : NULL;
 
+	agree_on_windows(connection);
 	if (ring)
 		ring_read_introduction(ring, connection->qp);
 	if (!qp_attach(connection->qp, connection->socket.fd, ring, &connection->on_end))
 		return false;
 	connection->ring = (struct ring){ 0 };
+	if (!ring)
+		liveness_watch(connection);
 	connection->core.ends.attribute = &paths[connection->is_local];
 	return true;
 }
@@ -201,13 +201,18 @@ void connection_establish(struct soft_connection *connection, struct private_dat
 {
 	progress_cancel_timer(connection->cm->progress, &connection->timer);
 	progress_unwatch(connection->cm->progress, &connection->socket);
-	list_remove(&connection->unconfirmed_link);
+	stop_awaiting_confirmation(connection);
 	if (!connection->core.datagrams && !start_qp(connection)) {
 		connection_report_end(&connection->core, END_FAILED, NO_PRIVATE_DATA);
 		return;
 	}
 	connection->stage = STAGE_ESTABLISHED;
 	connection_report_established(&connection->core, data);
+}
+
+void cm_note_traffic(struct connection *accepted)
+{
+	(void)accepted; /* nothing is received before the confirmation */
 }
 
 void cm_release(struct connection *released)
@@ -218,7 +223,7 @@ void cm_release(struct connection *released)
 		talk_say(connection, HELLO_REFUSE, NO_PRIVATE_DATA);
 	if (connection->stage == STAGE_ESTABLISHED && !released->datagrams) {
 		qp_detach(connection->qp);
-		if (!connection->is_local) {
+		if (!connection->is_local && !connection->qp->stream.error) {
 			linger(connection->cm, connection->socket.fd, &connection->qp->stream.output);
 			connection->socket.fd = -1;
 		}

@@ -13,7 +13,9 @@ struct cm {
 	struct device *device;
 	struct progress *progress;
 	struct list lingering;
-	struct list unconfirmed; /* connections that we have accepted */
+	int unconfirmed;     /* an epoll descriptor over the connections that we have accepted */
+	struct list streams; /* established on TCP */
+	struct timer liveness_check;
 };
 
 enum stage {
@@ -36,6 +38,14 @@ enum passed_fd {
 	MAX_PASSED_FDS,
 };
 
+/* What is known of a TCP peer's host. */
+struct liveness {
+	struct list link;
+	uint32_t segments;	/* that had come from it at the last check */
+	uint64_t heard_at;	/* the check at which they had last grown */
+	uint64_t unanswered_at; /* the first check since then that found data of ours unanswered, or NEVER */
+};
+
 struct soft_connection {
 	struct connection core;
 	struct cm *cm;
@@ -44,11 +54,11 @@ struct soft_connection {
 	bool is_local; /* the socket is a Unix one */
 	struct timer timer;
 	struct stranger stranger;
-	struct list unconfirmed_link;
+	uint32_t features; /* as offered, and after the answer as taken */
 	struct qp *qp;
 	struct ring ring; /* until the QP takes it over */
 	struct task on_end;
-	uint32_t done_at_last_look; /* while the QP drains */
+	struct liveness liveness;
 
 	uint32_t refusals;
 	int dial_error;
@@ -85,6 +95,10 @@ union address service_address(union address address, DAT_CONN_QUAL qualifier);
 /* The Unix socket beside that port. It is in the abstract namespace, so it shares the port's network namespace. */
 socklen_t local_service_address(struct sockaddr_un *local, const union address *service);
 int local_socket_open(void);
+/* What stands for the port of a requester on such a socket. The name must end in zeros. */
+DAT_PORT_QUAL local_port_qualifier(const struct sockaddr_un *name);
+/* The kernel gives up when nothing has been taken for that long, even by a peer that answers. 0 is no limit. */
+void tcp_limit_silence(int fd, uint64_t time);
 int tcp_socket_open(const struct device *device, sa_family_t family);
 /* On a Unix socket, that many of our descriptors go along. False, with errno set, unless all of it has gone. */
 bool talk_send(const struct soft_connection *connection, const uint8_t bytes[HELLO_SIZE], size_t fd_count, int ring_fd);
@@ -102,9 +116,13 @@ void listen_on_confirmation(struct soft_connection *connection);
 /* Takes every confirmation that has arrived. */
 void listen_catch_up(struct cm *cm);
 
+/* liveness.c: telling a TCP peer whose host is gone from one that is only stopped. */
+
+void liveness_watch(struct soft_connection *connection);
+
 /* linger.c: closing a TCP socket without losing what is still on its way. */
 
-/* Takes over both. */
+/* Takes over both. The output ends with our CLOSE, or that has gone already. */
 void linger(struct cm *cm, int fd, struct buffer *output);
 /* Waits, for a bounded time, until the peers have all our data. */
 void linger_finish_all(struct cm *cm);

@@ -14,6 +14,13 @@ struct parts {
 	struct iovec part[MAX_SEGMENTS];
 };
 
+/* What came of handing a frame to a channel. */
+enum put_result {
+	PUT_DONE,
+	PUT_NO_ROOM,
+	PUT_FAULT, /* the pages of its payload do not allow a read */
+};
+
 static inline void parts_of_one(struct parts *parts, const void *bytes, size_t size)
 {
 	parts->count = size != 0;
@@ -33,6 +40,15 @@ static inline void copy_from_parts(uint8_t *to, const struct parts *parts)
 		__atomic_store_n((type *)(to), value, __ATOMIC_RELEASE);                                               \
 	} while (0)
 
+static inline size_t tail_word_size(const uint8_t *to, size_t left)
+{
+	size_t size = TAIL;
+
+	while (size > left || (uintptr_t)to % size)
+		size /= 2;
+	return size;
+}
+
 /* Programs spin on a message's last byte, or word, and then trust the rest. So: upwards, in whole aligned words. */
 static inline void copy_tail(uint8_t *to, const uint8_t *from, size_t size)
 {
@@ -41,7 +57,7 @@ static inline void copy_tail(uint8_t *to, const uint8_t *from, size_t size)
 		return;
 	}
 	for (size_t width; size; to += width, from += width, size -= width) {
-		width = size >= 4 && (uintptr_t)to % 4 == 0 ? 4 : size >= 2 && (uintptr_t)to % 2 == 0 ? 2 : 1;
+		width = tail_word_size(to, size);
 		if (width == 4)
 			STORE_AS(uint32_t, to, from);
 		else if (width == 2)

@@ -63,7 +63,7 @@ int transport_cq_fd(const struct cq *cq)
 	return cq->fd;
 }
 
-void cq_push(struct cq *cq, struct report *report, bool solicited)
+static void push_and_notify(struct cq *cq, struct report *report, bool solicited)
 {
 	const bool notifies = likely(!atomic_load_explicit(&cq->solicited_only, memory_order_relaxed)) || solicited ||
 			      report->completion.status != DAT_DTO_SUCCESS;
@@ -75,6 +75,18 @@ void cq_push(struct cq *cq, struct report *report, bool solicited)
 					     (uintptr_t)report | (notifies ? 0 : former & ARMED)));
 	if (unlikely(former & ARMED) && notifies)
 		syscall(SYS_write, cq->fd, &(uint64_t){ 1 }, sizeof(uint64_t));
+}
+
+void cq_push(struct cq *cq, const struct cq *poller, struct report *report, bool solicited)
+{
+	/* Its own poller needs no atomic, unless there is a report to follow or a notification to give. */
+	if (poller == cq && likely(!atomic_load_explicit(&cq->pushed, memory_order_relaxed))) {
+		report->next = NULL;
+		*cq->ready_end = report;
+		cq->ready_end = &report->next;
+	} else {
+		push_and_notify(cq, report, solicited);
+	}
 }
 
 bool transport_cq_rearm(struct cq *cq)
@@ -118,61 +130,49 @@ static void note_effort(struct cq *cq, uint32_t effort)
 
 static OUT_OF_LINE void answer_doorbell(struct cq *cq)
 {
-	if (!lock_try(&cq->device->lock))
+	if (pthread_mutex_trylock(&cq->device->lock) != 0)
 		return;
-	note_effort(cq, cold_answer_doorbell(cq->device));
-	lock_release(&cq->device->lock);
+	note_effort(cq, cold_answer_doorbell(cq->device, cq));
+	pthread_mutex_unlock(&cq->device->lock);
 }
 
 static OUT_OF_LINE void advance(struct cq *cq, struct qp *qp)
 {
-	note_effort(cq, qp_advance(qp, BRISKLY));
+	note_effort(cq, qp_advance(qp, cq, BRISKLY));
 	if (qp_has_stream(qp))
 		cq->polls_to_tend -= STREAM_POLL_WEIGHT;
 }
 
-/* True if a short message has gone straight into the completion. All else is pushed. */
-static bool look_at(struct cq *cq, struct qp *qp, struct completion *completion)
+static void look_at(struct cq *cq, struct qp *qp)
 {
 	if (!qp_wants_a_look(qp) || !lock_try(&qp->lock))
-		return false;
-
-	const struct cell *cell = express_cell(qp);
-	const bool taken =
-		cell && qp->receive_cq == cq && likely(!has_pushed(cq)) && express_receive(qp, cell, completion);
-
-	if (taken || (cell && express_land_write(qp, cell)))
+		return;
+	if (express_take(qp, cq))
 		cq->effort++;
 	else
 		advance(cq, qp);
 	lock_release(&qp->lock);
-	return taken;
 }
 
-static bool look(struct cq *cq, struct completion *completion)
+/* Until one connection has given a completion. */
+static void look(struct cq *cq)
 {
 	if (unlikely(doorbell_has_rung(cq->device->doorbell)))
 		answer_doorbell(cq);
 
 	const uint32_t count = atomic_load_explicit(&cq->hot_count, memory_order_acquire);
 
-	for (uint32_t left = count; left; left--) {
+	for (uint32_t left = count; left && !cq->ready; left--) {
 		cq->turn = cq->turn + 1 < count ? cq->turn + 1 : 0;
-		if (look_at(cq, atomic_load_explicit(&cq->hot[cq->turn], memory_order_acquire), completion))
-			return true;
+		look_at(cq, atomic_load_explicit(&cq->hot[cq->turn], memory_order_acquire));
 	}
-	return false;
 }
 
-bool transport_cq_poll(struct cq *cq, struct completion *completion)
+bool transport_cq_take(struct cq *cq, struct completion *completion)
 {
 	struct report *report = cq->ready;
 
 	if (!report) {
-		if (unlikely(--cq->polls_to_tend <= 0))
-			lease_tend(cq);
-		if (!has_pushed(cq) && look(cq, completion))
-			return true;
 		if (!has_pushed(cq))
 			return false;
 		report = take_pushed(cq);
@@ -187,6 +187,18 @@ bool transport_cq_poll(struct cq *cq, struct completion *completion)
 		pool_take_back(report->borrower->pool, container_of(report, struct receive, report));
 	}
 	return true;
+}
+
+bool transport_cq_poll(struct cq *cq, struct completion *completion)
+{
+	if (!cq->ready) {
+		cq->ready_end = &cq->ready;
+		if (unlikely(--cq->polls_to_tend <= 0))
+			lease_tend(cq);
+		if (!has_pushed(cq))
+			look(cq);
+	}
+	return transport_cq_take(cq, completion);
 }
 
 struct ep *transport_cq_receiver(struct cq *cq)

@@ -23,7 +23,8 @@ struct cq {
 	atomic_bool solicited_only;
 
 	/* Under the EVD's lock. */
-	struct report *ready; /* oldest first */
+	struct report *ready;	   /* oldest first */
+	struct report **ready_end; /* during a poll */
 	struct ep *receiver;
 	uint32_t turn;
 	int32_t polls_to_tend;
@@ -41,7 +42,8 @@ struct cq {
 	uint32_t hot_streams;
 };
 
-void cq_push(struct cq *cq, struct report *report, bool solicited);
+/* The poller is the CQ that this thread is polling, or null. */
+void cq_push(struct cq *cq, const struct cq *poller, struct report *report, bool solicited);
 
 /* Under the device's lock. The CQ may be null. */
 bool cq_has_hot_room(const struct cq *cq, const struct qp *qp);

@@ -7,6 +7,7 @@
 #include "dapl/interface.h"
 #include "dapl/util/parent_only.h"
 #include "soft/express.h"
+#include "soft/memory.h"
 
 enum {
 	ROUTING_HEADER = 40, /* a receive begins with room for InfiniBand's, and so does ours */
@@ -24,11 +25,10 @@ static const struct header plain = { .magic = { 'D', 'A', 'P', 'L', 'U', 'D', 1 
 bool datagram_open(struct qp *qp)
 {
 	union address address = qp->device->address;
-	const int fd = socket(address.any.sa_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	const int fd = parent_only_socket(address.any.sa_family, SOCK_DGRAM);
 
 	if (fd < 0)
 		return false;
-	parent_only_add(fd);
 	setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &(int){ SOCKET_BUFFER }, sizeof(int));
 	setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){ SOCKET_BUFFER }, sizeof(int));
 	if (bind(fd, &address.any, sizeof(address)) == 0 &&
@@ -36,14 +36,8 @@ bool datagram_open(struct qp *qp)
 		qp->port = address_port(&address);
 	if (qp->port && qp_attach(qp, fd, NULL, NULL))
 		return true;
-	datagram_close(fd);
+	parent_only_close_socket(fd);
 	return false;
-}
-
-void datagram_close(int socket)
-{
-	parent_only_remove(socket);
-	close(socket);
 }
 
 void transport_address_destroy(struct ibv_ah *address)
@@ -71,23 +65,30 @@ static DAT_DTO_COMPLETION_STATUS transmit(const struct qp *qp, const struct work
 
 OUT_OF_LINE void datagram_send(struct qp *qp, struct slot *slot, const struct work *work, uint32_t length)
 {
+	struct requester *requester = &qp->requester;
+	struct request *request = requester->vacant;
+
+	note_key_use(qp);
+
 	const DAT_DTO_COMPLETION_STATUS status = work->destination ? transmit(qp, work, length) : DAT_DTO_SUCCESS;
 
-	qp->requester.numbered++;
-	if (status != DAT_DTO_SUCCESS || !(work->flags & DAT_COMPLETION_SUPPRESS_FLAG))
-		complete_at_once(qp, slot, status);
+	requester->numbered++;
+	if (status == DAT_DTO_SUCCESS && (work->flags & DAT_COMPLETION_SUPPRESS_FLAG))
+		return;
+	request->report = (struct report){ .completion = { .slot = slot, .status = status } };
+	requester->oldest = requester->unsent = requester->vacant = request_after(&requester->records, request);
+	cq_push(qp->request_cq, NULL, &request->report, false);
 }
 
-static DAT_DTO_COMPLETION_STATUS land(const struct qp *qp, const uint8_t *bytes, uint32_t size)
+static DAT_DTO_COMPLETION_STATUS land(struct qp *qp, const uint8_t *bytes, uint32_t size)
 {
 	struct receive *receive = qp->responder.claimed;
 	struct parts parts;
 
 	if (size > receive->room)
 		return DAT_DTO_ERR_LOCAL_LENGTH;
-	if (!qp_locate_receive(qp, 0, size, &parts))
+	if (!qp_locate_receive(qp, 0, size, &parts) || !qp_copy_in(qp, &parts, bytes, size - TAIL))
 		return DAT_DTO_ERR_LOCAL_PROTECTION;
-	copy_to_parts(&parts, bytes, size - TAIL);
 	receive->report.completion.length = size;
 	return DAT_DTO_SUCCESS;
 }

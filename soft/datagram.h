@@ -9,7 +9,6 @@ struct ibv_ah {
 };
 
 bool datagram_open(struct qp *qp);
-void datagram_close(int socket);
 /* Without a destination it only completes. */
 void datagram_send(struct qp *qp, struct slot *slot, const struct work *work, uint32_t length);
 void datagram_receive(struct qp *qp);

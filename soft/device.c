@@ -124,9 +124,10 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 		.streams = -1,
 		.bell = -1,
 		.keys.fd = -1,
+		.copy_pipe.fds = { -1, -1 },
+		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	list_init(&made->neighbours);
-	list_init(&made->qps);
 	list_init(&made->lease.hot);
 	if (!choose_paths(made)) {
 		free(made);
@@ -144,7 +145,7 @@ DAT_RETURN transport_start(struct device *device, struct ia *ia, struct progress
 	device->buckets = calloc(BUCKETS, sizeof(struct qp *));
 	device->doorbell = shared_create(sizeof(*device->doorbell), &device->doorbell_fd);
 	if (device->buckets && device->doorbell && keys_open(&device->keys, device->uses_cross_memory) &&
-	    worker_start(device))
+	    copy_pipe_open(&device->copy_pipe) && worker_start(device))
 		return DAT_SUCCESS;
 	log_message(LOG_ERRORS, "soft: cannot make the adapter's shared memory and thread: %m");
 	return out_of(DAT_RESOURCE_MEMORY);
@@ -153,6 +154,7 @@ DAT_RETURN transport_start(struct device *device, struct ia *ia, struct progress
 void transport_close(struct device *device)
 {
 	worker_stop(device);
+	copy_pipe_close(&device->copy_pipe);
 	keys_close(&device->keys);
 	shared_unmap(device->doorbell, sizeof(*device->doorbell));
 	shared_close(&device->doorbell_fd);

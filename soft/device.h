@@ -11,6 +11,7 @@
 #include "dapl/adapter_info.h"
 #include "dapl/progress.h"
 #include "dapl/transport.h"
+#include "soft/checked_copy.h"
 #include "soft/doorbell.h"
 #include "soft/keys.h"
 #include "soft/lease.h"
@@ -41,14 +42,15 @@ struct device {
 	atomic_bool needs_sweep;
 	atomic_bool is_reminded; /* the thread has been woken for the doorbell, and has not yet answered it */
 	struct key_store keys;
+	struct qp *_Atomic key_users; /* the QPs that may have checked a key since the last wait for them */
+	struct copy_pipe copy_pipe;
 
 	/* Under the adapter's mutex. */
 	struct list neighbours;
 	uint32_t last_number; /* of a domain or a QP */
 
-	struct lock lock; /* guards the rest */
+	pthread_mutex_t lock; /* guards the rest. The thread holds it while it copies, so a contender sleeps. */
 	bool stopping;
-	struct list qps;
 	struct qp **buckets; /* the QPs that have a socket */
 	uint32_t cold_streams;
 	struct lease lease;
@@ -81,7 +83,7 @@ void worker_ask_for_sweep(struct device *device);
 bool cold_add(struct device *device, struct qp *qp);
 void cold_remove(struct device *device, struct qp *qp);
 struct qp *cold_find(const struct device *device, uint32_t qp_number);
-/* These return the effort that it took. */
-uint32_t cold_serve(struct qp *qp);
-uint32_t cold_answer_doorbell(struct device *device);
-uint32_t cold_serve_streams(struct device *device);
+/* These return the effort that it took. The poller is as in qp_advance. */
+uint32_t cold_serve(struct qp *qp, struct cq *poller);
+uint32_t cold_answer_doorbell(struct device *device, struct cq *poller);
+uint32_t cold_serve_streams(struct device *device, struct cq *poller);

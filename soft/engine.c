@@ -3,6 +3,7 @@
 
 #include "dapl/log.h"
 #include "soft/datagram.h"
+#include "soft/memory.h"
 #include "soft/qp.h"
 
 static bool locate(const struct qp *qp, uint32_t scope, const DAT_LMR_TRIPLET *segments, uint32_t offset, uint32_t size,
@@ -38,20 +39,48 @@ bool qp_locate_receive(const struct qp *qp, uint32_t offset, uint32_t size, stru
 	return locate(qp, qp->receive_scope, qp->responder.claimed->segments, offset, size, RIGHT_LOCAL_WRITE, parts);
 }
 
-bool qp_put(struct qp *qp, const struct frame *frame, const struct parts *parts)
+enum put_result qp_put(struct qp *qp, const struct frame *frame, const struct parts *parts)
 {
 	/* A poller comes back for the rest, and must be seen to poll meanwhile. */
 	if (unlikely(qp->effort >= EFFORT_PER_TURN) && qp->hot)
-		return false;
-	if (!(qp->path == PATH_RING ? ring_put(qp, frame, parts) : stream_put(qp, frame, parts)))
-		return false;
-	qp->effort += frame_payload_size(frame) / BYTES_PER_EFFORT;
+		return PUT_NO_ROOM;
+
+	const enum put_result result =
+		qp->path == PATH_RING ? ring_put(qp, frame, parts) : stream_put(qp, frame, parts);
+
+	if (result == PUT_DONE)
+		qp->effort += frame_payload_size(frame) / BYTES_PER_EFFORT;
+	return result;
+}
+
+bool qp_copy_in(struct qp *qp, const struct parts *parts, const uint8_t *from, size_t body)
+{
+	if (!qp_may_touch_for_peer(qp))
+		return checked_copy_to_parts(&qp->device->copy_pipe, parts, from, body);
+	copy_to_parts(parts, from, body);
 	return true;
+}
+
+bool qp_copy_out(struct qp *qp, const struct frame *frame, uint8_t *to, const struct parts *parts)
+{
+	if (unlikely(!qp_may_touch_payload(qp, frame)))
+		return checked_copy_from_parts(&qp->device->copy_pipe, to, parts);
+	copy_from_parts(to, parts);
+	return true;
+}
+
+void qp_fail_landing(struct qp *qp, const struct frame *piece)
+{
+	if (frame_is_request(piece))
+		responder_fail_access(qp, piece);
+	else
+		requester_fail_oldest(qp, DAT_DTO_ERR_LOCAL_PROTECTION);
 }
 
 bool qp_is_ready_for(struct qp *qp, const struct frame *frame)
 {
-	return frame->type == FRAME_DATA || (frame_carries_data(frame) && responder_is_ready_for(qp, frame));
+	return frame->type == FRAME_DATA ||
+	       (frame_carries_data(frame) && !qp->stream.is_closed && responder_is_ready_for(qp, frame));
 }
 
 bool qp_aim(struct qp *qp, const struct frame *piece, struct parts *parts)
@@ -61,11 +90,11 @@ bool qp_aim(struct qp *qp, const struct frame *piece, struct parts *parts)
 
 void qp_take(struct qp *qp, const struct frame *frame, const uint8_t *bytes)
 {
-	qp->effort += 1 + frame->size / BYTES_PER_EFFORT;
-	if (frame_is_request(frame))
-		responder_take(qp, frame, bytes);
-	else
+	qp->effort += 1 + frame_payload_size(frame) / BYTES_PER_EFFORT;
+	if (!frame_is_request(frame))
 		requester_take(qp, frame, bytes);
+	else if (likely(!qp->stream.is_closed))
+		responder_take(qp, frame, bytes);
 }
 
 /* A hot socket is out of epoll's sight, which also spares each packet a wake-up. */
@@ -84,7 +113,10 @@ static void watch_socket(struct qp *qp)
 
 static void send_what_is_due(struct qp *qp)
 {
-	if (unlikely(responder_is_behind(&qp->responder))) {
+	/* A post leaves the peer's requests to the pollers, who copy faster. */
+	if (unlikely(responder_is_behind(&qp->responder)) && qp->is_posting && qp->hot) {
+		qp->has_yielded = true;
+	} else if (unlikely(responder_is_behind(&qp->responder))) {
 		/* They take turns, for either could fill the channel for ever. */
 		qp->requests_go_first = !qp->requests_go_first;
 		if (qp->requests_go_first)
@@ -98,9 +130,9 @@ static void send_what_is_due(struct qp *qp)
 static void push_on_ring(struct qp *qp, enum care care)
 {
 	send_what_is_due(qp);
-	if ((care == THOROUGHLY || qp_awaits_peer(qp)) && qp->state == QP_OPEN && ring_read_marks(qp))
+	if (qp->state == QP_OPEN && ring_hear_peer(qp, care == THOROUGHLY))
 		send_what_is_due(qp);
-	atomic_store_explicit(&qp->restless, qp_awaits_peer(qp), memory_order_relaxed);
+	atomic_store_explicit(&qp->restless, qp_has_backlog(qp) || qp->has_yielded, memory_order_relaxed);
 	if (qp->state == QP_OPEN)
 		ring_settle(qp);
 }
@@ -109,43 +141,44 @@ static void push_on_stream(struct qp *qp, enum care care)
 {
 	if (unlikely(buffer_size(&qp->stream.output))) {
 		stream_flush(qp);
-		stream_acknowledge(qp, true); /* or it would never get a turn between our own frames */
+		stream_acknowledge(qp, true); /* or it would never get a turn between our own replies */
 	}
 	send_what_is_due(qp);
 	if (qp->state == QP_OPEN)
 		stream_acknowledge(qp, care == THOROUGHLY || !qp->hot);
 }
 
-static void push(struct qp *qp, enum care care)
+/* Returns the effort. */
+static OUT_OF_LINE uint32_t push(struct qp *qp, enum care care)
 {
-	if (likely(qp->state == QP_OPEN) && qp->path == PATH_RING) {
+	if (likely(qp->state == QP_OPEN) && qp->path == PATH_RING)
 		push_on_ring(qp, care);
-		return;
-	}
-	if (likely(qp->state == QP_OPEN) && qp->path == PATH_STREAM)
+	else if (likely(qp->state == QP_OPEN) && qp->path == PATH_STREAM)
 		push_on_stream(qp, care);
-	if (qp->state == QP_DRAINING) {
-		responder_catch_up(qp);
-		if (!responder_is_behind(&qp->responder))
-			qp_end(qp, FATE_DISCONNECTED, VERDICT_NONE);
-	}
-	if (qp->socket >= 0 && qp_has_stream(qp))
+	if (qp_has_stream(qp) && qp->socket >= 0)
 		watch_socket(qp);
-}
-
-OUT_OF_LINE uint32_t qp_push(struct qp *qp, enum care care)
-{
-	push(qp, care);
+	if (unlikely(qp->has_yielded) && !qp->hot)
+		worker_remind(qp->device, qp->number);
 
 	const uint32_t effort = qp->effort;
 
 	qp->effort = 0;
+	qp->has_yielded = false;
 	return effort;
 }
 
-OUT_OF_LINE uint32_t qp_advance(struct qp *qp, enum care care)
+void qp_push(struct qp *qp)
 {
+	if (likely(qp->state == QP_OPEN))
+		note_key_use(qp);
+	push(qp, BRISKLY);
+}
+
+OUT_OF_LINE uint32_t qp_advance(struct qp *qp, struct cq *poller, enum care care)
+{
+	qp->poller = poller;
 	if (qp->state == QP_OPEN) {
+		note_key_use(qp);
 		if (qp->path == PATH_RING)
 			ring_receive(qp);
 		else if (qp->path == PATH_STREAM)
@@ -154,10 +187,12 @@ OUT_OF_LINE uint32_t qp_advance(struct qp *qp, enum care care)
 			datagram_receive(qp);
 	}
 
-	const uint32_t effort = qp->effort;
+	uint32_t effort = qp->effort;
 
 	qp->effort = 0;
-	return effort + qp_push(qp, care);
+	effort += push(qp, care);
+	qp->poller = NULL;
+	return effort;
 }
 
 OUT_OF_LINE void qp_end(struct qp *qp, enum fate fate, enum verdict verdict)
@@ -177,18 +212,12 @@ void qp_reject(struct qp *qp, const char *fault)
 	qp_end(qp, FATE_VIOLATED, VERDICT_FAILED);
 }
 
+/* Sends that still wait for a receive are dropped, as on an adapter. Their sender has seen them flushed. */
 void qp_hear_close(struct qp *qp, enum verdict verdict)
 {
 	requester_retire(qp);
-	if (qp->state != QP_OPEN)
-		return;
-	if (verdict != VERDICT_NONE) {
+	if (qp->state == QP_OPEN && verdict != VERDICT_NONE)
 		requester_fail_undone(qp, verdict == VERDICT_FORBIDDEN ? DAT_DTO_ERR_REMOTE_ACCESS
 								       : DAT_DTO_ERR_REMOTE_RESPONDER);
-		qp_end(qp, FATE_BROKEN, VERDICT_NONE);
-		return;
-	}
-	qp->state = QP_DRAINING;
-	if (qp->on_end)
-		progress_defer(qp->device->progress, qp->on_end);
+	qp_end(qp, verdict == VERDICT_NONE ? FATE_DISCONNECTED : FATE_BROKEN, VERDICT_NONE);
 }

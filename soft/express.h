@@ -1,7 +1,6 @@
 /* Short cuts for short sends and writes in shared memory, at both ends. They do what the engine would, or nothing. */
 #pragma once
 
-#include "soft/neighbour.h"
 #include "soft/qp.h"
 
 static inline void copy_from_segments(uint8_t *to, const struct work *work)
@@ -18,66 +17,64 @@ static inline void copy_from_segments(uint8_t *to, const struct work *work)
 	}
 }
 
-/* For a request that has ended in its post, with none before it. */
-static inline void complete_at_once(struct qp *qp, struct slot *slot, DAT_DTO_COMPLETION_STATUS status)
+/* It is never sent again, so its record needs only what its completion does. */
+static inline void record_as_sent(struct requester *requester, struct slot *slot, enum frame_type type, uint32_t size,
+				  bool signalled)
 {
-	struct requester *requester = &qp->requester;
 	struct request *request = requester->vacant;
 
-	request->report = (struct report){ .completion = { .slot = slot, .status = status } };
-	requester->oldest = requester->unsent = requester->vacant = request_after(&requester->records, request);
-	cq_push(qp->request_cq, &request->report, false);
+	request->report = (struct report){ .completion.slot = slot };
+	request->frame.type = (uint8_t)type;
+	request->frame.total = size;
+	request->number = requester->numbered++;
+	request->ending = ENDS_WHEN_DONE;
+	request->signalled = signalled;
+	request->is_pulled = false;
+	requester->awaited += signalled;
+	requester->spent += size + (uint32_t)sizeof(struct frame);
+	requester->unsent = requester->vacant = request_after(&requester->records, request);
 }
 
-static inline bool express_send(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
+static inline bool fits_a_cell(const struct ring *ring, const struct work *work, uint64_t length)
 {
-	struct requester *requester = &qp->requester;
-	const uint32_t cost = (uint32_t)length + sizeof(struct frame);
-
-	if (work->operation != OPERATION_SEND || length > qp->ring.max_short_send ||
-	    unlikely(work->flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG) || unlikely(qp->state != QP_OPEN) ||
-	    unlikely(requester->oldest != requester->vacant) || unlikely(!ring_has_free_cell(&qp->ring)) ||
-	    unlikely(!requester_has_window(requester, cost)))
+	if (length > ring->max_short_send)
 		return false;
-
-	struct cell *cell = ring_free_cell(&qp->ring);
-
-	copy_from_segments(cell->message, work);
-	ring_publish(qp, cell, (uint32_t)length);
-	requester->spent += cost;
-	requester->numbered++;
-	if (!(work->flags & DAT_COMPLETION_SUPPRESS_FLAG))
-		complete_at_once(qp, slot, DAT_DTO_SUCCESS);
-	return true;
+	return work->operation == OPERATION_SEND ||
+	       (work->operation == OPERATION_WRITE && likely(length) && length <= CELL_PAYLOAD);
 }
 
-/* Sends it before its record is made, which is left to the caller. */
-static inline bool express_write(struct qp *qp, const struct work *work, uint64_t length)
+static inline bool express_post(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
 {
-	struct requester *requester = &qp->requester;
+	const bool is_send = work->operation == OPERATION_SEND;
+	const bool signalled = !(work->flags & DAT_COMPLETION_SUPPRESS_FLAG);
 	const uint32_t size = (uint32_t)length;
-	const uint32_t cost = size + sizeof(struct frame);
+	struct requester *requester = &qp->requester;
 
-	if (work->operation != OPERATION_WRITE || length > CELL_PAYLOAD || length > qp->ring.max_short_send ||
-	    unlikely(!size) || unlikely(qp->state != QP_OPEN) || unlikely(requester->unsent != requester->vacant) ||
-	    unlikely(work->flags & DAT_COMPLETION_BARRIER_FENCE_FLAG) || unlikely(!ring_has_free_cell(&qp->ring)) ||
-	    unlikely(!requester_has_window(requester, cost)) ||
-	    !atomic_load_explicit(&qp->ring.neighbour->doorbell->polled, memory_order_relaxed))
+	if (!fits_a_cell(&qp->ring, work, length) ||
+	    unlikely(work->flags & (DAT_COMPLETION_SOLICITED_WAIT_FLAG | DAT_COMPLETION_BARRIER_FENCE_FLAG)) ||
+	    unlikely(qp->state != QP_OPEN) || unlikely(requester->unsent != requester->vacant) ||
+	    unlikely(requester->pulled) || unlikely(!ring_has_free_cell(&qp->ring)) ||
+	    unlikely(!requester_has_window(requester, size + sizeof(struct frame))))
 		return false;
 
-	const struct frame frame = {
-		.type = FRAME_WRITE,
-		.size = size,
-		.total = size,
-		.key = work->remote->rmr_context,
-		.address = work->remote->virtual_address,
-	};
 	struct cell *cell = ring_free_cell(&qp->ring);
 
-	copy_from_segments(cell->payload, work);
-	cell->frame = frame;
-	ring_publish(qp, cell, FRAMED);
-	requester->spent += cost;
+	copy_from_segments(is_send ? cell->message : cell->payload, work);
+	if (!is_send)
+		cell->frame = (struct frame){
+			.type = FRAME_WRITE,
+			.size = size,
+			.total = size,
+			.key = work->remote->rmr_context,
+			.address = work->remote->virtual_address,
+		};
+	ring_publish(qp, cell, is_send ? size : FRAMED);
+	record_as_sent(requester, slot, is_send ? FRAME_SEND : FRAME_WRITE, size, signalled);
+	if (signalled) {
+		ring_expect_ack(&qp->ring);
+		if (unlikely(!qp->hot))
+			ring_settle(qp);
+	}
 	return true;
 }
 
@@ -93,31 +90,38 @@ static inline const struct cell *express_cell(const struct qp *qp)
 	return ring_ready_cell(&qp->ring);
 }
 
-/* Returns how many cells have been taken. */
-static inline uint32_t land_short(struct qp *qp, uint64_t address, const uint8_t *bytes, uint32_t size)
+static inline void land_short(uint64_t address, const uint8_t *bytes, uint32_t size)
 {
 	copy_in_order((uint8_t *)(uintptr_t)address, bytes, size, size > TAIL ? size - TAIL : 0);
-	qp->responder.credit += size + (uint32_t)sizeof(struct frame);
-	qp->responder.done++;
-	return ring_pass_cell(&qp->ring);
 }
 
-static inline bool express_receive(struct qp *qp, const struct cell *cell, struct completion *completion)
+static inline void finish_short(struct qp *qp, uint32_t size)
+{
+	qp->responder.credit += size + (uint32_t)sizeof(struct frame);
+	ring_publish_done(&qp->ring, ++qp->responder.done);
+	/* With no fence, a peer that is just going to sleep can be missed. The next round, or the lease's end, tells
+	 * it. */
+	if (unlikely(ring_pass_cell(&qp->ring) % CELLS_PER_MARK == 0) ||
+	    unlikely(atomic_load_explicit(&qp->ring.peer->alert, memory_order_relaxed) & ALERT_ON_MARKS))
+		ring_settle(qp);
+}
+
+static inline bool express_receive(struct qp *qp, const struct cell *cell, uint32_t size)
 {
 	struct responder *responder = &qp->responder;
-	const struct receive *receive = responder->unclaimed;
+	struct receive *receive = responder->unclaimed;
 	const DAT_LMR_TRIPLET *segment = receive->segments;
-	const uint32_t size = cell_short_size(cell);
 
-	if (size > SHORT_SEND || unlikely(receive == responder->vacant) || unlikely(!receive->segment_count) ||
+	if (unlikely(receive == responder->vacant) || unlikely(!receive->segment_count) ||
 	    unlikely(size > segment->segment_length) ||
 	    unlikely(!key_allows(qp->keys, segment->lmr_context, qp->scope, segment->virtual_address, size,
 				 RIGHT_LOCAL_WRITE)))
 		return false;
-	*completion = (struct completion){ .slot = receive->report.completion.slot, .length = size };
 	responder->unclaimed = receive_after(&responder->records, receive);
-	if (unlikely(land_short(qp, segment->virtual_address, cell->message, size) % CELLS_PER_MARK == 0))
-		ring_settle(qp);
+	land_short(segment->virtual_address, cell->message, size);
+	receive->report.completion.length = size;
+	cq_push(qp->receive_cq, qp->poller, &receive->report, false);
+	finish_short(qp, size);
 	return true;
 }
 
@@ -125,11 +129,34 @@ static inline bool express_land_write(struct qp *qp, const struct cell *cell)
 {
 	const struct frame frame = cell_frame(cell);
 
-	if (cell_short_size(cell) != FRAMED || frame.type != FRAME_WRITE || frame.flags || frame.offset ||
-	    frame.size != frame.total || frame.size > CELL_PAYLOAD ||
+	if (frame.type != FRAME_WRITE || frame.flags || frame.offset || frame.size != frame.total ||
+	    frame.size > CELL_PAYLOAD ||
 	    unlikely(!key_allows(qp->keys, frame.key, qp->scope, frame.address, frame.size, RIGHT_WRITE)))
 		return false;
-	land_short(qp, frame.address, cell->payload, frame.size);
-	ring_settle(qp);
+	land_short(frame.address, cell->payload, frame.size);
+	finish_short(qp, frame.size);
 	return true;
+}
+
+/* Takes one cell in a poll of that CQ. As on an adapter, a request completes before the reply to it. */
+static inline bool express_take(struct qp *qp, struct cq *poller)
+{
+	const struct cell *cell = express_cell(qp);
+
+	if (!cell)
+		return false;
+
+	const uint32_t header = cell_header(cell);
+	const uint32_t size = header_short_size(header);
+
+	if (unlikely(size > FRAMED))
+		return false;
+	qp->poller = poller;
+	ring_take_ack(qp, header);
+
+	const bool taken = likely(qp->state == QP_OPEN) &&
+			   (size == FRAMED ? express_land_write(qp, cell) : express_receive(qp, cell, size));
+
+	qp->poller = NULL;
+	return taken;
 }

@@ -12,6 +12,8 @@ enum {
 	MAX_PULL = 1024 * 1024,
 	/* How far requests may run ahead of the responder, which can therefore always set them aside and read on. */
 	WINDOW = 4 * 1024 * 1024,
+	/* The same towards an endpoint with an SRQ, which is one of many and often has no receive. */
+	SMALL_WINDOW = 512 * 1024,
 	/* So many bytes at the end of a message are stored after all the others. */
 	TAIL = 8,
 };

@@ -10,7 +10,7 @@ struct wire_hello {
 	uint8_t magic[sizeof(magic)];
 	uint8_t type;
 	uint8_t ip_version;
-	uint32_t features; /* none is defined, and unknown ones are ignored */
+	uint32_t features; /* unknown ones are ignored */
 	uint16_t datagram_port;
 	uint16_t data_size;
 	uint8_t address[16];
@@ -25,6 +25,7 @@ void hello_encode(const struct hello *hello, uint8_t bytes[HELLO_SIZE])
 	struct wire_hello wire = {
 		.type = (uint8_t)hello->type,
 		.ip_version = is_v6 ? 6 : 4,
+		.features = htole32(hello->features),
 		.datagram_port = htole16(hello->datagram_port),
 		.data_size = htole16((uint16_t)hello->data.size),
 	};
@@ -50,6 +51,7 @@ bool hello_decode(struct hello *hello, const uint8_t bytes[HELLO_SIZE])
 	memcpy(&wire, bytes, sizeof(wire));
 	*hello = (struct hello){
 		.type = wire.type,
+		.features = le32toh(wire.features),
 		.datagram_port = le16toh(wire.datagram_port),
 		.data = { bytes + offsetof(struct wire_hello, data), le16toh(wire.data_size) },
 	};

@@ -16,8 +16,15 @@ enum hello_type {
 	HELLO_CONFIRM,
 };
 
+/* A request offers them, and an accept takes some. */
+enum feature {
+	SMALL_WINDOW_TO_ACCEPTOR = 0x1,
+	SMALL_WINDOW_TO_REQUESTER = 0x2,
+};
+
 struct hello {
 	enum hello_type type;
+	uint32_t features;
 	union address sender;	/* its adapter */
 	uint16_t datagram_port; /* 0 unless it is a datagram endpoint */
 	struct private_data data;

@@ -85,10 +85,10 @@ static uint32_t end(struct device *device)
 
 		lock_acquire(&qp->lock);
 		lease_cool(qp);
-		effort += qp_advance(qp, THOROUGHLY);
+		effort += qp_advance(qp, NULL, THOROUGHLY);
 		lock_release(&qp->lock);
 	}
-	effort += cold_answer_doorbell(device) + cold_serve_streams(device);
+	effort += cold_answer_doorbell(device, NULL) + cold_serve_streams(device, NULL);
 	let_thread_hear_streams(device, true);
 	return effort;
 }
@@ -115,13 +115,13 @@ void transport_expect_no_polls(struct device *device)
 {
 	if (!device->lease.held)
 		return;
-	lock_acquire(&device->lock);
+	pthread_mutex_lock(&device->lock);
 	if (device->lease.held)
 		end(device);
-	lock_release(&device->lock);
+	pthread_mutex_unlock(&device->lock);
 }
 
-static uint32_t make_round(struct qp *qp, uint64_t now)
+static uint32_t make_round(struct qp *qp, struct cq *poller, uint64_t now)
 {
 	struct visit *visit = &qp->visit;
 	const uint32_t traffic = qp->requester.numbered + qp->responder.done;
@@ -133,14 +133,14 @@ static uint32_t make_round(struct qp *qp, uint64_t now)
 	visit->traffic = traffic;
 	visit->round_at = now;
 
-	const uint32_t effort = qp_advance(qp, THOROUGHLY);
+	const uint32_t effort = qp_advance(qp, poller, THOROUGHLY);
 
 	if (qp->state == QP_OPEN && qp->path == PATH_RING)
 		ring_nudge_if_stalled(qp);
 	return effort;
 }
 
-static uint32_t visit_hot(struct device *device, const struct cq *polled, uint64_t now)
+static uint32_t visit_hot(struct device *device, struct cq *polled, uint64_t now)
 {
 	uint32_t effort = 0;
 
@@ -155,7 +155,7 @@ static uint32_t visit_hot(struct device *device, const struct cq *polled, uint64
 			qp->visit.seen_at = now;
 		if (!(is_polled ? round_is_due : is_neglected) || !lock_try(&qp->lock))
 			continue;
-		effort += round_is_due ? make_round(qp, now) : qp_advance(qp, BRISKLY);
+		effort += round_is_due ? make_round(qp, polled, now) : qp_advance(qp, polled, BRISKLY);
 		lock_release(&qp->lock);
 	}
 	return effort;
@@ -171,16 +171,16 @@ OUT_OF_LINE void lease_tend(struct cq *cq)
 	cq->tended_at = now;
 	cq->polls_to_tend = POLLS_TO_FIRST_TEND;
 	atomic_store_explicit(&lease->tended_at, now, memory_order_relaxed);
-	if (lock_try(&device->lock)) {
+	if (pthread_mutex_trylock(&device->lock) == 0) {
 		if (!lease->held && spinning && now >= lease->barred_until)
 			begin(device);
-		cq->effort += visit_hot(device, cq, now) + cold_serve_streams(device);
+		cq->effort += visit_hot(device, cq, now) + cold_serve_streams(device, cq);
 		if (doorbell_has_rung(device->doorbell)) /* a poller that always finds completions has not looked */
-			cq->effort += cold_answer_doorbell(device);
+			cq->effort += cold_answer_doorbell(device, cq);
 		lease->effort = MIN(lease->effort + cq->effort, WORTHWHILE_EFFORT);
 		if (lease->held && !device->cold_streams)
 			cq->polls_to_tend = POLLS_BETWEEN_TENDS;
-		lock_release(&device->lock);
+		pthread_mutex_unlock(&device->lock);
 	}
 	cq->is_idle = !cq->effort && now - cq->busy_at >= YIELD_TIME;
 	if (cq->effort || cq->is_idle)

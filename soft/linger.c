@@ -18,6 +18,7 @@ struct remnant {
 	struct watch socket;
 	struct timer patience;
 	struct buffer output;
+	bool is_shut;
 };
 
 static void discard(struct remnant *remnant)
@@ -34,11 +35,12 @@ static bool advance(struct remnant *remnant)
 {
 	const int fd = remnant->socket.fd;
 
-	if (buffer_size(&remnant->output)) {
+	if (!remnant->is_shut) {
 		if (!stream_write_buffer(fd, &remnant->output))
 			return false;
 		if (!buffer_size(&remnant->output)) {
 			shutdown(fd, SHUT_WR);
+			remnant->is_shut = true;
 			buffer_clear(&remnant->output);
 			progress_change_watch(remnant->progress, &remnant->socket, EPOLLIN);
 		}
@@ -65,7 +67,7 @@ static void on_patience_over(struct timer *patience)
 
 void linger(struct cm *cm, int fd, struct buffer *output)
 {
-	struct remnant *remnant = buffer_size(output) ? malloc(sizeof(*remnant)) : NULL;
+	struct remnant *remnant = malloc(sizeof(*remnant));
 
 	if (!remnant) {
 		socket_close(cm->progress, &(struct watch){ .fd = fd });

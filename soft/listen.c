@@ -1,10 +1,10 @@
 /* The acceptor: listen on a port and on the Unix socket beside it, take a request, answer it, await the confirmation.
  */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "dapl/interface.h"
 #include "dapl/log.h"
+#include "dapl/util/parent_only.h"
 #include "soft/connection.h"
 #include "soft/neighbour.h"
 
@@ -25,13 +25,15 @@ static struct listener *listener_of(const struct doorway *doorway)
 	return container_of(doorway, struct entrance, doorway)->listener;
 }
 
-static uint16_t port_of_peer(const struct soft_connection *connection)
+static DAT_PORT_QUAL port_of_peer(const struct soft_connection *connection)
 {
-	union address peer = { 0 };
+	union {
+		union address tcp;
+		struct sockaddr_un local;
+	} peer = { .local = { 0 } };
 
-	if (!connection->is_local)
-		getpeername(connection->socket.fd, &peer.any, &(socklen_t){ sizeof(peer) });
-	return address_port(&peer);
+	getpeername(connection->socket.fd, &peer.tcp.any, &(socklen_t){ sizeof(peer.local) - 1 });
+	return connection->is_local ? local_port_qualifier(&peer.local) : address_port(&peer.tcp);
 }
 
 void listen_on_request(struct soft_connection *connection)
@@ -64,7 +66,7 @@ static void greet(struct doorway *doorway, int fd)
 		!is_local || neighbour_is_own_user(fd) ? connection_new(listener->cm, STAGE_AWAITING_REQUEST) : NULL;
 
 	if (!connection) {
-		close(fd);
+		parent_only_close_socket(fd);
 		return;
 	}
 	connection->is_local = is_local;
@@ -124,17 +126,19 @@ void cm_stop_listening(struct listener *listener)
 	free(listener);
 }
 
+/* There is no time limit: the requester may be stopped, and the socket shows if it is gone. */
 bool cm_accept(struct connection *request, const struct connection_terms *terms)
 {
 	struct soft_connection *connection = container_of(request, struct soft_connection, core);
+	struct epoll_event confirmation = { .events = EPOLLIN, .data.ptr = connection };
 
 	connection->qp = terms->qp;
+	connection->features &= SMALL_WINDOW_TO_REQUESTER | (terms->qp->pool ? SMALL_WINDOW_TO_ACCEPTOR : 0);
 	connection->stage = STAGE_AWAITING_CONFIRMATION;
-	list_append(&connection->cm->unconfirmed, &connection->unconfirmed_link);
 	if (connection->ring.memory)
 		ring_introduce(&connection->ring, terms->qp);
-	progress_start_timer(connection->cm->progress, &connection->timer, connection->cm->device->patience);
-	return talk_say(connection, HELLO_ACCEPT, terms->data);
+	return epoll_ctl(connection->cm->unconfirmed, EPOLL_CTL_ADD, connection->socket.fd, &confirmation) == 0 &&
+	       talk_say(connection, HELLO_ACCEPT, terms->data);
 }
 
 void cm_reject(struct connection *request, struct private_data data)
@@ -160,8 +164,8 @@ void listen_on_confirmation(struct soft_connection *connection)
 
 void listen_catch_up(struct cm *cm)
 {
-	for (struct list *link = cm->unconfirmed.next, *next; link != &cm->unconfirmed; link = next) {
-		next = link->next;
-		listen_on_confirmation(container_of(link, struct soft_connection, unconfirmed_link));
-	}
+	struct epoll_event ready;
+
+	while (epoll_wait(cm->unconfirmed, &ready, 1, 0) == 1)
+		listen_on_confirmation(ready.data.ptr);
 }

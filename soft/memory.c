@@ -62,37 +62,42 @@ static bool reserve(struct region *region, struct domain *domain)
 	return region->key != 0;
 }
 
-/* Taking each QP's lock waits for whoever in this process has checked the key. */
-static bool is_being_written(const struct region *region)
+static void add_key_user(struct qp *qp)
 {
-	const uint32_t domain = region->domain->number;
-	struct device *device = region->domain->device;
-	bool writing = false;
+	qp->is_key_user = true;
+	qp->next_key_user = atomic_load_explicit(&qp->device->key_users, memory_order_relaxed);
+	while (!atomic_compare_exchange_weak(&qp->device->key_users, &qp->next_key_user, qp))
+		continue;
+}
 
-	lock_acquire(&device->lock);
-	list_for_each(link, &device->qps) {
-		struct qp *qp = container_of(link, struct qp, link);
+void note_key_use(struct qp *qp)
+{
+	if (unlikely(!qp->is_key_user))
+		add_key_user(qp);
+}
 
-		if (qp->scope != domain && qp->receive_scope != domain)
-			continue;
+/* Keys are checked and used under a QP's lock. A QP that joins the list after this exchange sees what was revoked. */
+void wait_for_key_users(struct device *device)
+{
+	pthread_mutex_lock(&device->lock);
+	for (struct qp *qp = atomic_exchange(&device->key_users, NULL), *next; qp; qp = next) {
 		lock_acquire(&qp->lock);
-		writing |= qp->path == PATH_RING && qp->socket >= 0 && ring_peer_is_writing(qp, region->key);
+		next = qp->next_key_user;
+		qp->is_key_user = false;
+		if (qp->hot) /* the short path does not say so for itself */
+			add_key_user(qp);
 		lock_release(&qp->lock);
 	}
-	lock_release(&device->lock);
-	return writing;
+	pthread_mutex_unlock(&device->lock);
 }
 
 /* Once this returns, nothing that was allowed by the key is still going on. */
 static void revoke_key(const struct region *region, uint32_t scope)
 {
 	struct device *device = region->domain->device;
-	const uint64_t deadline = clock_now() + device->patience;
 
-	if (!key_revoke(&device->keys, region->key, scope))
-		return;
-	for (uint32_t round = 0; is_being_written(region) && clock_now() < deadline; round++)
-		back_off(round);
+	if (key_revoke(&device->keys, region->key, scope))
+		wait_for_key_users(device);
 }
 
 DAT_RETURN transport_register(struct domain *domain, void *address, size_t length, DAT_MEM_PRIV_FLAGS rights,

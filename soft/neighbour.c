@@ -57,7 +57,6 @@ static struct neighbour *add(struct device *device, ino_t identity, pid_t pid, i
 		.pid = pid,
 		.doorbell = shared_map(doorbell_fd, sizeof(struct doorbell), true),
 		.keys = shared_map(keys_fd, sizeof(struct key_table), false),
-		.memory_fd = MEMORY_DENIED,
 	};
 	list_append(&device->neighbours, &neighbour->link);
 	if (!neighbour->doorbell || !neighbour->keys) {
@@ -68,7 +67,6 @@ static struct neighbour *add(struct device *device, ino_t identity, pid_t pid, i
 		neighbour->nonce = neighbour->keys->nonce;
 		neighbour->nonce_address = neighbour->keys->nonce_address;
 		neighbour->is_readable = cross_prove(neighbour);
-		neighbour->memory_fd = neighbour->is_readable ? MEMORY_NOT_OPENED : MEMORY_DENIED;
 	}
 	return neighbour;
 }
@@ -93,13 +91,10 @@ struct neighbour *neighbour_meet(struct device *device, int socket, int doorbell
 
 void neighbour_release(struct neighbour *neighbour)
 {
-	int memory_fd = neighbour->memory_fd;
-
 	if (--neighbour->users)
 		return;
 	list_remove(&neighbour->link);
 	shared_unmap(neighbour->doorbell, sizeof(*neighbour->doorbell));
 	shared_unmap(neighbour->keys, sizeof(*neighbour->keys));
-	shared_close(&memory_fd);
 	free(neighbour);
 }

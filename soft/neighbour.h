@@ -5,11 +5,6 @@
 
 #include "soft/device.h"
 
-enum {
-	MEMORY_NOT_OPENED = -1,
-	MEMORY_DENIED = -2,
-};
-
 struct neighbour {
 	struct list link;
 	uint32_t users;
@@ -19,10 +14,7 @@ struct neighbour {
 	const struct key_table *keys;
 	uint64_t nonce; /* 0 if either side forbids cross-memory calls */
 	uint64_t nonce_address;
-
-	/* These change on the data path. */
-	atomic_bool is_readable;
-	atomic_int memory_fd; /* its /proc/PID/mem, or one of the above */
+	atomic_bool is_readable; /* it changes on the data path */
 };
 
 /* The peer of that socket. The descriptors stay the caller's. Null on failure. */

@@ -10,10 +10,10 @@ static void copy_segments(struct request *request, const struct work *work)
 		request->segments[i] = work->segments[i];
 }
 
-/* As on an adapter, a small message is copied now and its keys are not looked at. */
+/* As on an adapter, a small message is copied now and its keys are not looked at. A fenced one must wait for reads. */
 static void keep_message(const struct requester *requester, struct request *request, const struct work *work)
 {
-	if (request->frame.total > requester->max_inline) {
+	if (request->frame.total > requester->max_inline || (request->fenced && request->frame.total)) {
 		copy_segments(request, work);
 		return;
 	}
@@ -39,7 +39,7 @@ static void describe(const struct requester *requester, struct request *request,
 	case OPERATION_SEND_INVALIDATE:
 		frame->type = FRAME_SEND;
 		frame->flags |= work->operation == OPERATION_SEND_INVALIDATE ? FRAME_INVALIDATES : 0;
-		request->ending = ENDS_WHEN_SENT;
+		request->ending = ENDS_WHEN_DONE;
 		keep_message(requester, request, work);
 		return;
 	case OPERATION_WRITE:
@@ -70,16 +70,6 @@ static void describe(const struct requester *requester, struct request *request,
 	}
 }
 
-/* On TCP an acknowledgement costs a packet, so it is asked for only where a completion depends on it. */
-static void ask_for_ack(struct requester *requester, struct request *request)
-{
-	requester->has_unasked_write |= request->ending == ENDS_WHEN_DONE;
-	if (request->signalled && requester->has_unasked_write && request->ending != ENDED) {
-		request->frame.flags |= FRAME_WANTS_ACK;
-		requester->has_unasked_write = false;
-	}
-}
-
 static void enqueue(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
 {
 	struct requester *requester = &qp->requester;
@@ -93,11 +83,13 @@ static void enqueue(struct qp *qp, struct slot *slot, const struct work *work, u
 	};
 	request->signalled = !(work->flags & DAT_COMPLETION_SUPPRESS_FLAG);
 	request->fenced = work->flags & DAT_COMPLETION_BARRIER_FENCE_FLAG;
+	request->is_pulled = false;
 	if (unlikely(length > MAX_MESSAGE))
 		request->report.completion.status = DAT_DTO_ERR_LOCAL_LENGTH;
 	describe(requester, request, work);
-	ask_for_ack(requester, request);
 	requester->awaited += request->signalled;
+	if (request->signalled && qp->path == PATH_RING)
+		ring_expect_ack(&qp->ring);
 	requester->vacant = request_after(&requester->records, request);
 }
 
@@ -109,19 +101,20 @@ static bool is_left_to_pollers(const struct qp *qp)
 	return qp->hot && requester->unsent != requester->vacant && requester->unsent->frame.total > MAX_RING_PIECE;
 }
 
+static void push_in_post(struct qp *qp)
+{
+	qp->is_posting = true;
+	qp_push(qp);
+	qp->is_posting = false;
+}
+
 static void post_in_turn(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
 {
-	struct requester *requester = &qp->requester;
-	const bool is_sent = express_write(qp, work, length);
 	const bool can_wait = is_left_to_pollers(qp);
 
 	enqueue(qp, slot, work, length);
-	if (is_sent) {
-		requester->unsent->number = requester->numbered++;
-		requester->unsent = requester->vacant;
-	}
 	if (!can_wait)
-		qp_push(qp, BRISKLY);
+		push_in_post(qp);
 }
 
 DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
@@ -131,19 +124,26 @@ DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct
 	lock_acquire(&qp->lock);
 	if (work->operation == OPERATION_SEND_DATAGRAM)
 		datagram_send(qp, slot, work, (uint32_t)length);
-	else if (!express_send(qp, slot, work, length))
+	else if (!express_post(qp, slot, work, length))
 		post_in_turn(qp, slot, work, length);
 	lock_release(&qp->lock);
 	return DAT_SUCCESS;
 }
 
-/* An empty write, which needs no key. A datagram has left when its post returns. */
+/* An empty write, which needs no key. A datagram has left when its post returns. The thread may be the library's. */
 DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot)
 {
-	const struct work empty = { .operation =
-					    qp->path == PATH_DATAGRAMS ? OPERATION_SEND_DATAGRAM : OPERATION_WRITE };
+	const struct work empty = { .operation = OPERATION_WRITE };
 
-	return transport_post_request(qp, slot, &empty, 0);
+	lock_acquire(&qp->lock);
+	if (qp->path == PATH_DATAGRAMS) {
+		datagram_send(qp, slot, &empty, 0);
+	} else {
+		enqueue(qp, slot, &empty, 0);
+		qp_push(qp);
+	}
+	lock_release(&qp->lock);
+	return DAT_SUCCESS;
 }
 
 DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct work *work)
@@ -154,7 +154,7 @@ DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct
 	receive_fill(responder->vacant, slot, work);
 	responder->vacant = receive_after(&responder->records, responder->vacant);
 	if (unlikely(buffer_size(&responder->stash)))
-		qp_push(qp, BRISKLY);
+		push_in_post(qp);
 	lock_release(&qp->lock);
 	return DAT_SUCCESS;
 }

@@ -5,7 +5,9 @@
 #include <sys/param.h>
 
 #include "dapl/status.h"
+#include "dapl/util/parent_only.h"
 #include "soft/datagram.h"
+#include "soft/memory.h"
 #include "soft/pool.h"
 
 static bool make_records(struct records *records, uint32_t depth, size_t size)
@@ -52,11 +54,10 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 		.ep = ep,
 		.number = device_new_number(device),
 		.socket = -1,
+		.requester.window = WINDOW,
+		.responder.window = WINDOW,
 	};
 	list_init(&made->responder.pool_link);
-	lock_acquire(&device->lock);
-	list_append(&device->qps, &made->link);
-	lock_release(&device->lock);
 	if (!make_queues(made, shape) || (shape->datagrams && !datagram_open(made))) {
 		transport_qp_destroy(made);
 		return out_of(DAT_RESOURCE_TEP);
@@ -67,7 +68,7 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 
 bool qp_attach(struct qp *qp, int socket, const struct ring *ring, struct task *on_end)
 {
-	lock_acquire(&qp->device->lock);
+	pthread_mutex_lock(&qp->device->lock);
 	lock_acquire(&qp->lock);
 	qp->path = ring ? PATH_RING : qp->port ? PATH_DATAGRAMS : PATH_STREAM;
 	qp->socket = socket;
@@ -82,12 +83,12 @@ bool qp_attach(struct qp *qp, int socket, const struct ring *ring, struct task *
 		qp->restless = !ring;
 		qp->on_end = on_end;
 		qp->state = QP_OPEN;
-		qp_advance(qp, BRISKLY);
+		qp_advance(qp, NULL, BRISKLY);
 	} else {
 		qp->socket = -1;
 	}
 	lock_release(&qp->lock);
-	lock_release(&qp->device->lock);
+	pthread_mutex_unlock(&qp->device->lock);
 	return attached;
 }
 
@@ -100,20 +101,30 @@ static void wait_for_pollers(const struct qp *qp)
 		evd_report_completions(qp->receive_cq->evd);
 }
 
-static void wait_for_writer(const struct qp *qp)
-{
-	const uint64_t deadline = clock_now() + qp->device->patience;
-
-	for (uint32_t round = 0; ring_peer_is_writing(qp, ANY_KEY) && clock_now() < deadline; round++)
-		back_off(round);
-}
-
 static void say_goodbye(struct qp *qp)
 {
 	if (qp->path == PATH_RING)
 		ring_say_goodbye(qp);
 	else if (qp->path == PATH_STREAM)
 		stream_say_goodbye(qp);
+}
+
+/* In shared memory the peer's count of requests done is always exact. On TCP its last word brings it. */
+bool transport_qp_half_close(struct qp *qp)
+{
+	lock_acquire(&qp->lock);
+	qp_advance(qp, NULL, THOROUGHLY);
+
+	const bool closes = qp->state == QP_OPEN && qp->path == PATH_STREAM && !qp->stream.is_closed &&
+			    qp->requester.done != qp->requester.numbered;
+
+	if (closes) {
+		stream_say_goodbye(qp);
+		responder_flush(qp);
+		qp_push(qp);
+	}
+	lock_release(&qp->lock);
+	return closes;
 }
 
 void qp_detach(struct qp *qp)
@@ -123,28 +134,24 @@ void qp_detach(struct qp *qp)
 
 	if (socket < 0)
 		return;
-	lock_acquire(&device->lock);
+	pthread_mutex_lock(&device->lock);
 	lock_acquire(&qp->lock);
 	qp->on_end = NULL;
-	qp_advance(qp, THOROUGHLY); /* what the peer has done is not to be reported as flushed */
+	qp_advance(qp, NULL, THOROUGHLY); /* what the peer has done is not to be reported as flushed */
 	qp->state = QP_ENDED;
 	say_goodbye(qp);
 	lease_cool(qp);
 	cold_remove(device, qp);
-	lock_release(&device->lock);
+	pthread_mutex_unlock(&device->lock);
 	buffer_clear(&qp->stream.input);
 	buffer_clear(&qp->responder.stash);
-	lock_release(&qp->lock);
-	if (qp->path == PATH_RING)
-		wait_for_writer(qp);
-	lock_acquire(&qp->lock);
 	qp->socket = -1;
 	lock_release(&qp->lock);
 
 	wait_for_pollers(qp);
 	ring_close(&qp->ring);
 	if (qp->path == PATH_DATAGRAMS)
-		datagram_close(socket);
+		parent_only_close_socket(socket);
 }
 
 bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_left)
@@ -160,13 +167,10 @@ bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_
 	return true;
 }
 
-bool transport_qp_has_sends_in_flight(struct qp *qp)
+bool transport_qp_has_stopped(const struct qp *qp)
 {
-	lock_acquire(&qp->lock);
-	qp_advance(qp, THOROUGHLY);
-	const bool in_flight = qp->state == QP_OPEN && qp->requester.done != qp->requester.numbered;
-	lock_release(&qp->lock);
-	return in_flight;
+	(void)qp; /* the stop itself gives back a shared receive */
+	return true;
 }
 
 void transport_qp_destroy(struct qp *qp)
@@ -174,9 +178,7 @@ void transport_qp_destroy(struct qp *qp)
 	qp_detach(qp);
 	if (qp->pool)
 		pool_forget(qp->pool, qp);
-	lock_acquire(&qp->device->lock);
-	list_remove(&qp->link);
-	lock_release(&qp->device->lock);
+	wait_for_key_users(qp->device); /* which takes it off their list */
 	wait_for_pollers(qp);
 	buffer_clear(&qp->stream.output);
 	free(qp->requester.records.first);

@@ -19,7 +19,6 @@ enum path {
 enum qp_state {
 	QP_UNCONNECTED,
 	QP_OPEN,
-	QP_DRAINING, /* the peer has closed behind sends that still wait for receives */
 	QP_ENDED,
 };
 
@@ -61,6 +60,10 @@ struct qp {
 	struct cq *request_cq;
 	struct cq *receive_cq;
 	struct pool *pool;
+	/* Who holds the lock, which decides what memory may be touched with plain instructions. Neither: the library.
+	 */
+	struct cq *poller; /* a thread of the program that is polling this CQ */
+	bool is_posting;
 	struct ring ring;
 	struct requester requester;
 	struct responder responder;
@@ -72,15 +75,17 @@ struct qp {
 	int socket;    /* a connection's is its manager's */
 	uint16_t port; /* of a datagram QP */
 	uint32_t epoll_events;
-	uint32_t effort; /* of the present advance: frames, and bytes copied */
+	uint32_t effort;  /* of the present advance: frames, and bytes copied */
+	bool has_yielded; /* it has left work for the next turn */
 	bool requests_go_first;
 	uint8_t sweeps_left; /* until its buffers are given back; 0 if it has none */
 	enum fate fate;
 	enum verdict verdict;
 	struct task *on_end;
+	bool is_key_user; /* it is on the device's list of those */
+	struct qp *next_key_user;
 
 	/* Under the device's lock. */
-	struct list link;
 	struct qp *next_in_bucket;
 	struct visit visit;
 };
@@ -91,15 +96,49 @@ static inline bool qp_has_stream(const struct qp *qp)
 }
 
 /* For a hot QP, without its lock. */
-static inline bool qp_wants_a_look(const struct qp *qp)
+static inline bool qp_wants_a_look(struct qp *qp)
 {
-	return atomic_load_explicit(&qp->restless, memory_order_relaxed) || ring_has_cell(&qp->ring);
+	return atomic_load_explicit(&qp->restless, memory_order_relaxed) || ring_has_cell(&qp->ring) ||
+	       ring_has_ack(&qp->ring);
+}
+
+/* Whether a request or a reply has yet to go out. */
+static inline bool qp_has_backlog(const struct qp *qp)
+{
+	return qp->requester.unsent != qp->requester.vacant || qp->responder.reply.type != 0;
 }
 
 /* Whether anything is held up until the peer has made room, or has done a request. */
 static inline bool qp_awaits_peer(const struct qp *qp)
 {
-	return qp->requester.awaited || qp->requester.unsent != qp->requester.vacant || qp->responder.reply.type != 0;
+	return qp->requester.awaited || qp_has_backlog(qp);
+}
+
+/* True if this turn has done its share. The QP then gets another soon. */
+static inline bool qp_yields(struct qp *qp)
+{
+	qp->has_yielded |= qp->effort >= EFFORT_PER_TURN;
+	return qp->has_yielded;
+}
+
+/*
+ * A region's pages may be gone. The fault of a plain copy is acceptable only as the program's own: in its own thread,
+ * which runs its handler, and not at the word of a stranger. Every other copy goes through the kernel.
+ */
+static inline bool qp_may_touch_own_buffers(const struct qp *qp)
+{
+	return qp->poller || qp->is_posting;
+}
+
+/* The same for memory that is touched because the peer has asked, or has answered. */
+static inline bool qp_may_touch_for_peer(const struct qp *qp)
+{
+	return qp->poller && qp->path == PATH_RING;
+}
+
+static inline bool qp_may_touch_payload(const struct qp *qp, const struct frame *outgoing)
+{
+	return frame_is_request(outgoing) ? qp_may_touch_own_buffers(qp) : qp_may_touch_for_peer(qp);
 }
 
 static inline void qp_note_buffer_use(struct qp *qp)
@@ -120,12 +159,18 @@ bool qp_sweep(struct qp *qp);
 
 /* engine.c: transfers. */
 
-/* Does a bounded amount of what can be done, and returns the effort. */
-uint32_t qp_advance(struct qp *qp, enum care care);
-/* The same, without a look at what has come in. */
-uint32_t qp_push(struct qp *qp, enum care care);
+/* Does a bounded amount of what can be done, and returns the effort. The poller is null outside the program's polls. */
+uint32_t qp_advance(struct qp *qp, struct cq *poller, enum care care);
+/* The same after a post, without a look at what has come in. */
+void qp_push(struct qp *qp);
 /* All or nothing. The parts make up the frame's payload. */
-bool qp_put(struct qp *qp, const struct frame *frame, const struct parts *parts);
+enum put_result qp_put(struct qp *qp, const struct frame *frame, const struct parts *parts);
+/* As copy_to_parts, for what has come from the peer. False if the pages do not allow it. */
+bool qp_copy_in(struct qp *qp, const struct parts *parts, const uint8_t *from, size_t body);
+/* The same as copy_from_parts, for the payload of a frame that is going out. */
+bool qp_copy_out(struct qp *qp, const struct frame *frame, uint8_t *to, const struct parts *parts);
+/* The pages at which a piece was aimed do not take it. The QP ends. */
+COLD void qp_fail_landing(struct qp *qp, const struct frame *piece);
 
 /* A sound frame from the channel. Without bytes, the payload has been put where qp_aim said. */
 void qp_take(struct qp *qp, const struct frame *frame, const uint8_t *bytes);

@@ -11,9 +11,10 @@ static void complete_oldest(struct qp *qp, DAT_DTO_COMPLETION_STATUS status)
 	if (unlikely(requester->unsent == request))
 		requester->unsent = requester->oldest;
 	requester->awaited -= request->signalled;
+	requester->pulled -= request->is_pulled;
 	request->report.completion.status = status;
 	if (request->signalled || status != DAT_DTO_SUCCESS)
-		cq_push(qp->request_cq, &request->report, false);
+		cq_push(qp->request_cq, qp->poller, &request->report, false);
 }
 
 void requester_fail_oldest(struct qp *qp, DAT_DTO_COMPLETION_STATUS status)
@@ -23,14 +24,9 @@ void requester_fail_oldest(struct qp *qp, DAT_DTO_COMPLETION_STATUS status)
 	qp_end(qp, FATE_BROKEN, VERDICT_NONE);
 }
 
-static bool has_ended(const struct qp *qp, const struct request *request)
+static bool has_ended(const struct requester *requester, const struct request *request)
 {
-	const struct requester *requester = &qp->requester;
-
-	/* Only the last frame can still be in our own buffer, which would be lost if the program left now. */
-	if (request->ending == ENDS_WHEN_SENT)
-		return !buffer_size(&qp->stream.output) || request->number + 1 != requester->numbered;
-	if (request->ending == ENDS_WHEN_DONE)
+	if (likely(request->ending == ENDS_WHEN_DONE))
 		return (int32_t)(requester->done - request->number) > 0;
 	return request->ending == ENDED;
 }
@@ -41,7 +37,7 @@ void requester_retire(struct qp *qp)
 
 	if (unlikely(qp->state != QP_OPEN))
 		return;
-	while (requester->oldest != requester->unsent && has_ended(qp, requester->oldest))
+	while (requester->oldest != requester->unsent && has_ended(requester, requester->oldest))
 		complete_oldest(qp, DAT_DTO_SUCCESS);
 	if (requester->oldest != requester->vacant &&
 	    unlikely(requester->oldest->report.completion.status != DAT_DTO_SUCCESS))
@@ -118,8 +114,10 @@ static void take_data(struct qp *qp, const struct frame *data, const uint8_t *by
 
 	if (!requester_aim(qp, data, &parts))
 		return;
-	if (bytes)
-		copy_to_parts(&parts, bytes, frame_body_size(data));
+	if (bytes && !qp_copy_in(qp, &parts, bytes, frame_body_size(data))) {
+		qp_fail_landing(qp, data);
+		return;
+	}
 	qp->requester.landed_bytes += data->size;
 	if (frame_is_last(data))
 		finish_answered(qp);
@@ -134,11 +132,11 @@ static void take_result(struct qp *qp, const struct frame *result)
 		return;
 	if (request->frame.type != FRAME_FETCH_AND_ADD && request->frame.type != FRAME_COMPARE_AND_SWAP) {
 		requester_fail_oldest(qp, DAT_DTO_ERR_BAD_RESPONSE);
-	} else if (!qp_locate(qp, request->segments, 0, sizeof(result->address), RIGHT_LOCAL_WRITE, &parts)) {
-		requester_fail_oldest(qp, DAT_DTO_ERR_LOCAL_PROTECTION);
-	} else {
-		copy_to_parts(&parts, (const uint8_t *)&result->address, 0);
+	} else if (qp_locate(qp, request->segments, 0, sizeof(result->address), RIGHT_LOCAL_WRITE, &parts) &&
+		   qp_copy_in(qp, &parts, (const uint8_t *)&result->address, 0)) {
 		finish_answered(qp);
+	} else {
+		requester_fail_oldest(qp, DAT_DTO_ERR_LOCAL_PROTECTION);
 	}
 }
 
@@ -154,7 +152,7 @@ static void rewind_to(struct qp *qp, const struct frame *rewind)
 	const struct request *request = requester->oldest;
 	const uint32_t number = request == requester->unsent ? requester->numbered : request->number;
 
-	if (request == requester->vacant || number != rewind->value || !frame_carries_data(&request->frame) ||
+	if (request == requester->vacant || number != rewind->value || !request->is_pulled ||
 	    rewind->offset >= request->frame.total) {
 		qp_reject(qp, "a rewind to nowhere");
 		return;
@@ -199,6 +197,15 @@ void requester_fail_undone(struct qp *qp, DAT_DTO_COMPLETION_STATUS status)
 	if (requester->oldest == requester->unsent ? requester->sent_bytes && requester->numbered == requester->done
 						   : requester->oldest->number == requester->done)
 		complete_oldest(qp, status);
+}
+
+void requester_fail_unsent(struct qp *qp)
+{
+	const struct requester *requester = &qp->requester;
+
+	while (requester->oldest != requester->unsent)
+		complete_oldest(qp, has_ended(requester, requester->oldest) ? DAT_DTO_SUCCESS : DAT_DTO_ERR_FLUSHED);
+	requester_fail_oldest(qp, requester->oldest->report.completion.status);
 }
 
 void requester_flush(struct qp *qp)

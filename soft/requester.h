@@ -11,6 +11,7 @@ struct requester {
 	struct request *vacant;
 	struct records records;
 	uint32_t max_inline;
+	uint32_t window;
 
 	/* These four run freely. */
 	uint32_t numbered; /* requests sent */
@@ -18,17 +19,18 @@ struct requester {
 	uint32_t spent;	   /* of the window */
 	uint32_t credit;   /* and known to be given back */
 
-	uint32_t sent_bytes;	/* of `unsent` */
-	uint32_t landed_bytes;	/* of `oldest`, a read */
-	uint32_t awaited;	/* signalled requests that have not ended */
-	uint32_t unanswered;	/* reads and atomics that have been sent */
-	bool has_unasked_write; /* one that no acknowledgement has been asked for */
-	bool resumes;		/* the next frame is the first after a rewind */
+	uint32_t sent_bytes;   /* of `unsent`; or, of a read that goes without the peer, how many have been fetched */
+	uint32_t landed_bytes; /* of `oldest`, a read */
+	uint32_t awaited;      /* signalled requests that have not ended */
+	uint32_t unanswered;   /* reads and atomics that have been sent */
+	uint32_t pulled;       /* requests that the peer may still ask to be sent again, with all behind them */
+	bool has_unasked;      /* on TCP: the last that was sent will bring no acknowledgement */
+	bool resumes;	       /* the next frame is the first after a rewind */
 };
 
 static inline bool requester_has_window(const struct requester *requester, uint32_t cost)
 {
-	return requester->spent + cost - requester->credit <= WINDOW;
+	return requester->spent + cost - requester->credit <= requester->window;
 }
 
 /* transmit.c: sends what is waiting, as far as the channel takes it. */
@@ -47,4 +49,7 @@ void requester_take(struct qp *qp, const struct frame *reply, const uint8_t *byt
 void requester_fail_oldest(struct qp *qp, DAT_DTO_COMPLETION_STATUS status);
 /* Fails the first request that the peer has not done, unless it has completed already. */
 void requester_fail_undone(struct qp *qp, DAT_DTO_COMPLETION_STATUS status);
+/* Fails `unsent` with its own status, where the fate of those before it cannot be learnt. The QP ends. */
+void requester_fail_unsent(struct qp *qp);
+/* Completes all that is left, once the QP has ended. */
 void requester_flush(struct qp *qp);

@@ -28,7 +28,7 @@ void responder_complete(struct qp *qp, DAT_DTO_COMPLETION_STATUS status, bool so
 
 	qp->responder.claimed = NULL;
 	report->completion.status = status;
-	cq_push(qp->receive_cq, report, solicited);
+	cq_push(qp->receive_cq, qp->poller, report, solicited);
 }
 
 static COLD void fail_receive(struct qp *qp, DAT_DTO_COMPLETION_STATUS status)
@@ -46,6 +46,25 @@ static bool may_access(struct qp *qp, const struct frame *request, uint32_t leng
 		    request->key, length, (unsigned long long)request->address);
 	qp_end(qp, FATE_VIOLATED, VERDICT_FORBIDDEN);
 	return false;
+}
+
+void responder_fail_access(struct qp *qp, const struct frame *frame)
+{
+	if (frame->type == FRAME_SEND) {
+		fail_receive(qp, DAT_DTO_ERR_LOCAL_PROTECTION);
+		return;
+	}
+	log_message(LOG_FAILED_OPERATIONS,
+		    "soft: the pages at %#llx do not allow the peer's access, though key %#x does",
+		    (unsigned long long)frame->address, frame->key);
+	qp_end(qp, FATE_VIOLATED, VERDICT_FORBIDDEN);
+}
+
+static void count_done(struct qp *qp)
+{
+	qp->responder.done++;
+	if (qp->path == PATH_RING)
+		ring_publish_done(&qp->ring, qp->responder.done);
 }
 
 static bool needs_receive(const struct frame *request)
@@ -104,7 +123,7 @@ static void finish_message(struct qp *qp, const struct frame *last)
 		responder_complete(qp, DAT_DTO_SUCCESS, last->flags & FRAME_SOLICITED);
 	}
 	responder->landed_bytes = 0;
-	responder->done++;
+	count_done(qp);
 	responder->owes_ack |= (last->flags & FRAME_WANTS_ACK) != 0;
 	responder->has_unacked_write |= last->type == FRAME_WRITE;
 }
@@ -115,6 +134,7 @@ static bool pull(struct qp *qp, const struct frame *piece, const uint8_t *payloa
 	struct pull source;
 
 	memcpy(&source, payload, sizeof(source));
+	qp->effort += piece->size / BYTES_PER_EFFORT;
 	if (cross_pull(qp, &source, piece->size, parts))
 		return true;
 	qp->responder.skipping = true;
@@ -131,8 +151,9 @@ static void land(struct qp *qp, const struct frame *piece, const uint8_t *bytes)
 	if (unlikely(piece->flags & FRAME_PULLED)) {
 		if (!pull(qp, piece, bytes, &parts))
 			return;
-	} else if (bytes) {
-		copy_to_parts(&parts, bytes, frame_body_size(piece));
+	} else if (bytes && unlikely(!qp_copy_in(qp, &parts, bytes, frame_body_size(piece)))) {
+		responder_fail_access(qp, piece);
+		return;
 	}
 	qp->responder.landed_bytes += piece->size;
 	if (frame_is_last(piece))
@@ -150,6 +171,10 @@ static OUT_OF_LINE void do_atomic(struct qp *qp, const struct frame *request, co
 	}
 	if (!may_access(qp, request, sizeof(*target), RIGHT_ATOMIC))
 		return;
+	if (!qp_may_touch_for_peer(qp) && !word_is_writable(target)) {
+		responder_fail_access(qp, request);
+		return;
+	}
 	memcpy(&operands, payload, sizeof(operands));
 
 	uint64_t former = le64toh(operands.operand);
@@ -173,13 +198,19 @@ static bool put_reply_piece(struct qp *qp)
 		if (!may_access(qp, reply, reply->total, RIGHT_READ))
 			return false;
 		reply->size = qp->path == PATH_RING ? ring_piece_size(reply->total, reply->offset)
-						    : MIN(reply->total - reply->offset, MAX_FRAME_PAYLOAD);
+						    : stream_data_size(reply->total - reply->offset);
 		parts_of_one(&parts, (void *)(uintptr_t)(reply->address + reply->offset), reply->size);
 	}
-	if (!qp_put(qp, reply, &parts))
+
+	const enum put_result result = qp_put(qp, reply, &parts);
+
+	if (result == PUT_FAULT)
+		responder_fail_access(qp, reply);
+	if (result != PUT_DONE)
 		return false;
 	if (frame_is_last(reply)) {
-		qp->responder.done += reply->type != FRAME_REWIND;
+		if (reply->type != FRAME_REWIND)
+			count_done(qp);
 		reply->type = 0;
 	}
 	reply->offset += reply->size;
@@ -188,9 +219,7 @@ static bool put_reply_piece(struct qp *qp)
 
 static OUT_OF_LINE void send_reply(struct qp *qp)
 {
-	if (qp->state != QP_OPEN)
-		qp->responder.reply.type = 0;
-	while (qp->responder.reply.type && put_reply_piece(qp))
+	while (qp->responder.reply.type && qp->state == QP_OPEN && put_reply_piece(qp))
 		continue;
 }
 
@@ -231,7 +260,7 @@ static COLD void set_aside(struct qp *qp, const struct frame *request, const uin
 
 	qp_note_buffer_use(qp);
 	/* The window does not count the header of each piece, which is twice as large as a pull. */
-	if (buffer_size(stash) > 3 * WINDOW)
+	if (buffer_size(stash) > 3 * qp->responder.window)
 		qp_reject(qp, "more than its window");
 	else if (!buffer_append(stash, request, sizeof(*request)) ||
 		 !buffer_append(stash, bytes, frame_payload_size(request)))
@@ -250,19 +279,22 @@ void responder_catch_up(struct qp *qp)
 	struct frame request;
 
 	send_reply(qp);
-	while (buffer_size(stash) && qp->state != QP_ENDED) {
+	while (buffer_size(stash) && qp->state == QP_OPEN && !qp->responder.reply.type && !qp_yields(qp)) {
 		memcpy(&request, buffer_front(stash), sizeof(request));
 		if (!try_request(qp, &request, buffer_front(stash) + sizeof(request)))
 			return;
 		qp_note_buffer_use(qp);
+		qp->effort += 1 + frame_payload_size(&request) / BYTES_PER_EFFORT;
 		buffer_drop(stash, sizeof(request) + frame_payload_size(&request));
 	}
 }
 
 void responder_flush(struct qp *qp)
 {
-	const struct responder *responder = &qp->responder;
+	struct responder *responder = &qp->responder;
 
+	buffer_clear(&responder->stash);
+	responder->reply.type = 0;
 	while ((responder->claimed || responder->unclaimed != responder->vacant) && responder_claim(qp))
 		responder_complete(qp, DAT_DTO_ERR_FLUSHED, true);
 }

@@ -16,6 +16,7 @@ struct responder {
 	uint32_t done;
 	uint32_t credit;
 
+	uint32_t window;
 	uint32_t landed_bytes; /* of the present message */
 	bool skipping;	       /* after a rewind */
 	bool owes_ack;
@@ -39,6 +40,9 @@ void responder_complete(struct qp *qp, DAT_DTO_COMPLETION_STATUS status, bool so
 bool responder_is_ready_for(struct qp *qp, const struct frame *request);
 bool responder_aim(struct qp *qp, const struct frame *piece, struct parts *parts);
 void responder_take(struct qp *qp, const struct frame *request, const uint8_t *bytes);
+/* The pages do not allow what a request, or the reply to it, needs. The QP ends. */
+COLD void responder_fail_access(struct qp *qp, const struct frame *frame);
 /* Goes on with the reply and the stash. */
 void responder_catch_up(struct qp *qp);
+/* Flushes the receives, and drops the requests that wait. */
 void responder_flush(struct qp *qp);

@@ -70,55 +70,56 @@ void ring_publish(struct qp *qp, struct cell *cell, uint32_t short_size)
 	struct ring *ring = &qp->ring;
 
 	order_with_peer();
-	atomic_store_explicit(&cell->short_size, short_size, memory_order_relaxed);
+	atomic_store_explicit(&cell->header, qp->responder.done << SIZE_BITS | short_size, memory_order_relaxed);
 	atomic_store_explicit(&cell->stamp, stamp_before(ring->cells_put++) + CELL_COUNT, memory_order_release);
 	if (ring->cells_put + CELLS_CLAIMED_AHEAD - ring->peer_marks.cells < CELL_COUNT)
 		claim_line(&ring->out[(ring->cells_put + CELLS_CLAIMED_AHEAD) % CELL_COUNT]);
 	alert_if_asked(qp, ALERT_ON_CELL);
 }
 
-static bool put_bulk(struct qp *qp, const struct frame *frame, const struct parts *parts)
+static enum put_result put_bulk(struct qp *qp, const struct frame *frame, const struct parts *parts)
 {
 	struct ring *ring = &qp->ring;
 	const uint32_t start = bulk_start(ring->bytes_put, frame);
 	const uint32_t end = start + whole_lines(frame->size);
 
 	if (end - ring->peer_marks.bytes > BULK_SIZE)
-		return false;
+		return PUT_NO_ROOM;
 	qp_note_buffer_use(qp);
-	copy_from_parts(ring->bulk_out + start % BULK_SIZE, parts);
+	if (!qp_copy_out(qp, frame, ring->bulk_out + start % BULK_SIZE, parts))
+		return PUT_FAULT;
 	ring->bytes_put = end;
-	return true;
+	return PUT_DONE;
 }
 
-bool ring_put(struct qp *qp, const struct frame *frame, const struct parts *parts)
+enum put_result ring_put(struct qp *qp, const struct frame *frame, const struct parts *parts)
 {
 	struct cell *cell = ring_free_cell(&qp->ring);
 	const uint32_t size = frame_payload_size(frame);
+	const bool is_short = frame->type == FRAME_SEND && !frame->flags && frame->total <= SHORT_SEND;
+	const bool is_bulk = !is_short && size > sizeof(cell->payload);
 
 	if (!ring_has_free_cell(&qp->ring))
-		return false;
-	if (frame->type == FRAME_SEND && !frame->flags && frame->total <= SHORT_SEND) {
-		copy_from_parts(cell->message, parts);
-		ring_publish(qp, cell, size);
-		return true;
+		return PUT_NO_ROOM;
+	if (is_bulk) {
+		const enum put_result result = put_bulk(qp, frame, parts);
+
+		if (result != PUT_DONE)
+			return result;
+	} else if (!qp_copy_out(qp, frame, is_short ? cell->message : cell->payload, parts)) {
+		return PUT_FAULT;
 	}
-	if (size <= sizeof(cell->payload))
-		copy_from_parts(cell->payload, parts);
-	else if (!put_bulk(qp, frame, parts))
-		return false;
-	cell->frame = *frame;
-	ring_publish(qp, cell, FRAMED);
-	if (size > sizeof(cell->payload) && frame_is_last(frame))
+	if (!is_short)
+		cell->frame = *frame;
+	ring_publish(qp, cell, is_short ? size : FRAMED);
+	if (is_bulk && frame_is_last(frame))
 		claim_bulk(&qp->ring, frame->total);
-	return true;
+	return PUT_DONE;
 }
 
 /* Null if the cell makes no sense. */
-static const uint8_t *decode(struct ring *ring, const struct cell *cell, struct frame *frame)
+static const uint8_t *decode(struct ring *ring, const struct cell *cell, uint32_t short_size, struct frame *frame)
 {
-	const uint32_t short_size = cell_short_size(cell);
-
 	if (short_size <= SHORT_SEND) {
 		*frame = (struct frame){ .type = FRAME_SEND, .size = short_size, .total = short_size };
 		return cell->message;
@@ -143,7 +144,7 @@ static const uint8_t *decode(struct ring *ring, const struct cell *cell, struct 
 static void publish_marks(struct qp *qp)
 {
 	struct ring *ring = &qp->ring;
-	const struct marks marks = { ring->cells_taken, ring->bytes_taken, qp->responder.done, qp->responder.credit };
+	const struct marks marks = { ring->cells_taken, ring->bytes_taken, qp->responder.credit };
 
 	if (memcmp(&marks, &ring->own_marks, sizeof(marks)) == 0)
 		return;
@@ -152,14 +153,27 @@ static void publish_marks(struct qp *qp)
 	atomic_store_explicit(&ring->own->cells, marks.cells, memory_order_release);
 	atomic_store_explicit(&ring->own->bytes, marks.bytes, memory_order_release);
 	atomic_store_explicit(&ring->own->credit, marks.credit, memory_order_release);
-	atomic_store_explicit(&ring->own->done, marks.done, memory_order_release);
 	alert_if_asked(qp, ALERT_ON_MARKS);
 }
 
 static void hear_close(struct qp *qp)
 {
-	ring_read_marks(qp);
+	ring_read_done(qp);
 	qp_hear_close(qp, atomic_load(&qp->ring.peer->verdict));
+}
+
+void ring_take_ack(struct qp *qp, uint32_t header)
+{
+	struct requester *requester = &qp->requester;
+	const uint32_t done = header_done(header, requester->numbered);
+
+	if ((int32_t)(done - requester->done) <= 0)
+		return;
+	requester->done = done;
+	if (!requester->awaited)
+		return;
+	requester_retire(qp);
+	atomic_store_explicit(&qp->ring.polls_to_ack, requester->awaited ? POLLS_TO_REPLY : 0, memory_order_relaxed);
 }
 
 HOT_PATH OUT_OF_LINE void ring_receive(struct qp *qp)
@@ -180,13 +194,17 @@ HOT_PATH OUT_OF_LINE void ring_receive(struct qp *qp)
 		__builtin_prefetch(&ring->in[(ring->cells_taken + 1) % CELL_COUNT]);
 
 		const struct cell *cell = ring_ready_cell(ring);
+		const uint32_t header = cell ? cell_header(cell) : 0;
 		struct frame frame;
-		const uint8_t *payload = cell ? decode(ring, cell, &frame) : NULL;
+		const uint8_t *payload = cell ? decode(ring, cell, header_short_size(header), &frame) : NULL;
 
 		if (unlikely(!payload)) {
 			qp_reject(qp, "a damaged cell");
 			return;
 		}
+		ring_take_ack(qp, header);
+		if (unlikely(qp->state != QP_OPEN))
+			return;
 		qp_take(qp, &frame, payload);
 		ring_pass_cell(ring);
 		if (ring->bytes_taken - ring->own_marks.bytes >= MAX_RING_PIECE)
@@ -201,7 +219,6 @@ static struct marks load_marks(const struct ring_end *end)
 {
 	struct marks marks;
 
-	marks.done = atomic_load_explicit(&end->done, memory_order_acquire);
 	marks.credit = atomic_load_explicit(&end->credit, memory_order_acquire);
 	marks.bytes = atomic_load_explicit(&end->bytes, memory_order_acquire);
 	marks.cells = atomic_load_explicit(&end->cells, memory_order_acquire);
@@ -213,7 +230,8 @@ static bool marks_have_moved(const struct ring *ring, const struct marks *marks)
 	return memcmp(marks, &ring->peer_marks, sizeof(*marks)) != 0;
 }
 
-bool ring_read_marks(struct qp *qp)
+/* True if they have moved. */
+static bool read_marks(struct qp *qp)
 {
 	struct ring *ring = &qp->ring;
 	const struct marks marks = load_marks(ring->peer);
@@ -222,33 +240,52 @@ bool ring_read_marks(struct qp *qp)
 		return false;
 	order_with_peer();
 	if (ring->cells_put - marks.cells > CELL_COUNT || ring->bytes_put - marks.bytes > BULK_SIZE ||
-	    qp->requester.spent - marks.credit > WINDOW) {
+	    qp->requester.spent - marks.credit > qp->requester.window) {
 		qp_reject(qp, "damaged marks");
 		return false;
 	}
 	ring->peer_marks = marks;
 	qp->requester.credit = marks.credit;
-	return requester_hear_done(qp, marks.done);
+	return true;
 }
 
-void ring_read_done(struct qp *qp)
+bool ring_read_done(struct qp *qp)
 {
-	const uint32_t done = atomic_load_explicit(&qp->ring.peer->done, memory_order_acquire);
+	struct ring *ring = &qp->ring;
+	const uint32_t done = atomic_load_explicit(&ring->peer->done, memory_order_acquire);
 
+	if (done == atomic_load_explicit(&ring->peer_done, memory_order_relaxed))
+		return false;
 	order_with_peer();
-	requester_hear_done(qp, done);
+	atomic_store_explicit(&ring->peer_done, done, memory_order_relaxed);
+	/* Each look costs the peer a cache miss, so the next waits until it can have done much of the rest. */
+	atomic_store_explicit(&ring->polls_to_ack, MIN(qp->requester.numbered - done + 1, (uint32_t)POLLS_TO_REPLY),
+			      memory_order_relaxed);
+	return requester_hear_done(qp, done);
+}
+
+bool ring_hear_peer(struct qp *qp, bool thoroughly)
+{
+	const bool reads_all = thoroughly || (!qp->hot && qp_awaits_peer(qp));
+	const bool has_new_marks = (reads_all || qp_has_backlog(qp)) && read_marks(qp);
+	const bool ack_is_due =
+		!qp->is_posting && atomic_load_explicit(&qp->ring.polls_to_ack, memory_order_relaxed) == 1;
+
+	return ((reads_all || has_new_marks || ack_is_due) && ring_read_done(qp)) || has_new_marks;
 }
 
 static bool has_more_to_do(const struct qp *qp)
 {
-	if (ring_has_cell(&qp->ring))
+	const struct ring *ring = &qp->ring;
+
+	if (ring_has_cell(ring))
 		return true;
 	if (!qp_awaits_peer(qp))
 		return false;
 
-	const struct marks marks = load_marks(qp->ring.peer);
+	const struct marks marks = load_marks(ring->peer);
 
-	return marks_have_moved(&qp->ring, &marks);
+	return (qp_has_backlog(qp) && marks_have_moved(ring, &marks)) || ring->peer->done != ring->peer_done;
 }
 
 OUT_OF_LINE void ring_settle(struct qp *qp)
@@ -256,6 +293,8 @@ OUT_OF_LINE void ring_settle(struct qp *qp)
 	struct ring *ring = &qp->ring;
 	const uint32_t alert = qp->hot ? 0 : ALERT_ON_CELL | (qp_awaits_peer(qp) ? ALERT_ON_MARKS : 0);
 
+	if (!qp->requester.awaited)
+		atomic_store_explicit(&ring->polls_to_ack, 0, memory_order_relaxed);
 	publish_marks(qp);
 	if (atomic_load_explicit(&ring->own->alert, memory_order_relaxed) != alert)
 		atomic_store_explicit(&ring->own->alert, alert, memory_order_relaxed);

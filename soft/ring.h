@@ -7,7 +7,7 @@
 #include "soft/copy.h"
 
 /* Two ends share memory only if they agree on this. Raise it with any change to a shared structure. */
-#define SHARED_LAYOUT "1"
+#define SHARED_LAYOUT "2"
 
 enum {
 	CELL_COUNT = 128,
@@ -17,13 +17,15 @@ enum {
 	SHORT_SEND = 56,
 	CELL_PAYLOAD = SHORT_SEND - sizeof(struct frame),
 	FRAMED = SHORT_SEND + 1,
-	ANY_KEY = 0,
+	SIZE_BITS = 8, /* of a cell's header; the others hold the low bits of `done` */
+	/* How many polls a reply usually takes at most, and so how long it is left to bring the acknowledgement. */
+	POLLS_TO_REPLY = 96,
 };
 
 struct cell {
 	/* Written last. It tells the laps apart, so a reader needs no other line to see that the cell is full. */
 	_Alignas(64) _Atomic uint32_t stamp;
-	_Atomic uint32_t short_size; /* of a plain send, or FRAMED */
+	_Atomic uint32_t header; /* the size of a plain send, or FRAMED; and how many requests its writer has done */
 	union {
 		uint8_t message[SHORT_SEND];
 		struct {
@@ -37,7 +39,6 @@ struct cell {
 struct marks {
 	uint32_t cells;
 	uint32_t bytes;
-	uint32_t done;
 	uint32_t credit;
 };
 
@@ -46,22 +47,23 @@ enum alert {
 	ALERT_ON_MARKS = 2,
 };
 
-/* In `writing`, above the key. Nothing else there is waited for. */
-#define WRITING UINT64_C(0x5752495400000000)
-
 /* What one end writes. Lines that change at different times are apart. */
 struct ring_end {
 	/* These change only at the two ends of its life. */
 	_Alignas(128) _Atomic uint32_t qp_number;
 	_Atomic uint32_t scope;
 	_Atomic uint32_t can_pull;
-	_Atomic uint32_t is_open; /* while this is set, the other end may reach into our memory */
+	_Atomic uint32_t is_open; /* while this is set, the other end may read our memory */
 	_Atomic uint32_t verdict;
 
 	/* A cold end sets this, fences and looks once more. The other publishes, fences, and takes it as it rings. */
 	_Alignas(128) _Atomic uint32_t alert;
-	_Alignas(128) _Atomic uint32_t cells, bytes, done, credit;
-	_Alignas(128) _Atomic uint64_t writing; /* straight into the other end's memory */
+	_Alignas(128) _Atomic uint32_t cells, bytes, credit;
+	/*
+	 * Stored after each request, so it is exact even if this process ends. That costs nothing while the line stays
+	 * in our cache, so the other end reads it as seldom as it can, and takes the count from cells where they come.
+	 */
+	_Alignas(128) _Atomic uint32_t done;
 };
 
 /* The requester is end 0, and writes the rings of that index. */
@@ -79,6 +81,10 @@ struct ring {
 	struct ring_end *peer;
 	struct marks peer_marks; /* as last read */
 	uint32_t max_short_send;
+	/* Pollers use these two without the QP's lock. */
+	_Atomic uint32_t polls_to_ack; /* until the peer's `done` is looked at; 0 while no completion depends on it */
+	_Atomic uint32_t peer_done;    /* as last read there */
+	uint32_t cells_taken_at_post;  /* of the last signalled request */
 
 	struct ring_end *own;
 	struct marks own_marks; /* as last published */
@@ -122,9 +128,48 @@ static inline const struct cell *ring_ready_cell(const struct ring *ring)
 	return cell;
 }
 
-static inline uint32_t cell_short_size(const struct cell *cell)
+/* It counts a poll. Two pollers may lose each other's count, which only moves the look. */
+static inline bool ring_has_ack(struct ring *ring)
 {
-	return atomic_load_explicit(&cell->short_size, memory_order_relaxed);
+	const uint32_t polls = atomic_load_explicit(&ring->polls_to_ack, memory_order_relaxed);
+
+	if (polls > 1)
+		atomic_store_explicit(&ring->polls_to_ack, polls - 1, memory_order_relaxed);
+	return polls == 1 && atomic_load_explicit(&ring->peer->done, memory_order_relaxed) !=
+				     atomic_load_explicit(&ring->peer_done, memory_order_relaxed);
+}
+
+/* After a signalled post. A peer that has sent something since the last one is likely to reply to this one too. */
+static inline void ring_expect_ack(struct ring *ring)
+{
+	const uint32_t taken = atomic_load_explicit(&ring->cells_taken, memory_order_relaxed);
+
+	if (!atomic_load_explicit(&ring->polls_to_ack, memory_order_relaxed))
+		atomic_store_explicit(&ring->polls_to_ack, taken != ring->cells_taken_at_post ? POLLS_TO_REPLY : 1,
+				      memory_order_relaxed);
+	ring->cells_taken_at_post = taken;
+}
+
+static inline void ring_publish_done(struct ring *ring, uint32_t done)
+{
+	order_with_peer();
+	atomic_store_explicit(&ring->own->done, done, memory_order_release);
+}
+
+static inline uint32_t cell_header(const struct cell *cell)
+{
+	return atomic_load_explicit(&cell->header, memory_order_relaxed);
+}
+
+static inline uint32_t header_short_size(uint32_t header)
+{
+	return header % (1 << SIZE_BITS);
+}
+
+/* The window keeps far fewer requests outstanding than its bits can count. */
+static inline uint32_t header_done(uint32_t header, uint32_t numbered)
+{
+	return numbered - (numbered - (header >> SIZE_BITS)) % (1 << (32 - SIZE_BITS));
 }
 
 static inline struct frame cell_frame(const struct cell *cell)
@@ -177,12 +222,14 @@ void ring_close(struct ring *ring);
 uint32_t ring_piece_size(uint32_t total, uint32_t offset);
 /* Hands the free cell to the peer. */
 void ring_publish(struct qp *qp, struct cell *cell, uint32_t short_size);
-bool ring_put(struct qp *qp, const struct frame *frame, const struct parts *parts);
+enum put_result ring_put(struct qp *qp, const struct frame *frame, const struct parts *parts);
 void ring_receive(struct qp *qp);
-/* True if they have moved. */
-bool ring_read_marks(struct qp *qp);
-/* Only that one, so that a move of the others is still news to ring_read_marks. */
-void ring_read_done(struct qp *qp);
+/* Takes the acknowledgement in a cell's header, and completes what it ends. */
+void ring_take_ack(struct qp *qp, uint32_t header);
+/* Reads the peer's marks and its count of requests done, as far as anything waits for them. True if there is news. */
+bool ring_hear_peer(struct qp *qp, bool thoroughly);
+/* True if the count has moved. */
+bool ring_read_done(struct qp *qp);
 /* Ends each piece of work: publishes our marks, and has a cold QP told when there is more. */
 void ring_settle(struct qp *qp);
 /* Gives the pages of the outgoing bytes back, if the peer has taken them. */
@@ -196,5 +243,3 @@ void ring_alert_peer(struct qp *qp);
 void ring_nudge_if_stalled(struct qp *qp);
 /* Needs only the device's lock. */
 void ring_clear_socket(const struct qp *qp);
-/* Once a key is revoked, or we have said goodbye: whether a write of the peer's has passed its check and not ended. */
-bool ring_peer_is_writing(const struct qp *qp, uint32_t key);

@@ -1,5 +1,4 @@
 /* The socket beside a ring. None of these calls goes through libc, whose versions are cancellation points. */
-#include <poll.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -43,23 +42,4 @@ void ring_clear_socket(const struct qp *qp)
 	uint8_t wake_ups[1024];
 
 	syscall(SYS_recvfrom, qp->socket, wake_ups, sizeof(wake_ups), MSG_DONTWAIT, NULL, NULL);
-}
-
-static bool is_writing(const struct ring *ring, uint32_t key)
-{
-	const uint64_t writing = atomic_load(&ring->peer->writing);
-
-	return key == ANY_KEY ? writing >> 32 == WRITING >> 32 : writing == (WRITING | key);
-}
-
-static bool has_hung_up(int socket)
-{
-	struct pollfd hang_up = { .fd = socket, .events = POLLRDHUP };
-
-	return syscall(SYS_ppoll, &hang_up, 1, &(struct timespec){ 0 }, NULL, 0) > 0;
-}
-
-bool ring_peer_is_writing(const struct qp *qp, uint32_t key)
-{
-	return is_writing(&qp->ring, key) && !has_hung_up(qp->socket);
 }

@@ -16,66 +16,139 @@ enum {
 	LARGE_PAYLOAD = 8 * 1024,
 	SHORT_READ_AHEAD = 256,
 	EFFORT_PER_LOOK = 1024,
+	LOOKS_TO_REPLY = 4,
+	/* A payload of up to this size goes into the socket whole or not at all, if its pages are gone. */
+	MAX_LAST_DATA = 4096,
 };
 
-/* The list has room for the header in front. Returns what the socket took, or -1. */
-static long send_frame(int socket, struct iovec *list, const struct parts *parts, uint32_t size)
-{
-	uint8_t small[sizeof(struct frame) + SMALL_PAYLOAD];
+/* An ACK that rides along, and the frame's own header. */
+struct headers {
+	struct frame frames[2];
+	uint32_t size;
+};
 
-	order_with_peer();
-	if (size > SMALL_PAYLOAD)
-		return syscall(SYS_sendmsg, socket, &(struct msghdr){ .msg_iov = list, .msg_iovlen = 1 + parts->count },
-			       SEND_FLAGS);
-	memcpy(small, list->iov_base, sizeof(struct frame));
-	copy_from_parts(small + sizeof(struct frame), parts);
-	return syscall(SYS_sendto, socket, small, sizeof(struct frame) + size, SEND_FLAGS, NULL, 0);
+/* A read whose pages fail must not get its last frame, and a large frame may be half sent when they do. */
+uint32_t stream_data_size(uint32_t left)
+{
+	return left <= MAX_LAST_DATA ? left : MIN(left - TAIL, (uint32_t)MAX_FRAME_PAYLOAD);
 }
 
-/* A socket that is sound, as after a fault in our own memory, would show no end to its reader. */
+/* Returns what the socket took, or -1. */
+static long send_frame(const struct qp *qp, struct headers *headers, const struct frame *frame,
+		       const struct parts *parts)
+{
+	uint8_t small[sizeof(headers->frames) + SMALL_PAYLOAD];
+	struct iovec list[1 + MAX_SEGMENTS];
+
+	order_with_peer();
+	if (!frame->size || (frame->size <= SMALL_PAYLOAD && qp_may_touch_payload(qp, frame))) {
+		memcpy(small, headers->frames, sizeof(headers->frames));
+		copy_from_parts(small + headers->size, parts);
+		return syscall(SYS_sendto, qp->socket, small, (size_t)headers->size + frame->size, SEND_FLAGS, NULL, 0);
+	}
+	list[0] = (struct iovec){ headers->frames, headers->size };
+	memcpy(list + 1, parts->part, parts->count * sizeof(*list));
+	return syscall(SYS_sendmsg, qp->socket, &(struct msghdr){ .msg_iov = list, .msg_iovlen = 1 + parts->count },
+		       SEND_FLAGS);
+}
+
+/* A socket that is sound, as after a shortage of our own, would show no end to its reader. */
 static COLD void note_send_error(struct qp *qp, int error)
 {
 	qp->stream.error = error;
-	if (error == EFAULT || error == ENOMEM || error == ENOBUFS)
+	if (error == ENOMEM || error == ENOBUFS)
 		qp_end(qp, FATE_BROKEN, VERDICT_NONE);
 }
 
-static COLD bool keep_rest(struct qp *qp, const struct iovec *list, uint32_t count, size_t sent)
+static void drop_front(struct parts *parts, size_t size)
 {
-	qp_note_buffer_use(qp);
-	for (const struct iovec *part = list; part < list + count; part++) {
-		const size_t gone = MIN(sent, part->iov_len);
+	for (struct iovec *part = parts->part; size; part++) {
+		const size_t gone = MIN(size, part->iov_len);
 
-		sent -= gone;
-		if (buffer_append(&qp->stream.output, (uint8_t *)part->iov_base + gone,
-				  (uint32_t)(part->iov_len - gone)))
-			continue;
-		note_send_error(qp, ENOMEM);
-		return false;
+		*part = (struct iovec){ (uint8_t *)part->iov_base + gone, part->iov_len - gone };
+		size -= gone;
 	}
-	return true;
 }
 
-OUT_OF_LINE bool stream_put(struct qp *qp, const struct frame *frame, const struct parts *parts)
+/* A frame that has begun must be finished, even after a fault, or nothing could follow it. */
+static COLD enum put_result keep_rest(struct qp *qp, const struct headers *headers, const struct frame *frame,
+				      struct parts rest, uint32_t sent)
 {
-	struct frame header = frame_reordered(*frame);
-	struct iovec list[1 + MAX_SEGMENTS];
+	struct buffer *output = &qp->stream.output;
+	const uint32_t headers_sent = MIN(sent, headers->size);
+	const uint32_t size = frame->size - (sent - headers_sent);
 
-	if (buffer_size(&qp->stream.output) || qp->stream.error)
-		return false;
-	if (frame->type == FRAME_DATA) /* they are the responder's own notes */
-		header.address = header.key = 0;
-	list[0] = (struct iovec){ &header, sizeof(header) };
-	memcpy(list + 1, parts->part, parts->count * sizeof(*list));
+	qp_note_buffer_use(qp);
+	if (!buffer_reserve(output, headers->size + size)) {
+		note_send_error(qp, ENOMEM);
+		return PUT_NO_ROOM;
+	}
+	buffer_append(output, (const uint8_t *)headers->frames + headers_sent, headers->size - headers_sent);
+	drop_front(&rest, sent - headers_sent);
 
-	const long sent = send_frame(qp->socket, list, parts, frame->size);
+	uint8_t *payload = output->bytes + output->end;
 
-	if (likely(sent == (long)(sizeof(header) + frame->size)))
-		return true;
-	if (sent >= 0 || errno == EAGAIN)
-		return keep_rest(qp, list, 1 + parts->count, (size_t)MAX(sent, 0));
-	note_send_error(qp, errno);
-	return false;
+	output->end += size;
+	if (qp_copy_out(qp, frame, payload, &rest))
+		return PUT_DONE;
+	if (sent && frame->type == FRAME_DATA && !frame_is_last(frame)) {
+		memset(payload, 0, size);
+	} else {
+		buffer_clear(output);
+		qp->stream.error = sent ? EFAULT : 0; /* the peer would take a filling for the message */
+	}
+	return PUT_FAULT;
+}
+
+static void add_header(struct headers *headers, struct frame frame)
+{
+	if (frame.type == FRAME_DATA) /* they are the responder's own notes */
+		frame.address = frame.key = 0;
+	headers->frames[headers->size / sizeof(frame)] = frame_reordered(frame);
+	headers->size += sizeof(frame);
+}
+
+static struct frame ack_of(const struct responder *responder)
+{
+	return (struct frame){ .type = FRAME_ACK, .key = responder->credit, .value = responder->done };
+}
+
+static void note_ack_sent(struct qp *qp)
+{
+	qp->stream.acked_done = qp->responder.done;
+	qp->stream.acked_credit = qp->responder.credit;
+	qp->responder.owes_ack = qp->responder.has_unacked_write = false;
+}
+
+OUT_OF_LINE enum put_result stream_put(struct qp *qp, const struct frame *frame, const struct parts *parts)
+{
+	struct stream *stream = &qp->stream;
+	const bool takes_ack = frame_is_request(frame) && stream->acked_done != qp->responder.done;
+	struct headers headers = { .size = 0 };
+	enum put_result result = PUT_DONE;
+
+	if (buffer_size(&stream->output) || stream->error || stream->is_closed)
+		return PUT_NO_ROOM;
+	if (takes_ack)
+		add_header(&headers, ack_of(&qp->responder));
+	add_header(&headers, *frame);
+
+	const long sent = send_frame(qp, &headers, frame, parts);
+
+	if (unlikely(sent < 0) && errno != EAGAIN) {
+		if (errno == EFAULT)
+			return PUT_FAULT;
+		note_send_error(qp, errno);
+		return PUT_NO_ROOM;
+	}
+	if (unlikely(sent != (long)headers.size + (long)frame->size))
+		result = keep_rest(qp, &headers, frame, *parts, (uint32_t)MAX(sent, 0));
+	if (result == PUT_DONE && takes_ack)
+		note_ack_sent(qp);
+	/* A program that sends is likely to answer the next message too. */
+	if (frame_is_request(frame))
+		stream->looks_to_ack = LOOKS_TO_REPLY;
+	return result;
 }
 
 bool stream_write_buffer(int socket, struct buffer *output)
@@ -102,20 +175,23 @@ void stream_flush(struct qp *qp)
 		note_send_error(qp, errno);
 }
 
-void stream_acknowledge(struct qp *qp, bool all_writes)
+void stream_acknowledge(struct qp *qp, bool at_once)
 {
-	struct responder *responder = &qp->responder;
+	const struct responder *responder = &qp->responder;
+	struct stream *stream = &qp->stream;
+	const bool owes_credit = responder->credit - stream->acked_credit >= responder->window / 4;
+	const struct frame ack = ack_of(responder);
 	struct parts nothing;
 
-	if (!responder->owes_ack && !(all_writes && responder->has_unacked_write) &&
-	    responder->credit - qp->stream.acked_credit < WINDOW / 4)
+	if (!owes_credit && !responder->owes_ack && !(at_once && responder->has_unacked_write))
 		return;
+	if (!owes_credit && !at_once && stream->looks_to_ack) {
+		stream->looks_to_ack--;
+		return;
+	}
 	parts_of_one(&nothing, NULL, 0);
-	if (!stream_put(qp, &(struct frame){ .type = FRAME_ACK, .key = responder->credit, .value = responder->done },
-			&nothing))
-		return;
-	qp->stream.acked_credit = responder->credit;
-	responder->owes_ack = responder->has_unacked_write = false;
+	if (stream_put(qp, &ack, &nothing) == PUT_DONE)
+		note_ack_sent(qp);
 }
 
 void stream_say_goodbye(struct qp *qp)
@@ -125,8 +201,9 @@ void stream_say_goodbye(struct qp *qp)
 
 	if (qp->stream.error)
 		buffer_clear(&qp->stream.output);
-	else
+	else if (!qp->stream.is_closed)
 		buffer_append(&qp->stream.output, &close, sizeof(close));
+	qp->stream.is_closed = true;
 }
 
 static void take_piece(struct qp *qp, uint32_t size, const uint8_t *bytes)
@@ -159,7 +236,7 @@ static bool take_frame(struct qp *qp)
 		buffer_drop(input, sizeof(frame) + frame.size);
 		return true;
 	}
-	if (frame.size < LARGE_PAYLOAD || !qp_is_ready_for(qp, &frame))
+	if (frame.size < LARGE_PAYLOAD)
 		return false;
 	qp->stream.landing = frame;
 	buffer_drop(input, sizeof(frame));
@@ -173,6 +250,10 @@ static void take_input(struct qp *qp)
 	while (qp->state == QP_OPEN && buffer_size(&stream->input)) {
 		const uint32_t size = MIN(stream->landing.size, buffer_size(&stream->input));
 
+		/* Each piece that is set aside costs a header, so those are not to be tiny. */
+		if (size && size < MIN(stream->landing.size, (uint32_t)LARGE_PAYLOAD) &&
+		    !qp_is_ready_for(qp, &stream->landing))
+			return;
 		if (size) {
 			take_piece(qp, size, buffer_front(&stream->input));
 			buffer_drop(&stream->input, size);
@@ -199,6 +280,12 @@ static COLD void hear_end(struct qp *qp, int error)
 	qp_end(qp, FATE_BROKEN, VERDICT_NONE);
 }
 
+void stream_time_out(struct qp *qp)
+{
+	qp->stream.error = ETIMEDOUT;
+	hear_end(qp, ETIMEDOUT);
+}
+
 /* The tail goes through the buffer, so that we store it ourselves. */
 static long read_to_place(struct qp *qp, uint32_t direct_size)
 {
@@ -221,7 +308,8 @@ static bool read_once(struct qp *qp)
 {
 	struct stream *stream = &qp->stream;
 	struct buffer *input = &stream->input;
-	const uint32_t direct_size = stream->landing.size ? frame_body_size(&stream->landing) : 0;
+	const bool can_land = stream->landing.size && !buffer_size(input) && qp_is_ready_for(qp, &stream->landing);
+	const uint32_t direct_size = can_land ? frame_body_size(&stream->landing) : 0;
 
 	if (!input->capacity)
 		qp_note_buffer_use(qp);
@@ -235,7 +323,9 @@ static bool read_once(struct qp *qp)
 						 (size_t)READ_AHEAD, MSG_DONTWAIT, NULL, NULL);
 
 	if (count <= 0) {
-		if (qp->state == QP_OPEN && (count == 0 || errno != EAGAIN))
+		if (count < 0 && errno == EFAULT && direct_size)
+			qp_fail_landing(qp, &stream->landing);
+		else if (qp->state == QP_OPEN && (count == 0 || errno != EAGAIN))
 			hear_end(qp, count ? errno : 0);
 		return false;
 	}

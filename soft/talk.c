@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "dapl/interface.h"
+#include "dapl/util/parent_only.h"
 #include "soft/connection.h"
 
 enum {
@@ -38,17 +40,29 @@ socklen_t local_service_address(struct sockaddr_un *local, const union address *
 
 int local_socket_open(void)
 {
-	return socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	return parent_only_socket(AF_UNIX, SOCK_STREAM);
+}
+
+/* The kernel's name for a socket that asks for any is five hexadecimal digits, which no other socket has. */
+DAT_PORT_QUAL local_port_qualifier(const struct sockaddr_un *name)
+{
+	return UINT16_MAX + 1 + strtoul(name->sun_path + 1, NULL, 16);
+}
+
+void tcp_limit_silence(int fd, uint64_t time)
+{
+	const unsigned int timeout = (unsigned int)(time / MILLISECOND);
+
+	setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &timeout, sizeof(timeout));
 }
 
 int tcp_socket_open(const struct device *device, sa_family_t family)
 {
-	const unsigned int timeout = (unsigned int)(device->patience / MILLISECOND);
 	const int fd = socket_open_tcp(family);
 
 	if (fd >= 0) {
 		setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
-		setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &timeout, sizeof(timeout));
+		tcp_limit_silence(fd, device->patience);
 	}
 	return fd;
 }

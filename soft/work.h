@@ -13,7 +13,6 @@ struct receive {
 
 /* When a request is over. */
 enum ending {
-	ENDS_WHEN_SENT,
 	ENDS_WHEN_DONE,	    /* at the responder */
 	ENDS_WHEN_ANSWERED, /* with data or a result */
 	ENDED,
@@ -27,6 +26,7 @@ struct request {
 	uint8_t segment_count; /* 0 if the bytes themselves stand in the segments' place */
 	bool signalled;
 	bool fenced;
+	bool is_pulled;		    /* a piece of it was left for the peer to fetch */
 	DAT_LMR_TRIPLET segments[]; /* an atomic's operands follow its one segment */
 };
 

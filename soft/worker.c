@@ -75,7 +75,7 @@ static void hear_neighbour(struct device *device, const struct epoll_event *even
 	} else if (device->lease.held) {
 		lease_check(device, clock_now(), ABSENCE_AT_NUDGE);
 	}
-	cold_serve(qp);
+	cold_serve(qp, NULL);
 	ring_clear_socket(qp);
 }
 
@@ -90,11 +90,11 @@ static void serve(struct device *device, const struct epoll_event *events, int c
 			streams_may_be_ready = true;
 	}
 	if (streams_may_be_ready)
-		cold_serve_streams(device);
+		cold_serve_streams(device, NULL);
 	/* Last, since a ring whose byte has just been read is known only by its bit. */
 	if (count > 0) {
 		device->is_reminded = false;
-		cold_answer_doorbell(device);
+		cold_answer_doorbell(device, NULL);
 	}
 }
 
@@ -131,11 +131,11 @@ static void *run(void *argument)
 		/* A tick often preempts the very poller that holds the lock, and which is plainly still there. */
 		if (count == 0 && clock_now() < MIN(sweep_time, device->lease.tended_at + ABSENCE_AT_TICK))
 			continue;
-		lock_acquire(&device->lock);
+		pthread_mutex_lock(&device->lock);
 		serve(device, events, count);
 		timeout = keep_time(device, &sweep_time);
 		stopping = device->stopping;
-		lock_release(&device->lock);
+		pthread_mutex_unlock(&device->lock);
 	}
 	return NULL;
 }
@@ -161,9 +161,9 @@ void worker_stop(struct device *device)
 	const int fds[] = { device->wakes, device->streams, device->bell };
 
 	if (device->has_thread) {
-		lock_acquire(&device->lock);
+		pthread_mutex_lock(&device->lock);
 		device->stopping = true;
-		lock_release(&device->lock);
+		pthread_mutex_unlock(&device->lock);
 		worker_wake(device);
 		pthread_join(device->thread, NULL);
 	}

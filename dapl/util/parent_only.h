@@ -4,7 +4,18 @@
  */
 #pragma once
 
+/* Sockets that no fork in another thread can catch half made or half closed. They do not block. -1 on failure. */
+int parent_only_socket(int family, int type);
+int parent_only_accept(int listener);
+/* The peer hears of it even if a child that ran no fork handler has a copy. */
+void parent_only_close_socket(int fd);
+
+/* For descriptors that a library makes. */
 void parent_only_add(int fd);
 /* Call before closing the descriptor. */
 void parent_only_remove(int fd);
+
+/* The three handlers of a fork. */
+void parent_only_before_fork(void);
+void parent_only_after_fork(void);
 void parent_only_close_in_child(void);

@@ -36,7 +36,7 @@ static struct cell *stamp_cell(uint32_t short_size)
 	struct cell *cell = &cells[cells_put % CELL_COUNT];
 
 	memset(cell->message, 0xee, sizeof(cell->message));
-	cell->short_size = short_size;
+	cell->header = short_size;
 	cell->stamp = stamp_before(cells_put++) + CELL_COUNT;
 	return cell;
 }

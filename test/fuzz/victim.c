@@ -258,11 +258,11 @@ static void play(struct qp *qp, struct script *script, int peer_socket)
 		else
 			peer_move(script, peer_socket);
 		if (move >= 6) {
-			qp_advance(qp, move == 6 ? BRISKLY : THOROUGHLY);
+			qp_advance(qp, NULL, move == 6 ? BRISKLY : THOROUGHLY);
 			reap(&requests);
 		}
 	}
-	qp_advance(qp, THOROUGHLY);
+	qp_advance(qp, NULL, THOROUGHLY);
 }
 
 static void assert_all_completed(const struct queue *queue)

@@ -30,6 +30,6 @@ RACES void forge_second_cell(struct ring_memory *ring, uint32_t size, const void
 	struct cell *cell = &ring->cells[0][1];
 
 	cell->frame = *(const struct frame *)frame;
-	cell->short_size = size;
+	cell->header = size;
 	cell->stamp = CELL_COUNT;
 }
