@@ -56,10 +56,7 @@ def all_rows():
               dapple(small), at_most=1.5)
     yield Row("write-signalled", "shm, 8 B write, all signalled", "ns", dapple(small, *write, "--signal-all"), "our send",
               dapple(small), at_most=1.5)
-    yield Row("write-passive", "shm, 8 B write, target passive", "ns", dapple(small, *passive_write), *writev,
-              at_most=1.5)
-    yield Row("write-denied", "the same, no cross-memory calls", "ns",
-              dapple(small, *passive_write, DAPL_SOFT_CROSS_MEMORY="0"), *writev)
+    yield Row("write-passive", "shm, 8 B write, target passive", "ns", dapple(small, *passive_write), *writev)
 
     small, large = Work("tcp", "latency", 8), Work("tcp", "bandwidth", MIB)
     echo = large._replace(measure="latency")

@@ -158,7 +158,7 @@ static bool is_read_by(enum setting setting, enum provider provider)
 	return true;
 }
 
-/* The table's default does not hold for scm's inline size, nor for ucm's timers once a job's size is given. */
+/* The table's default does not hold for scm's inline size, for a keep-alive, nor for ucm's timers in a sized job. */
 static bool has_own_default(enum setting setting, enum provider provider)
 {
 	bool job_is_sized = false;
@@ -166,6 +166,8 @@ static bool has_own_default(enum setting setting, enum provider provider)
 		job_is_sized |= is_named(other, "DAPL_NETWORK_") && setting_text(other);
 	if (is_named(setting, "DAPL_UCM_") || setting == SETTING_NETWORK_PROCESS_NUM)
 		return job_is_sized;
+	if (setting == SETTING_KEEPALIVE_MS)
+		return provider == PROVIDER_CMA || provider == PROVIDER_UCM;
 	return setting == SETTING_MAX_INLINE && provider == PROVIDER_SCM;
 }
 

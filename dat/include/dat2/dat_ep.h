@@ -144,7 +144,7 @@ DAT_RETURN dat_ep_get_status(DAT_EP_HANDLE ep_handle, DAT_EP_STATE *state, DAT_B
 
 /*
  * Changes the zone, EVDs or attributes that mask names.
- * DAT_INVALID_STATE: the endpoint has begun to connect. DAT_INVALID_PARAMETER: a field cannot be changed.
+ * DAT_INVALID_STATE: the endpoint has connected or accepted. DAT_INVALID_PARAMETER: a field cannot be changed.
  */
 DAT_RETURN dat_ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM *param);
 
@@ -170,7 +170,8 @@ DAT_RETURN dat_ep_common_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR rem
 /*
  * Ends a connection, or an attempt at one. A graceful disconnect lets posted requests finish first. What is left
  * completes with DAT_DTO_ERR_FLUSHED, and both ends get DAT_CONNECTION_EVENT_DISCONNECTED. If the endpoint is
- * disconnected already, the call succeeds and does nothing.
+ * disconnected already, the call succeeds; a graceful one then turns a DAT_CONNECTION_EVENT_BROKEN that has not
+ * been dequeued into that event.
  * DAT_INVALID_STATE: it never began to connect.
  */
 DAT_RETURN dat_ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags);

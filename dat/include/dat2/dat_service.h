@@ -72,7 +72,7 @@ typedef enum dat_rsp_param_mask {
 } DAT_RSP_PARAM_MASK;
 
 /*
- * Listens for a single request, and reserves an endpoint for it.
+ * Listens for a single request, and reserves an endpoint for it. If that is null, the provider makes one.
  * DAT_CONN_QUAL_IN_USE: something listens there already. DAT_INVALID_STATE: the endpoint is not unconnected.
  */
 DAT_RETURN dat_rsp_create(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL conn_qual, DAT_EP_HANDLE ep_handle,
