@@ -88,7 +88,7 @@ static bool provider_is_soft(void)
 {
 	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
 	DAT_IA_HANDLE ia = open_adapter(provider_name, &async_evd);
-	const bool is_soft = is_provider(&(struct side){ .attributes = query_attributes(ia) }, "SOFT");
+	const bool is_soft = !provider_of(&(struct side){ .attributes = query_attributes(ia) })->uses_verbs;
 
 	assert_ok(close_adapter(ia, DAT_CLOSE_ABRUPT_FLAG));
 	return is_soft;

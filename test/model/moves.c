@@ -21,7 +21,7 @@ static void start_connecting(struct player *player, struct lane *lane)
 static bool waits_in_vain(const struct player *player, const struct lane *lane)
 {
 	return player->peer_is_done && lane->history->stage == CONNECTING && !lane->history->has_begun_to_end &&
-	       !lane->own->requests && lane->plan.attempt != ACCEPTED && is_provider(&lane->side, "CMA");
+	       !lane->own->requests && lane->plan.attempt != ACCEPTED && provider_of(&lane->side)->may_miss_withdrawal;
 }
 
 /* ucm learns of a peer's exit only by a probe that goes unanswered, which takes longer than this test waits. */
@@ -29,7 +29,7 @@ static bool misses_departure(const struct player *player, const struct lane *lan
 {
 	return player->peer_is_done && player->plan.departure != STAYS && player->plan.departure != CLOSES_ADAPTER &&
 	       lane->history->stage == CONNECTED && !lane->history->asked_abruptly && !lane->history->is_freed &&
-	       is_provider(&lane->side, "UCM");
+	       provider_of(&lane->side)->misses_idle_peers_death;
 }
 
 /* The first call sets the time. */

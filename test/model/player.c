@@ -27,7 +27,7 @@ static void open_lane(struct player *player, uint32_t number)
 	struct lane *lane = &player->lanes[number];
 
 	lane->number = number;
-	lane->is_soft = is_provider(&player->side, "SOFT");
+	lane->is_soft = !provider_of(&player->side)->uses_verbs;
 	lane->ledger = player->ledger;
 	lane->account = player->account;
 	lane->peer_account = player->peer_account;
@@ -65,7 +65,7 @@ struct player *open_player(uint32_t seat)
 	};
 	*side = *open_side();
 	/* An emulated adapter is slow. */
-	player->largest = is_provider(side, "SOFT") ? 512 << 10 : 8 << 10;
+	player->largest = provider_of(side)->uses_verbs ? 8 << 10 : 512 << 10;
 	create_evds(side, draw(&player->script, 2) == seat);
 	assert_ok(dat_cno_fd_create(side->ia, &player->cno_descriptor, &player->cno));
 	assert_ok(dat_psp_create_any(side->ia, &player->second_qualifier, side->cr_evd, DAT_PSP_CONSUMER_FLAG,

@@ -29,6 +29,8 @@ struct provider {
 	bool closed_adapter_is_silent;
 	/* Without a keep-alive, only a request that fails tells of the peer's death. */
 	bool misses_idle_peers_death;
+	/* The accept of a request that was withdrawn at once may go unanswered for a long time. */
+	bool may_miss_withdrawal;
 	/* It reports more private data than was sent. */
 	bool pads_private_data;
 	/* Each service point takes a descriptor. */

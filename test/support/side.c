@@ -70,11 +70,6 @@ bool has_feature(const struct side *side, const char *attribute_name)
 	return attribute_is(side, attribute_name, "TRUE");
 }
 
-bool is_provider(const struct side *side, const char *name)
-{
-	return attribute_is(side, "DAT_IB_PROVIDER_NAME", name);
-}
-
 bool is_soft_roce(const struct side *side)
 {
 	return strncmp(side->attributes->ia.adapter_name, "rxe", 3) == 0;

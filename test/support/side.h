@@ -52,8 +52,6 @@ const struct attributes *query_attributes(DAT_IA_HANDLE ia);
 /* The value of a provider-specific attribute, or null. */
 const char *named_attribute(const struct attributes *attributes, const char *name);
 bool has_feature(const struct side *side, const char *attribute_name);
-/* By DAT_IB_PROVIDER_NAME, such as "UCM". */
-bool is_provider(const struct side *side, const char *name);
 bool is_soft_roce(const struct side *side);
 
 struct side *open_side(void);
