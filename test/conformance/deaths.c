@@ -3,10 +3,8 @@
 #include "test/support/remote.h"
 #include "test/support/suite.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 
 /* What the victim does once it is connected. */
 enum deed {
@@ -82,7 +80,7 @@ static struct scene *set_scene(enum deed deed)
 {
 	struct scene *scene = scratch(sizeof(*scene));
 
-	give_up_on_silence_soon();
+	notice_deaths_soon();
 	set_environment("DAPL_UCM_RTU_TIME", "200");
 	scene->server = open_listening_side();
 	scene->server->buffer = create_buffer(scene->server, transfer_size(scene->server), ALL_RIGHTS);
@@ -151,13 +149,7 @@ static void assert_still_serves(const struct side *server)
 static void assert_survives(struct scene *scene)
 {
 	const struct side *server = scene->server;
-
-	if (provider_of(server)->misses_idle_peers_death && !getenv("DAPL_KEEPALIVE_MS") &&
-	    ep_state(server) == DAT_EP_STATE_CONNECTED &&
-	    post_write(server, &scene->victims_memory, scene->requests, NO_FLAGS) == DAT_SUCCESS)
-		scene->requests++;
-
-	DAT_EVENT_NUMBER end = next_event(server->connect_evd).event_number;
+	const DAT_EVENT_NUMBER end = next_event(server->connect_evd).event_number;
 
 	printf("told after %.1f ms\n", (double)(now() - scene->time_of_death) / MILLISECOND);
 	assert_true(end == DAT_CONNECTION_EVENT_DISCONNECTED || end == DAT_CONNECTION_EVENT_BROKEN ||
@@ -191,18 +183,13 @@ TEST(a_server_survives_a_client_that_dies_before_the_accept)
 	assert_survives(scene);
 }
 
-static void freeze(const struct child *child)
-{
-	require(kill(child->pid, SIGSTOP) == 0 && waitpid(child->pid, NULL, WUNTRACED) == child->pid);
-}
-
 TEST(a_server_survives_a_client_that_dies_before_it_confirms_the_accept)
 {
 	struct scene *scene = set_scene(NOTHING);
 	DAT_CR_HANDLE cr = expect_request(scene->server);
 
 	offer_receives(scene, 2);
-	freeze(scene->victim);
+	stop_child(scene->victim);
 	assert_ok(dat_cr_accept(cr, scene->server->ep, 0, NULL));
 	expect_silence(scene->server->connect_evd);
 	kill_victim(scene);

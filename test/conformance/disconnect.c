@@ -24,8 +24,7 @@ static void post_stalled_requests(const struct side *side, const struct side *pe
 static void expect_stalled_requests_flushed(const struct side *side)
 {
 	expect_connection_event(side, DISCONNECTED);
-	expect_stalling_send(side);
-	assert_flushed(side->request_evd, 1, STALLED_END);
+	assert_flushed(side->request_evd, 0, STALLED_END);
 	assert_nothing_more(side);
 }
 

@@ -70,8 +70,6 @@ static const struct {
 	{ offsetof(DAT_EP_ATTR, max_request_iov), offsetof(DAT_IA_ATTR, max_iov_segments_per_dto) },
 	{ offsetof(DAT_EP_ATTR, max_rdma_read_in), offsetof(DAT_IA_ATTR, max_rdma_read_per_ep_in) },
 	{ offsetof(DAT_EP_ATTR, max_rdma_read_out), offsetof(DAT_IA_ATTR, max_rdma_read_per_ep_out) },
-	{ offsetof(DAT_EP_ATTR, max_rdma_read_iov), offsetof(DAT_IA_ATTR, max_iov_segments_per_rdma_read) },
-	{ offsetof(DAT_EP_ATTR, max_rdma_write_iov), offsetof(DAT_IA_ATTR, max_iov_segments_per_rdma_write) },
 };
 
 static DAT_COUNT count_at(const void *structure, size_t offset)
@@ -98,6 +96,25 @@ SIDE_TEST(each_count_may_reach_the_adapters_limit_and_no_more)
 		attributes = query_ep(side).ep_attr;
 		assert_int_equal(*count, limit);
 	}
+}
+
+/* DAPL 2.1.10 never read these two, so its programs may leave anything there. */
+SIDE_TEST(rdma_segment_limits_beyond_the_adapters_are_lowered)
+{
+	const DAT_COUNT limit = side->attributes->ia.max_iov_segments_per_dto;
+	const DAT_COUNT asked[] = { limit, limit + 1, INT32_MAX };
+	DAT_EP_ATTR attributes = ep_attributes(4);
+
+	for (size_t i = 0; i < COUNT_OF(asked); i++) {
+		attributes.max_rdma_read_iov = attributes.max_rdma_write_iov = asked[i];
+		renew_ep(side, &attributes);
+		assert_int_equal(query_ep(side).ep_attr.max_rdma_read_iov, limit);
+		assert_int_equal(query_ep(side).ep_attr.max_rdma_write_iov, limit);
+	}
+	attributes.max_rdma_read_iov = attributes.max_rdma_write_iov = -1;
+	renew_ep(side, &attributes);
+	assert_in_range(query_ep(side).ep_attr.max_rdma_read_iov, 0, limit);
+	assert_in_range(query_ep(side).ep_attr.max_rdma_write_iov, 0, limit);
 }
 
 SIDE_TEST(attributes_must_fit_the_evds_and_a_refusal_holds_nothing)

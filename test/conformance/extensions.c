@@ -44,7 +44,7 @@ CONNECTED_TEST(a_flushed_extension_is_still_an_extension)
 	stall_requests(client);
 	assert_ok(dat_ib_post_rdma_write_immed(client->ep, 0, NULL, cookie_of(1), NULL, 42, NO_FLAGS));
 	disconnect_pair(client, server, DAT_CLOSE_ABRUPT_FLAG);
-	expect_stalling_send(client);
+	assert_flushed(client->request_evd, 0, 1);
 	assert_int_equal(next_immediate_write(client, 1).transfer.status, DAT_DTO_ERR_FLUSHED);
 }
 

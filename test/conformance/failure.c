@@ -106,6 +106,7 @@ CONNECTED_TEST(a_message_longer_than_its_receive_fails_as_a_receive)
 	assert_true(failed.status == DAT_DTO_ERR_LOCAL_LENGTH || failed.status == DAT_DTO_ERR_LOCAL_EP);
 	assert_flushed(server->recv_evd, 1, 3);
 	assert_true(bytes_are(server->buffer.bytes + SLOT_SIZE / 2, SLOT_SIZE, 0));
+	assert_int_not_equal(next_completion(client->request_evd).status, DAT_DTO_SUCCESS);
 }
 
 CONNECTED_TEST(a_suppressed_failure_is_reported_and_what_follows_is_flushed)

@@ -54,7 +54,6 @@ PROBING_TEST(probes_behind_a_send_that_waits_break_nothing_and_are_not_flushed_a
 	post_writes(client, server, 1, DEFAULT_DEPTH, NO_FLAGS);
 	expect_silence(client->connect_evd);
 	disconnect_pair(client, server, DAT_CLOSE_ABRUPT_FLAG);
-	expect_stalling_send(client);
-	assert_flushed(client->request_evd, 1, DEFAULT_DEPTH);
+	assert_flushed(client->request_evd, 0, DEFAULT_DEPTH);
 	assert_nothing_is_queued(client);
 }

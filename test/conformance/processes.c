@@ -1,58 +1,8 @@
 /* Peers in other processes, their death, and fork. */
-#include "test/support/child.h"
-#include "test/support/remote.h"
+#include "test/support/child_peer.h"
 #include "test/support/suite.h"
 
 #include <stdlib.h>
-
-static const struct side *listen_for_parent(void)
-{
-	const struct side *side = open_listening_side();
-
-	introduce(side);
-	return side;
-}
-
-static const struct side *accept_parent(void)
-{
-	const struct side *side = listen_for_parent();
-
-	post_receives(side, 0, 1);
-	assert_ok(dat_cr_accept(expect_request(side), side->ep, 0, NULL));
-	expect_connection_event(side, ESTABLISHED);
-	return side;
-}
-
-struct peer {
-	struct child *child;
-	struct introduction introduction;
-	/* Has only the child's buffer, as a target. */
-	struct side side;
-};
-
-/* Returns once the child has called tell_partner. */
-static struct peer *start_connecting(const struct side *side, const char *role)
-{
-	struct peer *peer = scratch(sizeof(*peer));
-	struct introduction *introduction = &peer->introduction;
-	char ready;
-
-	peer->child = spawn_role(role);
-	channel_receive(peer->child->channel, introduction, sizeof(*introduction));
-	peer->side.buffer = introduction->buffer;
-	assert_ok(try_connect_to(side->ep, (DAT_IA_ADDRESS_PTR)&introduction->address, introduction->qualifier,
-				 DAT_TIMEOUT_INFINITE));
-	channel_receive(peer->child->channel, &ready, 1);
-	return peer;
-}
-
-static struct peer *connect_to_child(const struct side *side, const char *role)
-{
-	struct peer *peer = start_connecting(side, role);
-
-	expect_connection_event(side, ESTABLISHED);
-	return peer;
-}
 
 CHILD_ROLE(echo)
 {
@@ -69,7 +19,7 @@ CHILD_ROLE(echo)
 
 SIDE_TEST(two_processes_exchange_data_and_part)
 {
-	struct peer *peer = connect_to_child(side, "echo");
+	struct child_peer *peer = connect_to_child(side, "echo");
 
 	post_receives(side, 2, 3);
 	post_writes(side, &peer->side, 1, 2, SUPPRESS);
@@ -80,16 +30,9 @@ SIDE_TEST(two_processes_exchange_data_and_part)
 	expect_clean_exit(peer->child);
 }
 
-CHILD_ROLE(stay_connected)
-{
-	accept_parent();
-	tell_partner();
-	channel_await_end(PARENT_CHANNEL);
-}
-
 SIDE_TEST(another_process_holds_its_qualifier_until_it_dies_if_it_has_the_same_address)
 {
-	struct peer *peer = connect_to_child(side, "stay_connected");
+	struct child_peer *peer = connect_to_child(side, "stay_connected");
 
 	if (!shares_qualifiers(side, (DAT_SOCK_ADDR *)&peer->introduction.address)) {
 		assert_memory_not_equal(address_of(side), &peer->introduction.address, sizeof(struct sockaddr_in6));
@@ -103,29 +46,17 @@ SIDE_TEST(another_process_holds_its_qualifier_until_it_dies_if_it_has_the_same_a
 
 static const struct side *open_impatient_side(void)
 {
-	give_up_on_silence_soon();
+	notice_deaths_soon();
 	return open_side();
-}
-
-static void expect_death_notice(const struct side *side, const struct peer *peer)
-{
-	if (!provider_of(side)->misses_idle_peers_death) {
-		expect_connection_end(side);
-		return;
-	}
-	expect_silence(side->connect_evd);
-	post_writes(side, &peer->side, 0, 1, NO_FLAGS);
-	expect_connection_event(side, BROKEN);
-	expect_completion(side->request_evd, 0, DAT_DTO_ERR_TRANSPORT);
 }
 
 static void assert_death_is_noticed(const struct side *side, const char *role)
 {
-	struct peer *peer = connect_to_child(side, role);
+	struct child_peer *peer = connect_to_child(side, role);
 
 	post_receives(side, 0, 3);
 	kill_child(peer->child);
-	expect_death_notice(side, peer);
+	expect_connection_end(side);
 	assert_flushed(side->recv_evd, 0, 3);
 	expect_silence(side->connect_evd);
 }
@@ -156,15 +87,17 @@ TEST(a_peers_death_is_noticed_though_its_forked_child_lives_on)
 	const struct side *side = open_impatient_side();
 
 	/* The child inherits Soft-RoCE's mappings, which keep the queue pairs answering; ucm has no other sign. */
-	if (provider_of(side)->misses_idle_peers_death && is_soft_roce(side))
+	if (provider_of(side)->learns_of_death_by_probe && is_soft_roce(side))
 		skip_on_this_provider("Soft-RoCE answers for a dead parent");
 	assert_death_is_noticed(side, "stay_connected_and_fork");
 }
 
 TEST(writes_to_a_dead_peer_complete_in_error)
 {
-	const struct side *side = open_impatient_side();
-	struct peer *peer = connect_to_child(side, "stay_connected");
+	give_up_on_silence_soon();
+
+	const struct side *side = open_side();
+	struct child_peer *peer = connect_to_child(side, "stay_connected");
 
 	kill_child(peer->child);
 	post_writes(side, &peer->side, 0, 3, SUPPRESS);
@@ -188,7 +121,7 @@ TEST(a_listeners_death_ends_the_attempt_that_it_left_unanswered)
 {
 	const struct side *side = open_impatient_side();
 
-	kill_child(start_connecting(side, "leave_a_request_unanswered")->child);
+	kill_child(start_connecting_to_child(side, "leave_a_request_unanswered")->child);
 
 	const DAT_EVENT event = next_event(side->connect_evd);
 
@@ -207,10 +140,10 @@ CHILD_ROLE(exit_while_connected)
 TEST(a_process_may_exit_without_closing)
 {
 	const struct side *side = open_impatient_side();
-	struct peer *peer = connect_to_child(side, "exit_while_connected");
+	struct child_peer *peer = connect_to_child(side, "exit_while_connected");
 
 	expect_clean_exit(peer->child);
-	expect_death_notice(side, peer);
+	expect_connection_end(side);
 }
 
 static bool handles_are_invalid(void *argument)

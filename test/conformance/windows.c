@@ -202,8 +202,7 @@ EACH_SCOPE_TEST(a_window_whose_queued_bind_is_flushed_is_unbound_and_its_key_ope
 	post_writes(server, client, 1, 2, NO_FLAGS);
 	assert_ok(try_bind(server, rmr, local_slot(server, 2), REMOTE_RIGHTS, &view.buffer.rmr_context));
 	disconnect_pair(server, client, DAT_CLOSE_ABRUPT_FLAG);
-	expect_stalling_send(server);
-	assert_flushed(server->request_evd, 1, 2);
+	assert_flushed(server->request_evd, 0, 2);
 	expect_bind(server, rmr, DAT_RMR_BIND_FAILURE);
 	assert_int_equal(query_window(rmr).lmr_triplet.segment_length, 0);
 	assert_write_is_refused(other, &view, 2);

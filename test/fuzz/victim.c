@@ -140,11 +140,11 @@ bool __wrap_worker_start(struct device *started)
 	return started->wakes >= 0 && started->streams >= 0;
 }
 
-static void reap(struct queue *queue)
+static void reap(struct queue *queue, bool (*take)(struct cq *cq, struct completion *completion))
 {
 	struct completion completion;
 
-	while (transport_cq_poll(queue->cq, &completion)) {
+	while (take(queue->cq, &completion)) {
 		insist(completion.slot >= queue->slots + queue->completed &&
 		       completion.slot < queue->slots + queue->posted);
 		while (&queue->slots[queue->completed] != completion.slot)
@@ -157,7 +157,7 @@ static void reap(struct queue *queue)
 
 void evd_report_completions(struct evd *evd)
 {
-	reap((struct queue *)evd);
+	reap((struct queue *)evd, transport_cq_take);
 }
 
 void srq_report_low(struct srq *srq)
@@ -237,29 +237,50 @@ static void post(struct qp *qp, struct queue *queue, struct script *script)
 				   : transport_post_request(qp, slot, &work, size)) == DAT_SUCCESS);
 }
 
-/* A connection that is being polled takes a shorter way. */
-static void heat(struct qp *qp)
+/* A poll does the work of the hot connections itself, by a shorter way and with plain copies. */
+static void poll_hot(struct qp *qp, struct queue *queue)
 {
 	device->lease.held = true;
 	lease_heat(qp);
+	reap(queue, transport_cq_poll);
 }
+
+enum move {
+	POST_RECEIVE,
+	POST_REQUEST,
+	POLL_RECEIVES,
+	POLL_REQUESTS,
+	HALF_CLOSE,
+	/* In the rest the peer moves first. */
+	PEER_ALONE,
+	PEER_THEN_POLL,
+	PEER_THEN_BRISK_THREAD,
+	PEER_THEN_THOROUGH_THREAD,
+	MOVES
+};
 
 static void play(struct qp *qp, struct script *script, int peer_socket)
 {
-	for (int moves = 0; script->size && moves < MAX_MOVES; moves++) {
-		const uint8_t move = script_byte(script) % 8;
+	bool is_half_closed = false;
 
-		if (move <= 1)
-			post(qp, move ? &requests : &receives, script);
-		else if (move == 2)
-			heat(qp);
-		else if (move == 3)
-			reap(&receives);
-		else
+	for (int moves = 0; script->size && moves < MAX_MOVES; moves++) {
+		const enum move move = script_byte(script) % MOVES;
+
+		if (move >= PEER_ALONE)
 			peer_move(script, peer_socket);
-		if (move >= 6) {
-			qp_advance(qp, NULL, move == 6 ? BRISKLY : THOROUGHLY);
-			reap(&requests);
+		if (move == POST_RECEIVE) {
+			post(qp, &receives, script);
+		} else if (move == POST_REQUEST && !is_half_closed) {
+			post(qp, &requests, script);
+		} else if (move == POLL_RECEIVES || move == POLL_REQUESTS || move == PEER_THEN_POLL) {
+			poll_hot(qp, move == POLL_REQUESTS ? &requests : &receives);
+		} else if (move == HALF_CLOSE && !is_half_closed) {
+			is_half_closed = transport_qp_half_close(qp);
+			reap(&receives, transport_cq_take);
+			insist(!is_half_closed || receives.completed == receives.posted);
+		} else if (move >= PEER_THEN_BRISK_THREAD) {
+			qp_advance(qp, NULL, move == PEER_THEN_BRISK_THREAD ? BRISKLY : THOROUGHLY);
+			reap(&requests, transport_cq_take);
 		}
 	}
 	qp_advance(qp, NULL, THOROUGHLY);

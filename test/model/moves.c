@@ -29,7 +29,7 @@ static bool misses_departure(const struct player *player, const struct lane *lan
 {
 	return player->peer_is_done && player->plan.departure != STAYS && player->plan.departure != CLOSES_ADAPTER &&
 	       lane->history->stage == CONNECTED && !lane->history->asked_abruptly && !lane->history->is_freed &&
-	       provider_of(&lane->side)->misses_idle_peers_death;
+	       provider_of(&lane->side)->learns_of_death_by_probe;
 }
 
 /* The first call sets the time. */

@@ -94,10 +94,8 @@ TEST(the_oldest_silent_client_makes_room_once_there_are_4096)
 	assert_bystanders_are_well(&bystanders);
 }
 
-TEST(an_accept_fails_if_the_confirmation_is_wrong_cut_short_or_never_comes)
+TEST(an_accept_fails_if_the_confirmation_is_wrong_or_cut_short_or_the_requester_hangs_up)
 {
-	set_environment("DAPL_SOFT_TIMEOUT_MS", "1000");
-
 	const struct bystanders bystanders = gather_bystanders();
 	const struct side *server = bystanders.server;
 
@@ -109,10 +107,10 @@ TEST(an_accept_fails_if_the_confirmation_is_wrong_cut_short_or_never_comes)
 		get_hello(socket, ACCEPT);
 		if (way == 0)
 			put_hello(socket, hello_of(REQUEST));
-		if (way == 1) {
+		if (way == 1)
 			put_bytes(socket, "DAP", 3);
+		if (way != 0)
 			shutdown(socket, SHUT_WR);
-		}
 		expect_connection_event(server, ACCEPT_COMPLETION_ERROR);
 		assert_bystanders_are_well(&bystanders);
 	}

@@ -7,6 +7,7 @@ enum {
 	HELLO_DATA = 256,
 	LARGEST_PIECE = 256 * 1024,
 	REQUEST_WINDOW = 4 * 1024 * 1024,
+	SMALL_REQUEST_WINDOW = 512 * 1024,
 };
 
 enum hello_type {
@@ -15,6 +16,11 @@ enum hello_type {
 	REJECT,
 	REFUSE,
 	CONFIRM,
+};
+
+enum {
+	SMALL_WINDOW_TO_ACCEPTOR = 0x1,
+	SMALL_WINDOW_TO_REQUESTER = 0x2,
 };
 
 /* In both structures the numbers are the host's, and put and get convert them. */

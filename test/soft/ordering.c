@@ -94,11 +94,10 @@ EACH_PATH_CONNECTED_TEST(a_send_with_no_receive_holds_back_later_requests)
 	post_sends(client, 0, 1);
 	post_writes(client, server, 1, 2, NO_FLAGS);
 	assert_ok(post_read(client, server, 2, NO_FLAGS));
-	expect_success(client->request_evd, 0);
 	expect_silence(client->request_evd);
 	assert_true(bytes_are(slot(server, 1), SLOT_SIZE, 0));
 	post_receives(server, 0, 1);
-	expect_completions(client->request_evd, 1, 3, DAT_DTO_SUCCESS);
+	expect_completions(client->request_evd, 0, 3, DAT_DTO_SUCCESS);
 	assert_true(slots_arrived(server, 0, 2));
 }
 

@@ -194,7 +194,6 @@ EACH_PATH_CONNECTED_TEST(no_thread_wakes_once_the_polling_has_stopped_though_a_s
 {
 	assert_connection_works(client, server);
 	stall_requests(client);
-	expect_success(client->request_evd, 0);
 	poll_in_vain(client);
 	poll_in_vain(server);
 	assert_eventually(has_idle_spell());

@@ -10,13 +10,14 @@ SIDE_TEST(a_request_and_its_confirmation_are_exactly_these_bytes)
 	const int socket = be_called_by(side);
 	struct bare_hello accept = hello_of(ACCEPT), heard = get_hello(socket, REQUEST), expected = hello_of(REQUEST);
 
-	assert_memory_equal(&heard, "DAPLS\1\1\4\0\0\0\0\0\0\0\0\177\0\0\1", 20);
+	assert_memory_equal(&heard, "DAPLS\1\1\4\1\0\0\0\0\0\0\0\177\0\0\1", 20);
+	expected.features = SMALL_WINDOW_TO_ACCEPTOR;
 	assert_memory_equal(&heard, &expected, sizeof(heard));
 	accept.data_size = HELLO_DATA;
 	fill_pattern(accept.data, HELLO_DATA, 1);
 	put_hello(socket, accept);
 	heard = get_hello(socket, CONFIRM);
-	expected.type = CONFIRM;
+	expected = hello_of(CONFIRM);
 	assert_memory_equal(&heard, &expected, sizeof(heard));
 
 	const DAT_CONNECTION_EVENT_DATA established = expect_connection_event(side, ESTABLISHED);
@@ -51,10 +52,8 @@ SIDE_TEST(a_request_may_come_in_pieces_and_offer_unknown_features_and_a_reject_h
 
 static void expect_request_frame(int socket, struct bare_frame expected)
 {
-	struct bare_frame frame = get_frame(socket, expected.type);
+	const struct bare_frame frame = get_frame(socket, expected.type);
 
-	/* It may ask for an acknowledgement at any time. */
-	frame.flags &= (uint8_t)~WANTS_ACK;
 	assert_memory_equal(&frame, &expected, sizeof(frame));
 }
 
@@ -63,7 +62,7 @@ TEST(requests_are_exactly_these_frames_and_complete_when_answered)
 	const struct side *side = open_listening_side();
 	const int socket = connect_bare_peer(side);
 	const DAT_RMR_TRIPLET remote = { 0x1122334455667788, SLOT_SIZE, 0xa1b2c3d4 };
-	struct bare_frame expected = { .type = SEND, .size = SLOT_SIZE, .total = SLOT_SIZE };
+	struct bare_frame expected = { .type = SEND, .flags = WANTS_ACK, .size = SLOT_SIZE, .total = SLOT_SIZE };
 	DAT_LMR_TRIPLET local = local_slot(side, 0);
 	uint8_t payload[SLOT_SIZE];
 
@@ -71,6 +70,8 @@ TEST(requests_are_exactly_these_frames_and_complete_when_answered)
 	expect_request_frame(socket, expected);
 	get_bytes(socket, payload, SLOT_SIZE);
 	assert_true(has_pattern(payload, SLOT_SIZE, 0));
+	expect_silence(side->request_evd);
+	put_frame(socket, (struct bare_frame){ .type = ACK, .value = 1 }, NULL);
 	expect_success(side->request_evd, 0);
 
 	assert_ok(dat_ep_post_rdma_write(side->ep, 1, &local, cookie_of(1), &remote, NO_FLAGS));
@@ -85,6 +86,7 @@ TEST(requests_are_exactly_these_frames_and_complete_when_answered)
 
 	assert_ok(dat_ep_post_rdma_read(side->ep, 1, &local, cookie_of(2), &remote, NO_FLAGS));
 	expected.type = READ;
+	expected.flags = 0;
 	expected.size = 0;
 	expect_request_frame(socket, expected);
 	fill_pattern(payload, SLOT_SIZE, 2);

@@ -170,6 +170,16 @@ void kill_child(struct child *child)
 	require(end_process(child));
 }
 
+void stop_child(const struct child *child)
+{
+	require(kill(child->pid, SIGSTOP) == 0 && waitpid(child->pid, NULL, WUNTRACED) == child->pid);
+}
+
+void resume_child(const struct child *child)
+{
+	require(kill(child->pid, SIGCONT) == 0);
+}
+
 static bool await_input(int channel)
 {
 	return poll(&(struct pollfd){ .fd = channel, .events = POLLIN }, 1, CHILD_PATIENCE_MS) == 1;
@@ -184,6 +194,18 @@ void channel_receive(int channel, void *data, size_t size)
 {
 	require(await_input(channel));
 	require(recv(channel, data, size, 0) == (ssize_t)size);
+}
+
+void tell_child(const struct child *child)
+{
+	channel_send(child->channel, "", 1);
+}
+
+void await_child(const struct child *child)
+{
+	char byte;
+
+	channel_receive(child->channel, &byte, 1);
 }
 
 void channel_await_end(int channel)

@@ -34,8 +34,14 @@ struct child *fork_child(bool (*body)(void *argument), void *argument);
 bool exits_cleanly(struct child *child);
 void expect_clean_exit(struct child *child);
 void kill_child(struct child *child);
+/* As a debugger or a batch system would. It returns once every thread has stopped. */
+void stop_child(const struct child *child);
+void resume_child(const struct child *child);
 
 void channel_send(int channel, const void *data, size_t size);
 void channel_receive(int channel, void *data, size_t size);
+/* The parent's ends of a role's await_partner and tell_partner. */
+void tell_child(const struct child *child);
+void await_child(const struct child *child);
 /* Sleeps until the other end is closed. It asserts nothing. */
 void channel_await_end(int channel);

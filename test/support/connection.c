@@ -81,8 +81,16 @@ void give_up_on_silence_soon(void)
 	set_environment("DAPL_UCM_REP_TIME", "200");
 	set_environment("DAPL_UCM_RETRY", "5");
 	set_environment("DAPL_ACK_TIMER", "16");
-	/* Soft-RoCE takes the default, 7, to mean for ever. */
-	set_environment("DAPL_ACK_RETRY", "6");
+}
+
+void notice_deaths_soon(void)
+{
+	const struct side *side = open_side();
+
+	give_up_on_silence_soon();
+	if (provider_of(side)->learns_of_death_by_probe)
+		set_environment("DAPL_KEEPALIVE_MS", "50");
+	assert_ok(close_adapter(side->ia, DAT_CLOSE_ABRUPT_FLAG));
 }
 
 DAT_CR_HANDLE expect_request(const struct side *server)

@@ -23,6 +23,8 @@ DAT_RETURN try_connect_with(const struct side *client, const struct side *server
 void connect_to_closed_adapter(const struct side *client);
 /* Adapters opened after this give up on a peer that says nothing within seconds, not minutes. */
 void give_up_on_silence_soon(void);
+/* The same, and they probe often if nothing else would tell them of a peer's death. */
+void notice_deaths_soon(void);
 
 DAT_CR_HANDLE expect_request(const struct side *server);
 DAT_CR_PARAM query_request(DAT_CR_HANDLE cr);

@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* From now on no thread or child of this process can reach another's memory. False if the kernel has no seccomp. */
+/* From now on no thread or child of this process can use process_vm_readv or _writev. False if the kernel has no
+ * seccomp. */
 bool deny_cross_memory(void);
 
 /* Skips the test unless a child could make namespaces of these kinds, such as CLONE_NEWNS. */

@@ -38,7 +38,7 @@ static const struct provider providers[] = {
 		.uses_verbs = true,
 		.has_address_per_adapter = true,
 		.closed_adapter_is_silent = true,
-		.misses_idle_peers_death = true,
+		.learns_of_death_by_probe = true,
 	},
 };
 

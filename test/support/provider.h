@@ -27,8 +27,8 @@ struct provider {
 	bool has_address_per_adapter;
 	/* A request to an adapter that is closed gets no answer. */
 	bool closed_adapter_is_silent;
-	/* Without a keep-alive, only a request that fails tells of the peer's death. */
-	bool misses_idle_peers_death;
+	/* Only a probe or another request that fails tells of the peer's death. */
+	bool learns_of_death_by_probe;
 	/* The accept of a request that was withdrawn at once may go unanswered for a long time. */
 	bool may_miss_withdrawal;
 	/* It reports more private data than was sent. */

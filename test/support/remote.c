@@ -217,7 +217,7 @@ void drive_round(const struct remote_end *initiator, size_t size)
 	list = cut(initiator, SENT, size, 3);
 	assert_ok(dat_ep_post_send(side->ep, list.count, list.segments, cookie_of(SENT), NO_FLAGS));
 	assert_int_equal(expect_success(side->request_evd, SENT).transfered_length, size);
-	/* A completed send's memory is the program's again, whether or not the peer has the message yet. */
+	/* A completed send's memory is the program's again. */
 	clear_area(initiator, SENT, size);
 	tell_partner();
 }

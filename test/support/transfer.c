@@ -118,11 +118,3 @@ void stall_requests(const struct side *side)
 {
 	post_sends(side, 0, 1);
 }
-
-void expect_stalling_send(const struct side *side)
-{
-	const DAT_DTO_COMPLETION_EVENT_DATA data = next_completion(side->request_evd);
-
-	assert_int_equal(data.user_cookie.as_64, 0);
-	require(data.status == DAT_DTO_SUCCESS || data.status == DAT_DTO_ERR_FLUSHED);
-}

@@ -29,9 +29,5 @@ bool slots_arrived(const struct side *side, uint64_t first, uint64_t end);
 /* Sends one checked message each way over idle queues. */
 void assert_connection_works(const struct side *one, const struct side *other);
 
-/*
- * Keeps later requests outstanding, behind a send (transfer 0) for which the peer has no receive. A provider may
- * complete that send itself at once, so expect_stalling_send takes its completion as a success or a flush.
- */
+/* Keeps later requests outstanding, behind a send (transfer 0) for which the peer has no receive. */
 void stall_requests(const struct side *side);
-void expect_stalling_send(const struct side *side);
