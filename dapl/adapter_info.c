@@ -7,19 +7,61 @@
 
 #include "dapl/status.h"
 
-void adapter_info_add(struct adapter_info *info, const char *name, const char *format, ...)
+static const char *const names[NAMED_COUNT] = {
+	[NAMED_PROVIDER_NAME] = "DAT_IB_PROVIDER_NAME",
+	[NAMED_DEVICE_NAME] = "DAT_IB_DEVICE_NAME",
+	[NAMED_CONNECTIVITY_MODE] = "DAT_IB_CONNECTIVITY_MODE",
+	[NAMED_RDMA_READ] = "DAT_IB_RDMA_READ",
+	[NAMED_NODE_GUID] = "DAT_IB_NODE_GUID",
+	[NAMED_GID] = "DAT_IB_GID",
+	[NAMED_MTU] = "DAT_IB_TRANSPORT_MTU",
+	[NAMED_PORT_STATUS] = "DAT_IB_PORT_STATUS",
+	[NAMED_PORT_NUMBER] = "DAT_IB_PORT_NUMBER",
+	[NAMED_EXTENSIONS] = "DAT_EXTENSION_INTERFACE",
+	[NAMED_FETCH_AND_ADD] = DAT_IB_ATTR_FETCH_AND_ADD,
+	[NAMED_COMPARE_AND_SWAP] = DAT_IB_ATTR_CMP_AND_SWAP,
+	[NAMED_IMMEDIATE_DATA] = DAT_IB_ATTR_IMMED_DATA,
+	[NAMED_DATAGRAMS] = DAT_IB_ATTR_UD,
+	[NAMED_COUNTERS] = DAT_IB_ATTR_COUNTERS,
+	[NAMED_LINK_LAYER] = DAT_ATTR_LINK_LAYER,
+	[NAMED_LINK_SPEED] = DAT_ATTR_LINK_SPEED,
+	[NAMED_REACHES_OTHER_HOSTS] = DAT_ATTR_REACHES_OTHER_HOSTS,
+};
+
+void adapter_info_set(struct adapter_info *info, enum named_attribute attribute, const char *format, ...)
 {
 	va_list arguments;
 
-	if (info->named_count == MAX_NAMED_ATTRIBUTES)
-		return;
-
-	char *value = info->named_values[info->named_count];
-
 	va_start(arguments, format);
-	vsnprintf(value, MAX_NAMED_VALUE, format, arguments);
+	vsnprintf(info->named_values[attribute], MAX_NAMED_VALUE, format, arguments);
 	va_end(arguments);
-	info->named[info->named_count++] = (DAT_NAMED_ATTR){ .name = name, .value = value };
+}
+
+void adapter_info_set_flag(struct adapter_info *info, enum named_attribute attribute, bool value)
+{
+	adapter_info_set(info, attribute, "%s", value ? "TRUE" : "FALSE");
+}
+
+void adapter_info_finish(struct adapter_info *info)
+{
+	static const char *const kinds[KIND_COUNT] = { "CMA", "SCM", "UCM", "SOFT" };
+
+	adapter_info_set(info, NAMED_PROVIDER_NAME, "%s", kinds[info->kind]);
+	adapter_info_set(info, NAMED_DEVICE_NAME, "%s", info->limits.adapter_name);
+	adapter_info_set(info, NAMED_CONNECTIVITY_MODE, "DIRECT");
+	adapter_info_set(info, NAMED_PORT_STATUS, "ACTIVE"); /* no other port opens */
+	adapter_info_set(info, NAMED_PORT_NUMBER, "%u", info->port);
+	adapter_info_set_flag(info, NAMED_RDMA_READ, info->limits.max_rdma_read_per_ep_out > 0);
+	adapter_info_set_flag(info, NAMED_EXTENSIONS, info->has_immediate_data);
+	adapter_info_set_flag(info, NAMED_FETCH_AND_ADD, info->has_atomics);
+	adapter_info_set_flag(info, NAMED_COMPARE_AND_SWAP, info->has_atomics);
+	adapter_info_set_flag(info, NAMED_IMMEDIATE_DATA, info->has_immediate_data);
+	adapter_info_set_flag(info, NAMED_COUNTERS, true);
+	if (info->max_datagram)
+		adapter_info_set_flag(info, NAMED_DATAGRAMS, true);
+	for (size_t i = 0; i < NAMED_COUNT; i++)
+		if (*info->named_values[i])
+			info->named[info->named_count++] = (DAT_NAMED_ATTR){ names[i], info->named_values[i] };
 }
 
 DAT_RETURN attribute_query_check(const struct attribute_query *query)

@@ -12,9 +12,39 @@ union address {
 	struct sockaddr any;
 };
 
+/* In the order of a query's answer. */
+enum named_attribute {
+	NAMED_PROVIDER_NAME,
+	NAMED_DEVICE_NAME,
+	NAMED_CONNECTIVITY_MODE,
+	NAMED_RDMA_READ,
+	NAMED_NODE_GUID,
+	NAMED_GID,
+	NAMED_MTU,
+	NAMED_PORT_STATUS,
+	NAMED_PORT_NUMBER,
+	NAMED_EXTENSIONS,
+	NAMED_FETCH_AND_ADD,
+	NAMED_COMPARE_AND_SWAP,
+	NAMED_IMMEDIATE_DATA,
+	NAMED_DATAGRAMS,
+	NAMED_COUNTERS,
+	NAMED_LINK_LAYER,
+	NAMED_LINK_SPEED,
+	NAMED_REACHES_OTHER_HOSTS,
+	NAMED_COUNT
+};
+
 enum {
-	MAX_NAMED_ATTRIBUTES = 20,
-	MAX_NAMED_VALUE = 64,
+	MAX_NAMED_VALUE = 64
+};
+
+enum provider_kind {
+	KIND_CMA,
+	KIND_SCM,
+	KIND_UCM,
+	KIND_SOFT,
+	KIND_COUNT
 };
 
 struct adapter_info {
@@ -31,6 +61,7 @@ struct adapter_info {
 	bool reads_land_as_writes; /* so a read's local buffer needs the right to remote write */
 
 	/* The connection manager's part. No size is above MAX_PRIVATE_DATA. */
+	enum provider_kind kind;
 	union address address;
 	bool address_has_no_port; /* so there are no common service points */
 	bool needs_keepalive;	  /* nothing else would show that an idle peer is gone */
@@ -39,14 +70,16 @@ struct adapter_info {
 	DAT_COUNT max_reject_data;
 	DAT_SEG_LENGTH max_datagram; /* 0 if there are no datagram endpoints */
 
+	char named_values[NAMED_COUNT][MAX_NAMED_VALUE]; /* empty if the adapter has no such attribute */
+	DAT_NAMED_ATTR named[NAMED_COUNT];
 	DAT_COUNT named_count;
-	DAT_NAMED_ATTR named[MAX_NAMED_ATTRIBUTES];
-	char named_values[MAX_NAMED_ATTRIBUTES][MAX_NAMED_VALUE];
 };
 
-/* Appends a provider-specific attribute. The name must be static. */
-__attribute__((format(printf, 3, 4))) void adapter_info_add(struct adapter_info *info, const char *name,
+__attribute__((format(printf, 3, 4))) void adapter_info_set(struct adapter_info *info, enum named_attribute attribute,
 							    const char *format, ...);
+void adapter_info_set_flag(struct adapter_info *info, enum named_attribute attribute, bool value);
+/* Derives the named attributes that repeat a field, and makes the list. Nothing is set after this. */
+void adapter_info_finish(struct adapter_info *info);
 
 /* The last four arguments of dat_ia_query and of dat_ib_open_query. */
 struct attribute_query {

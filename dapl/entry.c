@@ -10,6 +10,7 @@
 #include "dapl/log.h"
 #include "dapl/settings.h"
 #include "dapl/status.h"
+#include "dapl/util/fork_guard.h"
 #include "dapl/util/parent_only.h"
 
 static struct lock entries_lock;
@@ -17,15 +18,16 @@ static struct provider_entry *entries;
 
 static void start_afresh_in_child(void)
 {
+	fork_guard_in_child();
 	parent_only_close_in_child();
 	handle_revoke_all_in_child();
 	lock_release(&entries_lock);
 }
 
-/* Not a constructor: a registry loads us under a lock that its own fork handler takes. */
+/* Not a constructor: a fork waits for our load, and before glibc 2.36 this call would wait for the fork. */
 static void watch_forks(void)
 {
-	pthread_atfork(parent_only_before_fork, parent_only_after_fork, start_afresh_in_child);
+	pthread_atfork(fork_guard_before_fork, fork_guard_in_parent, start_afresh_in_child);
 }
 
 static struct provider_entry *find_by_key(const DAT_PROVIDER_INFO *key)
@@ -68,10 +70,13 @@ static struct provider_entry *add_entry(const DAT_PROVIDER_INFO *key)
 
 static void set_parameters(struct provider_entry *entry, const char *parameters)
 {
+	char *copy = parameters ? strdup(parameters) : NULL;
+
 	lock_acquire(&entries_lock);
-	free(entry->parameters);
-	entry->parameters = parameters ? strdup(parameters) : NULL;
+	char *former = entry->parameters;
+	entry->parameters = copy;
 	lock_release(&entries_lock);
+	free(former);
 }
 
 void dat_provider_init(const DAT_PROVIDER_INFO *key, const char *parameters)
@@ -88,7 +93,7 @@ void dat_provider_init(const DAT_PROVIDER_INFO *key, const char *parameters)
 	if (!entry)
 		return;
 	set_parameters(entry, parameters);
-	dat_registry_add_provider(&entry->calls, &entry->key);
+	entry->is_registered |= dat_registry_add_provider(&entry->calls, &entry->key) == DAT_SUCCESS;
 }
 
 void dat_provider_fini(const DAT_PROVIDER_INFO *key)
@@ -97,8 +102,10 @@ void dat_provider_fini(const DAT_PROVIDER_INFO *key)
 	struct provider_entry *entry = find_by_key(key);
 	lock_release(&entries_lock);
 
-	if (entry && dat_registry_remove_provider(&entry->calls, &entry->key) == DAT_SUCCESS)
-		set_parameters(entry, NULL);
+	if (!entry || (entry->is_registered && dat_registry_remove_provider(&entry->calls, &entry->key) != DAT_SUCCESS))
+		return;
+	entry->is_registered = false;
+	set_parameters(entry, NULL);
 }
 
 DAT_RETURN entry_open_device(const char *name, struct provider_entry **entry, struct adapter_info *info,
@@ -118,6 +125,7 @@ DAT_RETURN entry_open_device(const char *name, struct provider_entry **entry, st
 	const DAT_RETURN ret = cm_open_device(parameters, info, device);
 
 	free(parameters);
-	adapter_info_add(info, DAT_IB_ATTR_COUNTERS, "TRUE");
+	if (ret == DAT_SUCCESS)
+		adapter_info_finish(info);
 	return ret;
 }

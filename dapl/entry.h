@@ -13,7 +13,8 @@ struct device;
 struct provider_entry {
 	DAT_PROVIDER calls;
 	DAT_PROVIDER_INFO key;
-	char *parameters;		       /* null while the entry is not in the registry */
+	char *parameters;		       /* null while the entry is not in use */
+	bool is_registered;		       /* the program may have added a provider of its own under the key */
 	struct handle *_Atomic last_async_evd; /* that an open has made. It may have been freed. */
 	struct provider_entry *next;
 };

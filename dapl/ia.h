@@ -38,7 +38,6 @@ struct ia {
 	struct timer drain_check;
 	uint64_t no_waiting_until; /* of disconnects, for a peer */
 	struct evd *probe_evd;	   /* made when first needed */
-	DAT_CONN_QUAL last_free_qualifier;
 	struct exchange_index exchanges;
 	struct window_index windows;
 	bool counting; /* on endpoints and EVDs too */

@@ -1,14 +1,20 @@
 #include "dapl/interface.h"
 
 #include <arpa/inet.h>
-#include <ctype.h>
+#include <fnmatch.h>
 #include <ifaddrs.h>
+#include <linux/ethtool.h>
+#include <linux/sockios.h>
 #include <netdb.h>
 #include <netpacket/packet.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
 #include "dapl/log.h"
 #include "dapl/status.h"
+#include "dapl/util/compiler.h"
 
 enum preference {
 	UNUSABLE,
@@ -98,18 +104,35 @@ static bool is_among(const struct ifaddrs *entry, const struct addrinfo *wanted)
 	return false;
 }
 
-/* Stock files list ib1, eth3 and mic0:ib on every machine, and asking a name server about each can take seconds. */
-static bool is_stock_interface_name(const char *name)
-{
-	const char *unit = name + (strncmp(name, "ib", 2) == 0 ? 2 : strncmp(name, "eth", 3) == 0 ? 3 : 0);
+#define UNIT "+([0-9])"
+#define VLAN_OR_PARTITION "*([._]+([[:xdigit:]]))"
+#define SYSTEMD_PREFIX "@(en|ib|sl|wl|ww)"
 
-	return strchr(name, ':') || (unit != name && isdigit((unsigned char)unit[0]) && !unit[1]);
+/* Shared files name interfaces that a machine lacks, and asking a name server about each can take seconds. */
+static bool looks_like_interface(const char *name)
+{
+	static const char *const schemes[] = {
+		"*:*",
+		"@(eth|ib|bond|team|br|virbr|vlan|vxlan|macvlan|ipvlan|tap|tun|dummy|wlan|wwan|usb|net|hsn|mic)" UNIT
+			VLAN_OR_PARTITION,
+		"@(veth+([[:xdigit:]])|em" UNIT "|p" UNIT "p" UNIT ")" VLAN_OR_PARTITION,
+		SYSTEMD_PREFIX "@([PXbdioprsv][0-9]*([[:alnum:]])|[cx]+([[:xdigit:]])|a+([[:alnum:]])i" UNIT
+			       ")" VLAN_OR_PARTITION,
+	};
+	struct utsname host;
+
+	if (strlen(name) >= IF_NAMESIZE || (uname(&host) == 0 && strcmp(name, host.nodename) == 0))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(schemes); i++)
+		if (fnmatch(schemes[i], name, FNM_EXTMATCH) == 0)
+			return true;
+	return false;
 }
 
 static const struct ifaddrs *best_of_host(const struct ifaddrs *all, const char *name)
 {
 	const struct addrinfo hints = {
-		.ai_flags = is_stock_interface_name(name) ? AI_NUMERICHOST : 0,
+		.ai_flags = looks_like_interface(name) ? AI_NUMERICHOST : 0,
 		.ai_socktype = SOCK_STREAM,
 	};
 	const struct ifaddrs *best = NULL;
@@ -172,6 +195,23 @@ DAT_RETURN interface_find(const char *parameters, struct interface *interface)
 		log_message(LOG_DEVICE, "\"%s\" is no interface, address or name of this host", name);
 	freeifaddrs(all);
 	return chosen ? DAT_SUCCESS : failure(DAT_PROVIDER_NOT_FOUND, DAT_RESOURCE_DEVICE);
+}
+
+uint32_t interface_speed(const struct interface *interface)
+{
+	struct ethtool_cmd link = { .cmd = ETHTOOL_GSET };
+	struct ifreq request = { .ifr_data = (char *)&link };
+	const int fd = interface->is_loopback ? -1 : socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return 0;
+	memcpy(request.ifr_name, interface->name, sizeof(request.ifr_name));
+
+	const bool is_known =
+		ioctl(fd, SIOCETHTOOL, &request) == 0 && ethtool_cmd_speed(&link) != (uint32_t)SPEED_UNKNOWN;
+
+	close(fd);
+	return is_known ? ethtool_cmd_speed(&link) : 0;
 }
 
 bool interface_visit_ipv4(void (*visit)(const struct interface *interface, void *context), void *context)

@@ -24,6 +24,9 @@ struct interface {
  */
 DAT_RETURN interface_find(const char *parameters, struct interface *interface);
 
+/* In Mb/s, or 0 if its driver does not say. */
+uint32_t interface_speed(const struct interface *interface);
+
 /* Calls `visit` for each IPv4 address of this host, in the kernel's order. False if they cannot be read. */
 bool interface_visit_ipv4(void (*visit)(const struct interface *interface, void *context), void *context);
 

@@ -3,14 +3,9 @@
 #include "dapl/cr.h"
 #include "dapl/ep.h"
 #include "dapl/evd.h"
+#include "dapl/free_qualifier.h"
 #include "dapl/ia.h"
 #include "dapl/status.h"
-
-/* Where dat_psp_create_any looks: each provider maps these one to one, and none needs a privilege. */
-enum {
-	FIRST_FREE_QUALIFIER = 1024,
-	LAST_FREE_QUALIFIER = 64535
-};
 
 struct service_point *service_point_find(const struct ia *ia, DAT_CONN_QUAL qualifier)
 {
@@ -45,14 +40,19 @@ static DAT_RETURN listen_on(struct service_point *point, DAT_CONN_QUAL qualifier
 
 static DAT_RETURN listen_on_any(struct service_point *point)
 {
-	struct ia *ia = point->object.ia;
+	const uint32_t start = free_qualifier_random_place();
 
-	for (int tries = LAST_FREE_QUALIFIER - FIRST_FREE_QUALIFIER; tries >= 0; tries--) {
-		if (++ia->last_free_qualifier < FIRST_FREE_QUALIFIER || ia->last_free_qualifier > LAST_FREE_QUALIFIER)
-			ia->last_free_qualifier = FIRST_FREE_QUALIFIER;
+	for (uint32_t place = start; place < start + FREE_QUALIFIER_COUNT; place++) {
+		const DAT_CONN_QUAL qualifier = free_qualifier_take(point->object.ia->info.kind, place);
 
-		const DAT_RETURN ret = listen_on(point, ia->last_free_qualifier);
+		if (!qualifier)
+			continue;
 
+		const DAT_RETURN ret = listen_on(point, qualifier);
+
+		point->has_free_qualifier = ret == DAT_SUCCESS;
+		if (ret != DAT_SUCCESS)
+			free_qualifier_give_back(qualifier);
 		if (!is_in_use(ret))
 			return ret;
 	}
@@ -86,6 +86,8 @@ void service_point_destroy(struct object *object)
 	struct service_point *point = (struct service_point *)object;
 
 	cm_stop_listening(point->listener);
+	if (point->has_free_qualifier)
+		free_qualifier_give_back(point->qualifier);
 	if (point->ep)
 		ep_move(point->ep, EP_RELEASE);
 	point->evd->users--;

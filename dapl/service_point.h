@@ -9,6 +9,7 @@ struct cr;
 struct service_point {
 	struct object object;
 	DAT_CONN_QUAL qualifier;
+	bool has_free_qualifier; /* one that we chose */
 	struct evd *evd;
 	struct listener *listener;
 

@@ -31,7 +31,9 @@ static DAT_RETURN open_adapter(const DAT_PROVIDER_INFO *key, DAT_COUNT async_evd
 	/* The provider writes to copies, since it may do so and then fail. */
 	DAT_EVD_HANDLE async_evd = *async_evd_out;
 	DAT_IA_HANDLE adapter = DAT_HANDLE_NULL;
+	lease_begin_open(&lease);
 	status = lease.provider->ia_open_func(lease.name, async_evd_length, &async_evd, &adapter);
+	lease_end_open(&lease);
 	if (status != DAT_SUCCESS)
 		goto remove_handle;
 	ia_table_publish(handle, adapter, &lease);
@@ -63,9 +65,7 @@ DAT_RETURN dat_ia_openv(DAT_NAME_PTR name, DAT_COUNT async_evd_min_qlen, DAT_EVD
 		return invalid_parameter(DAT_INVALID_ARG3);
 
 	NO_CANCELLATION;
-	lock_providers();
 	DAT_RETURN status = open_adapter(&key, async_evd_min_qlen, async_evd_handle, ia_handle);
-	unlock_providers();
 	registry_log(TOPIC_CONSUMER_CALL, "%s: open as u%u.%u %s returns %#x", name, major_version, minor_version,
 		     thread_safe ? "threadsafe" : "nonthreadsafe", status);
 	return status;

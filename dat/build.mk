@@ -2,7 +2,7 @@ REGISTRY_OBJECTS := $(call objects,dat/*.c)
 $(REGISTRY_OBJECTS): OBJECT_FLAGS := $(LIBRARY_FLAGS)
 
 # The run path makes dlopen prefer the providers beside the registry to the system's.
-$(REGISTRY): $(REGISTRY_OBJECTS) dat/libdat2.map
+$(REGISTRY): $(REGISTRY_OBJECTS) $(call objects,dapl/util/fork_guard.c) dat/libdat2.map
 	$(LINK_LIBRARY) -Wl,--enable-new-dtags,-rpath,'$$ORIGIN' -ldl
 
 $(BUILD)/lib/libdat2.so: $(REGISTRY)

@@ -107,8 +107,9 @@ static void parse_entry(const struct parser *parser, const struct conf_fields *f
 		return;
 	entry.key.is_thread_safe = is_thread_safe ? DAT_TRUE : DAT_FALSE;
 
+	const char *platform = fields->count > FIELD_PLATFORM ? conf_tidy_blanks(fields->text[FIELD_PLATFORM]) : "";
+	entry.is_fallback = strcasecmp(platform, CONF_FALLBACK) == 0;
 	/* Without its quotes, "mlx5_0 2" is two fields and would quietly open port 1. */
-	const char *platform = fields->count > FIELD_PLATFORM ? fields->text[FIELD_PLATFORM] : "";
 	if (is_number(platform) && !strchr(entry.parameters, ' '))
 		report(parser, "warning: field 8 is not used; if it is the port, write \"%.64s %.16s\" in quotes",
 		       entry.parameters, platform);

@@ -9,11 +9,15 @@ enum {
 	CONF_MAX_FILE_SIZE = 16 * 1024 * 1024,
 };
 
+/* In field 8. */
+#define CONF_FALLBACK "fallback"
+
 struct conf_entry {
 	size_t line_number;
 	DAT_PROVIDER_INFO key;
 	bool is_kernel;
 	bool is_default;
+	bool is_fallback; /* It is listed only when nothing else is. */
 	const char *library;
 	const char *parameters;
 };

@@ -1,18 +1,21 @@
 #include "dat/conf_machine.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define CMA_LIBRARY "libdaplofa.so.2"
 #define SCM_LIBRARY "libdaploscm.so.2"
 #define UCM_LIBRARY "libdaploucm.so.2"
 #define SOFT_LIBRARY "libdaplosoft.so.2"
 
-__attribute__((format(printf, 4, 5))) static void offer(conf_consumer *consume, const char *library,
+__attribute__((format(printf, 4, 5))) static void offer(struct conf_visitor *visitor, const char *library,
 							const char *parameters, const char *name_format, ...)
 {
 	struct conf_entry entry = {
 		.key = { .dapl_version_major = DAT_VERSION_MAJOR, .dapl_version_minor = DAT_VERSION_MINOR },
 		.is_default = true,
+		.is_fallback = strcmp(library, SOFT_LIBRARY) == 0,
 		.library = library,
 		.parameters = parameters,
 	};
@@ -20,33 +23,34 @@ __attribute__((format(printf, 4, 5))) static void offer(conf_consumer *consume, 
 	va_start(arguments, name_format);
 	vsnprintf(entry.key.ia_name, sizeof(entry.key.ia_name), name_format, arguments);
 	va_end(arguments);
-	consume(&entry);
+	visitor->entry(visitor, &entry);
 }
 
-static void offer_by_device(const struct rdma_port *port, conf_consumer *consume)
+static void offer_by_device(const struct rdma_port *port, struct conf_visitor *visitor)
 {
 	char parameters[RDMA_DEVICE_NAME_SIZE + 24];
 	snprintf(parameters, sizeof(parameters), "%s %lu", port->device, port->number);
-	offer(consume, SCM_LIBRARY, parameters, "ofa-v2-%s-%lus", port->device, port->number);
-	offer(consume, UCM_LIBRARY, parameters, "ofa-v2-%s-%luu", port->device, port->number);
+	offer(visitor, SCM_LIBRARY, parameters, "ofa-v2-%s-%lus", port->device, port->number);
+	offer(visitor, UCM_LIBRARY, parameters, "ofa-v2-%s-%luu", port->device, port->number);
 }
 
-static void offer_by_interface(enum link_layer link, const char *interface, bool *has_iwarp, conf_consumer *consume)
+static void offer_by_interface(enum link_layer link, const char *interface, bool *has_iwarp,
+			       struct conf_visitor *visitor)
 {
 	char parameters[IF_NAMESIZE + 2];
 	snprintf(parameters, sizeof(parameters), "%s 0", interface);
 	if (link == LINK_INFINIBAND)
-		offer(consume, CMA_LIBRARY, parameters, "ofa-v2-%s", interface);
+		offer(visitor, CMA_LIBRARY, parameters, "ofa-v2-%s", interface);
 	else if (link == LINK_ROCE)
-		offer(consume, CMA_LIBRARY, parameters, "ofa-v2-cma-roe-%s", interface);
+		offer(visitor, CMA_LIBRARY, parameters, "ofa-v2-cma-roe-%s", interface);
 	else if (*has_iwarp)
-		offer(consume, CMA_LIBRARY, parameters, "ofa-v2-iwarp-%s", interface);
+		offer(visitor, CMA_LIBRARY, parameters, "ofa-v2-iwarp-%s", interface);
 	else
-		offer(consume, CMA_LIBRARY, parameters, "ofa-v2-iwarp");
+		offer(visitor, CMA_LIBRARY, parameters, "ofa-v2-iwarp");
 	*has_iwarp |= link == LINK_IWARP;
 }
 
-void conf_machine_fabrics(const struct rdma_ports *ports, conf_consumer *consume)
+void conf_machine_fabrics(const struct rdma_ports *ports, struct conf_visitor *visitor)
 {
 	bool has_iwarp = false;
 	for (size_t i = 0; i < ports->count; i++) {
@@ -54,13 +58,19 @@ void conf_machine_fabrics(const struct rdma_ports *ports, conf_consumer *consume
 		if (!port->is_active || port->link == LINK_OTHER)
 			continue;
 		if (port->link != LINK_IWARP)
-			offer_by_device(port, consume);
+			offer_by_device(port, visitor);
 		for (size_t j = 0; j < port->interface_count; j++)
-			offer_by_interface(port->link, port->interfaces[j], &has_iwarp, consume);
+			offer_by_interface(port->link, port->interfaces[j], &has_iwarp, visitor);
 	}
 }
 
-void conf_machine_soft(conf_consumer *consume)
+void conf_machine_soft(struct conf_visitor *visitor)
 {
-	offer(consume, SOFT_LIBRARY, "lo 0", "soft");
+	offer(visitor, SOFT_LIBRARY, "lo 0", "soft");
+}
+
+bool conf_machine_is_wanted(void)
+{
+	const char *value = secure_getenv("DAT_DISCOVER");
+	return value && *value && strcmp(value, "0") != 0;
 }

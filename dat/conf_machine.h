@@ -4,6 +4,10 @@
 #include "dat/conf_file.h"
 #include "dat/rdma_ports.h"
 
+/* Whether DAT_DISCOVER asks for them beside a file. */
+bool conf_machine_is_wanted(void);
+
 /* The customary names of each active port. Only a trial shows whether they work. */
-void conf_machine_fabrics(const struct rdma_ports *ports, conf_consumer *consume);
-void conf_machine_soft(conf_consumer *consume);
+void conf_machine_fabrics(const struct rdma_ports *ports, struct conf_visitor *visitor);
+/* soft on loopback, as a fallback. */
+void conf_machine_soft(struct conf_visitor *visitor);

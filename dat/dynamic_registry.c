@@ -28,7 +28,6 @@ static DAT_RETURN add(const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *key
 		free(registration);
 		return out_of_memory();
 	}
-	registry_log(TOPIC_DYNAMIC_REGISTRY, "%.*s: added", DAT_NAME_MAX_LENGTH, key->ia_name);
 	return DAT_SUCCESS;
 }
 
@@ -41,8 +40,14 @@ static DAT_RETURN withdraw(const DAT_PROVIDER_INFO *key)
 		return failure(DAT_PROVIDER_IN_USE, DAT_NO_SUBTYPE);
 	tdelete(key, &registrations, key_compare);
 	free(registration);
-	registry_log(TOPIC_DYNAMIC_REGISTRY, "%.*s: removed", DAT_NAME_MAX_LENGTH, key->ia_name);
 	return DAT_SUCCESS;
+}
+
+static DAT_RETURN logged(DAT_RETURN status, const DAT_PROVIDER_INFO *key, const char *change)
+{
+	if (status == DAT_SUCCESS)
+		registry_log(TOPIC_DYNAMIC_REGISTRY, "%.*s: %s", DAT_NAME_MAX_LENGTH, key->ia_name, change);
+	return status;
 }
 
 DAT_RETURN dat_registry_add_provider(const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *info)
@@ -52,7 +57,7 @@ DAT_RETURN dat_registry_add_provider(const DAT_PROVIDER *provider, const DAT_PRO
 	lock_tables();
 	DAT_RETURN status = add(provider, info);
 	unlock_tables();
-	return status;
+	return logged(status, info, "added");
 }
 
 DAT_RETURN dat_registry_remove_provider(const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *info)
@@ -62,7 +67,7 @@ DAT_RETURN dat_registry_remove_provider(const DAT_PROVIDER *provider, const DAT_
 	lock_tables();
 	DAT_RETURN status = withdraw(info);
 	unlock_tables();
-	return status;
+	return logged(status, info, "removed");
 }
 
 struct registration *dynamic_registry_acquire(const DAT_PROVIDER_INFO *key)

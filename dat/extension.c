@@ -11,10 +11,11 @@ atomic_bool extensions_enabled;
 
 static DAT_RETURN route(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments)
 {
-	if (op == DAT_IB_OPEN_QUERY_OP)
-		return query_open(arguments);
-	if (op == DAT_IB_CLOSE_QUERY_OP)
-		return query_close(handle);
+	const int kind = op & (DAT_OPEN_EXTENSION_BASE | DAT_CLOSE_EXTENSION_BASE);
+	if (op == DAT_IB_OPEN_QUERY_OP || (kind == DAT_OPEN_EXTENSION_BASE && !handle))
+		return query_open(op, arguments);
+	if (kind == DAT_CLOSE_EXTENSION_BASE)
+		return query_close(handle, op, arguments);
 
 	DAT_HANDLE object = object_of(handle);
 	if (!object)

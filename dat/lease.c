@@ -1,7 +1,6 @@
 #include "dat/lease.h"
 
 #include "dat/dynamic_registry.h"
-#include "dat/locks.h"
 #include "dat/static_registry.h"
 #include "dat/status.h"
 
@@ -16,7 +15,7 @@ static DAT_NAME_PTR name_to_open(struct registration *registration)
 
 DAT_RETURN lease_acquire(struct lease *lease, const DAT_PROVIDER_INFO *key)
 {
-	struct static_entry *entry = static_registry_find(key);
+	struct static_entry *entry = static_registry_read() ? static_registry_find(key) : NULL;
 	bool started = entry && static_entry_acquire(entry);
 
 	/* Even without a library, the program may have added this key itself. */
@@ -36,11 +35,21 @@ DAT_RETURN lease_acquire(struct lease *lease, const DAT_PROVIDER_INFO *key)
 	return DAT_SUCCESS;
 }
 
+void lease_begin_open(const struct lease *lease)
+{
+	if (lease->entry && lease->entry->library->opens_in_turn)
+		turn_take(&lease->entry->library->turn);
+}
+
+void lease_end_open(const struct lease *lease)
+{
+	if (lease->entry && lease->entry->library->opens_in_turn)
+		turn_end(&lease->entry->library->turn);
+}
+
 void lease_release(const struct lease *lease)
 {
-	lock_providers();
 	dynamic_registry_release(lease->registration);
 	if (lease->entry)
 		static_entry_release(lease->entry);
-	unlock_providers();
 }

@@ -10,6 +10,10 @@ struct lease {
 	struct static_entry *entry; /* Null if the provider does not come from dat.conf. */
 };
 
-/* Starts the provider if need be. The caller holds the providers' lock, and keeps it until its open is over. */
+/* Starts the provider if need be. */
 DAT_RETURN lease_acquire(struct lease *lease, const DAT_PROVIDER_INFO *key);
 void lease_release(const struct lease *lease);
+
+/* These go around the provider's open, of either kind. */
+void lease_begin_open(const struct lease *lease);
+void lease_end_open(const struct lease *lease);

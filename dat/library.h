@@ -1,12 +1,22 @@
-/* Loading a provider's shared library. */
+/* The providers' shared libraries, each of which is loaded while it has users. */
 #pragma once
 
+#include "dat/locks.h"
+
 #include <dat2/dat_registry.h>
+#include <stdbool.h>
+#include <sys/queue.h>
 
 struct library {
-	void *handle;
 	DAT_PROVIDER_INIT_FUNC init;
 	DAT_PROVIDER_FINI_FUNC fini; /* May be null. */
+	struct turn turn;	     /* Taken for each init and fini. */
+	bool opens_in_turn;	     /* DAPL 2.1.10's opens read a list that its inits change with no lock. */
+
+	void *handle;
+	size_t users;
+	LIST_ENTRY(library) link;
+	char file[];
 };
 
 enum library_result {
@@ -15,7 +25,9 @@ enum library_result {
 	LIBRARY_UNUSABLE, /* It is there, but does not load or is no provider. */
 };
 
-/* On failure, *cause says why. That text lasts until the thread's next call of the dynamic loader. */
-/* The scope is RTLD_GLOBAL or RTLD_LOCAL. */
-enum library_result library_load(struct library *library, const char *file, int scope, const char **cause);
-void library_unload(const struct library *library);
+/*
+ * The scope is RTLD_GLOBAL or RTLD_LOCAL. On failure, *cause says why, until the thread's next call of the dynamic
+ * loader. The caller should have no turn: a thread that waits for it may be in a constructor, with the loader's lock.
+ */
+enum library_result library_load(const char *file, int scope, struct library **library, const char **cause);
+void library_unload(struct library *library);

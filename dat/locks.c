@@ -1,9 +1,11 @@
 #include "dat/locks.h"
 
-#include <pthread.h>
+#include "dapl/util/fork_guard.h"
 
-static pthread_mutex_t providers = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static pthread_mutex_t tables = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t tables = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t turn_ended = PTHREAD_COND_INITIALIZER;
+/* How many forks lie between the first process and this one. */
+static unsigned int generation;
 
 int hold_cancellation(void)
 {
@@ -17,16 +19,6 @@ void restore_cancellation(const int *former)
 	pthread_setcancelstate(*former, NULL);
 }
 
-void lock_providers(void)
-{
-	pthread_mutex_lock(&providers);
-}
-
-void unlock_providers(void)
-{
-	pthread_mutex_unlock(&providers);
-}
-
 void lock_tables(void)
 {
 	pthread_mutex_lock(&tables);
@@ -37,18 +29,50 @@ void unlock_tables(void)
 	pthread_mutex_unlock(&tables);
 }
 
-/* The child's thread has a new id, so it cannot unlock even what it held. */
-static void reset_in_child(void)
+static bool is_taken(const struct turn *turn)
 {
-	providers = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-	tables = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+	return turn->depth > 0 && turn->generation == generation;
 }
 
-/*
- * A fork must not wait for the providers' lock. Their own fork handlers run before ours, and may hold what the
- * thread that is inside an open needs in order to finish.
- */
+void turn_take(struct turn *turn)
+{
+	lock_tables();
+	while (is_taken(turn) && !pthread_equal(turn->holder, pthread_self()))
+		pthread_cond_wait(&turn_ended, &tables);
+	*turn = (struct turn){ pthread_self(), is_taken(turn) ? turn->depth + 1 : 1, generation };
+	unlock_tables();
+}
+
+void turn_end(struct turn *turn)
+{
+	lock_tables();
+	if (is_taken(turn) && --turn->depth == 0)
+		pthread_cond_broadcast(&turn_ended);
+	unlock_tables();
+}
+
+/* It waits for no open: the providers' own handlers run before ours, and may hold what an open needs to finish. */
+static void before_fork(void)
+{
+	fork_guard_before_fork();
+	lock_tables();
+}
+
+static void in_parent(void)
+{
+	unlock_tables();
+	fork_guard_in_parent();
+}
+
+static void in_child(void)
+{
+	generation++;
+	turn_ended = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+	unlock_tables();
+	fork_guard_in_child();
+}
+
 __attribute__((constructor)) static void prepare_for_forks(void)
 {
-	pthread_atfork(lock_tables, unlock_tables, reset_in_child);
+	pthread_atfork(before_fork, in_parent, in_child);
 }

@@ -1,18 +1,26 @@
-/*
- * The registry's two locks, in the order that they are taken. A thread may take either again while it holds it.
- * Neither is held across a close, which may wait for a thread that is calling the registry.
- */
+/* How the registry's threads keep out of each other's way. */
 #pragma once
 
-/* Held across dat_provider_init, dat_provider_fini and opens: DAPL's providers share an unlocked list among them. */
-void lock_providers(void);
-void unlock_providers(void);
+#include <pthread.h>
 
-/* Held while a table changes or a library is mapped or unmapped, so that a fork never sees that half done. */
+/* Held while a table changes, and never while anything blocks or a provider's code runs. */
 void lock_tables(void);
 void unlock_tables(void);
 
-/* To the end of the scope. A thread that was cancelled inside a provider would keep a lock, or half an adapter. */
+/*
+ * For work that only one thread may do at a time, and that only the threads which need it wait for: reading dat.conf,
+ * or one library's init. A thread may take its turn again. In a forked child nobody has it. It begins as zeros.
+ */
+struct turn {
+	pthread_t holder;
+	unsigned int depth;
+	unsigned int generation;
+};
+
+void turn_take(struct turn *turn);
+void turn_end(struct turn *turn);
+
+/* To the end of the scope. A thread that was cancelled inside a provider would keep a turn, or half an adapter. */
 #define NO_CANCELLATION                                                                                                \
 	__attribute__((cleanup(restore_cancellation), unused)) const int cancel_state = hold_cancellation()
 int hold_cancellation(void);

@@ -1,6 +1,7 @@
 #include "dat/log.h"
 
-#include <pthread.h>
+#include "dat/locks.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,6 +39,7 @@ void registry_log(enum log_topic topic, const char *format, ...)
 	if (!(topics & topic))
 		return;
 
+	NO_CANCELLATION;
 	char message[MAX_MESSAGE_SIZE];
 	va_list arguments;
 	va_start(arguments, format);

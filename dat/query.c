@@ -1,6 +1,7 @@
 #include "dat/query.h"
 
 #include "dat/extension.h"
+#include "dat/handle.h"
 #include "dat/key.h"
 #include "dat/lease.h"
 #include "dat/locks.h"
@@ -11,18 +12,9 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-struct request {
-	const char *name;
-	DAT_HANDLE *handle;
-	DAT_IA_ATTR_MASK ia_mask;
-	DAT_IA_ATTR *ia_attributes;
-	DAT_PROVIDER_ATTR_MASK provider_mask;
-	DAT_PROVIDER_ATTR *provider_attributes;
-};
-
 struct query {
 	LIST_ENTRY(query) link;
-	DAT_HANDLE handle;
+	DAT_HANDLE handle; /* Null after a vendor's operation, whose arguments we cannot read. */
 	struct lease lease;
 };
 
@@ -36,83 +28,87 @@ static void remember(struct query *query)
 	unlock_tables();
 }
 
+/* The caller has locked the tables. */
+static struct query *find(DAT_HANDLE handle)
+{
+	struct query *query;
+	LIST_FOREACH(query, &open_queries, link)
+	if (query->handle == handle)
+		return query;
+	LIST_FOREACH(query, &open_queries, link)
+	if (!query->handle && query->lease.provider == provider_of(handle))
+		return query;
+	return NULL;
+}
+
 static struct query *take(DAT_HANDLE handle)
 {
 	lock_tables();
-	struct query *query = LIST_FIRST(&open_queries);
-	while (query && query->handle != handle)
-		query = LIST_NEXT(query, link);
+	struct query *query = is_object(handle) ? find(handle) : NULL;
 	if (query)
 		LIST_REMOVE(query, link);
 	unlock_tables();
 	return query;
 }
 
-static DAT_RETURN call_provider(const DAT_PROVIDER *provider, DAT_HANDLE handle, DAT_EXTENDED_OP op, ...)
+/* Reads a copy of a query-only open's arguments. The odd numbering is DAPL's. */
+static DAT_RETURN check_arguments(va_list arguments, DAT_HANDLE **handle)
 {
-	if (!provider->handle_extendedop_func)
-		return failure(DAT_NOT_IMPLEMENTED, DAT_NO_SUBTYPE);
-	va_list arguments;
-	va_start(arguments, op);
-	DAT_RETURN status = provider->handle_extendedop_func(handle, op, arguments);
-	va_end(arguments);
-	return status;
-}
+	va_list copy;
+	va_copy(copy, arguments);
+	*handle = va_arg(copy, DAT_HANDLE *);
+	const DAT_IA_ATTR_MASK ia_mask = va_arg(copy, DAT_IA_ATTR_MASK);
+	const DAT_IA_ATTR *ia_attributes = va_arg(copy, DAT_IA_ATTR *);
+	const DAT_PROVIDER_ATTR_MASK provider_mask = va_arg(copy, DAT_PROVIDER_ATTR_MASK);
+	const DAT_PROVIDER_ATTR *provider_attributes = va_arg(copy, DAT_PROVIDER_ATTR *);
+	va_end(copy);
 
-static struct request read_request(va_list arguments)
-{
-	/* Not an initialiser, whose order of evaluation is open. */
-	struct request request;
-	request.name = va_arg(arguments, const char *);
-	request.handle = va_arg(arguments, DAT_HANDLE *);
-	request.ia_mask = va_arg(arguments, DAT_IA_ATTR_MASK);
-	request.ia_attributes = va_arg(arguments, DAT_IA_ATTR *);
-	request.provider_mask = va_arg(arguments, DAT_PROVIDER_ATTR_MASK);
-	request.provider_attributes = va_arg(arguments, DAT_PROVIDER_ATTR *);
-	return request;
-}
-
-/* The odd numbering is DAPL's. */
-static DAT_RETURN check_request(const struct request *request, DAT_PROVIDER_INFO *key)
-{
-	if (!request->name)
-		return invalid_handle(DAT_INVALID_ARG3);
-	if (!key_set_name(key, request->name))
-		return invalid_parameter(DAT_INVALID_ARG1);
-	if (!request->handle)
+	if (!*handle)
 		return invalid_parameter(DAT_INVALID_ARG2);
-	if (!request->ia_attributes && !request->provider_attributes)
+	if (!ia_attributes && !provider_attributes)
 		return invalid_parameter(DAT_INVALID_ARG5);
-	if (request->ia_mask && !request->ia_attributes)
+	if (ia_mask && !ia_attributes)
 		return invalid_parameter(DAT_INVALID_ARG4);
-	if (request->provider_mask && !request->provider_attributes)
+	if (provider_mask && !provider_attributes)
 		return invalid_parameter(DAT_INVALID_ARG6);
 	return DAT_SUCCESS;
 }
 
-static DAT_RETURN ask_provider(struct query *query, const DAT_PROVIDER_INFO *key, const struct request *request)
+static DAT_RETURN call_provider(const struct lease *lease, DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments)
 {
-	DAT_RETURN status = lease_acquire(&query->lease, key);
+	if (!lease->provider->handle_extendedop_func)
+		return failure(DAT_NOT_IMPLEMENTED, DAT_NO_SUBTYPE);
+	return lease->provider->handle_extendedop_func(handle, op, arguments);
+}
+
+static DAT_RETURN ask_provider(struct lease *lease, const DAT_PROVIDER_INFO *key, DAT_EXTENDED_OP op, va_list arguments)
+{
+	DAT_RETURN status = lease_acquire(lease, key);
 	if (status != DAT_SUCCESS)
 		return status;
+	lease_begin_open(lease);
 	/* The name stands in for the handle that does not exist yet. */
-	status = call_provider(query->lease.provider, query->lease.name, DAT_IB_OPEN_QUERY_OP, &query->handle,
-			       request->ia_mask, request->ia_attributes, request->provider_mask,
-			       request->provider_attributes);
+	status = call_provider(lease, lease->name, op, arguments);
+	lease_end_open(lease);
 	if (status != DAT_SUCCESS)
-		lease_release(&query->lease);
+		lease_release(lease);
 	return status;
 }
 
-DAT_RETURN query_open(va_list arguments)
+DAT_RETURN query_open(DAT_EXTENDED_OP op, va_list arguments)
 {
-	const struct request request = read_request(arguments);
+	const char *name = va_arg(arguments, const char *);
 	DAT_PROVIDER_INFO key = {
 		.dapl_version_major = DAT_VERSION_MAJOR,
 		.dapl_version_minor = DAT_VERSION_MINOR,
 		.is_thread_safe = DAT_FALSE,
 	};
-	DAT_RETURN status = check_request(&request, &key);
+	if (!name)
+		return invalid_handle(DAT_INVALID_ARG3);
+	if (!key_set_name(&key, name))
+		return invalid_parameter(DAT_INVALID_ARG1);
+	DAT_HANDLE *handle = NULL;
+	DAT_RETURN status = op == DAT_IB_OPEN_QUERY_OP ? check_arguments(arguments, &handle) : DAT_SUCCESS;
 	if (status != DAT_SUCCESS)
 		return status;
 	struct query *query = calloc(1, sizeof(*query));
@@ -120,27 +116,28 @@ DAT_RETURN query_open(va_list arguments)
 		return out_of_memory();
 
 	NO_CANCELLATION;
-	lock_providers();
-	status = ask_provider(query, &key, &request);
-	unlock_providers();
-	registry_log(TOPIC_CONSUMER_CALL, "%s: query returns %#x", request.name, status);
+	DAT_HANDLE former = handle ? *handle : DAT_HANDLE_NULL;
+	status = ask_provider(&query->lease, &key, op, arguments);
+	registry_log(TOPIC_CONSUMER_CALL, "%s: query returns %#x", name, status);
 	if (status != DAT_SUCCESS) {
+		if (handle)
+			*handle = former; /* A provider may write it and then fail. */
 		free(query);
 		return status;
 	}
 	extensions_enabled = true;
-	*request.handle = query->handle;
+	query->handle = handle ? *handle : DAT_HANDLE_NULL;
 	remember(query);
 	return DAT_SUCCESS;
 }
 
-DAT_RETURN query_close(DAT_HANDLE handle)
+DAT_RETURN query_close(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments)
 {
 	NO_CANCELLATION;
 	struct query *query = take(handle);
 	if (!query)
 		return invalid_handle(DAT_INVALID_HANDLE_IA);
-	DAT_RETURN status = call_provider(query->lease.provider, handle, DAT_IB_CLOSE_QUERY_OP);
+	DAT_RETURN status = call_provider(&query->lease, handle, op, arguments);
 	if (status != DAT_SUCCESS) {
 		remember(query);
 		return status;

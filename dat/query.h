@@ -1,9 +1,9 @@
-/* Query-only opens: dat_ib_open_query and dat_ib_close_query. */
+/* The operations that name a provider instead of a handle: the query-only open, vendors' like it, and their closes. */
 #pragma once
 
 #include <dat2/udat.h>
 #include <stdarg.h>
 
-/* Takes the arguments of dat_ib_open_query. Neither is inlined, which keeps dat_extension_op lean for posts. */
-__attribute__((noinline)) DAT_RETURN query_open(va_list arguments);
-__attribute__((noinline)) DAT_RETURN query_close(DAT_HANDLE handle);
+/* The arguments begin with the name. */
+DAT_RETURN query_open(DAT_EXTENDED_OP op, va_list arguments);
+DAT_RETURN query_close(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments);

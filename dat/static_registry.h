@@ -1,14 +1,16 @@
-/* The providers that dat.conf names. Each is loaded and initialised while it has users. */
+/* The entries that dat.conf names, and those that are discovered on the machine. They last as long as the process. */
 #pragma once
 
-#include <dat2/udat.h>
-#include <stdbool.h>
+#include "dat/static_entry.h"
 
-struct static_entry;
+/* Reads dat.conf if that has not been done. False if it must be tried again; no other call may be made then. */
+bool static_registry_read(void);
 
-/* Returns null for an unknown key. Entries last as long as the process. */
+/* Null for an unknown key. It looks at the machine's ports again if the key may be that of a new one. */
 struct static_entry *static_registry_find(const DAT_PROVIDER_INFO *key);
 
-/* Both need the providers' lock. An acquire fails if none of the entry's libraries loads. */
-bool static_entry_acquire(struct static_entry *entry);
-void static_entry_release(struct static_entry *entry);
+typedef void entry_visitor(struct static_entry *entry, void *context);
+
+/* The entries for the ports that are active now, and then soft. None if there is a file, but with DAT_DISCOVER=1. */
+void static_registry_visit_machine(entry_visitor *visit, void *context);
+void static_registry_visit_file(entry_visitor *visit, void *context);

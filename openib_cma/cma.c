@@ -6,6 +6,7 @@
 #include "dapl/interface.h"
 #include "dapl/log.h"
 #include "dapl/settings.h"
+#include "dapl/util/fork_guard.h"
 #include "dapl/util/nonblocking.h"
 #include "dapl/util/parent_only.h"
 
@@ -52,18 +53,44 @@ static void dispatch(struct rdma_cm_event *original)
 	owner->on_event(owner, &event);
 }
 
-static void on_events(struct watch *events)
+DAT_RETURN cma_create_id(struct id_owner *owner)
 {
-	const struct cm *cm = container_of(events, struct cm, events);
+	NO_FORK;
+
+	if (rdma_create_id(owner->cm->channel, &owner->id, owner, RDMA_PS_TCP) != 0)
+		return cma_failure("rdma_create_id");
+	return DAT_SUCCESS;
+}
+
+void cma_destroy_id(struct rdma_cm_id *id)
+{
+	NO_FORK;
+
+	if (id)
+		rdma_destroy_id(id);
+}
+
+static struct rdma_cm_event *next_event(const struct cm *cm)
+{
+	NO_FORK;
 	struct rdma_cm_event *event;
 
+	return rdma_get_cm_event(cm->channel, &event) == 0 ? event : NULL;
+}
+
+static void on_events(struct watch *events)
+{
 	/* One at a time: the loop comes back for the rest, and the consumer's calls get their turn in between. */
-	if (rdma_get_cm_event(cm->channel, &event) == 0)
+	struct rdma_cm_event *event = next_event(container_of(events, struct cm, events));
+
+	if (event)
 		dispatch(event);
 }
 
 static DAT_RETURN open_channel(struct cm *cm)
 {
+	NO_FORK;
+
 	cm->channel = rdma_create_event_channel();
 	if (!cm->channel && errno != EMFILE && errno != ENFILE && errno != ENOMEM) {
 		log_message(LOG_ERRORS, "cannot open /dev/infiniband/rdma_cm (is the rdma_ucm module loaded?): %m");

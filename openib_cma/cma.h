@@ -90,3 +90,7 @@ void cma_report_end(struct cma_connection *connection, enum connection_end end);
 /* connect.c */
 
 void cma_on_connecting_event(struct cma_connection *connection, const struct rdma_cm_event *event);
+
+/* librdmacm takes locks of the whole process in these, so they keep a fork out. The id to destroy may be null. */
+DAT_RETURN cma_create_id(struct id_owner *owner);
+void cma_destroy_id(struct rdma_cm_id *id);

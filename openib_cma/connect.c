@@ -147,9 +147,10 @@ static void set_terms(struct cma_connection *connection, const struct connection
 static DAT_RETURN start(struct cma_connection *connection)
 {
 	struct id_owner *owner = &connection->owner;
+	const DAT_RETURN ret = cma_create_id(owner);
 
-	if (rdma_create_id(owner->cm->channel, &owner->id, owner, RDMA_PS_TCP) != 0)
-		return cma_failure("rdma_create_id");
+	if (ret != DAT_SUCCESS)
+		return ret;
 	connection->tries_left = owner->cm->address_resolving.tries;
 	return resolve_address(connection) ? DAT_SUCCESS : cma_failure("rdma_resolve_addr");
 }

@@ -70,8 +70,7 @@ struct cma_connection *cma_connection_new(struct cm *cm, enum cma_stage stage)
 void cma_connection_free(struct cma_connection *connection)
 {
 	list_remove(&connection->link);
-	if (connection->owner.id)
-		rdma_destroy_id(connection->owner.id);
+	cma_destroy_id(connection->owner.id);
 	free(connection);
 }
 

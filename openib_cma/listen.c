@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "dapl/interface.h"
+#include "dapl/util/fork_guard.h"
 #include "openib_cma/cma.h"
 #include "openib_common/qp.h"
 
@@ -21,7 +22,7 @@ static void on_event(struct id_owner *owner, const struct rdma_cm_event *event)
 	struct cma_connection *connection = cma_connection_new(owner->cm, CMA_UNANSWERED);
 
 	if (!connection) {
-		rdma_destroy_id(event->id); /* which refuses it */
+		cma_destroy_id(event->id); /* which refuses it */
 		return;
 	}
 	event->id->context = &connection->owner;
@@ -46,10 +47,12 @@ static void on_event(struct id_owner *owner, const struct rdma_cm_event *event)
 
 static DAT_RETURN start(struct id_owner *owner, DAT_CONN_QUAL qualifier)
 {
+	NO_FORK;
 	union address service = cma_service_address(owner->cm->address, qualifier);
+	const DAT_RETURN ret = cma_create_id(owner);
 
-	if (rdma_create_id(owner->cm->channel, &owner->id, owner, RDMA_PS_TCP) != 0)
-		return cma_failure("rdma_create_id");
+	if (ret != DAT_SUCCESS)
+		return ret;
 	/* A backlog of 0 is the kernel's largest. */
 	if (rdma_bind_addr(owner->id, &service.any) == 0 && rdma_listen(owner->id, 0) == 0)
 		return DAT_SUCCESS;
@@ -78,8 +81,7 @@ DAT_RETURN cm_listen(struct cm *cm, struct service_point *point, DAT_CONN_QUAL q
 
 void cm_stop_listening(struct listener *listener)
 {
-	if (listener->owner.id)
-		rdma_destroy_id(listener->owner.id);
+	cma_destroy_id(listener->owner.id);
 	free(listener);
 }
 

@@ -39,7 +39,7 @@ static DAT_RETURN open_port(struct ibv_device **devices, const struct interface 
 
 static DAT_RETURN find_and_open(const char *parameters, struct interface *interface, struct device **device)
 {
-	struct ibv_device **devices = ibv_get_device_list(NULL);
+	struct ibv_device **devices = device_list();
 	DAT_RETURN ret = failure(DAT_PROVIDER_NOT_FOUND, DAT_RESOURCE_DEVICE);
 
 	/* Devices first: a machine with none must not wait for a name server. */
@@ -74,8 +74,9 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 	info->max_connect_data = CMA_MAX_CONNECT_DATA;
 	info->max_accept_data = CMA_MAX_ACCEPT_DATA;
 	info->max_reject_data = CMA_MAX_REJECT_DATA;
-	adapter_info_add(info, "DAT_IB_PROVIDER_NAME", "CMA");
+	info->kind = KIND_CMA;
 	device_describe(opened, info);
+	adapter_info_set_flag(info, NAMED_REACHES_OTHER_HOSTS, !interface.is_loopback);
 	*device = opened;
 	return DAT_SUCCESS;
 }

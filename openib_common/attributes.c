@@ -1,10 +1,15 @@
 /* A verbs port's limits and named attributes, in DAT's terms. */
-#include <dat2/dat_ib_extensions.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/param.h>
 
 #include "dapl/settings.h"
 #include "openib_common/device.h"
+
+/* The same in every network namespace. */
+enum {
+	LOOPBACK_INDEX = 1
+};
 
 static void describe_versions(const struct ibv_device_attr *attr, DAT_IA_ATTR *limits)
 {
@@ -54,7 +59,7 @@ static void describe_limits(const struct device *device, DAT_IA_ATTR *limits)
 }
 
 /* Groups of four hexadecimal digits, never shortened. */
-static void add_identifier(struct adapter_info *info, const char *name, const uint8_t *bytes, size_t size)
+static void add_identifier(struct adapter_info *info, enum named_attribute attribute, const uint8_t *bytes, size_t size)
 {
 	char text[MAX_NAMED_VALUE];
 	size_t length = 0;
@@ -62,12 +67,25 @@ static void add_identifier(struct adapter_info *info, const char *name, const ui
 	for (size_t i = 0; i < size; i += 2)
 		length += (size_t)snprintf(text + length, sizeof(text) - length, "%s%02x%02x", i ? ":" : "", bytes[i],
 					   bytes[i + 1]);
-	adapter_info_add(info, name, "%s", text);
+	adapter_info_set(info, attribute, "%s", text);
 }
 
-static void add_flag(struct adapter_info *info, const char *name, bool value)
+/* In Mb/s, at the rates that ibstat shows. Both fields have one bit set. */
+static uint32_t port_speed(const struct ibv_port_attr *port)
 {
-	adapter_info_add(info, name, "%s", value ? "TRUE" : "FALSE");
+	static const uint32_t lanes[] = { 1, 4, 8, 12, 2 };
+	static const uint32_t lane_speeds[] = { 2500, 5000, 10000, 10000, 14000, 25000, 50000, 100000 };
+	const unsigned int width = (unsigned int)ffs(port->active_width) - 1;
+	const unsigned int speed = (unsigned int)ffs(port->active_speed) - 1;
+
+	return width < ARRAY_SIZE(lanes) && speed < ARRAY_SIZE(lane_speeds) ? lanes[width] * lane_speeds[speed] : 0;
+}
+
+static const char *link_layer(const struct device *device)
+{
+	if (device_is_iwarp(device))
+		return "iWARP";
+	return device_is_ethernet(device) ? "RoCE" : "InfiniBand";
 }
 
 void device_describe(const struct device *device, struct adapter_info *info)
@@ -88,17 +106,10 @@ void device_describe(const struct device *device, struct adapter_info *info)
 	info->port = device->port;
 	info->reads_land_as_writes = device_is_iwarp(device);
 
-	adapter_info_add(info, "DAT_IB_DEVICE_NAME", "%s", device_name(device));
-	adapter_info_add(info, "DAT_IB_CONNECTIVITY_MODE", "DIRECT");
-	add_flag(info, "DAT_IB_RDMA_READ", device->attr.max_qp_init_rd_atom > 0);
-	add_identifier(info, "DAT_IB_NODE_GUID", (const uint8_t *)&device->attr.node_guid,
-		       sizeof(device->attr.node_guid));
-	add_identifier(info, "DAT_IB_GID", gid.raw, sizeof(gid.raw));
-	adapter_info_add(info, "DAT_IB_TRANSPORT_MTU", "%u", mtu_bytes(device_mtu(device)));
-	adapter_info_add(info, "DAT_IB_PORT_STATUS", "ACTIVE"); /* no other port opens */
-	adapter_info_add(info, "DAT_IB_PORT_NUMBER", "%u", device->port);
-	add_flag(info, "DAT_EXTENSION_INTERFACE", info->has_immediate_data);
-	add_flag(info, DAT_IB_ATTR_FETCH_AND_ADD, info->has_atomics);
-	add_flag(info, DAT_IB_ATTR_CMP_AND_SWAP, info->has_atomics);
-	add_flag(info, DAT_IB_ATTR_IMMED_DATA, info->has_immediate_data);
+	add_identifier(info, NAMED_NODE_GUID, (const uint8_t *)&device->attr.node_guid, sizeof(device->attr.node_guid));
+	add_identifier(info, NAMED_GID, gid.raw, sizeof(gid.raw));
+	adapter_info_set(info, NAMED_MTU, "%u", mtu_bytes(device_mtu(device)));
+	adapter_info_set(info, NAMED_LINK_LAYER, "%s", link_layer(device));
+	adapter_info_set(info, NAMED_LINK_SPEED, "%u", port_speed(&device->port_attr));
+	adapter_info_set_flag(info, NAMED_REACHES_OTHER_HOSTS, device->own_gid.ndev_ifindex != LOOPBACK_INDEX);
 }

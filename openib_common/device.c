@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "dapl/status.h"
+#include "dapl/util/fork_guard.h"
 #include "dapl/util/nonblocking.h"
 #include "dapl/util/parent_only.h"
 
@@ -23,8 +24,17 @@ static DAT_RETURN read_attributes(struct device *device)
 	return DAT_SUCCESS;
 }
 
+struct ibv_device **device_list(void)
+{
+	NO_FORK;
+
+	return ibv_get_device_list(NULL);
+}
+
 DAT_RETURN device_open_context(struct ibv_device *verbs, struct ibv_context **context, struct gid_table *gids)
 {
+	NO_FORK;
+
 	*context = ibv_open_device(verbs);
 
 	const int error = *context ? gid_table_read(gids, *context) : errno;

@@ -42,6 +42,8 @@ struct device {
 	uint32_t port_changes; /* a path made before one may be out of date */
 };
 
+/* As ibv_get_device_list. */
+struct ibv_device **device_list(void);
 /* Opens a context and reads its GIDs, which show the port to choose. On failure there is nothing to undo. */
 DAT_RETURN device_open_context(struct ibv_device *verbs, struct ibv_context **context, struct gid_table *gids);
 /* Takes both over, and undoes them on failure. A port that is not active is DAT_INVALID_ADDRESS. */

@@ -34,7 +34,7 @@ const struct ibv_gid_entry *fabric_first_gid(const struct device *device);
 /* The best GID of ours that can reach a GID of that kind; null if none can. On InfiniBand any can. */
 const struct ibv_gid_entry *fabric_gid_in_kind(const struct device *device, const union ibv_gid *peer);
 /* Fills in what scm and ucm have in common, between their own first and last named attributes. */
-void fabric_describe(const struct device *device, const char *provider_name, struct adapter_info *info);
+void fabric_describe(const struct device *device, enum provider_kind kind, struct adapter_info *info);
 
 /* path.c */
 

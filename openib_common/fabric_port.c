@@ -12,7 +12,7 @@ enum {
 
 static DAT_RETURN open_by_name(const char *name, long port, struct device **device)
 {
-	struct ibv_device **devices = ibv_get_device_list(NULL);
+	struct ibv_device **devices = device_list();
 	struct ibv_device **found = devices;
 	DAT_RETURN ret = failure(DAT_PROVIDER_NOT_FOUND, DAT_RESOURCE_DEVICE);
 
@@ -188,13 +188,12 @@ DAT_RETURN fabric_open_device(const char *parameters, struct device **device)
 	return ret;
 }
 
-void fabric_describe(const struct device *device, const char *provider_name, struct adapter_info *info)
+void fabric_describe(const struct device *device, enum provider_kind kind, struct adapter_info *info)
 {
 	info->max_connect_data = MESSAGE_MAX_DATA;
 	info->max_accept_data = MESSAGE_MAX_DATA;
 	info->max_reject_data = MESSAGE_MAX_DATA;
 	info->max_datagram = mtu_bytes(device_mtu(device));
-	adapter_info_add(info, "DAT_IB_PROVIDER_NAME", "%s", provider_name);
+	info->kind = kind;
 	device_describe(device, info);
-	adapter_info_add(info, DAT_IB_ATTR_UD, "TRUE");
 }

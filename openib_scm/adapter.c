@@ -95,7 +95,7 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 		return ret;
 	}
 	opened->usual_inline = USUAL_INLINE;
-	fabric_describe(opened, "SCM", info);
+	fabric_describe(opened, KIND_SCM, info);
 	*device = opened;
 	return DAT_SUCCESS;
 }

@@ -37,7 +37,7 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 	info->address = address_of(*device, 0);
 	info->address_has_no_port = true;
 	info->needs_keepalive = true;
-	fabric_describe(*device, "UCM", info);
+	fabric_describe(*device, KIND_UCM, info);
 	return DAT_SUCCESS;
 }
 

@@ -62,26 +62,8 @@ static void describe_limits(DAT_IA_ATTR *limits)
 	};
 }
 
-/* The named attributes are those of a verbs port, since programs look for them there. */
-static void describe(const struct device *device, struct adapter_info *info)
+static void describe(const struct device *device, const struct interface *interface, struct adapter_info *info)
 {
-	static const DAT_NAMED_ATTR named[] = {
-		{ "DAT_IB_PROVIDER_NAME", "SOFT" },
-		{ "DAT_IB_DEVICE_NAME", "soft" },
-		{ "DAT_IB_CONNECTIVITY_MODE", "DIRECT" },
-		{ "DAT_IB_RDMA_READ", "TRUE" },
-		{ "DAT_IB_NODE_GUID", "0000:0000:0000:0000" },
-		{ "DAT_IB_GID", "0000:0000:0000:0000:0000:0000:0000:0000" },
-		{ "DAT_IB_TRANSPORT_MTU", "4096" },
-		{ "DAT_IB_PORT_STATUS", "ACTIVE" },
-		{ "DAT_IB_PORT_NUMBER", "1" },
-		{ "DAT_EXTENSION_INTERFACE", "TRUE" },
-		{ DAT_IB_ATTR_FETCH_AND_ADD, "TRUE" },
-		{ DAT_IB_ATTR_CMP_AND_SWAP, "TRUE" },
-		{ DAT_IB_ATTR_IMMED_DATA, "TRUE" },
-		{ DAT_IB_ATTR_UD, "TRUE" },
-	};
-
 	describe_limits(&info->limits);
 	info->has_immediate_data = true;
 	info->has_atomics = true;
@@ -94,8 +76,14 @@ static void describe(const struct device *device, struct adapter_info *info)
 	info->max_accept_data = MAX_PRIVATE_DATA;
 	info->max_reject_data = MAX_PRIVATE_DATA;
 	info->max_datagram = MAX_DATAGRAM;
-	for (size_t i = 0; i < ARRAY_SIZE(named); i++)
-		adapter_info_add(info, named[i].name, "%s", named[i].value);
+	info->kind = KIND_SOFT;
+	/* Programs look for a verbs port's attributes. */
+	adapter_info_set(info, NAMED_NODE_GUID, "0000:0000:0000:0000");
+	adapter_info_set(info, NAMED_GID, "0000:0000:0000:0000:0000:0000:0000:0000");
+	adapter_info_set(info, NAMED_MTU, "4096");
+	adapter_info_set(info, NAMED_LINK_LAYER, "TCP");
+	adapter_info_set(info, NAMED_LINK_SPEED, "%u", interface_speed(interface));
+	adapter_info_set_flag(info, NAMED_REACHES_OTHER_HOSTS, device->uses_tcp && !interface->is_loopback);
 }
 
 DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, struct device **device)
@@ -133,7 +121,7 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 		free(made);
 		return failure(DAT_INVALID_PARAMETER, DAT_NO_SUBTYPE);
 	}
-	describe(made, info);
+	describe(made, &interface, info);
 	*device = made;
 	return DAT_SUCCESS;
 }

@@ -1,10 +1,11 @@
 #include "dapl/util/parent_only.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#include "dapl/util/fork_guard.h"
 
 /* Linux's usual ceiling on descriptors. */
 enum {
@@ -15,8 +16,6 @@ enum {
 /* Atomic bits and no lock, so a fork at any moment finds the set whole. */
 static _Atomic uint64_t members[MAX_FDS / WORD_BITS];
 static atomic_int highest;
-/* Held across a fork, which copies the descriptors and the set at different moments. */
-static pthread_mutex_t forking = PTHREAD_MUTEX_INITIALIZER;
 
 static uint64_t bit_of(int fd)
 {
@@ -40,48 +39,38 @@ void parent_only_remove(int fd)
 		atomic_fetch_and(&members[fd / WORD_BITS], ~bit_of(fd));
 }
 
-static int add_and_unlock(int fd)
+static int added(int fd)
 {
 	if (fd >= 0)
 		parent_only_add(fd);
-	pthread_mutex_unlock(&forking);
 	return fd;
 }
 
 int parent_only_socket(int family, int type)
 {
-	pthread_mutex_lock(&forking);
-	return add_and_unlock(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+	NO_FORK;
+
+	return added(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 }
 
 int parent_only_accept(int listener)
 {
-	pthread_mutex_lock(&forking);
-	return add_and_unlock(accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+	NO_FORK;
+
+	return added(accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
 }
 
 void parent_only_close_socket(int fd)
 {
+	NO_FORK;
+
 	shutdown(fd, SHUT_RDWR);
-	pthread_mutex_lock(&forking);
 	parent_only_remove(fd);
 	close(fd);
-	pthread_mutex_unlock(&forking);
-}
-
-void parent_only_before_fork(void)
-{
-	pthread_mutex_lock(&forking);
-}
-
-void parent_only_after_fork(void)
-{
-	pthread_mutex_unlock(&forking);
 }
 
 void parent_only_close_in_child(void)
 {
-	forking = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	for (int word = 0; word <= atomic_load(&highest) / WORD_BITS; word++)
 		for (uint64_t bits = atomic_exchange(&members[word], 0); bits; bits &= bits - 1)
 			close(word * WORD_BITS + __builtin_ctzll(bits));

@@ -15,7 +15,4 @@ void parent_only_add(int fd);
 /* Call before closing the descriptor. */
 void parent_only_remove(int fd);
 
-/* The three handlers of a fork. */
-void parent_only_before_fork(void);
-void parent_only_after_fork(void);
 void parent_only_close_in_child(void);

@@ -3,6 +3,7 @@
 
 #include <regex.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static void assert_attribute_matches(const struct side *side, const char *name, const char *pattern)
 {
@@ -38,15 +39,31 @@ SIDE_TEST(the_named_attributes_describe_the_port_in_the_customary_order)
 		{ DAT_IB_ATTR_IMMED_DATA, "^(TRUE|FALSE)$" },
 		{ DAT_IB_ATTR_UD, "^TRUE$" },
 	};
-	/* cma lacks the last. Counters follow. */
+	/* cma lacks the last. Counters follow, and the three about the link. */
 	const size_t count = COUNT_OF(expected) - !must_have(side, FEATURE_DATAGRAMS);
 
-	assert_int_equal(side->attributes->provider.num_provider_specific_attr,
-			 count + has_feature(side, DAT_IB_ATTR_COUNTERS));
+	assert_int_equal(side->attributes->provider.num_provider_specific_attr, count + 4);
 	for (size_t i = 0; i < count; i++) {
 		assert_attribute_matches(side, expected[i].name, expected[i].value);
 		assert_string_equal(side->attributes->provider.provider_specific_attr[i].name, expected[i].name);
 	}
+}
+
+SIDE_TEST(the_links_speed_is_the_kernels)
+{
+	char path[DAT_NAME_MAX_LENGTH + 64], rate[32] = "";
+
+	snprintf(path, sizeof(path), "/sys/class/infiniband/%s/ports/%s/rate", side->attributes->ia.adapter_name,
+		 named_attribute(side->attributes, "DAT_IB_PORT_NUMBER"));
+
+	FILE *file = fopen(path, "re");
+
+	require(file != NULL);
+	assert_non_null(fgets(rate, sizeof(rate), file));
+	fclose(file);
+	assert_attribute_matches(side, DAT_ATTR_LINK_LAYER, "^(InfiniBand|RoCE|iWARP)$");
+	assert_int_equal(strtoul(named_attribute(side->attributes, DAT_ATTR_LINK_SPEED), NULL, 10),
+			 (unsigned long)(1000 * strtod(rate, NULL)));
 }
 
 SIDE_TEST(the_adapter_is_a_device_that_the_kernel_knows_by_that_guid)

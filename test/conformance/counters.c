@@ -13,13 +13,9 @@ static DAT_UINT64 counter_of(DAT_HANDLE handle, int counter)
 	return values[0];
 }
 
-SIDE_TEST(counters_are_the_last_named_attribute)
+SIDE_TEST(counters_are_a_named_attribute)
 {
-	const DAT_PROVIDER_ATTR *provider = &side->attributes->provider;
-
 	assert_true(has_feature(side, DAT_IB_ATTR_COUNTERS));
-	assert_string_equal(provider->provider_specific_attr[provider->num_provider_specific_attr - 1].name,
-			    DAT_IB_ATTR_COUNTERS);
 }
 
 SIDE_TEST(an_adapter_always_counts_its_objects)

@@ -28,6 +28,28 @@ SIDE_TEST(a_service_point_reports_how_it_was_made)
 	assert_int_equal(param.psp_flags, DAT_PSP_CONSUMER_FLAG);
 }
 
+/* Open MPI names a rail by its address and qualifier. */
+PAIR_TEST(chosen_qualifiers_differ_within_a_process_and_do_not_count_up)
+{
+	enum {
+		COUNT = 64
+	};
+	DAT_CONN_QUAL chosen[COUNT];
+	size_t rises = 0;
+
+	for (size_t i = 0; i < COUNT; i++) {
+		const struct side *side = i % 2 ? client : server;
+		DAT_PSP_HANDLE psp;
+
+		assert_ok(dat_psp_create_any(side->ia, &chosen[i], side->cr_evd, DAT_PSP_CONSUMER_FLAG, &psp));
+		assert_in_range(chosen[i], 1024, UINT16_MAX);
+		for (size_t earlier = 0; earlier < i; earlier++)
+			assert_int_not_equal(chosen[i], chosen[earlier]);
+		rises += i > 1 && chosen[i] > chosen[i - 2];
+	}
+	assert_in_range(rises, 1, COUNT - 4);
+}
+
 SIDE_TEST(listening_refuses_bad_arguments_and_holds_nothing)
 {
 	const DAT_PSP_FLAGS good = DAT_PSP_CONSUMER_FLAG, unknown = (DAT_PSP_FLAGS)0x40;

@@ -3,6 +3,8 @@
 #include "test/support/suite.h"
 #include "test/support/task.h"
 
+#include <dat2/dat_registry.h>
+
 TEST(open_makes_an_async_evd_that_the_adapter_reports)
 {
 	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL, reported;
@@ -19,6 +21,27 @@ TEST(open_makes_an_async_evd_that_the_adapter_reports)
 	assert_bad_state(dat_evd_free(async_evd), EVD_IN_USE);
 	assert_ok(close_adapter(ia, DAT_CLOSE_GRACEFUL_FLAG));
 	assert_bad_handle(dat_evd_free(async_evd), EVD_REQUEST);
+}
+
+static DAT_RETURN refuse_open(DAT_NAME_PTR name, DAT_COUNT length, DAT_EVD_HANDLE *async_evd, DAT_IA_HANDLE *ia)
+{
+	(void)name, (void)length, (void)async_evd, (void)ia;
+	return DAT_ABORT;
+}
+
+TEST(a_provider_that_the_program_adds_under_the_entrys_name_stays_until_it_is_removed)
+{
+	static const DAT_PROVIDER own = { .ia_open_func = refuse_open };
+	DAT_PROVIDER_INFO key = { .dapl_version_major = 2 };
+	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
+	DAT_IA_HANDLE ia;
+
+	snprintf(key.ia_name, sizeof(key.ia_name), "%s", provider_name);
+	assert_ok(dat_registry_add_provider(&own, &key));
+	for (int i = 0; i < 3; i++)
+		assert_status(dat_ia_open(provider_name, 8, &async_evd, &ia), DAT_ABORT);
+	assert_ok(dat_registry_remove_provider(&own, &key));
+	assert_ok(close_adapter(open_adapter(provider_name, &async_evd), DAT_CLOSE_GRACEFUL_FLAG));
 }
 
 TEST(failed_opens_leave_a_reused_async_evd_variable_alone)

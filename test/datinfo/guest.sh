@@ -42,11 +42,11 @@ case_a_name_gives_the_settings_in_force() {
     expect_without "$output" DAPL_UCM_
 }
 
-case_with_no_file_the_ports_that_work_come_before_soft() {
+case_with_no_file_the_ports_that_work_are_listed_without_soft() {
     expect_equal "$(try_each 2>&1 | grep -v rxe1-)" 'ofa-v2-rxe0-1s opens
 ofa-v2-rxe0-1u opens
-ofa-v2-cma-roe-eth0 opens
-soft opens'
+ofa-v2-cma-roe-eth0 opens'
+    expect_equal "$(try_each soft)" 'soft opens'
     expect_without "$(try_each)" fails
 }
 
@@ -61,6 +61,30 @@ case_debians_entries_fail_in_silence_beside_other_devices() {
     DAT_OVERRIDE=/run/debian.conf expect_exit 0 try_each
     expect_within "$output" 'ofa-v2-cma-roe-eth2 fails'
     expect_equal "$(grep -v ' fails$' <<<"$output")$errors" ''
+}
+
+case_discovery_puts_the_machines_ports_ahead_of_debians_entries() {
+    DAT_OVERRIDE=/run/debian.conf expect_exit 1 datinfo
+    expect_within "$output" DAT_DISCOVER=1
+    export DAT_OVERRIDE=/run/debian.conf DAT_DISCOVER=1
+    expect_equal "$(try_each | head -n 1)" 'ofa-v2-rxe0-1s opens'
+    expect_exit 0 datinfo
+    # A port's name outranks the file's, and is listed once.
+    configure "$(line ofa-v2-rxe0-1u ucm 'mlx5_0 1')"
+    expect_equal "$(try_each ofa-v2-rxe0-1u)" 'ofa-v2-rxe0-1u opens'
+    expect_equal "$(try_each | grep rxe0-1u)" 'ofa-v2-rxe0-1u opens'
+}
+
+case_the_example_chooses_an_rdma_port() {
+    configure "$(line far soft eth0)" "$(line down scm rxe2)" "$(line best ucm rxe0)" "$(line alike cma eth0)"
+    expect_exit 0 "$build/bin/example-choose"
+    expect_equal "$output" $'chose best\nreceived "hello, myself"'
+}
+
+case_with_no_file_a_port_that_comes_late_is_found() {
+    trap 'rdma link delete late0' EXIT
+    expect_equal "$(try_each ofa-v2-late0-1s '!rdma link add late0 type rxe netdev eth3 && sleep 1' ofa-v2-late0-1s)" \
+        $'ofa-v2-late0-1s fails\nofa-v2-late0-1s opens'
 }
 
 case_a_generated_file_opens() {

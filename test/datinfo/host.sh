@@ -202,9 +202,28 @@ case_a_generated_file_is_clean_and_each_entry_opens() {
     expect_exit 0 datinfo --generate
     expect_within "$output" $'# Not usable: the device file is missing'
     configure "$output"
-    expect_equal "$(try_each 2>&1)" $'soft opens\nsoft-eth0 opens'
+    expect_equal "$(try_each 2>&1)" 'soft-eth0 opens'
+    expect_equal "$(try_each soft 2>&1)" 'soft opens'
     expect_exit 0 datinfo --check
     expect_equal "$errors" ''
+}
+
+case_a_query_tells_the_link_and_the_example_chooses_by_it() {
+    local link='.provider_attributes | "\(.DAT_LINK_LAYER) \(.DAT_LINK_SPEED) \(.DAT_REACHES_OTHER_HOSTS)"'
+    ip link add fast0 type veth peer name fast1
+    trap 'ip link delete fast0' EXIT
+    ip address add 198.51.100.1/24 dev fast0
+    ip address replace 192.0.2.2/24 dev eth0
+    for n in 0 1; do ip link set fast$n up; done
+    configure "$(line absent cma 'ib0 0')" "$(line near soft lo)" "$(line fast soft fast0)" "$(line alike soft eth0)"
+    expect_exit 0 datinfo --json near
+    expect_equal "$(field "$link")" 'TCP 0 FALSE'
+    expect_exit 0 datinfo --json fast
+    expect_equal "$(field "$link")" 'TCP 10000 TRUE'
+    DAPL_SOFT_PATH=shm expect_exit 0 datinfo --json fast
+    expect_equal "$(field "$link")" 'TCP 10000 FALSE'
+    expect_exit 0 "$build/bin/example-choose"
+    expect_equal "$output" $'chose fast\nreceived "hello, myself"'
 }
 
 case_check_gives_file_and_line() {

@@ -4,7 +4,7 @@ QUICK_PROGRAMS += $(REGISTRY_TESTS)
 
 # The mock also goes by the names of real providers, which the registry treats specially.
 MOCK_LIBRARIES := $(addprefix $(MOCKS)/,libmock.so libdaplofa.so.2 libdaploscm.so.2)
-MOCK_FILES := $(MOCK_LIBRARIES) $(addprefix $(MOCKS)/,libneedy.so libdat2.so.2 mock.conf probe)
+MOCK_FILES := $(MOCK_LIBRARIES) $(addprefix $(MOCKS)/,libthird.so libplugin.so libneedy.so libdat2.so.2 mock.conf probe)
 
 # With -rdynamic, the mock library finds the program's record of what it did.
 $(REGISTRY_TESTS): $(BUILD)/test/registry_%: $(BUILD)/obj/test/registry/%.o $(REGISTRY) \
@@ -12,13 +12,17 @@ $(REGISTRY_TESTS): $(BUILD)/test/registry_%: $(BUILD)/obj/test/registry/%.o $(RE
 		| $(MOCK_FILES)
 	$(LINK) -Wl,-rpath,'$$ORIGIN/../lib' -rdynamic -o $@ $(filter %.o,$^) $(REGISTRY) -lcmocka -ldl
 
-$(BUILD)/test/registry_conf_test: $(call objects,dat/conf*.c dat/key.c dat/log.c dat/rdma_ports.c)
+$(BUILD)/test/registry_conf_test: $(call objects,dat/conf*.c dat/key.c dat/locks.c dapl/util/fork_guard.c dat/log.c dat/rdma_ports.c)
+$(BUILD)/test/registry_stress_test: | $(SOFT)
 
 $(MOCKS):
 	mkdir -p $@
 
 # Like DAPL's providers, it does not name the registry as a dependency.
-$(MOCK_LIBRARIES): $(BUILD)/obj/test/registry/mock.o | $(MOCKS)
+$(MOCK_LIBRARIES): $(call objects,test/registry/mock.c test/registry/mock_mark.c)
+$(MOCKS)/libthird.so: $(call objects,test/registry/mock.c)
+$(MOCKS)/libplugin.so: $(call objects,test/registry/plugin.c)
+$(MOCK_LIBRARIES) $(MOCKS)/libthird.so $(MOCKS)/libplugin.so: | $(MOCKS)
 	$(LINK) -shared -o $@ $^
 
 # It needs a library that the loader will not find.

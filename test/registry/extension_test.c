@@ -112,6 +112,19 @@ static void queries_and_opens_share_one_start(UNUSED void **state)
 	assert_int_equal(mock.finis, 1);
 }
 
+static void a_vendors_open_gets_its_own_arguments_and_holds_the_provider(UNUSED void **state)
+{
+	DAT_HANDLE handle = DAT_HANDLE_NULL;
+	assert_ok(dat_extension_op(DAT_HANDLE_NULL, MOCK_OPEN_OP, "mock", 41, &handle));
+	assert_ptr_equal(handle, mock.adapter);
+	assert_int_equal(mock.async_evd_length, 41);
+	assert_int_equal(mock.finis, 0);
+	assert_bad_handle(dat_extension_op(DAT_HANDLE_NULL, MOCK_CLOSE_OP), IA);
+	assert_ok(dat_extension_op(handle, MOCK_CLOSE_OP));
+	assert_int_equal(mock.finis, 1);
+	assert_bad_handle(dat_extension_op(handle, MOCK_CLOSE_OP), IA);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -123,6 +136,7 @@ int main(void)
 		CASE(only_an_open_query_can_be_closed_as_one),
 		CASE(a_query_is_no_adapter_and_survives_a_failed_close),
 		CASE(queries_and_opens_share_one_start),
+		CASE(a_vendors_open_gets_its_own_arguments_and_holds_the_provider),
 	};
 	return cmocka_run_group_tests_name("registry extension", tests, use_mocks, NULL);
 }

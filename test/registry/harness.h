@@ -6,9 +6,9 @@
 #include "test/support/cleanup.h"
 #include "test/support/skip.h"
 
-/* The distinct keys that mock.conf offers. */
+/* The distinct keys that mock.conf lists. */
 enum {
-	MOCK_ENTRIES = 18
+	MOCK_ENTRIES = 20
 };
 
 #define CASE(test) cmocka_unit_test_teardown(test, finish_case)

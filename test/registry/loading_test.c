@@ -108,6 +108,26 @@ static void a_large_file_loads_whole(UNUSED void **state)
 	assert_string_equal(PROBE("n00000", "n09999"), "10000 entries\nn00000 opens\nn09999 opens\n");
 }
 
+static void a_fallback_opens_by_name_and_is_listed_only_alone(UNUSED void **state)
+{
+	static const char alone[] = "spare u2.0 nonthreadsafe default ./libmock.so m.1.0 \"\" \" Fallback \"\n";
+	assert_string_equal(after_count(PROBE("spare")), "spare opens\n");
+	set_environment("DAT_OVERRIDE", file_holding(alone, strlen(alone)));
+	assert_string_equal(PROBE("spare"), "1 entries\nspare opens\n");
+}
+
+static void discovery_offers_soft_beside_a_file(UNUSED void **state)
+{
+#ifdef __SANITIZE_ADDRESS__
+	set_environment("LD_LIBRARY_PATH", "../../lib");
+#endif
+	set_environment("DAT_OVERRIDE", "/dev/null");
+	set_environment("DAT_DISCOVER", "0");
+	assert_string_equal(PROBE("soft"), "0 entries\nsoft fails\n");
+	set_environment("DAT_DISCOVER", "1");
+	assert_contains(PROBE("soft"), "\nsoft opens\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -119,6 +139,8 @@ int main(void)
 		CASE(messages_go_to_standard_error),
 		CASE(an_unreadable_override_says_so),
 		CASE(a_large_file_loads_whole),
+		CASE(a_fallback_opens_by_name_and_is_listed_only_alone),
+		CASE(discovery_offers_soft_beside_a_file),
 	};
 	return cmocka_run_group_tests_name("registry loading", tests, use_mocks, NULL);
 }

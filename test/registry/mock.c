@@ -54,7 +54,7 @@ static DAT_RETURN make_adapter(const char *name, DAT_IA_HANDLE *handle)
 	if (!adapter)
 		return DAT_INTERNAL_ERROR;
 	adapter->instance = instance;
-	*handle = mock.adapter = adapter;
+	mock.adapter = *handle = adapter;
 	return DAT_SUCCESS;
 }
 
@@ -129,6 +129,10 @@ static DAT_RETURN extension(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list argum
 	switch (op) {
 	case DAT_IB_OPEN_QUERY_OP:
 		return open_query(handle, arguments);
+	case MOCK_OPEN_OP:
+		mock.async_evd_length = va_arg(arguments, int);
+		return open_any(handle, va_arg(arguments, DAT_HANDLE *));
+	case MOCK_CLOSE_OP:
 	case DAT_IB_CLOSE_QUERY_OP:
 		return ia_close(handle, DAT_CLOSE_DEFAULT);
 	case MOCK_ECHO_OP:
@@ -175,6 +179,8 @@ void dat_provider_init(const DAT_PROVIDER_INFO *key, const char *parameters);
 void dat_provider_init(const DAT_PROVIDER_INFO *key, const char *parameters)
 {
 	begin_serial_call(&mock.inits);
+	if (mock.during_init)
+		mock.during_init();
 	snprintf(mock.parameters, sizeof(mock.parameters), "%s", parameters);
 	add_instance(key, parameters);
 	end_serial_call();

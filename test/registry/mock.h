@@ -15,19 +15,27 @@ enum {
 	MOCK_ECHO_OP = 77
 };
 
+/* A vendor's own open, which takes an int and then a DAT_HANDLE *, and its close. */
+enum {
+	MOCK_OPEN_OP = DAT_OPEN_EXTENSION_BASE + 5,
+	MOCK_CLOSE_OP = DAT_CLOSE_EXTENSION_BASE + 5,
+};
+
 struct mock {
 	/* What it is to do. A status is that of queries too. */
 	DAT_RETURN open_status;
 	DAT_RETURN close_status;
-	void (*during_open)(void);
+	void (*_Atomic during_init)(void);
+	void (*_Atomic during_open)(void);
+	void (*during_plugin_load)(void);
 	void (*during_close)(DAT_IA_HANDLE adapter);
 
 	/* What it did. */
 	atomic_int inits, finis, opens, closes;
 	atomic_int overlaps; /* Of calls that must not overlap. */
 	atomic_int serial_calls_running;
-	char parameters[64];   /* Of the last init. */
-	DAT_IA_HANDLE adapter; /* The last one opened. */
+	char parameters[64];	       /* Of the last init. */
+	_Atomic DAT_IA_HANDLE adapter; /* The last one opened. */
 	DAT_COUNT async_evd_length;
 	DAT_EVD_HANDLE given_async_evd;
 	_Atomic DAT_CLOSE_FLAGS close_flags;

@@ -1,6 +1,7 @@
 /* The registry under threads and forks. A deadlock ends the program by the harness's alarm. */
 #include "test/registry/harness.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
@@ -59,7 +60,7 @@ static void *churn(UNUSED void *argument)
 	return NULL;
 }
 
-static void starts_stops_and_opens_never_overlap(UNUSED void **state)
+static void an_old_librarys_starts_stops_and_opens_never_overlap(UNUSED void **state)
 {
 	assert_int_equal(run_threads(THREADS, churn, NULL), THREADS * ROUNDS);
 	assert_int_equal(mock.overlaps, 0);
@@ -108,27 +109,28 @@ static void a_close_can_wait_for_a_thread_that_calls_the_registry(UNUSED void **
 	assert_int_equal(mock.closes, 2);
 }
 
-static void pause_in_open(void)
+static void pause_once(void)
 {
-	mock.during_open = NULL;
+	mock.during_open = mock.during_init = NULL;
 	sem_post(&open_began);
 	sem_wait(&open_may_end);
 }
 
-static void *open_other(UNUSED void *argument)
+static void *open_named(void *name)
 {
-	succeed_if(opens_and_closes("other"));
+	succeed_if(opens_and_closes(name));
 	return NULL;
 }
 
-static pthread_t begin_slow_open(void)
+/* The hook is the place at which it waits. */
+static pthread_t begin_slow_open(const char *name, void (*_Atomic *hook)(void))
 {
 	pthread_t opener;
 	successes = 0;
 	sem_init(&open_began, 0, 0);
 	sem_init(&open_may_end, 0, 0);
-	mock.during_open = pause_in_open;
-	require(pthread_create(&opener, NULL, open_other, NULL) == 0);
+	*hook = pause_once;
+	require(pthread_create(&opener, NULL, open_named, (void *)name) == 0);
 	sem_wait(&open_began);
 	return opener;
 }
@@ -145,7 +147,7 @@ static void handles_translate_during_an_open(UNUSED void **state)
 	DAT_IA_HANDLE ia = open_adapter("mock");
 	DAT_IA_HANDLE adapter = mock.adapter;
 	DAT_IA_HANDLE found = DAT_HANDLE_NULL;
-	pthread_t opener = begin_slow_open();
+	pthread_t opener = begin_slow_open("other", &mock.during_open);
 	dats_get_ia_handle(adapter, &found);
 	end_slow_open(opener);
 	assert_ptr_equal(found, ia);
@@ -154,7 +156,7 @@ static void handles_translate_during_an_open(UNUSED void **state)
 
 static void a_child_forked_during_an_open_opens_its_own_adapter(UNUSED void **state)
 {
-	pthread_t opener = begin_slow_open();
+	pthread_t opener = begin_slow_open("other", &mock.during_open);
 	pid_t child = fork();
 	if (child == 0) {
 		alarm(20);
@@ -166,10 +168,90 @@ static void a_child_forked_during_an_open_opens_its_own_adapter(UNUSED void **st
 	assert_int_equal(status, 0);
 }
 
+static bool is_served(const char *name)
+{
+	DAT_HANDLE query;
+	DAT_COUNT count = 0;
+	dat_registry_list_providers(0, &count, NULL);
+	return count == MOCK_ENTRIES && opens_and_closes(name) && try_query(name, &query) == DAT_SUCCESS &&
+	       dat_ib_close_query(query) == DAT_SUCCESS;
+}
+
+static void a_slow_open_holds_up_no_other(UNUSED void **state)
+{
+	pthread_t opener = begin_slow_open("third", &mock.during_open);
+	const bool all_served = is_served("third") && is_served("fourth") && is_served("mock");
+	end_slow_open(opener);
+	assert_true(all_served);
+}
+
+static void a_slow_init_holds_up_no_other_library(UNUSED void **state)
+{
+	pthread_t opener = begin_slow_open("mock", &mock.during_init);
+	const bool served = is_served("third");
+	end_slow_open(opener);
+	assert_true(served);
+}
+
+static void open_on_another_thread(void)
+{
+	mock.during_open = NULL;
+	assert_int_equal(run_threads(1, open_named, (void *)"fourth"), 1);
+}
+
+static void an_open_can_wait_for_another_threads_open(UNUSED void **state)
+{
+	mock.during_open = open_on_another_thread;
+	assert_true(opens_and_closes("third"));
+	assert_int_equal(mock.opens, 2);
+}
+
+static pthread_t loader;
+
+/* The other thread is in dlopen, waiting for this constructor to end, and wants the very same entry. */
+static void open_beside_a_load(void)
+{
+	require(pthread_create(&loader, NULL, open_named, (void *)"third") == 0);
+	usleep(50 * 1000);
+	succeed_if(is_served("third"));
+}
+
+static void a_constructor_can_open_while_another_thread_loads(UNUSED void **state)
+{
+	successes = 0;
+	mock.during_plugin_load = open_beside_a_load;
+	void *plugin = dlopen("./libplugin.so", RTLD_NOW);
+	require(plugin != NULL);
+	pthread_join(loader, NULL);
+	dlclose(plugin);
+	assert_int_equal(successes, 2);
+	assert_int_equal(mock.inits, mock.finis);
+}
+
+static void *list_when_cancelled(UNUSED void *argument)
+{
+	DAT_COUNT count = 0;
+	pthread_cancel(pthread_self());
+	dat_registry_list_providers(0, &count, NULL);
+	succeed_if(count == MOCK_ENTRIES);
+	return NULL;
+}
+
+/* First, so that this listing reads the file. */
+static void a_listing_is_no_cancellation_point(UNUSED void **state)
+{
+	assert_int_equal(run_threads(1, list_when_cancelled, NULL), 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		CASE(starts_stops_and_opens_never_overlap),
+		CASE(a_listing_is_no_cancellation_point),
+		CASE(a_slow_open_holds_up_no_other),
+		CASE(a_slow_init_holds_up_no_other_library),
+		CASE(an_open_can_wait_for_another_threads_open),
+		CASE(a_constructor_can_open_while_another_thread_loads),
+		CASE(an_old_librarys_starts_stops_and_opens_never_overlap),
 		CASE(one_of_several_closers_wins),
 		CASE(a_close_can_wait_for_a_thread_that_calls_the_registry),
 		CASE(handles_translate_during_an_open),

@@ -102,6 +102,9 @@ bool show_all(struct request *request)
 		print_table(catalogue);
 		if (!any_works && catalogue->path)
 			puts("\nNo entry is usable. datinfo --generate prints a dat.conf for this machine.");
+		if (!any_works && !request->discovers)
+			puts("Or set DAT_DISCOVER=1, and programs are offered this machine's ports ahead of the file's "
+			     "entries.");
 	}
 	report_end_group(&request->report);
 	return any_works;
@@ -111,7 +114,8 @@ bool generate(struct request *request)
 {
 	bool any_works = examine_all(request);
 	puts("# Written by datinfo --generate; see dat.conf(5).\n"
-	     "# The soft entries need no RDMA device. The one on lo reaches this host alone.");
+	     "# The soft entries need no RDMA device. The one on lo reaches this host alone,\n"
+	     "# so it is a fallback: it opens by name, but is listed only when nothing else is.");
 	for (size_t i = 0; i < request->catalogue.entry_count; i++) {
 		const struct entry *entry = &request->catalogue.entries[i];
 		if (entry->cause)

@@ -26,11 +26,6 @@ static void add_entry(struct catalogue *catalogue, const struct conf_entry *line
 	catalogue->entries[count] = entry_from(line);
 }
 
-static void on_guess(const struct conf_entry *line)
-{
-	add_entry(filling, line);
-}
-
 static void on_entry(struct conf_visitor *visitor, const struct conf_entry *line)
 {
 	(void)visitor;
@@ -52,12 +47,15 @@ static void on_problem(struct conf_visitor *visitor, size_t line_number, const c
 		catalogue_add_problem(filling, line_number, text("too many problems to report the rest"));
 }
 
+static struct conf_visitor filler = { on_entry, on_problem };
+
 static void read_file(void)
 {
-	int error = conf_file_visit(filling->path, &(struct conf_visitor){ on_entry, on_problem });
+	const size_t earlier_count = filling->entry_count;
+	int error = conf_file_visit(filling->path, &filler);
 	if (error)
 		catalogue_add_problem(filling, 0, text("cannot read it: %s", conf_file_strerror(error)));
-	else if (filling->entry_count == 0)
+	else if (filling->entry_count == earlier_count)
 		catalogue_add_problem(
 			filling, 0,
 			text("it has no entries, so no adapter is offered; datinfo --generate writes some"));
@@ -86,9 +84,9 @@ static void judge_fields(struct entry *entry)
 static void judge_library(struct entry *entry)
 {
 	const char *file = entry->line.library;
-	struct library library;
+	struct library *library;
 	const char *reason = NULL;
-	enum library_result result = library_load(&library, file, RTLD_LOCAL, &reason);
+	enum library_result result = library_load(file, RTLD_LOCAL, &library, &reason);
 	Dl_info found;
 	if (result == LIBRARY_ABSENT)
 		entry_blame(entry, CAUSE_LIBRARY_MISSING, text("%s is not installed", file),
@@ -96,7 +94,7 @@ static void judge_library(struct entry *entry)
 	else if (result == LIBRARY_UNUSABLE)
 		entry_blame(entry, CAUSE_LIBRARY_UNUSABLE, text("cannot load %s: %s", file, reason),
 			    text("name a DAT 2.0 provider for this machine in field 5"));
-	else if (dladdr((void *)library.init, &found))
+	else if (dladdr((void *)library->init, &found))
 		entry->library_path = realpath(found.dli_fname, NULL);
 }
 
@@ -122,12 +120,16 @@ static void judge_duplicates(const struct catalogue *catalogue)
 		struct entry *entry = &catalogue->entries[order[i]];
 		if (entry->cause)
 			continue;
-		if (in_use && key_compare(&in_use->line.key, &entry->line.key) == 0)
+		if (!in_use || key_compare(&in_use->line.key, &entry->line.key) != 0)
+			in_use = entry;
+		else if (in_use->line.line_number)
 			entry_blame(entry, CAUSE_DUPLICATE,
 				    text("line %zu has this name and is used instead", in_use->line.line_number),
 				    text("rename or remove one"));
 		else
-			in_use = entry;
+			entry_blame(entry, CAUSE_DUPLICATE,
+				    text("a port of this machine has this name and is used instead"),
+				    text("rename the line, or unset DAT_DISCOVER"));
 	}
 	free(order);
 }
@@ -151,6 +153,7 @@ static void add_soft_on(const struct interface *interface, void *context)
 		char *parameters = text("%s 0", interface->name);
 		struct conf_entry line = catalogue_find(catalogue, "soft")->line;
 		line.parameters = parameters;
+		line.is_fallback = false;
 		key_set_name(&line.key, name);
 		add_entry(catalogue, &line);
 		judge_library(&catalogue->entries[catalogue->entry_count - 1]);
@@ -170,12 +173,12 @@ struct catalogue catalogue_read(const char *path, const struct rdma_ports *ports
 {
 	struct catalogue catalogue = { .path = path };
 	filling = &catalogue;
-	if (path) {
+	if (ports)
+		conf_machine_fabrics(ports, &filler);
+	if (path)
 		read_file();
-	} else {
-		conf_machine_fabrics(ports, on_guess);
-		conf_machine_soft(on_guess);
-	}
+	if (ports && !catalogue_find(&catalogue, "soft"))
+		conf_machine_soft(&filler);
 	filling = NULL;
 	judge_lines(&catalogue);
 	return catalogue;
@@ -220,7 +223,7 @@ void catalogue_give_to_registry(const struct catalogue *catalogue)
 		}
 	}
 	char *path = text("/proc/self/fd/%d", descriptor);
-	if (fflush(copy) != 0 || setenv("DAT_OVERRIDE", path, 1) != 0)
+	if (fflush(copy) != 0 || setenv("DAT_OVERRIDE", path, 1) != 0 || unsetenv("DAT_DISCOVER") != 0)
 		err(EXIT_FAILURE, "cannot make a copy of dat.conf");
 	free(path);
 }

@@ -16,7 +16,8 @@ struct catalogue {
 	size_t problem_count;
 };
 
-/* Reads that file or, for null, the machine's ports. Each entry is judged as far as its line and library tell. */
+/* The entries of those ports and of that file; either may be null. Each is judged as far as its line and library tell.
+ */
 struct catalogue catalogue_read(const char *path, const struct rdma_ports *ports);
 /* The machine's entries, and then soft on each interface that has an IPv4 address. */
 struct catalogue catalogue_propose(const struct rdma_ports *ports);

@@ -7,6 +7,7 @@
 struct request {
 	struct catalogue catalogue;
 	struct rdma_ports ports;
+	bool discovers;	  /* The catalogue has the entries of those ports. */
 	bool is_override; /* The file is DAT_OVERRIDE's. */
 	struct report report;
 };

@@ -157,5 +157,5 @@ void entry_write(FILE *file, const struct conf_entry *line)
 	write_word(file, line->library);
 	fputs(" dapl.2.0 ", file);
 	write_quoted(file, line->parameters);
-	fputs(" \"\"", file);
+	fprintf(file, " \"%s\"", line->is_fallback ? CONF_FALLBACK : "");
 }

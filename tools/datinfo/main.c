@@ -1,7 +1,7 @@
 /* datinfo: which adapters a DAT program can open, and why not the others. See man/datinfo.1. */
 #include "tools/datinfo/commands.h"
 
-#include "dat/conf_file.h"
+#include "dat/conf_machine.h"
 
 #include <err.h>
 #include <getopt.h>
@@ -59,10 +59,11 @@ int main(int argc, char **argv)
 	struct request request = {
 		.ports = rdma_ports_read(RDMA_DEVICES_FOLDER),
 		.is_override = conf_file_override(),
+		.discovers = !arguments.check && (!path || conf_machine_is_wanted()),
 		.report = { .is_json = arguments.json },
 	};
-	request.catalogue =
-		arguments.generate ? catalogue_propose(&request.ports) : catalogue_read(path, &request.ports);
+	request.catalogue = arguments.generate ? catalogue_propose(&request.ports)
+					       : catalogue_read(path, request.discovers ? &request.ports : NULL);
 
 	bool is_usable;
 	if (arguments.generate)

@@ -21,11 +21,13 @@ void report_setup(struct request *request)
 	if (report->is_json) {
 		report_string(report, "file", path);
 		report_flag(report, "is_override", request->is_override);
+		report_flag(report, "discovers", request->discovers);
 		report_string(report, "registry", registry);
 		report_string(report, "locked_memory", limit);
 	} else {
-		printf("dat.conf:      %s%s\n", path ? path : "none, so the registry offers what this machine has",
-		       request->is_override ? " (from DAT_OVERRIDE)" : "");
+		printf("dat.conf:      %s%s%s\n", path ? path : "none, so the registry offers what this machine has",
+		       request->is_override ? " (from DAT_OVERRIDE)" : "",
+		       path && request->discovers ? ", after this machine's ports (DAT_DISCOVER)" : "");
 		printf("registry:      %s\nlocked memory: %s\n\n", registry ? registry : "unknown", limit);
 	}
 	free(registry);

@@ -18,6 +18,11 @@
 #define DAT_IB_ATTR_IMMED_DATA "DAT_IB_IMMED_DATA"
 #define DAT_IB_ATTR_UD "DAT_IB_UD"
 
+/* Named attributes by which to choose among adapters. DAPL 2.1.10's providers have none of them. */
+#define DAT_ATTR_LINK_LAYER "DAT_LINK_LAYER"		       /* InfiniBand, RoCE, iWARP or TCP */
+#define DAT_ATTR_LINK_SPEED "DAT_LINK_SPEED"		       /* In Mb/s; 0 if it is not known. */
+#define DAT_ATTR_REACHES_OTHER_HOSTS "DAT_REACHES_OTHER_HOSTS" /* TRUE or FALSE */
+
 /*
  * Adds to a 64-bit word of the peer's, atomically, and stores its old value in one local segment of 8 bytes. The
  * word must be aligned, and registered with DAT_IB_MEM_PRIV_REMOTE_ATOMIC.

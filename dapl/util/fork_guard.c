@@ -1,0 +1,55 @@
+#include "dapl/util/fork_guard.h"
+
+#include <pthread.h>
+#include <time.h>
+
+/* A thread inside may need the loader's lock, which the forking thread holds if it runs a constructor. */
+enum {
+	LONGEST_WAIT_SECONDS = 2
+};
+
+/* A fork that waits holds up no reader: one may be in a constructor, with the loader's lock that another needs. */
+static pthread_rwlock_t guard = PTHREAD_RWLOCK_INITIALIZER;
+static _Thread_local bool is_inside;
+static _Thread_local bool excludes_others;
+
+bool fork_guard_enter(void)
+{
+	if (is_inside || excludes_others)
+		return false;
+	pthread_rwlock_rdlock(&guard);
+	is_inside = true;
+	return true;
+}
+
+void fork_guard_leave(const bool *is_outermost)
+{
+	if (!*is_outermost)
+		return;
+	is_inside = false;
+	pthread_rwlock_unlock(&guard);
+}
+
+void fork_guard_before_fork(void)
+{
+	struct timespec deadline;
+
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec += LONGEST_WAIT_SECONDS;
+	excludes_others = !is_inside && pthread_rwlock_timedwrlock(&guard, &deadline) == 0;
+}
+
+void fork_guard_in_parent(void)
+{
+	if (excludes_others)
+		pthread_rwlock_unlock(&guard);
+	excludes_others = false;
+}
+
+void fork_guard_in_child(void)
+{
+	guard = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+	excludes_others = false;
+	if (is_inside)
+		pthread_rwlock_rdlock(&guard);
+}

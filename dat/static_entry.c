@@ -1,0 +1,143 @@
+#include "dat/static_entry.h"
+
+#include "dat/dynamic_registry.h"
+#include "dat/log.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* DAPL's builds of these providers ignore an entry whose parameters have no port. */
+static const char *missing_port(const struct conf_entry *line)
+{
+	static const struct {
+		const char *file_prefix;
+		const char *port;
+	} defaults[] = { { "libdaplofa.", " 0" }, { "libdaploscm.", " 1" }, { "libdaploucm.", " 1" } };
+
+	if (!*line->parameters || strchr(line->parameters, ' '))
+		return "";
+	for (size_t i = 0; i < sizeof(defaults) / sizeof(*defaults); i++)
+		if (strncmp(basename(line->library), defaults[i].file_prefix, strlen(defaults[i].file_prefix)) == 0)
+			return defaults[i].port;
+	return "";
+}
+
+struct candidate *candidate_new(const struct conf_entry *line)
+{
+	const char *port = missing_port(line);
+	size_t file_size = strlen(line->library) + 1;
+	size_t parameters_size = strlen(line->parameters) + strlen(port) + 1;
+	struct candidate *candidate = calloc(1, sizeof(*candidate) + file_size + parameters_size);
+	if (!candidate)
+		return NULL;
+	candidate->file = memcpy(candidate + 1, line->library, file_size);
+	candidate->parameters = candidate->file + file_size;
+	snprintf(candidate->parameters, parameters_size, "%s%s", line->parameters, port);
+	return candidate;
+}
+
+/* A fault is an error the first time that it is met, and a detail after that. */
+static enum log_topic topic_of_fault(struct candidate *candidate)
+{
+	return atomic_exchange(&candidate->reported, true) ? TOPIC_STATIC_REGISTRY : TOPIC_ERROR;
+}
+
+static struct library *load(const struct static_entry *entry, struct candidate *candidate)
+{
+	struct library *library;
+	const char *cause = NULL;
+	enum library_result result = library_load(candidate->file, RTLD_GLOBAL, &library, &cause);
+	if (result == LIBRARY_LOADED)
+		return library;
+	/* Stock files name libraries that few machines have, and programs try every entry. */
+	enum log_topic topic = result == LIBRARY_ABSENT ? TOPIC_STATIC_REGISTRY : topic_of_fault(candidate);
+	registry_log(topic, "%s: cannot load %s: %s", entry->key.ia_name, candidate->file, cause);
+	return NULL;
+}
+
+static bool join_users(struct static_entry *entry)
+{
+	lock_tables();
+	const bool has_users = entry->users > 0;
+	entry->users += has_users;
+	unlock_tables();
+	return has_users;
+}
+
+static void start(struct static_entry *entry, struct candidate *candidate, struct library *library)
+{
+	const char *name = entry->key.ia_name;
+	registry_log(TOPIC_PROVIDER_CALL, "%s: starting %s with \"%s\"", name, candidate->file, candidate->parameters);
+	library->init(&entry->key, candidate->parameters);
+	if (!dynamic_registry_contains(&entry->key))
+		registry_log(topic_of_fault(candidate), "%s: %s offers no adapter for the parameters \"%s\"", name,
+			     candidate->file, candidate->parameters);
+	lock_tables();
+	entry->library = library;
+	entry->users = 1;
+	unlock_tables();
+}
+
+static void start_or_join(struct static_entry *entry, struct candidate *candidate, struct library *library)
+{
+	turn_take(&library->turn);
+	turn_take(&entry->turn);
+	const bool was_started = join_users(entry);
+	if (!was_started)
+		start(entry, candidate, library);
+	turn_end(&entry->turn);
+	turn_end(&library->turn);
+	if (was_started)
+		library_unload(library);
+}
+
+bool static_entry_acquire(struct static_entry *entry)
+{
+	if (join_users(entry))
+		return true;
+	struct candidate *candidate = entry->discovered;
+	if (!candidate)
+		candidate = STAILQ_FIRST(&entry->lines);
+	for (; candidate; candidate = STAILQ_NEXT(candidate, link)) {
+		struct library *library = load(entry, candidate);
+		if (library) {
+			start_or_join(entry, candidate, library);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Takes one user away, unless that would leave fewer than so many. Returns how many there were. */
+static size_t leave_users(struct static_entry *entry, size_t fewest)
+{
+	lock_tables();
+	const size_t users = entry->users;
+	entry->users -= users > fewest;
+	unlock_tables();
+	return users;
+}
+
+/* Returns whether the library may go: a registration that was left behind points into it. */
+static bool stop(const struct static_entry *entry)
+{
+	registry_log(TOPIC_PROVIDER_CALL, "%s: stopping its provider", entry->key.ia_name);
+	if (entry->library->fini)
+		entry->library->fini(&entry->key);
+	return !dynamic_registry_contains(&entry->key);
+}
+
+void static_entry_release(struct static_entry *entry)
+{
+	if (leave_users(entry, 1) > 1)
+		return;
+	struct library *library = entry->library;
+	turn_take(&library->turn);
+	turn_take(&entry->turn);
+	const bool unloads = leave_users(entry, 0) == 1 && stop(entry);
+	turn_end(&entry->turn);
+	turn_end(&library->turn);
+	if (unloads)
+		library_unload(library);
+}
