@@ -148,3 +148,19 @@ CONNECTED_TEST(a_child_forked_while_a_thread_is_busy_opens_an_adapter_of_its_own
 		expect_clean_exit(fork_child(open_and_listen, NULL));
 	assert_all_goes_on(client, server);
 }
+
+static DAT_RETURN keep_opening(void *unused)
+{
+	while (keep_trying())
+		if (!open_and_listen(unused))
+			return TASK_FAILED;
+	return DAT_SUCCESS;
+}
+
+TEST(a_child_forked_while_a_thread_opens_an_adapter_opens_one_too)
+{
+	skip_if_sanitized("it may leave its own locks held in such a child");
+	start_task(keep_opening, NULL);
+	for (int round = 0; round < 20; round++)
+		expect_clean_exit(fork_child(open_and_listen, NULL));
+}
