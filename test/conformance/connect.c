@@ -289,3 +289,19 @@ CONNECTED_TEST(a_duplicate_connects_to_the_same_service_point)
 	assert_connection_works(duplicate, acceptor);
 	assert_connection_works(client, server);
 }
+
+PAIR_TEST(each_requester_has_a_port_qualifier_of_its_own_which_the_acceptor_sees)
+{
+	DAT_PORT_QUAL seen[2];
+
+	for (size_t i = 0; i < COUNT_OF(seen); i++) {
+		const struct side *requester = sibling_of(client), *acceptor = sibling_of(server);
+		DAT_CR_HANDLE cr = request_connection(requester, server);
+
+		seen[i] = query_request(cr).remote_port_qual;
+		establish(requester, acceptor, cr);
+		assert_int_equal(query_ep(requester).local_port_qual, seen[i]);
+		assert_int_equal(query_ep(acceptor).remote_port_qual, seen[i]);
+	}
+	assert_int_not_equal(seen[0], seen[1]);
+}

@@ -193,6 +193,19 @@ TEST(a_graceful_disconnect_waits_for_a_late_receive)
 	assert_nothing_more(client);
 }
 
+TEST(a_second_graceful_disconnect_succeeds_and_changes_nothing)
+{
+	const struct side *server = open_listening_side(), *client = start_endless_disconnect(server);
+
+	assert_ok(dat_ep_disconnect(client->ep, DAT_CLOSE_GRACEFUL_FLAG));
+	assert_int_equal(ep_state(client), DAT_EP_STATE_DISCONNECT_PENDING);
+	post_receives(server, 0, 1);
+	expect_connection_event(client, DISCONNECTED);
+	expect_success(client->request_evd, 0);
+	expect_success(client->request_evd, 3);
+	assert_nothing_more(client);
+}
+
 TEST(an_abrupt_disconnect_cuts_a_graceful_one_short)
 {
 	const struct side *server = open_listening_side(), *client = start_endless_disconnect(server);

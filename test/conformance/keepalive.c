@@ -34,7 +34,7 @@ PROBING_TEST(probes_give_no_event_take_no_receive_and_change_no_memory)
 	assert_nothing_is_queued(server);
 }
 
-PROBING_TEST(a_queue_holds_its_depth_beside_the_probes_however_long_it_stays_full)
+PROBING_TEST(a_queue_holds_exactly_its_depth_beside_the_probes_however_long_it_stays_full)
 {
 	for (uint64_t first = 0; first < 4 * (uint64_t)DEFAULT_DEPTH; first += DEFAULT_DEPTH) {
 		for (uint64_t n = first; n < first + DEFAULT_DEPTH; n++) {
@@ -42,6 +42,7 @@ PROBING_TEST(a_queue_holds_its_depth_beside_the_probes_however_long_it_stays_ful
 			pause_for(MILLISECOND);
 		}
 		pause_for(QUIET_TIME);
+		assert_error_type(post_write(client, server, 0, NO_FLAGS), DAT_INSUFFICIENT_RESOURCES);
 		expect_completions(client->request_evd, first, first + DEFAULT_DEPTH, DAT_DTO_SUCCESS);
 	}
 	assert_nothing_is_queued(client);
@@ -56,4 +57,25 @@ PROBING_TEST(probes_behind_a_send_that_waits_break_nothing_and_are_not_flushed_a
 	disconnect_pair(client, server, DAT_CLOSE_ABRUPT_FLAG);
 	assert_flushed(client->request_evd, 0, DEFAULT_DEPTH);
 	assert_nothing_is_queued(client);
+}
+
+PROBING_TEST(the_probes_of_an_endpoint_with_no_request_evd_allow_no_request_and_stop_no_graceful_close)
+{
+	struct side *sender = sibling_of(client), *receiver = sibling_of(server);
+	DAT_EP_ATTR attributes = ep_attributes(DEFAULT_DEPTH);
+
+	attributes.max_request_dtos = attributes.max_request_iov = 0;
+	receiver->request_evd = DAT_HANDLE_NULL;
+	renew_ep(receiver, &attributes);
+	connect_pair(sender, receiver);
+	expect_silence(receiver->connect_evd);
+	assert_bad_state(post_send(receiver, 0, NO_FLAGS), EP_EVD_REQUEST);
+	post_receives(receiver, 0, 1);
+	post_sends(sender, 0, 1);
+	expect_success(receiver->recv_evd, 0);
+	expect_success(sender->request_evd, 0);
+	disconnect_pair(receiver, sender, DAT_CLOSE_GRACEFUL_FLAG);
+	assert_ok(dat_ep_free(receiver->ep));
+	assert_ok(dat_ep_free(server->ep));
+	close_side_gracefully(server);
 }

@@ -44,7 +44,7 @@ SIDE_TEST(another_process_holds_its_qualifier_until_it_dies_if_it_has_the_same_a
 	assert_eventually(try_listen(side, peer->introduction.qualifier) == DAT_SUCCESS);
 }
 
-static const struct side *open_impatient_side(void)
+static struct side *open_impatient_side(void)
 {
 	notice_deaths_soon();
 	return open_side();
@@ -64,6 +64,47 @@ static void assert_death_is_noticed(const struct side *side, const char *role)
 TEST(a_peers_death_ends_its_connection)
 {
 	assert_death_is_noticed(open_impatient_side(), "stay_connected");
+}
+
+/* On ucm this takes the default keep-alive's 30 seconds. */
+TEST(an_idle_peers_death_is_noticed_with_no_keep_alive_setting)
+{
+	const DAT_TIMEOUT within_watchdog = 100 * SECOND;
+	DAT_EVENT event;
+	DAT_COUNT more;
+
+	give_up_on_silence_soon();
+
+	const struct side *side = open_side();
+
+	kill_child(connect_to_child(side, "stay_connected")->child);
+	assert_ok(dat_evd_wait(side->connect_evd, within_watchdog, 1, &event, &more));
+	assert_int_equal(ep_state(side), DAT_EP_STATE_DISCONNECTED);
+	assert_empty(side->request_evd);
+}
+
+TEST(an_endpoint_that_only_receives_notices_its_peers_death)
+{
+	struct side *side = open_impatient_side();
+	DAT_EP_ATTR attributes = ep_attributes(DEFAULT_DEPTH);
+
+	attributes.max_request_dtos = attributes.max_request_iov = 0;
+	side->request_evd = DAT_HANDLE_NULL;
+	renew_ep(side, &attributes);
+	assert_death_is_noticed(side, "stay_connected");
+}
+
+/* So it is for a moment with any fork in another thread. */
+PAIR_TEST(a_disconnect_is_heard_though_a_child_has_copies_of_every_descriptor)
+{
+	for (int round = 0; round < 4; round++) {
+		const struct side *ends[] = { sibling_of(client), sibling_of(server) };
+
+		connect_pair(ends[0], ends[1]);
+		clone_sleeping_child();
+		disconnect_pair(ends[round % 2], ends[1 - round % 2],
+				round / 2 ? DAT_CLOSE_GRACEFUL_FLAG : DAT_CLOSE_ABRUPT_FLAG);
+	}
 }
 
 static bool outlive_parent(void *unused)

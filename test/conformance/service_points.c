@@ -123,6 +123,44 @@ PAIR_TEST(a_reject_gives_the_reserved_endpoint_back)
 	assert_ok(dat_rsp_free(rsp));
 }
 
+PAIR_TEST(a_reserved_endpoint_can_change_all_but_its_zone_until_its_request_is_accepted)
+{
+	DAT_EP_PARAM param = query_ep(server);
+
+	reserve(server);
+
+	DAT_CR_HANDLE cr = request_connection(client, server);
+
+	param.pz_handle = create_pz(server);
+	param.recv_evd_handle = server->recv_evd = create_evd(server, EVD_LENGTH, DAT_EVD_DTO_FLAG);
+	param.ep_attr.max_recv_dtos = 2 * DEFAULT_DEPTH;
+	assert_bad_state(dat_ep_modify(server->ep, DAT_EP_FIELD_PZ_HANDLE, &param), EP_PASSCONNPENDING);
+	assert_ok(dat_ep_modify(server->ep, DAT_EP_FIELD_RECV_EVD_HANDLE | DAT_EP_FIELD_EP_ATTR_MAX_RECV_DTOS, &param));
+	assert_int_equal(ep_state(server), DAT_EP_STATE_PASSIVE_CONNECTION_PENDING);
+	accept_on_its_own_endpoint(client, server, cr);
+	assert_connection_works(client, server);
+	post_receives(server, 0, 2 * (uint64_t)DEFAULT_DEPTH);
+}
+
+PAIR_TEST(a_reservation_with_no_endpoint_makes_one_for_its_only_request)
+{
+	const DAT_EP_PARAM complete = query_ep(server);
+	const DAT_EP_PARAM_MASK fields = DAT_EP_FIELD_PZ_HANDLE | DAT_EP_FIELD_RECV_EVD_HANDLE |
+					 DAT_EP_FIELD_REQUEST_EVD_HANDLE | DAT_EP_FIELD_CONNECT_EVD_HANDLE;
+
+	server->ep = DAT_HANDLE_NULL;
+	reserve(server);
+
+	DAT_CR_HANDLE cr = request_connection(client, server);
+
+	server->ep = query_request(cr).local_ep_handle;
+	assert_int_equal(ep_state(server), DAT_EP_STATE_TENTATIVE_CONNECTION_PENDING);
+	assert_refused(sibling_of(client), server);
+	assert_ok(dat_ep_modify(server->ep, fields | DAT_EP_FIELD_EP_ATTR_ALL, &complete));
+	accept_on_its_own_endpoint(client, server, cr);
+	assert_connection_works(client, server);
+}
+
 /* Makes a listening side ask the provider for endpoints. */
 static void listen_for_made_endpoints(struct side *server)
 {

@@ -46,3 +46,17 @@ PAIR_TEST(an_unsolicited_message_can_be_dequeued_and_a_flush_wakes_a_solicited_w
 	disconnect_pair(client, server, DAT_CLOSE_ABRUPT_FLAG);
 	assert_int_equal(cookie_taken(waiter), 1);
 }
+
+/* DAPL 2.1.10 ended a wait at every message, so some programs never solicit. */
+PAIR_TEST(a_solicited_wait_ends_if_messages_wait_unsolicited_and_the_evd_then_wakes_for_each)
+{
+	connect_for_solicited_waits(client, server);
+	for (uint64_t n = 0; n < 2; n++) {
+		struct waiter *waiter = start_evd_waiter(server->recv_evd, 1);
+
+		post_sends(client, n, n + 1);
+		assert_int_equal(cookie_taken(waiter), n);
+		assert_int_not_equal(query_evd(server->recv_evd).evd_state & DAT_EVD_STATE_CONFIG_THRESHOLD,
+				     DAT_EVD_STATE_CONFIG_SOLICITED);
+	}
+}

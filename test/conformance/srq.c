@@ -74,6 +74,24 @@ SIDE_TEST(an_endpoint_with_a_shared_queue_takes_no_receive_of_its_own)
 	assert_bad_state(post_receive(srq_sibling_of(side, create_srq(side, 4)), 0), SRQ_IN_USE);
 }
 
+PAIR_TEST(an_endpoint_with_a_shared_queue_ignores_its_own_receive_limits)
+{
+	const DAT_COUNT limits[] = { -1, 0, INT32_MAX };
+	DAT_SRQ_HANDLE srq = create_srq(server, 1);
+	DAT_EP_ATTR attributes = ep_attributes(DEFAULT_DEPTH);
+
+	for (uint64_t n = 0; n < COUNT_OF(limits); n++) {
+		const struct side *sender = sibling_of(client);
+
+		attributes.max_recv_dtos = attributes.max_recv_iov = limits[n];
+		assert_ok(dat_ep_create_with_srq(server->ia, server->pz, server->recv_evd, server->request_evd,
+						 server->connect_evd, srq, &attributes, &server->ep));
+		connect_pair(sender, server);
+		post_shared_receives(server, srq, n, n + 1);
+		send_to_shared_receive(sender, server, n);
+	}
+}
+
 PAIR_TEST(each_message_takes_the_oldest_shared_receive_and_completes_on_its_own_endpoints_evd)
 {
 	DAT_SRQ_HANDLE srq = create_srq(server, 4);

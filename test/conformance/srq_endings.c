@@ -52,6 +52,40 @@ PAIR_TEST(a_shared_completion_outlives_its_endpoint_and_its_queue)
 	assert_empty(server->recv_evd);
 }
 
+PAIR_TEST(a_shared_receive_is_outstanding_until_it_is_dequeued_though_its_endpoint_has_gone)
+{
+	DAT_SRQ_HANDLE srq = create_srq(server, 2);
+	const struct srq_link link = connect_to_srq(client, server, srq);
+
+	post_shared_receives(server, srq, 0, 2);
+	post_sends(link.client, 0, 2);
+	disconnect_pair(link.client, link.server, DAT_CLOSE_GRACEFUL_FLAG);
+	assert_int_equal(query_srq(srq).outstanding_dto_count, 2);
+	assert_ok(dat_ep_free(link.server->ep));
+	assert_error_type(post_shared_receive(server, srq, 2), DAT_INSUFFICIENT_RESOURCES);
+	for (uint64_t n = 0; n < 2; n++) {
+		assert_int_equal(query_srq(srq).outstanding_dto_count, 2 - n);
+		expect_success(server->recv_evd, n);
+	}
+	post_shared_receives(server, srq, 2, 4);
+}
+
+PAIR_TEST(freeing_an_evd_frees_the_places_of_the_shared_receives_that_it_held)
+{
+	DAT_SRQ_HANDLE srq = create_srq(server, 2);
+
+	server->recv_evd = create_evd(server, EVD_LENGTH, DAT_EVD_DTO_FLAG);
+
+	const struct srq_link link = connect_to_srq(client, server, srq);
+
+	post_shared_receives(server, srq, 0, 2);
+	post_sends(link.client, 0, 2);
+	disconnect_pair(link.client, link.server, DAT_CLOSE_GRACEFUL_FLAG);
+	assert_ok(dat_ep_free(link.server->ep));
+	assert_ok(dat_evd_free(server->recv_evd));
+	assert_int_equal(query_srq(srq).outstanding_dto_count, 0);
+}
+
 PAIR_TEST(a_message_too_long_for_a_shared_receive_costs_that_receive_and_its_own_connection)
 {
 	DAT_SRQ_HANDLE srq = create_srq(server, 4);
@@ -92,8 +126,6 @@ PAIR_TEST(no_shared_receive_is_lost_or_reported_twice_when_an_endpoint_goes_in_m
 			      staying = connect_to_srq(client, server, srq);
 	bool seen[POOL] = { false };
 
-	if (is_soft_roce(server))
-		skip_on_this_provider("Soft-RoCE gives no completion for the receive that it was filling");
 	fill_pattern(source.bytes, size, 1);
 	for (uint64_t n = 0; n < POOL; n++)
 		assert_ok(dat_srq_post_recv(srq, 1, &room, cookie_of(n)));

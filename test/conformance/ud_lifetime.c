@@ -147,7 +147,13 @@ TEST(exchanges_that_are_freed_do_not_grow_the_heap)
 	assert_eventually(mallinfo2().uordblks <= before + allowance);
 }
 
-static void assert_sends_outlast(const struct side *client, const struct side *server, bool free_endpoint)
+enum release {
+	FREE_ENDPOINT,
+	FREE_HANDLE,
+	FREE_HANDLE_THROUGH_ANOTHER_ENDPOINT,
+};
+
+static void assert_sends_outlast(const struct side *client, const struct side *server, enum release release)
 {
 	const struct side *sender = ud_sibling_of(client, DEFAULT_DEPTH);
 	struct exchange_ends ends = exchange_handles(sender, server);
@@ -155,7 +161,10 @@ static void assert_sends_outlast(const struct side *client, const struct side *s
 	post_receives(server, 0, DEFAULT_DEPTH);
 	for (uint64_t n = 0; n < DEFAULT_DEPTH; n++)
 		assert_ok(post_datagram(sender, &ends.requester.address, n, SUPPRESS));
-	assert_ok(free_endpoint ? dat_ep_free(sender->ep) : dat_ib_ud_ah_free(sender->ep, &ends.requester.address));
+	if (release == FREE_ENDPOINT)
+		assert_ok(dat_ep_free(sender->ep));
+	else
+		assert_ok(dat_ib_ud_ah_free((release == FREE_HANDLE ? sender : client)->ep, &ends.requester.address));
 	for (uint64_t n = 0; n < DEFAULT_DEPTH; n++)
 		expect_datagram(server, n, DATAGRAM_SIZE);
 	assert_empty(sender->request_evd);
@@ -165,5 +174,11 @@ static void assert_sends_outlast(const struct side *client, const struct side *s
 UD_TEST(suppressed_datagrams_leave_though_their_handle_or_endpoint_is_freed_at_once)
 {
 	for (int round = 0; round < 40; round++)
-		assert_sends_outlast(client, server, round % 2);
+		assert_sends_outlast(client, server, round % 2 ? FREE_ENDPOINT : FREE_HANDLE);
+}
+
+UD_TEST(suppressed_datagrams_leave_though_their_handle_is_freed_through_another_endpoint)
+{
+	for (int round = 0; round < 20; round++)
+		assert_sends_outlast(client, server, FREE_HANDLE_THROUGH_ANOTHER_ENDPOINT);
 }

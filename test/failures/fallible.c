@@ -28,6 +28,8 @@ static struct site sites[MAX_SITES];
 static size_t site_count;
 static int calls_to_spare;
 static atomic_bool is_armed, has_failed;
+static const char *_Atomic counted_function;
+static atomic_int call_count;
 
 void fail_untried_call(int spared)
 {
@@ -64,6 +66,25 @@ void forget_trials(void)
 {
 	stop_failing();
 	site_count = 0;
+}
+
+void count_calls_of(const char *function)
+{
+	counted_function = function;
+	call_count = 0;
+}
+
+int calls_counted(void)
+{
+	return call_count;
+}
+
+static void note_call(const char *function)
+{
+	const char *counted = counted_function;
+
+	if (counted && strcmp(function, counted) == 0)
+		call_count++;
 }
 
 static struct site *site_at(const void *address, const char *function)
@@ -113,6 +134,7 @@ typedef intptr_t any_function(intptr_t, intptr_t, intptr_t, intptr_t, intptr_t, 
 	{                                                                                                              \
 		static any_function *_Atomic real;                                                                     \
                                                                                                                        \
+		note_call(#function);                                                                                  \
 		if ((condition) && must_fail(#function, __builtin_return_address(0))) {                                \
 			errno = error;                                                                                 \
 			return failure;                                                                                \
@@ -156,6 +178,7 @@ FALLIBLE(LIBC, accept4, -1, EMFILE)
 FALLIBLE(LIBC, bind, -1, ENOMEM)
 FALLIBLE(LIBC, listen, -1, ENOMEM)
 FALLIBLE(LIBC, connect, -1, ENOBUFS)
+FALLIBLE_WHEN(false, LIBC, recvmsg, -1, ENOMEM)
 
 FALLIBLE(VERBS, ibv_get_device_list, 0, ENOMEM)
 FALLIBLE(VERBS, ibv_open_device, 0, ENOMEM)

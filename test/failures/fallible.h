@@ -15,3 +15,7 @@ void stop_failing(void);
 /* Whether some trial has failed a call of this function. */
 bool was_ever_failed(const char *function);
 void forget_trials(void);
+
+/* Starts a count, from 0, of the calls of one of those functions, or of recvmsg. */
+void count_calls_of(const char *function);
+int calls_counted(void);

@@ -2,6 +2,7 @@
 #include "test/soft/path.h"
 #include "test/support/child.h"
 #include "test/support/remote.h"
+#include "test/support/task.h"
 
 enum {
 	LARGE = 3 << 20,
@@ -87,6 +88,47 @@ CHILD_ROLE(write_and_send_in_turn)
 EACH_PATH_TEST(the_last_byte_of_a_send_or_a_write_lands_last)
 {
 	run_partners("watch_the_last_byte", "write_and_send_in_turn");
+}
+
+struct watched_read {
+	const uint8_t *bytes;
+	size_t size;
+	uint8_t value;
+};
+
+static DAT_RETURN check_when_the_last_byte_lands(void *argument)
+{
+	const struct watched_read *read = argument;
+
+	for (uint16_t looks = 1; !__atomic_load_n(read->bytes + read->size - 1, __ATOMIC_ACQUIRE); looks++)
+		if (looks == 0 && !keep_trying())
+			return TASK_FAILED;
+	return read->bytes[read->size - 9] == read->value && bytes_are(read->bytes, read->size, read->value)
+		       ? DAT_SUCCESS
+		       : TASK_FAILED;
+}
+
+/* In shared memory the post itself may copy, so another thread watches. */
+EACH_PATH_CONNECTED_TEST(the_last_byte_of_a_read_lands_last)
+{
+	const struct buffer source = create_buffer(server, LARGE, ALL_RIGHTS);
+	const struct buffer sink = create_buffer(client, LARGE, ALL_RIGHTS);
+	struct watched_read *read = scratch(sizeof(*read));
+
+	for (unsigned int round = 0; round < 64; round++) {
+		*read = (struct watched_read){ sink.bytes, size_of_round(round), value_of_round(round) };
+		memset(source.bytes, read->value, read->size);
+		memset(sink.bytes, 0, read->size);
+
+		const DAT_RMR_TRIPLET remote = remote_segment(&source, 0, read->size);
+		DAT_LMR_TRIPLET local = local_segment(&sink, 0, read->size);
+		struct task *watcher = start_task(check_when_the_last_byte_lands, read);
+
+		pause_for(100);
+		assert_ok(dat_ep_post_rdma_read(client->ep, 1, &local, cookie_of(round), &remote, NO_FLAGS));
+		expect_success(client->request_evd, round);
+		assert_ok(finish_task(watcher));
+	}
 }
 
 EACH_PATH_CONNECTED_TEST(a_send_with_no_receive_holds_back_later_requests)

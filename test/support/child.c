@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 /* Longer than PATIENCE: it covers a program's start and the child's own waits. */
@@ -137,6 +138,27 @@ struct child *fork_child(bool (*body)(void *argument), void *argument)
 		_exit(body(argument) ? EXIT_SUCCESS : EXIT_FAILURE);
 	}
 	return adopt(pid, -1);
+}
+
+struct child *clone_sleeping_child(void)
+{
+	const pid_t pid = (pid_t)syscall(SYS_clone, SIGCHLD, NULL, NULL, NULL, NULL);
+
+	/* Bare system calls: neither libc nor a sanitizer knows that the process was cloned. */
+	if (pid == 0) {
+		syscall(SYS_ppoll, NULL, 0, &(struct timespec){ .tv_sec = CHILD_PATIENCE_MS / 1000 }, NULL, 0);
+		syscall(SYS_exit_group, EXIT_FAILURE);
+	}
+	require(pid > 0);
+	return adopt(pid, -1);
+}
+
+bool is_running(const struct child *child)
+{
+	siginfo_t exited = { 0 };
+
+	require(waitid(P_PID, (id_t)child->pid, &exited, WEXITED | WNOHANG | WNOWAIT) == 0);
+	return exited.si_pid == 0;
 }
 
 static int await_exit(struct child *child)

@@ -30,7 +30,10 @@ struct child *spawn_partner(struct child *first, const char *role);
 void run_partners(const char *first_role, const char *second_role);
 /* A plain fork, with no channel. The child exits with 0 if the function, which must not assert, says true. */
 struct child *fork_child(bool (*body)(void *argument), void *argument);
+/* A copy of this process that has run no fork handler, and sleeps. */
+struct child *clone_sleeping_child(void);
 
+bool is_running(const struct child *child);
 bool exits_cleanly(struct child *child);
 void expect_clean_exit(struct child *child);
 void kill_child(struct child *child);

@@ -223,6 +223,36 @@ TEST(a_keep_alive_breaks_an_idle_connection_whose_link_has_dropped)
 	assert_empty(client->request_evd);
 }
 
+TEST(a_keep_alive_serves_an_endpoint_with_no_request_evd)
+{
+	set_environment("DAPL_SOFT_TIMEOUT_MS", "500");
+	set_environment("DAPL_KEEPALIVE_MS", "50");
+
+	struct side *client = open_side(), *server = open_listening_side();
+	DAT_EP_ATTR attributes = ep_attributes(DEFAULT_DEPTH);
+
+	attributes.max_request_dtos = attributes.max_request_iov = 0;
+	client->request_evd = DAT_HANDLE_NULL;
+	renew_ep(client, &attributes);
+	connect_pair(client, server);
+	drop_link();
+	expect_connection_event(client, BROKEN);
+}
+
+TEST(a_send_on_a_link_that_has_dropped_does_not_succeed)
+{
+	set_environment("DAPL_SOFT_TIMEOUT_MS", "500");
+
+	const struct side *client = open_side(), *server = open_listening_side();
+
+	connect_pair(client, server);
+	post_receives(server, 0, 1);
+	drop_link();
+	post_sends(client, 0, 1);
+	expect_connection_event(client, BROKEN);
+	expect_completion(client->request_evd, 0, DAT_DTO_ERR_TRANSPORT);
+}
+
 TEST(a_write_on_a_link_that_has_dropped_fails_and_the_link_serves_again_once_it_is_back)
 {
 	set_environment("DAPL_SOFT_TIMEOUT_MS", "1000");
