@@ -179,7 +179,9 @@ OUT_OF_LINE void requester_take(struct qp *qp, const struct frame *reply, const 
 		break;
 	case FRAME_ACK:
 		qp->requester.credit = reply->key;
-		requester_hear_done(qp, reply->value);
+		/* Now, since a reply may follow in the same read. */
+		if (requester_hear_done(qp, reply->value))
+			requester_retire(qp);
 		break;
 	default:
 		if (requester_hear_done(qp, reply->value))
