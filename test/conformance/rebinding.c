@@ -2,6 +2,10 @@
 #include "test/support/suite.h"
 #include "test/support/window.h"
 
+enum {
+	LONG_WRITE = 1 << 20
+};
+
 static void assert_opens(const struct side *client, const struct side *view, uint64_t n)
 {
 	memset(slot(view, n), 0, SLOT_SIZE);
@@ -10,36 +14,57 @@ static void assert_opens(const struct side *client, const struct side *view, uin
 	assert_true(slots_arrived(view, n, n + 1));
 }
 
-/* A rebind may take two slots, so the writes leave an odd and an even number free. */
+/* Long writes keep the device's queue busy while rebinds fill the rest of it. */
+static void rebind_until_refused(const struct side *client, const struct side *server, DAT_RMR_SCOPE scope,
+				 uint64_t depth, uint64_t writes)
+{
+	const struct buffer source = create_buffer(server, LONG_WRITE, ALL_RIGHTS);
+	const struct buffer sink = create_buffer(client, LONG_WRITE, ALL_RIGHTS);
+	const DAT_RMR_TRIPLET remote = remote_segment(&sink, 0, LONG_WRITE);
+	DAT_LMR_TRIPLET local = local_segment(&source, 0, LONG_WRITE);
+	DAT_RMR_HANDLE rmr = create_window(server, scope);
+	struct side view = *bind_to_slot(server, rmr, 1, REMOTE_RIGHTS);
+	uint64_t rebinds = 0;
+	DAT_RETURN status;
+
+	for (uint64_t n = 0; n < writes; n++)
+		assert_ok(dat_ep_post_rdma_write(server->ep, 1, &local, cookie_of(n), &remote, NO_FLAGS));
+	while ((status = try_bind(server, rmr, local_slot(server, 1), REMOTE_RIGHTS, &view.buffer.rmr_context)) ==
+	       DAT_SUCCESS)
+		require(++rebinds <= depth - writes);
+	assert_error_type(status, DAT_INSUFFICIENT_RESOURCES);
+	require(2 * rebinds >= depth - writes);
+	expect_completions(server->request_evd, 0, writes, DAT_DTO_SUCCESS);
+	for (; rebinds > 0; rebinds--)
+		expect_bind(server, rmr, DAT_DTO_SUCCESS);
+	assert_int_equal(query_window(rmr).rmr_context, view.buffer.rmr_context);
+	assert_opens(client, &view, 1);
+}
+
+/*
+ * A device may round its queue up to 15, so these depths leave it little or no room to spare. A rebind may take two
+ * slots, so the writes leave an odd and an even number free.
+ */
 static void assert_refused_rebind_keeps_key(const struct side *client, const struct side *server, DAT_RMR_SCOPE scope)
 {
-	DAT_RMR_HANDLE rmr = create_window(server, scope);
+	for (DAT_COUNT depth = 12; depth <= 14; depth += 2) {
+		for (uint64_t writes = 1; writes <= 2; writes++) {
+			const DAT_EP_ATTR attributes = ep_attributes(depth);
+			struct side *user = sibling_of(client), *binder = sibling_of(server);
 
-	for (uint64_t writes = DEFAULT_DEPTH - 4; writes <= DEFAULT_DEPTH; writes++) {
-		struct side view = *bind_to_slot(server, rmr, 1, REMOTE_RIGHTS);
-		uint64_t rebinds = 0;
-		DAT_RETURN status;
-
-		post_writes(server, client, 0, writes, NO_FLAGS);
-		while ((status = try_bind(server, rmr, local_slot(server, 1), REMOTE_RIGHTS,
-					  &view.buffer.rmr_context)) == DAT_SUCCESS)
-			require(++rebinds <= DEFAULT_DEPTH - writes);
-		assert_error_type(status, DAT_INSUFFICIENT_RESOURCES);
-		require(2 * rebinds >= DEFAULT_DEPTH - writes);
-		expect_completions(server->request_evd, 0, writes, DAT_DTO_SUCCESS);
-		for (; rebinds > 0; rebinds--)
-			expect_bind(server, rmr, DAT_DTO_SUCCESS);
-		assert_int_equal(query_window(rmr).rmr_context, view.buffer.rmr_context);
-		assert_opens(client, &view, 1);
+			renew_ep(binder, &attributes);
+			connect_pair(user, binder);
+			rebind_until_refused(user, binder, scope, (uint64_t)depth, writes);
+		}
 	}
 }
 
-CONNECTED_TEST(a_rebind_that_a_full_queue_refuses_leaves_the_last_key_working_with_zone_scope)
+PAIR_TEST(a_rebind_that_a_full_queue_refuses_leaves_the_last_key_working_with_zone_scope)
 {
 	assert_refused_rebind_keeps_key(client, server, DAT_RMR_SCOPE_PZ);
 }
 
-CONNECTED_TEST(a_rebind_that_a_full_queue_refuses_leaves_the_last_key_working_with_connection_scope)
+PAIR_TEST(a_rebind_that_a_full_queue_refuses_leaves_the_last_key_working_with_connection_scope)
 {
 	assert_refused_rebind_keeps_key(client, server, DAT_RMR_SCOPE_EP);
 }

@@ -5,7 +5,7 @@
 #include "test/support/process.h"
 #include "test/support/srq.h"
 
-#include <malloc.h>
+#include <stdlib.h>
 
 enum {
 	MESSAGE_SIZE = REQUEST_WINDOW / DEFAULT_DEPTH,
@@ -110,15 +110,25 @@ TEST(a_peer_that_ignores_a_small_window_is_dropped_before_it_has_sent_a_large_on
 	expect_connection_event(server, BROKEN);
 }
 
-static size_t heap_size(void)
+static size_t private_memory_size(void)
 {
-	return mallinfo2().uordblks + mallinfo2().hblkhd;
+	FILE *file = fopen("/proc/self/status", "re");
+	size_t kibibytes = 0;
+	char line[256];
+
+	require(file != NULL);
+	while (fgets(line, sizeof(line), file))
+		if (strncmp(line, "RssAnon:", strlen("RssAnon:")) == 0)
+			kibibytes = strtoul(line + strlen("RssAnon:"), NULL, 10);
+	fclose(file);
+	require(kibibytes > 0);
+	return kibibytes << 10;
 }
 
 /* Half of the senders are acceptors. */
 EACH_PATH_TEST(a_shared_queues_process_holds_little_for_waiting_senders_and_its_own_sends_still_complete)
 {
-	skip_if_sanitized("its allocator keeps no such count");
+	skip_if_sanitized("its own memory would be counted");
 	set_environment("DAPL_SOFT_CROSS_MEMORY", "0"); /* or only pointers would be held */
 
 	const struct side *client = open_listening_side(), *server = open_listening_side();
@@ -126,7 +136,7 @@ EACH_PATH_TEST(a_shared_queues_process_holds_little_for_waiting_senders_and_its_
 	const struct buffer sink = create_buffer(server, MESSAGE_SIZE, ALL_RIGHTS);
 	DAT_LMR_TRIPLET room = local_segment(&sink, 0, MESSAGE_SIZE);
 	DAT_SRQ_HANDLE srq = create_srq(server, 1);
-	const size_t before = heap_size();
+	const size_t before = private_memory_size();
 
 	fill_pattern(source.bytes, MESSAGE_SIZE, 1);
 	for (uint64_t n = 0; n < SENDERS; n++) {
@@ -139,8 +149,8 @@ EACH_PATH_TEST(a_shared_queues_process_holds_little_for_waiting_senders_and_its_
 		expect_success(server->request_evd, n);
 	}
 	pause_for(2 * (uint64_t)QUIET_TIME);
-	/* A buffer may have twice the room that it needs, and a socket's have some too. */
-	assert_in_range(heap_size(), 0, before + 3 * (size_t)SENDERS * SMALL_REQUEST_WINDOW);
+	/* Each end also has buffers for its socket. */
+	assert_in_range(private_memory_size(), 0, before + 3 * (size_t)SENDERS * SMALL_REQUEST_WINDOW);
 	for (uint64_t n = 0; n < (uint64_t)SENDERS * DEFAULT_DEPTH; n++) {
 		memset(sink.bytes, 0, MESSAGE_SIZE);
 		assert_ok(dat_srq_post_recv(srq, 1, &room, cookie_of(n)));

@@ -36,6 +36,15 @@ static size_t test_count;
 static char watchdog_message[256];
 static size_t watchdog_message_size;
 
+#ifdef __SANITIZE_ADDRESS__
+/* GCC 12's sanitizers guess the size of a loaded library's thread-local block from its address, and crash if wrong. */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+	return "intercept_tls_get_addr=0";
+}
+#endif
+
 void register_test(const struct test *test)
 {
 	require(test_count < MAX_TESTS);

@@ -21,6 +21,11 @@ enum host {
 	HOSTS
 };
 
+enum {
+	/* More than the longest for which TCP holds one back. */
+	DELAYED_ACK_TIME = 250 * MILLISECOND
+};
+
 static int namespaces[HOSTS];
 static atomic_int open_adapters[HOSTS];
 /* Where a process's first adapter goes. */
@@ -210,33 +215,47 @@ static bool connects(const struct side *client, const struct side *server)
 	return true;
 }
 
-TEST(a_keep_alive_breaks_an_idle_connection_whose_link_has_dropped)
+/* Only the client probes, and nothing else is unacknowledged when the far host's interface goes down. */
+static void assert_probe_finds_dropped_link(enum host clients_host, bool has_request_evd)
 {
+	const struct side *server = clients_host == FAR ? open_listening_side() : NULL;
+	DAT_EP_ATTR attributes = ep_attributes(DEFAULT_DEPTH);
+
 	set_environment("DAPL_SOFT_TIMEOUT_MS", "500");
 	set_environment("DAPL_KEEPALIVE_MS", "50");
 
-	const struct side *client = open_side(), *server = open_listening_side();
+	struct side *client = open_side();
+	DAT_EVD_HANDLE request_evd = client->request_evd;
 
+	unsetenv("DAPL_KEEPALIVE_MS");
+	server = server ? server : open_listening_side();
+	assert_int_equal(host_of_adapter(client->ia), clients_host);
+	if (!has_request_evd) {
+		attributes.max_request_dtos = attributes.max_request_iov = 0;
+		client->request_evd = DAT_HANDLE_NULL;
+	}
+	renew_ep(client, &attributes);
 	connect_pair(client, server);
+	pause_for(DELAYED_ACK_TIME);
+	assert_empty(client->connect_evd);
 	drop_link();
 	expect_connection_event(client, BROKEN);
-	assert_empty(client->request_evd);
+	assert_empty(request_evd);
+}
+
+TEST(a_keep_alive_breaks_an_idle_connection_whose_link_has_dropped)
+{
+	assert_probe_finds_dropped_link(NEAR, true);
+}
+
+TEST(a_keep_alive_breaks_an_idle_connection_whose_own_interface_has_gone_down)
+{
+	assert_probe_finds_dropped_link(FAR, true);
 }
 
 TEST(a_keep_alive_serves_an_endpoint_with_no_request_evd)
 {
-	set_environment("DAPL_SOFT_TIMEOUT_MS", "500");
-	set_environment("DAPL_KEEPALIVE_MS", "50");
-
-	struct side *client = open_side(), *server = open_listening_side();
-	DAT_EP_ATTR attributes = ep_attributes(DEFAULT_DEPTH);
-
-	attributes.max_request_dtos = attributes.max_request_iov = 0;
-	client->request_evd = DAT_HANDLE_NULL;
-	renew_ep(client, &attributes);
-	connect_pair(client, server);
-	drop_link();
-	expect_connection_event(client, BROKEN);
+	assert_probe_finds_dropped_link(NEAR, false);
 }
 
 TEST(a_send_on_a_link_that_has_dropped_does_not_succeed)
