@@ -122,6 +122,7 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 		.type_of_service = (uint8_t)setting_read(SETTING_CM_TOS),
 	};
 	list_init(&made->disconnecting);
+	list_init(&made->cancelling);
 
 	const DAT_RETURN ret = open_channel(made);
 
@@ -134,6 +135,7 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 
 void cm_close(struct cm *cm)
 {
+	cma_finish_cancelling(cm);
 	while (!list_is_empty(&cm->disconnecting))
 		cma_connection_free(container_of(cm->disconnecting.next, struct cma_connection, link));
 	if (cm->channel) {

@@ -26,6 +26,7 @@ struct cm {
 	struct rdma_event_channel *channel;
 	struct watch events;
 	struct list disconnecting;
+	struct list cancelling;
 
 	struct resolving address_resolving;
 	struct resolving route_resolving;
@@ -45,6 +46,7 @@ enum cma_stage {
 	CMA_CONNECTED,	   /* or at least accepted */
 	CMA_ENDED,	   /* by the peer or the fabric, so nothing more is to be sent */
 	CMA_DISCONNECTING, /* released by the core, and waiting for the peer's answer */
+	CMA_CANCELLING,	   /* released by the core, with its request only just sent */
 };
 
 struct cma_connection {
@@ -54,8 +56,10 @@ struct cma_connection {
 	struct qp *qp;
 	struct rdma_conn_param param; /* to connect or to accept with */
 	uint8_t connect_data[CMA_MAX_CONNECT_DATA];
-	uint32_t tries_left; /* at the present step of resolving */
-	struct list link;    /* while disconnecting */
+	uint32_t tries_left;   /* at the present step of resolving */
+	uint64_t requested_at; /* 0 unless its request is on the wire and unanswered */
+	struct list link;      /* while disconnecting or cancelling */
+	struct timer timer;    /* while cancelling */
 };
 
 static inline struct cma_connection *cma_connection_of(struct connection *connection)
@@ -86,6 +90,15 @@ bool cma_is_on_our_port(const struct cma_connection *connection);
 bool cma_ready_qp(struct cma_connection *connection);
 /* Reports the end, upon which the core releases the connection. */
 void cma_report_end(struct cma_connection *connection, enum connection_end end);
+
+/* cancel.c */
+
+/* Frees a connection that is connecting, now or soon. */
+void cma_cancel(struct cma_connection *connection);
+/* Call before naming a QP to a peer, whose kernel would refuse it as stale while a cancelled request names it too. */
+void cma_reclaim_qp_number(struct cm *cm, uint32_t qp_number);
+/* For a close: waits until none is left, and does the progress loop's work meanwhile. */
+void cma_finish_cancelling(struct cm *cm);
 
 /* connect.c */
 

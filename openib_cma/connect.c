@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "dapl/interface.h"
+#include "dapl/util/clock.h"
 #include "openib_cma/cma.h"
 #include "openib_common/qp.h"
 
@@ -36,6 +37,14 @@ static bool begin_route(struct cma_connection *connection)
 		cma_failure("rdma_set_option");
 	connection->tries_left = cm->route_resolving.tries;
 	return cma_is_on_our_port(connection) && resolve_route(connection);
+}
+
+static bool send_request(struct cma_connection *connection)
+{
+	if (rdma_connect(connection->owner.id, &connection->param) != 0)
+		return false;
+	connection->requested_at = clock_now();
+	return true;
 }
 
 static bool may_try_again(const struct cma_connection *connection, const struct rdma_cm_event *event)
@@ -83,6 +92,7 @@ void cma_on_connecting_event(struct cma_connection *connection, const struct rdm
 	enum connection_end end = END_UNREACHABLE;
 	bool going_on = false;
 
+	connection->requested_at = 0;
 	switch (event->event) {
 	case RDMA_CM_EVENT_ADDR_ERROR:
 		going_on = may_try_again(connection, event) && resolve_address(connection);
@@ -94,7 +104,7 @@ void cma_on_connecting_event(struct cma_connection *connection, const struct rdm
 		going_on = may_try_again(connection, event) && resolve_route(connection);
 		break;
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
-		going_on = rdma_connect(connection->owner.id, &connection->param) == 0;
+		going_on = send_request(connection);
 		break;
 	case RDMA_CM_EVENT_CONNECT_RESPONSE:
 	case RDMA_CM_EVENT_ESTABLISHED:
@@ -163,6 +173,7 @@ DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
 	set_terms(made, terms);
+	cma_reclaim_qp_number(cm, made->param.qp_num);
 	made->core.ends.remote_qualifier = qualifier;
 
 	DAT_RETURN ret = read_address(cm, address, &made->core.ends.remote_address);

@@ -46,13 +46,22 @@ static void on_event(struct id_owner *owner, const struct rdma_cm_event *event)
 
 	if (event->event == RDMA_CM_EVENT_ADDR_CHANGE || event->event == RDMA_CM_EVENT_TIMEWAIT_EXIT)
 		return;
-	if (connection->stage == CMA_CONNECTING)
+	switch (connection->stage) {
+	case CMA_CONNECTING:
 		cma_on_connecting_event(connection, event);
-	else if (connection->stage != CMA_DISCONNECTING)
+		break;
+	case CMA_CANCELLING:
+		cma_connection_free(connection); /* which refuses an accept */
+		break;
+	case CMA_DISCONNECTING:
+		/* The kernel could not disconnect an accepted connection before it was established. */
+		if (event->event != RDMA_CM_EVENT_ESTABLISHED || rdma_disconnect(owner->id) != 0)
+			cma_connection_free(connection);
+		break;
+	default:
 		on_connected_event(connection, event);
-	/* The kernel could not disconnect an accepted connection before it was established. */
-	else if (event->event != RDMA_CM_EVENT_ESTABLISHED || rdma_disconnect(owner->id) != 0)
-		cma_connection_free(connection);
+		break;
+	}
 }
 
 struct cma_connection *cma_connection_new(struct cm *cm, enum cma_stage stage)
@@ -70,6 +79,7 @@ struct cma_connection *cma_connection_new(struct cm *cm, enum cma_stage stage)
 void cma_connection_free(struct cma_connection *connection)
 {
 	list_remove(&connection->link);
+	progress_cancel_timer(connection->owner.cm->progress, &connection->timer);
 	cma_destroy_id(connection->owner.id);
 	free(connection);
 }
@@ -87,8 +97,10 @@ void cm_release(struct connection *released)
 		list_append(&connection->owner.cm->disconnecting, &connection->link);
 		return;
 	}
-	/* Destroying the id cancels a request on the wire too. */
-	cma_connection_free(connection);
+	if (connection->stage == CMA_CONNECTING)
+		cma_cancel(connection);
+	else
+		cma_connection_free(connection);
 }
 
 bool cma_is_on_our_port(const struct cma_connection *connection)

@@ -93,6 +93,7 @@ bool cm_accept(struct connection *request, const struct connection_terms *terms)
 	connection->param.qp_num = terms->qp->verbs->qp_num;
 	connection->param.private_data = terms->data.bytes;
 	connection->param.private_data_len = (uint8_t)terms->data.size;
+	cma_reclaim_qp_number(connection->owner.cm, connection->param.qp_num);
 	if (!cma_ready_qp(connection))
 		return false;
 	if (rdma_accept(connection->owner.id, &connection->param) != 0) {

@@ -1,0 +1,58 @@
+/*
+ * Cancelling a request that has only just left. Destroying its id sends a REJ, but the acceptor's kernel drops one
+ * that comes while it is still handling the REQ, and ours ignores a REP for an id that is gone. The acceptor would
+ * then repeat its REP for a minute. So the id stays until it has an answer, or the REQ has had time to be handled.
+ */
+#include <poll.h>
+
+#include "dapl/util/clock.h"
+#include "openib_cma/cma.h"
+
+#define HANDLING_TIME (250 * MILLISECOND)
+
+static void on_timer(struct timer *timer)
+{
+	cma_connection_free(container_of(timer, struct cma_connection, timer));
+}
+
+void cma_cancel(struct cma_connection *connection)
+{
+	struct cm *cm = connection->owner.cm;
+	const uint64_t age = clock_now() - connection->requested_at;
+
+	/* On iWARP TCP keeps the order, and an id that stayed would connect the QP. */
+	if (!connection->requested_at || age >= HANDLING_TIME || device_is_iwarp(cm->device)) {
+		cma_connection_free(connection);
+		return;
+	}
+	connection->stage = CMA_CANCELLING;
+	list_append(&cm->cancelling, &connection->link);
+	connection->timer.expired = on_timer;
+	progress_start_timer(cm->progress, &connection->timer, HANDLING_TIME - age);
+}
+
+void cma_reclaim_qp_number(struct cm *cm, uint32_t qp_number)
+{
+	list_for_each(link, &cm->cancelling) {
+		struct cma_connection *connection = container_of(link, struct cma_connection, link);
+
+		if (connection->param.qp_num == qp_number) {
+			cma_connection_free(connection);
+			return;
+		}
+	}
+}
+
+void cma_finish_cancelling(struct cm *cm)
+{
+	while (!list_is_empty(&cm->cancelling)) {
+		struct cma_connection *oldest = container_of(cm->cancelling.next, struct cma_connection, link);
+		struct pollfd events = { .fd = cm->events.fd, .events = POLLIN };
+		const uint64_t age = clock_now() - oldest->requested_at;
+
+		if (age >= HANDLING_TIME)
+			cma_connection_free(oldest);
+		else if (poll(&events, 1, (int)((HANDLING_TIME - age) / MILLISECOND) + 1) > 0)
+			cm->events.ready(&cm->events);
+	}
+}

@@ -1,0 +1,77 @@
+/* Requests that are cancelled the moment they have left. */
+#include <rdma/rdma_cma.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "test/guest/fake_verbs.h"
+#include "test/support/suite.h"
+
+enum {
+	ROUNDS = 100
+};
+
+static atomic_uint requests_sent;
+/* If not 0, the next request names this QP, as if the device were about to give its number out again. */
+static atomic_uint next_qp_number;
+
+int rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *conn_param)
+{
+	__typeof__(rdma_connect) *const real = REAL("librdmacm.so.1", rdma_connect);
+	const uint32_t qp_number = atomic_exchange(&next_qp_number, 0);
+
+	if (qp_number)
+		conn_param->qp_num = qp_number;
+	requests_sent++;
+	return real(id, conn_param);
+}
+
+static void connect_and_cancel(const struct side *client, const struct side *server)
+{
+	const unsigned before = requests_sent;
+
+	assert_ok(try_connect(client, server));
+	while (requests_sent == before)
+		sched_yield();
+	assert_ok(dat_ep_disconnect(client->ep, DAT_CLOSE_ABRUPT_FLAG));
+	expect_connection_event(client, DISCONNECTED);
+}
+
+/* The kernel loses a cancel only now and then, and the accept would stay pending for a minute. */
+TEST(an_accept_ends_though_its_request_was_cancelled_as_it_left)
+{
+	struct side *client = open_side();
+	struct side *server = open_listening_side();
+	int accepted = 0;
+
+	for (int round = 0; round < ROUNDS; round++) {
+		DAT_EVENT event;
+		DAT_COUNT more;
+
+		connect_and_cancel(client, server);
+		renew_ep(client, NULL);
+		/* A cancel may come in time to withdraw the request. */
+		if (dat_evd_wait(server->cr_evd, QUIET_TIME, 1, &event, &more) != DAT_SUCCESS)
+			continue;
+		assert_ok(dat_cr_accept(event.event_data.cr_arrival_event_data.cr_handle, server->ep, 0, NULL));
+		expect_connection_event(server, ACCEPT_COMPLETION_ERROR);
+		renew_ep(server, NULL);
+		accepted++;
+	}
+	assert_true(accepted > 0);
+}
+
+/* The acceptor's kernel refuses a request from a QP that has another under way. */
+TEST(a_cancelled_request_does_not_block_the_next_owner_of_its_qp_number)
+{
+	const struct fake_verbs *fake = fake_verbs();
+	const struct side *server = open_listening_side();
+	const struct side *first = open_side();
+	const struct side *second = sibling_of(first);
+
+	next_qp_number = fake->last_qp->qp_num;
+	request_connection(first, server);
+	assert_ok(dat_ep_disconnect(first->ep, DAT_CLOSE_ABRUPT_FLAG));
+	expect_connection_event(first, DISCONNECTED);
+	connect_pair(second, server);
+	assert_connection_works(second, server);
+}
