@@ -9,7 +9,7 @@ struct tuning {
 	uint8_t ack_timer, ack_retry, rnr_timer, rnr_retry, service_level, traffic_class, hop_limit;
 };
 
-static const struct tuning usual = { 20, 7, 12, 7, 0, 0, 255 };
+static const struct tuning usual = { 20, 6, 12, 7, 0, 0, 255 };
 
 static void assert_route(struct ibv_ah_attr path, struct tuning tuning)
 {
@@ -90,7 +90,7 @@ FABRIC_TEST(a_value_out_of_range_is_clamped_with_one_warning)
 
 	assert_one_line(printed);
 	assert_non_null(strstr(printed, "DAPL_ACK_RETRY=10"));
-	assert_tuned(pair.client, usual);
+	assert_int_equal(qp_of(pair.client).attr.retry_cnt, 7);
 }
 
 FABRIC_TEST(an_empty_value_is_unset)

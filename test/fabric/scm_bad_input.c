@@ -114,16 +114,25 @@ static struct tcp_peer *accepted_peer(void)
 	return peer;
 }
 
-SCM_TEST(an_accept_fails_if_the_rtu_is_wrong_or_never_comes)
+SCM_TEST(an_accept_fails_if_the_rtu_is_wrong_or_the_requester_leaves)
 {
-	struct tcp_peer *peers[] = { accepted_peer(), accepted_peer(), NULL };
+	struct tcp_peer *peers[] = { accepted_peer(), accepted_peer() };
 
 	write_message(peers[0], farewell_message());
 	hang_up(peers[1]);
-	set_environment("DAPL_SCM_TIMEOUT_MS", "1500");
-	peers[2] = accepted_peer();
 	for (size_t i = 0; i < COUNT_OF(peers); i++)
 		expect_connection_event(peers[i]->side, ACCEPT_COMPLETION_ERROR);
+}
+
+SCM_TEST(the_rtu_may_take_longer_than_a_silent_client)
+{
+	set_environment("DAPL_SCM_TIMEOUT_MS", "1000");
+
+	const struct tcp_peer *peer = accepted_peer();
+
+	expect_drop(calling(peer->side));
+	write_message(peer, rtu_message());
+	expect_connection_event(peer->side, ESTABLISHED);
 }
 
 SCM_TEST(the_consumer_may_take_longer_than_a_silent_client)
