@@ -6,6 +6,7 @@
 
 #include "openib_common/device.h"
 #include "openib_common/message.h"
+#include "openib_common/resolver.h"
 
 /* How the adapter shapes its paths. The settings are read once. */
 struct fabric {
@@ -21,6 +22,7 @@ struct fabric {
 	enum ibv_mtu mtu;
 	enum ibv_mtu mtu_if_unnamed; /* for a peer that names none */
 	uint32_t paths_made;
+	struct resolver resolver;
 };
 
 /* fabric_port.c */
@@ -38,7 +40,8 @@ void fabric_describe(const struct device *device, enum provider_kind kind, struc
 
 /* path.c */
 
-void fabric_init(struct fabric *fabric, struct device *device);
+void fabric_init(struct fabric *fabric, struct device *device, struct progress *progress);
+void fabric_destroy(struct fabric *fabric);
 /* One of the port's LIDs, in turn; 0 on Ethernet. */
 uint16_t fabric_next_lid(struct fabric *fabric);
 bool fabric_has_lid(const struct fabric *fabric, uint16_t lid);

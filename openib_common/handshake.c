@@ -10,10 +10,6 @@
 enum {
 	FIRST_PSN = 1
 };
-/* On RoCE, readying a path asks for the peer's MAC address, and one lost answer fails the call. */
-enum {
-	RESOLVING_TRIES = 3
-};
 
 void handshake_init(struct handshake *handshake, struct fabric *fabric, uint16_t lid, const struct ibv_gid_entry *gid)
 {
@@ -45,24 +41,20 @@ bool handshake_is_sound(const struct message *request)
 
 static bool modify(const struct handshake *handshake, struct ibv_qp_attr *attr, int mask)
 {
-	int tries = RESOLVING_TRIES;
-
-	do
-		errno = ibv_modify_qp(handshake->qp->verbs, attr, IBV_QP_STATE | mask);
-	while (errno == ETIMEDOUT && --tries);
+	errno = ibv_modify_qp(handshake->qp->verbs, attr, IBV_QP_STATE | mask);
 	if (errno)
 		log_message(LOG_CONNECTIONS, "%s: cannot connect QP %#x: %m", device_name(handshake->fabric->device),
 			    handshake->local.qp_number);
 	return errno == 0;
 }
 
-static bool connect_qp(const struct handshake *handshake, enum ibv_mtu mtu)
+static bool connect_qp(const struct handshake *handshake)
 {
 	const struct fabric *fabric = handshake->fabric;
 	struct ibv_qp_attr to_receive = {
 		.qp_state = IBV_QPS_RTR,
 		.ah_attr = handshake->path,
-		.path_mtu = mtu,
+		.path_mtu = handshake->mtu,
 		.dest_qp_num = handshake->peer_qp_number,
 		.rq_psn = FIRST_PSN,
 		.max_dest_rd_atomic = handshake->reads_in,
@@ -95,40 +87,66 @@ static void agree_on_reads(struct handshake *handshake, const struct message *me
 							handshake->fabric->device->attr.max_qp_rd_atom);
 }
 
-bool handshake_connect(struct handshake *handshake, struct connection *connection, const struct message *message,
-		       const union ibv_gid *peer_gid, struct message *own)
+static bool use_path(struct handshake *handshake)
 {
-	const struct fabric *fabric = handshake->fabric;
+	if (handshake->local.qp_type != IBV_QPT_UD)
+		return connect_qp(handshake);
+	handshake->peer_ah = ibv_create_ah(handshake->qp->verbs->pd, &handshake->path);
+	if (!handshake->peer_ah)
+		log_message(LOG_CONNECTIONS, "%s: ibv_create_ah: %m", device_name(handshake->fabric->device));
+	return handshake->peer_ah != NULL;
+}
+
+static void on_resolved(struct resolution *resolution, bool resolved)
+{
+	struct handshake *handshake = container_of(resolution, struct handshake, resolution);
+
+	handshake->on_ready(handshake, resolved && use_path(handshake));
+}
+
+enum readiness handshake_connect(struct handshake *handshake, struct connection *connection,
+				 const struct message *message, const union ibv_gid *peer_gid, struct message *own,
+				 handshake_handler *on_ready)
+{
+	struct fabric *fabric = handshake->fabric;
 	/* The table may have changed since the GID was chosen. */
 	const struct ibv_gid_entry *gid = gid_table_find(&fabric->device->gids, &handshake->gid);
 	struct fabric_address peer = message->source;
 
 	if (!gid || peer.qp_type != handshake->local.qp_type || !fabric_can_reach(fabric, &peer))
-		return false;
+		return PATH_FAILED;
 	peer.gid = *peer_gid;
 	handshake->path = fabric_path(fabric, &handshake->local, gid->gid_index, &peer);
 	handshake->peer_qp_number = peer.qp_number;
-	own->mtu = message->mtu ? MIN(message->mtu, fabric->mtu) : fabric->mtu_if_unnamed;
-	if (connection->datagrams)
-		return true;
-	agree_on_reads(handshake, message);
-	connection->ends.max_reads_out = handshake->reads_out;
-	return connect_qp(handshake, own->mtu);
+	handshake->mtu = own->mtu = message->mtu ? MIN(message->mtu, fabric->mtu) : fabric->mtu_if_unnamed;
+	if (!connection->datagrams) {
+		agree_on_reads(handshake, message);
+		connection->ends.max_reads_out = handshake->reads_out;
+	}
+	handshake->on_ready = on_ready;
+	handshake->resolution.done = on_resolved;
+
+	const enum readiness readiness = resolver_start(&fabric->resolver, &handshake->path, &handshake->resolution);
+
+	return readiness == PATH_READY && !use_path(handshake) ? PATH_FAILED : readiness;
 }
 
-bool handshake_finish(struct handshake *handshake, struct connection *connection)
+void handshake_finish(struct handshake *handshake, struct connection *connection)
 {
 	DAT_IB_ADDR_HANDLE *peer = &connection->datagram_peer;
-	int tries = RESOLVING_TRIES;
 
 	if (!connection->datagrams)
-		return true;
-	do
-		peer->ah = ibv_create_ah(handshake->qp->verbs->pd, &handshake->path);
-	while (!peer->ah && errno == ETIMEDOUT && --tries);
-	if (!peer->ah)
-		log_message(LOG_CONNECTIONS, "%s: ibv_create_ah: %m", device_name(handshake->fabric->device));
+		return;
+	peer->ah = handshake->peer_ah;
 	peer->qpn = handshake->peer_qp_number;
 	peer->ia_addr = connection->ends.remote_address.v6;
-	return peer->ah != NULL;
+	handshake->peer_ah = NULL;
+}
+
+void handshake_release(struct handshake *handshake)
+{
+	resolver_cancel(&handshake->resolution);
+	if (handshake->peer_ah)
+		ibv_destroy_ah(handshake->peer_ah);
+	handshake->peer_ah = NULL;
 }

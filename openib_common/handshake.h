@@ -4,6 +4,10 @@
 #include "dapl/cm.h"
 #include "openib_common/fabric.h"
 
+struct handshake;
+
+typedef void handshake_handler(struct handshake *handshake, bool ready);
+
 /* One end's part. */
 struct handshake {
 	struct fabric *fabric;
@@ -16,6 +20,10 @@ struct handshake {
 	/* Known once the peer has spoken. */
 	struct ibv_ah_attr path;
 	uint32_t peer_qp_number;
+	enum ibv_mtu mtu;
+	struct resolution resolution;
+	handshake_handler *on_ready;
+	struct ibv_ah *peer_ah; /* between datagram endpoints, until it goes to the core */
 };
 
 /* Starts from that LID and GID of ours. */
@@ -27,9 +35,12 @@ void handshake_state_terms(struct handshake *handshake, struct connection *conne
 bool handshake_is_sound(const struct message *request);
 /*
  * Readies the QP for the peer that sent `message`, at that GID. An acceptor passes its answer, which gets the
- * agreed MTU; a requester passes its request.
+ * agreed MTU; a requester passes its request. `on_ready` is called only if the result is PATH_PENDING.
  */
-bool handshake_connect(struct handshake *handshake, struct connection *connection, const struct message *message,
-		       const union ibv_gid *peer_gid, struct message *own);
-/* Call just before reporting the connection established. Between datagram endpoints it makes the address handle. */
-bool handshake_finish(struct handshake *handshake, struct connection *connection);
+enum readiness handshake_connect(struct handshake *handshake, struct connection *connection,
+				 const struct message *message, const union ibv_gid *peer_gid, struct message *own,
+				 handshake_handler *on_ready);
+/* Call just before reporting the connection established. Between datagram endpoints it hands over the handle. */
+void handshake_finish(struct handshake *handshake, struct connection *connection);
+/* Call when the core releases the connection, at any stage. A zeroed handshake is fine. */
+void handshake_release(struct handshake *handshake);

@@ -4,7 +4,7 @@
 #include "dapl/settings.h"
 #include "openib_common/fabric.h"
 
-void fabric_init(struct fabric *fabric, struct device *device)
+void fabric_init(struct fabric *fabric, struct device *device, struct progress *progress)
 {
 	const uint8_t ack_timer = (uint8_t)setting_read(SETTING_ACK_TIMER);
 	const enum ibv_mtu mtu = device_mtu(device);
@@ -24,6 +24,12 @@ void fabric_init(struct fabric *fabric, struct device *device)
 		.mtu = mtu,
 		.mtu_if_unnamed = setting_text(SETTING_IB_MTU) ? mtu : MIN(mtu, IBV_MTU_2048),
 	};
+	resolver_init(&fabric->resolver, device, progress);
+}
+
+void fabric_destroy(struct fabric *fabric)
+{
+	resolver_destroy(&fabric->resolver);
 }
 
 static uint16_t path_bits_mask(const struct fabric *fabric)

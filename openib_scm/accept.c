@@ -12,8 +12,9 @@ static const struct ibv_gid_entry *match_better_gid(const struct device *device,
 	return gid && gid->gid_type == request->better_gid_type ? gid : NULL;
 }
 
-static bool answer_with(struct scm_connection *connection, const struct connection_terms *terms,
-			const struct ibv_gid_entry *better)
+static void on_ready(struct handshake *handshake, bool ready);
+
+static enum readiness prepare_answer(struct scm_connection *connection, const struct ibv_gid_entry *better)
 {
 	const struct message *asked = &connection->request;
 	struct connection *request = &connection->core;
@@ -24,31 +25,50 @@ static bool answer_with(struct scm_connection *connection, const struct connecti
 	};
 
 	if (!scm_begin_handshake(connection, better ? NULL : &asked->source.gid))
-		return false;
-	handshake_state_terms(&connection->handshake, request, terms, &answer);
+		return PATH_FAILED;
+	handshake_state_terms(&connection->handshake, request, &connection->terms, &answer);
 	if (better) {
 		connection->handshake.gid = *better;
 		answer.features_taken = FEATURE_BETTER_GID;
 		answer.better_gid = better->gid;
 		answer.better_gid_type = better->gid_type;
 	}
+	connection->answer = answer;
+	connection->terms.data = message_data(&connection->answer);
 	return handshake_connect(&connection->handshake, request, asked,
-				 better ? &asked->better_gid : &asked->source.gid, &answer) &&
-	       scm_send(connection, &answer);
+				 better ? &asked->better_gid : &asked->source.gid, &connection->answer, on_ready);
 }
 
-/* The wait for the RTU has no limit: the requester may be stopped, and the socket shows if it is gone. */
+/* False if the accept has failed. */
+static bool proceed(struct scm_connection *connection, enum readiness readiness)
+{
+	/* Two ports on one segment may have IP addresses with no route between them. */
+	if (readiness == PATH_FAILED && (connection->answer.features_taken & FEATURE_BETTER_GID))
+		readiness = prepare_answer(connection, NULL);
+	if (readiness != PATH_READY)
+		return readiness == PATH_PENDING;
+	/* This wait has no limit: the requester may be stopped, and the socket shows if it is gone. */
+	connection->stage = SCM_AWAITING_RTU;
+	return scm_send(connection, &connection->answer);
+}
+
+static void on_ready(struct handshake *handshake, bool ready)
+{
+	struct scm_connection *connection = container_of(handshake, struct scm_connection, handshake);
+
+	/* The stage stays, so that the release refuses the request. */
+	if (!proceed(connection, ready ? PATH_READY : PATH_FAILED))
+		connection_report_end(&connection->core, END_FAILED, NO_PRIVATE_DATA);
+}
+
 bool cm_accept(struct connection *request, const struct connection_terms *terms)
 {
 	struct scm_connection *connection = scm_connection_of(request);
-	struct cm *cm = connection->cm;
-	const struct ibv_gid_entry *better = match_better_gid(cm->fabric.device, &connection->request);
+	const struct ibv_gid_entry *better = match_better_gid(connection->cm->fabric.device, &connection->request);
 
-	/* Two ports on one segment may have IP addresses with no route between them. */
-	if (!(better && answer_with(connection, terms, better)) && !answer_with(connection, terms, NULL))
-		return false;
-	connection->stage = SCM_AWAITING_RTU;
-	return true;
+	connection->stage = SCM_RESOLVING_REQUESTER;
+	connection->terms = *terms;
+	return proceed(connection, prepare_answer(connection, better));
 }
 
 void cm_note_traffic(struct connection *accepted)

@@ -106,7 +106,7 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
-	fabric_init(&made->fabric, device);
+	fabric_init(&made->fabric, device, progress);
 	made->address = info->address.v4;
 	made->progress = progress;
 	made->patience = setting_read(SETTING_SCM_TIMEOUT_MS) * MILLISECOND;
@@ -116,5 +116,6 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 
 void cm_close(struct cm *cm)
 {
+	fabric_destroy(&cm->fabric);
 	free(cm);
 }

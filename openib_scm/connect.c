@@ -67,15 +67,34 @@ void scm_on_dialed(struct scm_connection *connection)
 		scm_report_end(connection, refused ? END_REFUSED : END_UNREACHABLE, NO_PRIVATE_DATA);
 }
 
-static bool take_accept(struct scm_connection *connection, const struct message *answer)
+static void confirm(struct handshake *handshake, bool ready)
+{
+	struct scm_connection *connection = container_of(handshake, struct scm_connection, handshake);
+	const struct message answer = connection->answer; /* the report may free the connection */
+
+	if (ready && scm_send_word(connection, answer.version, MESSAGE_RTU))
+		scm_establish(connection, 0, message_data(&answer));
+	else
+		scm_report_end(connection, END_FAILED, NO_PRIVATE_DATA);
+}
+
+static void take_accept(struct scm_connection *connection, const struct message *answer, size_t taken)
 {
 	const bool better = connection->request.features_offered & answer->features_taken & FEATURE_BETTER_GID;
 
+	/* From here on it matters only whether there is more input. */
+	connection->input_size -= taken;
+	connection->stage = SCM_RESOLVING_ACCEPTOR;
+	connection->answer = *answer;
 	if (better)
 		connection->handshake.gid = connection->better_gid;
-	return handshake_connect(&connection->handshake, &connection->core, answer,
-				 better ? &answer->better_gid : &answer->source.gid, &connection->request) &&
-	       scm_send_word(connection, answer->version, MESSAGE_RTU);
+
+	const enum readiness readiness =
+		handshake_connect(&connection->handshake, &connection->core, answer,
+				  better ? &answer->better_gid : &answer->source.gid, &connection->request, confirm);
+
+	if (readiness != PATH_PENDING)
+		confirm(&connection->handshake, readiness == PATH_READY);
 }
 
 void scm_on_answer(struct scm_connection *connection)
@@ -93,10 +112,8 @@ void scm_on_answer(struct scm_connection *connection)
 	else if (answer.operation != MESSAGE_REP)
 		scm_report_end(connection, answer.operation == MESSAGE_REJ_USER ? END_REJECTED : END_REFUSED,
 			       message_data(&answer));
-	else if (take_accept(connection, &answer))
-		scm_establish(connection, taken, message_data(&answer));
 	else
-		scm_report_end(connection, END_FAILED, NO_PRIVATE_DATA);
+		take_accept(connection, &answer, taken);
 }
 
 static void write_request(struct scm_connection *connection, const struct connection_terms *terms)

@@ -44,10 +44,7 @@ void scm_report_end(struct scm_connection *connection, enum connection_end end, 
 
 void scm_establish(struct scm_connection *connection, size_t taken, struct private_data data)
 {
-	if (!handshake_finish(&connection->handshake, &connection->core)) {
-		scm_report_end(connection, END_FAILED, NO_PRIVATE_DATA);
-		return;
-	}
+	handshake_finish(&connection->handshake, &connection->core);
 	connection->stage = SCM_CONNECTED;
 	progress_cancel_timer(connection->cm->progress, &connection->timer);
 	/* What came behind the last message is a disconnect, and the socket may have nothing more to say. */
@@ -73,6 +70,11 @@ static void on_socket(struct watch *socket)
 		break;
 	case SCM_AWAITING_RTU:
 		scm_on_rtu(connection);
+		break;
+	case SCM_RESOLVING_REQUESTER:
+		/* No disconnect, which the core would take as proof of a connection. */
+		if (!scm_receive(connection) || connection->input_size)
+			scm_report_end(connection, END_FAILED, NO_PRIVATE_DATA);
 		break;
 	default:
 		/* Nothing is due, so anything at all is the end. */
@@ -107,6 +109,7 @@ struct scm_connection *scm_connection_new(struct cm *cm, enum scm_stage stage)
 
 void scm_connection_free(struct scm_connection *connection)
 {
+	handshake_release(&connection->handshake);
 	doorway_forget(&connection->stranger);
 	progress_cancel_timer(connection->cm->progress, &connection->timer);
 	socket_close(connection->cm->progress, &connection->socket);
@@ -118,7 +121,7 @@ void cm_release(struct connection *released)
 	struct scm_connection *connection = scm_connection_of(released);
 
 	/* A bare close would make DAPL 2.1.10 try again, with a faulty request. */
-	if (connection->stage == SCM_UNANSWERED)
+	if (connection->stage == SCM_UNANSWERED || connection->stage == SCM_RESOLVING_REQUESTER)
 		scm_refuse(connection, MESSAGE_REJ_CM, NO_PRIVATE_DATA);
 	else if (connection->stage == SCM_CONNECTED && !released->datagrams)
 		scm_send_word(connection, 0, WORD_DISCONNECT);

@@ -15,8 +15,10 @@ struct cm {
 enum scm_stage {
 	SCM_DIALING,
 	SCM_AWAITING_ANSWER,
-	SCM_AWAITING_REQUEST, /* the core does not know of it yet */
+	SCM_RESOLVING_ACCEPTOR, /* the RTU waits for the path */
+	SCM_AWAITING_REQUEST,	/* the core does not know of it yet */
 	SCM_UNANSWERED,
+	SCM_RESOLVING_REQUESTER, /* the answer waits for the path */
 	SCM_AWAITING_RTU,
 	SCM_CONNECTED,
 	SCM_ENDED,
@@ -30,13 +32,16 @@ struct scm_connection {
 	struct timer timer;
 	struct handshake handshake;
 	struct message request; /* ours, or the peer's */
+	struct message answer;
 
 	/* A requester's. */
 	uint32_t attempts;
 	int dial_error; /* what the present attempt has failed with, if it has */
 	struct ibv_gid_entry better_gid;
 
-	struct stranger stranger; /* an acceptor's, while it awaits the request */
+	/* An acceptor's. */
+	struct stranger stranger;      /* while it awaits the request */
+	struct connection_terms terms; /* their data is in `answer` */
 
 	size_t input_size;
 	uint8_t input[MESSAGE_MAX_SIZE + WORD_SIZE];

@@ -79,16 +79,35 @@ void ucm_on_new_request(struct cm *cm, const struct message *request)
 		cm_release(&connection->core);
 }
 
+static void send_accept(struct ucm_connection *connection)
+{
+	ucm_send_until_answered(connection, UCM_ACCEPTING, MESSAGE_REP, &connection->cm->accept_schedule);
+}
+
+static void on_ready(struct handshake *handshake, bool ready)
+{
+	struct ucm_connection *connection = container_of(handshake, struct ucm_connection, handshake);
+
+	if (ready)
+		send_accept(connection);
+	else
+		connection_report_end(&connection->core, END_FAILED, NO_PRIVATE_DATA);
+}
+
 bool cm_accept(struct connection *request, const struct connection_terms *terms)
 {
 	struct ucm_connection *connection = ucm_connection_of(request);
-	const struct message *asked = &connection->request;
+	const struct message *asked = &connection->incoming;
 
+	connection->stage = UCM_RESOLVING;
 	handshake_state_terms(&connection->handshake, request, terms, &connection->outgoing);
-	if (!handshake_connect(&connection->handshake, request, asked, &asked->source.gid, &connection->outgoing))
-		return false;
-	ucm_send_until_answered(connection, UCM_ACCEPTING, MESSAGE_REP, &connection->cm->accept_schedule);
-	return true;
+
+	const enum readiness readiness = handshake_connect(&connection->handshake, request, asked, &asked->source.gid,
+							   &connection->outgoing, on_ready);
+
+	if (readiness == PATH_READY)
+		send_accept(connection);
+	return readiness != PATH_FAILED;
 }
 
 void cm_note_traffic(struct connection *accepted)

@@ -79,7 +79,7 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
-	fabric_init(&made->fabric, device);
+	fabric_init(&made->fabric, device, progress);
 	made->progress = progress;
 	made->service = (struct service){ .device = device, .progress = progress, .on_message = ucm_on_message };
 	routes_init(&made->routes, &made->fabric, &made->service);
@@ -148,6 +148,7 @@ void cm_close(struct cm *cm)
 	routes_settle(&cm->routes);
 	service_stop(&cm->service);
 	routes_destroy(&cm->routes);
+	fabric_destroy(&cm->fabric);
 	service_destroy(&cm->service);
 	free(cm);
 }

@@ -43,15 +43,31 @@ DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL
 	return DAT_SUCCESS;
 }
 
+static void on_ready(struct handshake *handshake, bool ready)
+{
+	struct ucm_connection *connection = container_of(handshake, struct ucm_connection, handshake);
+	const struct message answer = connection->incoming; /* the report may free the connection */
+
+	if (ready)
+		ucm_establish(connection, message_data(&answer));
+	else
+		connection_report_end(&connection->core, END_FAILED, NO_PRIVATE_DATA);
+}
+
 void ucm_on_accept(struct ucm_connection *connection, const struct message *answer)
 {
 	struct message *own = &connection->outgoing;
 
+	progress_cancel_timer(connection->cm->progress, &connection->timer);
+	connection->stage = UCM_RESOLVING;
+	connection->incoming = *answer;
 	connection->origin = origin_of(answer);
 	own->receiver_id = answer->sender_id;
 	own->destination = answer->source;
-	if (handshake_connect(&connection->handshake, &connection->core, answer, &answer->source.gid, own))
-		ucm_establish(connection, message_data(answer));
-	else
-		connection_report_end(&connection->core, END_FAILED, NO_PRIVATE_DATA);
+
+	const enum readiness readiness = handshake_connect(&connection->handshake, &connection->core, answer,
+							   &answer->source.gid, own, on_ready);
+
+	if (readiness != PATH_PENDING)
+		on_ready(&connection->handshake, readiness == PATH_READY);
 }

@@ -169,10 +169,7 @@ void ucm_refuse(struct ucm_connection *connection, enum message_operation operat
 
 void ucm_establish(struct ucm_connection *connection, struct private_data data)
 {
-	if (!handshake_finish(&connection->handshake, &connection->core)) {
-		connection_report_end(&connection->core, END_FAILED, NO_PRIVATE_DATA);
-		return;
-	}
+	handshake_finish(&connection->handshake, &connection->core);
 	if (connection->requested)
 		ucm_send_once(connection, MESSAGE_RTU);
 	progress_cancel_timer(connection->cm->progress, &connection->timer);
@@ -194,6 +191,7 @@ void cm_release(struct connection *released)
 	/* After an accept the requester may be connected, though it has not said so yet. */
 	const bool peer_may_be_connected = connection->stage == UCM_CONNECTED || connection->stage == UCM_ACCEPTING;
 
+	handshake_release(&connection->handshake);
 	if (peer_may_be_connected && !released->datagrams) {
 		message_set_data(&connection->outgoing, NO_PRIVATE_DATA);
 		ucm_send_until_answered(connection, UCM_DISCONNECTING, MESSAGE_DREQ, schedule);
@@ -218,7 +216,7 @@ struct ucm_connection *ucm_connection_new(struct cm *cm, const struct message *r
 	list_append(&cm->connections, &connection->link);
 	if (request) {
 		connection->origin = origin_of(request);
-		connection->request = *request;
+		connection->incoming = *request;
 		connection->outgoing = ucm_reply_to(request, MESSAGE_REP);
 	}
 	do

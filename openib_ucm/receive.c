@@ -8,10 +8,11 @@
 static void on_repeated_request(struct ucm_connection *connection)
 {
 	const bool was_refused = connection->stage == UCM_TIME_WAIT && message_is_reject(&connection->outgoing);
+	const bool is_unanswered = connection->stage == UCM_UNANSWERED || connection->stage == UCM_RESOLVING;
 
 	if (connection->stage == UCM_ACCEPTING || was_refused)
 		ucm_send_again(connection);
-	else if (connection->stage == UCM_UNANSWERED && (connection->request.features_offered & FEATURE_WAIT))
+	else if (is_unanswered && (connection->incoming.features_offered & FEATURE_WAIT))
 		ucm_send_once(connection, MESSAGE_WAIT);
 	else if (connection->stage == UCM_TIME_WAIT)
 		ucm_send_once(connection, MESSAGE_REJ_CM);
@@ -79,6 +80,8 @@ static void on_disconnect(struct ucm_connection *connection, const struct messag
 	routes_send(&connection->cm->routes, &connection->peer, &reply);
 	if (connection->stage == UCM_DISCONNECTING)
 		ucm_enter_time_wait(connection);
+	else if (connection->stage == UCM_RESOLVING) /* the core would take a disconnect as proof of a connection */
+		ucm_report_end(connection, END_REFUSED, NO_PRIVATE_DATA);
 	else if (connection->stage != UCM_TIME_WAIT)
 		ucm_report_end(connection, END_DISCONNECTED, NO_PRIVATE_DATA);
 }
@@ -91,7 +94,7 @@ static void dispatch(struct ucm_connection *connection, const struct message *me
 	case MESSAGE_REP:
 		if (stage == UCM_REQUESTING)
 			ucm_on_accept(connection, message);
-		else if (connection->requested)
+		else if (connection->requested && stage != UCM_RESOLVING)
 			on_repeated_accept(connection, message);
 		break;
 	case MESSAGE_RTU:

@@ -3,20 +3,15 @@
 #include <stdlib.h>
 
 #include "dapl/util/clock.h"
-#include "dapl/util/thread.h"
 
-/* Senders repeat what is dropped beyond this. */
 enum {
-	MOST_WAITING = 4096
+	MOST_READY = 1024,
+	/* Senders repeat what is dropped beyond this. It also bounds the routes that are resolving. */
+	MOST_WAITING = 16384,
 };
 
 /* A route younger than this is not to blame for lost messages. */
 #define TRUSTED_TIME (5 * SECOND)
-
-struct waiting_message {
-	struct list link;
-	struct message message;
-};
 
 struct route {
 	uint16_t lid;
@@ -26,13 +21,9 @@ struct route {
 	struct ibv_ah_attr path;
 	uint64_t made_at;
 	uint32_t port_changes; /* the device's count when the path was made */
-	struct ibv_ah *ah;     /* the thread's while it is resolving */
-
-	bool resolving;
-	pthread_t thread;
-	struct task resolved;
-	struct list waiting;
-	size_t waiting_count;
+	struct shared_ah *ah;  /* null while it is resolving */
+	struct resolution resolution;
+	struct backlog waiting;
 };
 
 static int by_peer(const void *left, const void *right)
@@ -44,55 +35,67 @@ static int by_peer(const void *left, const void *right)
 				      : memcmp(&one->gid, &other->gid, sizeof(one->gid));
 }
 
-void routes_init(struct routes *routes, const struct fabric *fabric, struct service *service)
+void routes_init(struct routes *routes, struct fabric *fabric, struct service *service)
 {
 	*routes = (struct routes){ .fabric = fabric, .service = service };
-	list_init(&routes->all);
+	list_init(&routes->resolving);
+	list_init(&routes->ready);
+}
+
+/* Without a handle they are lost. */
+static void send_waiting(struct route *route)
+{
+	route->routes->waiting_count -= route->waiting.count;
+	while (route->waiting.oldest) {
+		if (route->ah)
+			service_send(route->routes->service, route->ah, &route->waiting.oldest->message);
+		backlog_drop_oldest(&route->waiting);
+	}
 }
 
 static void destroy(struct route *route)
 {
+	resolver_cancel(&route->resolution);
+	send_waiting(route);
 	tree_remove(&route->routes->by_peer, route, by_peer);
 	list_remove(&route->link);
-	if (route->ah)
-		ibv_destroy_ah(route->ah);
+	if (route->ah) {
+		shared_ah_release(route->ah);
+		route->routes->ready_count--;
+	}
 	free(route);
 }
 
-static void make_handle(struct route *route)
+static void mark_used(struct route *route)
 {
-	route->ah = ibv_create_ah(route->routes->service->pd, &route->path);
-	if (!route->ah)
-		log_message(LOG_CONNECTIONS, "no path to a peer: %m");
+	list_remove(&route->link);
+	list_append(&route->routes->ready, &route->link);
 }
 
-static void *resolve(void *argument)
+static bool make_ready(struct route *route)
 {
-	struct route *route = argument;
+	struct routes *routes = route->routes;
 
-	make_handle(route);
-	progress_defer(route->routes->service->progress, &route->resolved);
-	return NULL;
+	if (routes->ready_count == MOST_READY)
+		destroy(container_of(routes->ready.next, struct route, link));
+	route->ah = shared_ah_new(routes->service->pd, &route->path);
+	if (!route->ah) {
+		log_message(LOG_CONNECTIONS, "ibv_create_ah: %m");
+		return false;
+	}
+	routes->ready_count++;
+	mark_used(route);
+	return true;
 }
 
 /* A route that has failed is forgotten, so the next message tries again. */
-static void finish_resolving(struct task *resolved)
+static void on_resolved(struct resolution *resolution, bool resolved)
 {
-	struct route *route = container_of(resolved, struct route, resolved);
-	struct service *service = route->routes->service;
+	struct route *route = container_of(resolution, struct route, resolution);
 
-	pthread_join(route->thread, NULL);
-	progress_cancel_task(service->progress, resolved);
-	route->resolving = false;
-	for (struct list *link = route->waiting.next, *next; link != &route->waiting; link = next) {
-		struct waiting_message *waiting = container_of(link, struct waiting_message, link);
-
-		next = link->next;
-		if (route->ah)
-			service_send(service, route->ah, &waiting->message);
-		free(waiting);
-	}
-	if (!route->ah)
+	if (resolved && make_ready(route))
+		send_waiting(route);
+	else
 		destroy(route);
 }
 
@@ -113,29 +116,19 @@ static struct route *add(struct routes *routes, const struct fabric_address *pee
 	route->made_at = clock_now();
 	route->port_changes = device->port_changes;
 	route->path = fabric_path(routes->fabric, &own, gid->gid_index, peer);
-	task_init(&route->resolved, finish_resolving);
-	list_init(&route->waiting);
-	list_append(&routes->all, &route->link);
-	if (tree_add(&routes->by_peer, route, by_peer)) {
-		route->resolving = device_is_ethernet(device) && thread_start(&route->thread, resolve, route);
-		if (!route->resolving)
-			make_handle(route);
-		if (route->resolving || route->ah)
-			return route;
-	}
+	route->resolution.done = on_resolved;
+	list_append(&routes->resolving, &route->link);
+
+	const enum readiness readiness =
+		tree_add(&routes->by_peer, route, by_peer)
+			? resolver_start(&routes->fabric->resolver, &route->path, &route->resolution)
+			: PATH_FAILED;
+
+	if (readiness == PATH_READY ? make_ready(route)
+				    : readiness == PATH_PENDING && routes->waiting_count < MOST_WAITING)
+		return route;
 	destroy(route);
 	return NULL;
-}
-
-static void hold(struct route *route, const struct message *message)
-{
-	struct waiting_message *waiting = route->waiting_count < MOST_WAITING ? malloc(sizeof(*waiting)) : NULL;
-
-	if (!waiting)
-		return;
-	waiting->message = *message;
-	list_append(&route->waiting, &waiting->link);
-	route->waiting_count++;
 }
 
 /* On RoCE a handle holds the peer's MAC address, which a failover changes. Repeats are the only sign. */
@@ -152,34 +145,37 @@ void routes_send(struct routes *routes, const struct fabric_address *peer, const
 	const struct route key = { .lid = peer->lid, .gid = peer->gid };
 	struct route *route = tree_find(&routes->by_peer, &key, by_peer);
 
-	if (route && !route->resolving && is_stale(route, message)) {
-		service_finish_sends(routes->service);
+	if (route && route->ah && is_stale(route, message)) {
 		destroy(route);
 		route = NULL;
 	}
 	if (!route)
 		route = add(routes, peer);
-	if (route && route->resolving)
-		hold(route, message);
-	else if (route)
+	if (route && route->ah) {
+		mark_used(route);
 		service_send(routes->service, route->ah, message);
+	} else if (route && routes->waiting_count < MOST_WAITING && backlog_add(&route->waiting, NULL, message)) {
+		routes->waiting_count++;
+	}
 }
 
 void routes_settle(struct routes *routes)
 {
-	for (struct list *link = routes->all.next, *next; link != &routes->all; link = next) {
-		struct route *route = container_of(link, struct route, link);
+	if (routes->waiting_count)
+		resolver_settle(&routes->fabric->resolver);
+	service_finish_sends(routes->service);
+}
 
+static void destroy_all(struct list *list)
+{
+	for (struct list *link = list->next, *next; link != list; link = next) {
 		next = link->next;
-		if (route->resolving)
-			finish_resolving(&route->resolved);
+		destroy(container_of(link, struct route, link));
 	}
 }
 
 void routes_destroy(struct routes *routes)
 {
-	for (struct list *link = routes->all.next, *next; link != &routes->all; link = next) {
-		next = link->next;
-		destroy(container_of(link, struct route, link));
-	}
+	destroy_all(&routes->resolving);
+	destroy_all(&routes->ready);
 }

@@ -11,10 +11,13 @@ enum {
 	GRH_SIZE = sizeof(struct ibv_grh),
 	BUFFER_SIZE = 256,
 	LARGEST_MTU = 4096,
+	MOST_BACKLOG = 16384,
 };
 
 /* A device sends within microseconds. This bounds the wait for one that does not. */
 #define SEND_TIME (100 * MILLISECOND)
+/* Completions of sends wake nobody, so a backlog looks for room this often. */
+#define BACKLOG_PAUSE MILLISECOND
 
 _Static_assert(GRH_SIZE + MESSAGE_HEADER_SIZE + MESSAGE_MAX_DATA <= BUFFER_SIZE, "a buffer holds any message");
 
@@ -24,6 +27,7 @@ struct service_buffers {
 	struct {
 		uint8_t receive[BUFFER_SIZE];
 		uint8_t send[BUFFER_SIZE];
+		struct shared_ah *ah; /* while the send is in flight */
 	} slots[];
 };
 
@@ -48,6 +52,13 @@ static bool start(struct service *service)
 	return started;
 }
 
+static void retire_oldest_send(struct service *service)
+{
+	const uint32_t slot = (service->next_send + service->depth - service->sends_in_flight--) % service->depth;
+
+	shared_ah_release(service->buffers->slots[slot].ah);
+}
+
 /* One failed send stops the QP. A reset keeps its number, which is the adapter's address. */
 static void restart(struct service *service, enum ibv_wc_status cause)
 {
@@ -58,42 +69,13 @@ static void restart(struct service *service, enum ibv_wc_status cause)
 	ibv_modify_qp(service->qp, &reset, IBV_QP_STATE);
 	while (ibv_poll_cq(service->receive_cq, 1, &stale) > 0 || ibv_poll_cq(service->send_cq, 1, &stale) > 0)
 		continue;
-	service->sends_in_flight = 0;
+	while (service->sends_in_flight)
+		retire_oldest_send(service);
 	start(service);
 }
 
-static void wait_for_sends(struct service *service, uint32_t most_in_flight)
+static void post_send(struct service *service, struct shared_ah *ah, const struct message *message)
 {
-	uint64_t deadline = NEVER;
-	struct ibv_wc wc;
-
-	for (uint32_t round = 0; service->sends_in_flight; round++) {
-		while (service->sends_in_flight && ibv_poll_cq(service->send_cq, 1, &wc) > 0) {
-			service->sends_in_flight--;
-			if (wc.status != IBV_WC_SUCCESS)
-				restart(service, wc.status);
-		}
-		if (service->sends_in_flight <= most_in_flight)
-			return;
-		if (round == 0)
-			deadline = clock_now() + SEND_TIME;
-		if (clock_now() > deadline)
-			return;
-		back_off(round);
-	}
-}
-
-void service_finish_sends(struct service *service)
-{
-	wait_for_sends(service, 0);
-}
-
-void service_send(struct service *service, struct ibv_ah *ah, const struct message *message)
-{
-	wait_for_sends(service, service->depth - 1);
-	if (service->sends_in_flight == service->depth)
-		return;
-
 	uint8_t *bytes = service->buffers->slots[service->next_send].send;
 	struct ibv_sge segment = { (uintptr_t)bytes, (uint32_t)message_encode(message, bytes), service->mr->lkey };
 	struct ibv_send_wr wr = {
@@ -101,14 +83,66 @@ void service_send(struct service *service, struct ibv_ah *ah, const struct messa
 		.num_sge = 1,
 		.opcode = IBV_WR_SEND,
 		.send_flags = IBV_SEND_SIGNALED,
-		.wr.ud = { .ah = ah, .remote_qpn = message->receiver_service_qp, .remote_qkey = DATAGRAM_QKEY },
+		.wr.ud = { .ah = ah->verbs, .remote_qpn = message->receiver_service_qp, .remote_qkey = DATAGRAM_QKEY },
 	};
 	struct ibv_send_wr *refused;
 
 	if (ibv_post_send(service->qp, &wr, &refused) != 0)
 		return;
+	service->buffers->slots[service->next_send].ah = shared_ah_use(ah);
 	service->next_send = (service->next_send + 1) % service->depth;
 	service->sends_in_flight++;
+}
+
+/* Afterwards the queue is full or the backlog is empty. False if no send had completed. */
+static bool advance_sends(struct service *service)
+{
+	bool advanced = false;
+	struct ibv_wc wc;
+
+	while (service->sends_in_flight && ibv_poll_cq(service->send_cq, 1, &wc) > 0) {
+		advanced = true;
+		retire_oldest_send(service);
+		if (wc.status != IBV_WC_SUCCESS)
+			restart(service, wc.status);
+	}
+	while (service->backlog.oldest && service->sends_in_flight < service->depth) {
+		post_send(service, service->backlog.oldest->ah, &service->backlog.oldest->message);
+		backlog_drop_oldest(&service->backlog);
+	}
+	return advanced;
+}
+
+static void on_backlog_timer(struct timer *timer)
+{
+	struct service *service = container_of(timer, struct service, backlog_timer);
+
+	advance_sends(service);
+	if (service->backlog.oldest)
+		progress_start_timer(service->progress, timer, BACKLOG_PAUSE);
+}
+
+void service_send(struct service *service, struct shared_ah *ah, const struct message *message)
+{
+	advance_sends(service);
+	if (service->sends_in_flight < service->depth)
+		post_send(service, ah, message);
+	else if (service->backlog.count < MOST_BACKLOG && backlog_add(&service->backlog, ah, message))
+		progress_start_timer(service->progress, &service->backlog_timer, BACKLOG_PAUSE);
+}
+
+void service_finish_sends(struct service *service)
+{
+	uint64_t deadline = clock_now() + SEND_TIME;
+
+	for (uint32_t round = 0; service->sends_in_flight || service->backlog.oldest; round++) {
+		if (advance_sends(service))
+			deadline = clock_now() + SEND_TIME;
+		else if (clock_now() > deadline)
+			return;
+		else
+			back_off(round);
+	}
 }
 
 static void take(struct service *service, const struct ibv_wc *wc)
@@ -172,6 +206,7 @@ DAT_RETURN service_open(struct service *service)
 {
 	const size_t size = sizeof(*service->buffers) + service->depth * sizeof(service->buffers->slots[0]);
 
+	service->backlog_timer.expired = on_backlog_timer;
 	service->buffers = calloc(1, size);
 	if (!service->buffers)
 		return out_of(DAT_RESOURCE_MEMORY);
@@ -187,10 +222,14 @@ DAT_RETURN service_open(struct service *service)
 void service_stop(struct service *service)
 {
 	progress_unwatch(service->progress, &service->arrivals);
-	service_finish_sends(service);
+	progress_cancel_timer(service->progress, &service->backlog_timer);
 	if (service->qp)
 		ibv_destroy_qp(service->qp);
 	service->qp = NULL;
+	while (service->sends_in_flight)
+		retire_oldest_send(service);
+	while (service->backlog.oldest)
+		backlog_drop_oldest(&service->backlog);
 }
 
 void service_destroy(struct service *service)

@@ -3,6 +3,7 @@
 
 #include "openib_common/device.h"
 #include "openib_common/message.h"
+#include "openib_ucm/backlog.h"
 
 struct service {
 	/* Set before service_open. */
@@ -22,16 +23,18 @@ struct service {
 	struct watch arrivals;
 	uint32_t next_send; /* buffer */
 	uint32_t sends_in_flight;
+	struct backlog backlog; /* for which the send queue has no room yet */
+	struct timer backlog_timer;
 };
 
 /* Stop and destroy it even if this fails. */
 DAT_RETURN service_open(struct service *service);
-/* Lets the last messages leave. Address handles on its domain go between these two. */
+/* What has not left is lost. Address handles on its domain go between these two. */
 void service_stop(struct service *service);
 void service_destroy(struct service *service);
-/* A message that cannot be sent is lost like any other. */
-void service_send(struct service *service, struct ibv_ah *ah, const struct message *message);
-/* Returns when no address handle is in use. */
+/* It never waits. A message that cannot be sent is lost like any other. */
+void service_send(struct service *service, struct shared_ah *ah, const struct message *message);
+/* For a close: waits for all messages to leave, unless the device stops sending. */
 void service_finish_sends(struct service *service);
 /* Handles what has arrived. The progress loop does this by itself. */
 void service_receive(struct service *service);

@@ -37,6 +37,7 @@ struct cm {
 enum ucm_stage {
 	UCM_REQUESTING,
 	UCM_UNANSWERED,
+	UCM_RESOLVING, /* the REP or the RTU waits for the path to the peer */
 	UCM_ACCEPTING,
 	UCM_CONNECTED,
 	/* The core has released it, or is about to. */
@@ -54,7 +55,7 @@ struct ucm_connection {
 	struct handshake handshake;
 	struct fabric_address peer; /* the port that messages go to */
 	struct origin origin;	    /* of the peer's request or accept */
-	struct message request;	    /* an acceptor's: the one that began it */
+	struct message incoming;    /* that message itself */
 	struct message outgoing;    /* the last that was sent to be answered, or the reject. Its sender id is ours */
 
 	struct timer timer; /* of the next repeat, or of the time-wait's end */

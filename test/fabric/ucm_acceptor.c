@@ -55,6 +55,7 @@ UCM_TEST(a_request_that_names_no_mtu_gets_2048)
 
 	tell(peer, with_word(with_byte(from_peer(peer, REQ), AT_MTU, 0), AT_VERSION, 8));
 	accept_saying(peer->side, expect_request(peer->side), "");
+	hear(peer, REP);
 	assert_int_equal(qp_of(peer->side).attr.path_mtu, IBV_MTU_2048);
 }
 

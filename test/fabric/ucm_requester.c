@@ -55,7 +55,8 @@ UCM_TEST(a_second_repeat_after_five_seconds_gets_a_new_address_handle)
 
 	for (uint8_t count = 1; count < 3; count++)
 		assert_message(hear(peer, REQ), repeated(first, count));
-	assert_int_equal(address_handles_made(), handles + 2);
+	/* For each of the two routes, the resolver's and its own. */
+	assert_int_equal(address_handles_made(), handles + 4);
 }
 
 UCM_TEST(a_large_job_waits_longer_before_it_repeats)

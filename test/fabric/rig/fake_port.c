@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "test/fabric/rig/network.h"
 #include "test/fabric/rig/records.h"
 #include "test/guest/fake_verbs.h"
 #include "test/support/cleanup.h"
@@ -23,6 +24,10 @@ static struct {
 } opens[MAX_OPENS];
 static atomic_size_t open_count;
 static atomic_bool spoils_datagram;
+static atomic_size_t handles_alive;
+static struct ibv_cq *_Atomic last_send_cq;
+static struct ibv_cq *_Atomic hidden_cq;
+static int (*real_poll_cq)(struct ibv_cq *cq, int count, struct ibv_wc *completions);
 
 union ibv_gid gid_from(const char *text)
 {
@@ -52,8 +57,20 @@ struct ibv_ah_attr loopback_path(struct ibv_context *context)
 	return path;
 }
 
+static int poll_cq(struct ibv_cq *cq, int count, struct ibv_wc *completions)
+{
+	return cq == hidden_cq ? 0 : real_poll_cq(cq, count, completions);
+}
+
+void hide_datagram_completions(bool hidden)
+{
+	hidden_cq = hidden ? last_send_cq : NULL;
+}
+
 static void opened(struct ibv_context *context)
 {
+	real_poll_cq = context->ops.poll_cq;
+	context->ops.poll_cq = poll_cq;
 	require(open_count < MAX_OPENS);
 	opens[open_count].context = context;
 	opens[open_count].port = presented;
@@ -128,12 +145,18 @@ static bool is_gid(union ibv_gid gid, const char *text)
 	return memcmp(gid.raw, named.raw, sizeof(gid.raw)) == 0;
 }
 
+static int path_error(const struct fake_port *port, const struct ibv_ah_attr *path)
+{
+	return port && port->unroutable && is_gid(path->grh.dgid, port->unroutable) ? ENETUNREACH : look_up(path);
+}
+
 static int modifying(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask)
 {
 	const struct fake_port *port = port_of(qp->context);
+	const int error = mask & IBV_QP_AV ? path_error(port, &attr->ah_attr) : 0;
 
-	if (port && port->unroutable && (mask & IBV_QP_AV) && is_gid(attr->ah_attr.grh.dgid, port->unroutable))
-		return ENETUNREACH;
+	if (error)
+		return error;
 	record_qp(qp, attr, mask);
 	if (!port)
 		return 0;
@@ -145,18 +168,38 @@ static int modifying(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask)
 
 struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 {
-	struct ibv_ah_attr path = port_of(pd->context) ? loopback_path(pd->context) : *attr;
+	const struct fake_port *port = port_of(pd->context);
+
+	errno = path_error(port, attr);
+	if (errno)
+		return NULL;
+
+	struct ibv_ah_attr path = port ? loopback_path(pd->context) : *attr;
 	struct ibv_ah *handle = VERBS(ibv_create_ah)(pd, &path);
 
-	if (handle)
+	if (handle) {
 		record_handle(handle, attr);
+		handles_alive++;
+	}
 	return handle;
+}
+
+int ibv_destroy_ah(struct ibv_ah *ah)
+{
+	handles_alive--;
+	return VERBS(ibv_destroy_ah)(ah);
+}
+
+size_t address_handles_alive(void)
+{
+	return handles_alive;
 }
 
 static void sending(struct ibv_qp *qp, const struct ibv_send_wr *request)
 {
 	if (qp->qp_type != IBV_QPT_UD)
 		return;
+	last_send_cq = qp->send_cq;
 	record_datagram(qp, request->wr.ud.ah);
 	if (atomic_exchange(&spoils_datagram, false))
 		request->sg_list->lkey ^= 1;
@@ -173,6 +216,7 @@ static bool forget_ports(void *unused)
 	withdraw_port();
 	open_count = 0;
 	spoils_datagram = false;
+	hidden_cq = NULL;
 	clear_records();
 	return true;
 }

@@ -27,7 +27,7 @@ struct fake_port {
 	uint16_t key_count;
 	uint16_t keys[8];
 	struct fake_gid gids[8]; /* up to the first with no text */
-	const char *unroutable;	 /* a GID to which no QP can be connected */
+	const char *unroutable;	 /* a GID to which there is no route */
 };
 
 void start_fake_ports(void);
@@ -38,6 +38,10 @@ void withdraw_port(void);
 struct side *open_side_with(struct fake_port port);
 /* On any port: the send gets a wrong key, which fails it and stops its QP. */
 void spoil_next_datagram(void);
+/* While this is set, the UD QP that sent last seems to complete no send. */
+void hide_datagram_completions(bool hidden);
+/* In the whole process. */
+size_t address_handles_alive(void);
 
 union ibv_gid gid_from(const char *text);
 void assert_gid(union ibv_gid gid, const char *text);

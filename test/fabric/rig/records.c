@@ -6,7 +6,7 @@
 #include "test/guest/fake_verbs.h"
 
 enum {
-	MAX_RECORDS = 1024
+	MAX_RECORDS = 4096
 };
 
 struct handle_record {
