@@ -7,12 +7,16 @@
 #include "test/support/suite.h"
 
 enum {
-	ROUNDS = 100
+	ROUNDS = 100,
+	HANDLING_TIME = 250 * MILLISECOND,
 };
 
 static atomic_uint requests_sent;
 /* If not 0, the next request names this QP, as if the device were about to give its number out again. */
 static atomic_uint next_qp_number;
+/* Of the last request. */
+static struct rdma_cm_id *_Atomic requesting_id;
+static _Atomic uint64_t sent_at, destroyed_at;
 
 int rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *conn_param)
 {
@@ -21,8 +25,18 @@ int rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *conn_param)
 
 	if (qp_number)
 		conn_param->qp_num = qp_number;
+	destroyed_at = 0;
+	sent_at = now();
+	requesting_id = id;
 	requests_sent++;
 	return real(id, conn_param);
+}
+
+int rdma_destroy_id(struct rdma_cm_id *id)
+{
+	if (id == requesting_id && !destroyed_at)
+		destroyed_at = now();
+	return REAL("librdmacm.so.1", rdma_destroy_id)(id);
 }
 
 static void connect_and_cancel(const struct side *client, const struct side *server)
@@ -34,6 +48,21 @@ static void connect_and_cancel(const struct side *client, const struct side *ser
 		sched_yield();
 	assert_ok(dat_ep_disconnect(client->ep, DAT_CLOSE_ABRUPT_FLAG));
 	expect_connection_event(client, DISCONNECTED);
+}
+
+/* Destroying the id is what sends the REJ. */
+TEST(the_cancel_of_an_unanswered_request_keeps_its_distance_even_at_a_close)
+{
+	const struct side *server = open_listening_side();
+	const struct side *client = open_side();
+
+	connect_and_cancel(client, server);
+	assert_eventually(destroyed_at != 0);
+	assert_true(destroyed_at - sent_at >= HANDLING_TIME);
+
+	connect_and_cancel(sibling_of(client), server);
+	assert_ok(close_adapter(client->ia, DAT_CLOSE_ABRUPT_FLAG));
+	assert_true(destroyed_at >= sent_at + HANDLING_TIME);
 }
 
 /* The kernel loses a cancel only now and then, and the accept would stay pending for a minute. */
