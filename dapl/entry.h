@@ -22,7 +22,3 @@ struct provider_entry {
 /* The first step of both kinds of open: finds the entry, opens its device and fills in the zeroed `info`. */
 DAT_RETURN entry_open_device(const char *name, struct provider_entry **entry, struct adapter_info *info,
 			     struct device **device);
-
-/* The library's entry points, which the registry finds by name. */
-void dat_provider_init(const DAT_PROVIDER_INFO *key, const char *parameters);
-void dat_provider_fini(const DAT_PROVIDER_INFO *key);

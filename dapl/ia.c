@@ -22,9 +22,6 @@ enum {
 	USUAL_KEEPALIVE_MS = 30000,
 };
 
-/* Every registry exports this, and no header declares it. */
-DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE known, DAT_IA_HANDLE *other);
-
 /* A thread that was cancelled in a control call would keep the mutex. */
 static _Thread_local int cancel_state;
 

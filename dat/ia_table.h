@@ -21,6 +21,3 @@ static inline DAT_HANDLE object_of(DAT_HANDLE handle)
 {
 	return is_object(handle) ? handle : ia_table_find(handle);
 }
-
-/* Exported for providers: turns a consumer's handle into the provider's object, and the reverse. */
-DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE handle, DAT_IA_HANDLE *counterpart);

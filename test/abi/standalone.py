@@ -30,6 +30,22 @@ def has_every_file(ours, reference):
     require_none([f"{name} is missing" for name in sorted(wanted - set(ours.names))])
 
 
+def allows_own_declarations(ours):
+    """The reference declares none of these, so a provider that was written for it has declarations of its own."""
+    source = include_lines(["udat.h", "dat_registry.h"]) + """
+        #ifdef __cplusplus
+        extern "C" {
+        #endif
+        extern void DAT_API DAT_PROVIDER_INIT_FUNC_NAME(IN const DAT_PROVIDER_INFO *, IN const char *);
+        extern void DAT_API DAT_PROVIDER_FINI_FUNC_NAME(IN const DAT_PROVIDER_INFO *);
+        extern DAT_RETURN dats_get_ia_handle(IN DAT_IA_HANDLE, OUT DAT_IA_HANDLE *);
+        #ifdef __cplusplus
+        }
+        #endif\n"""
+    for compiler in DIALECTS.values():
+        ours.compile(compiler, source, *STRICT, "-fsyntax-only")
+
+
 def visible_names(headers, source):
     macros = re.findall(r"^#define (\w+)", headers.compile(C, source, "-E", "-dM"), re.M)
     files = [Path(word) for word in headers.compile(C, source, "-M").split() if word.endswith(".h")]
@@ -47,6 +63,7 @@ def checks(ours: Headers, reference: Headers):
     for dialect, compiler in DIALECTS.items():
         yield f"alone_{dialect}", partial(compiles_alone, ours, compiler)
     yield "any_order", partial(compiles_in_any_order, ours)
+    yield "own_declarations", partial(allows_own_declarations, ours)
 
     # The reference's other headers work only after udat.h, which brings in all but these.
     udat = include_lines(["udat.h"])

@@ -19,9 +19,6 @@ int check_origin(void **state);
 int use_mocks(void **state);
 int finish_case(void **state);
 
-/* No public header declares it. */
-DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE handle, DAT_IA_HANDLE *counterpart);
-
 extern char *registry_path;
 
 /* These assert nothing, so any thread may call them. */

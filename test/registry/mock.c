@@ -175,7 +175,6 @@ static void remove_instance(const DAT_PROVIDER_INFO *key)
 	}
 }
 
-void dat_provider_init(const DAT_PROVIDER_INFO *key, const char *parameters);
 void dat_provider_init(const DAT_PROVIDER_INFO *key, const char *parameters)
 {
 	begin_serial_call(&mock.inits);
@@ -186,7 +185,6 @@ void dat_provider_init(const DAT_PROVIDER_INFO *key, const char *parameters)
 	end_serial_call();
 }
 
-void dat_provider_fini(const DAT_PROVIDER_INFO *key);
 void dat_provider_fini(const DAT_PROVIDER_INFO *key)
 {
 	begin_serial_call(&mock.finis);

@@ -14,6 +14,9 @@ extern "C" {
  * into use, with that entry's adapter parameters, and it should call dat_registry_add_provider(). The second is
  * called when the entry's last user has gone, and should call dat_registry_remove_provider().
  */
+void dat_provider_init(const DAT_PROVIDER_INFO *key, const char *parameters);
+void dat_provider_fini(const DAT_PROVIDER_INFO *key);
+
 typedef void (*DAT_PROVIDER_INIT_FUNC)(const DAT_PROVIDER_INFO *info, const char *ia_params);
 typedef void (*DAT_PROVIDER_FINI_FUNC)(const DAT_PROVIDER_INFO *info);
 
@@ -30,6 +33,12 @@ DAT_RETURN dat_registry_add_provider(const DAT_PROVIDER *provider, const DAT_PRO
 
 /* Undoes that. DAT_PROVIDER_NOT_FOUND: nothing is under info. DAT_PROVIDER_IN_USE: an adapter is still open. */
 DAT_RETURN dat_registry_remove_provider(const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *info);
+
+/*
+ * A consumer's handle for an adapter is a small integer, and the provider's is a pointer. Given either, this gives the
+ * other. DAT_INVALID_HANDLE: it is not that of an open adapter; one counts as open once ia_open_func has returned.
+ */
+DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE handle, DAT_IA_HANDLE *counterpart);
 
 typedef enum dat_ha_relationship {
 	DAT_HA_FALSE,
