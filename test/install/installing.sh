@@ -24,8 +24,8 @@ case_an_example_runs_from_a_fresh_prefix_with_the_sources_gone() {
 case_each_folder_can_be_chosen_and_uninstall_leaves_nothing() {
     local folders=(DESTDIR="$scratch/stage" PREFIX=/opt/dat LIBDIR=/opt/dat/lib64 SYSCONFDIR=/etc/opt/dat) file
     make_shared install "${folders[@]}"
-    for file in etc/opt/dat/dat.conf opt/dat/{bin/dat{info,perf},include/dat2/udat.h} \
-        opt/dat/lib64/{libdat2.so,lib{dat2,daplo{fa,scm,ucm,soft}}.so.2,pkgconfig/dat2.pc} \
+    for file in etc/opt/dat/dat.conf opt/dat/{bin/dat{info,perf},include/dat{,2}/udat.h} \
+        opt/dat/lib64/{libdat{,2}.so,lib{dat2,daplo{fa,scm,ucm,soft}}.so.2,pkgconfig/dat{,2}.pc} \
         opt/dat/share/man/{man1/dat{info,perf}.1,man5/dat.conf.5}; do
         test -s "$scratch/stage/$file"
     done
