@@ -9,6 +9,11 @@ $(EXAMPLES): $(call objects,examples/common.c) $(REGISTRY)
 
 PROGRAMS += $(EXAMPLES)
 
+# A provider that traces calls. Like the programs, it is built but not installed.
+$(BUILD)/lib/libdaplotrace.so.2: $(call objects,examples/trace/*.c) $(REGISTRY) examples/trace/trace.map
+	$(LINK_LIBRARY)
+all: $(BUILD)/lib/libdaplotrace.so.2
+
 demo demo-verbs:
 	test/tools/install-packages build
 	$(MAKE) all
