@@ -130,6 +130,12 @@ case_a_missing_or_wrong_library_is_named() {
     expect_cause "$(line it "$PWD/LICENSE" '')" library-unusable "cannot load $PWD/LICENSE: "
 }
 
+case_an_entry_may_forward_to_another() {
+    configure "$(line it libdaplotrace.so.2 target)" "$(line target soft 'lo 0')"
+    expect_exit 0 datinfo --json it
+    expect_equal "$(field .status)" ok
+}
+
 case_a_hidden_line_is_named() {
     configure "$(line it libabsent.so '')" "$(line it soft 'lo 0')" "$(line it soft 'eth0 0')"
     expect_exit 0 datinfo --json

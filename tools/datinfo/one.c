@@ -94,14 +94,19 @@ static struct entry unknown_entry(const char *name)
 }
 
 /* One registry serves both, so the machine's entries go by names that no file has. */
-static void give_both_to_registry(const struct entry *wanted, const struct catalogue *machine)
+static void give_both_to_registry(const struct entry *wanted, const struct catalogue *file,
+				  const struct catalogue *machine)
 {
-	struct catalogue both = { .entry_count = machine->entry_count + 1 };
-	both.entries = resize(NULL, both.entry_count, sizeof(*both.entries));
+	struct catalogue both = { .entry_count = 1 };
+	both.entries = resize(NULL, 1 + file->entry_count + machine->entry_count, sizeof(*both.entries));
 	both.entries[0] = *wanted;
+	/* Its provider may open another of the file's entries. */
+	for (size_t i = 0; i < file->entry_count; i++)
+		if (strcmp(file->entries[i].line.key.ia_name, wanted->line.key.ia_name) != 0)
+			both.entries[both.entry_count++] = file->entries[i];
 	for (size_t i = 0; i < machine->entry_count; i++) {
 		snprintf(machine->entries[i].line.key.ia_name, DAT_NAME_MAX_LENGTH, "datinfo's stand-in %zu", i);
-		both.entries[i + 1] = machine->entries[i];
+		both.entries[both.entry_count++] = machine->entries[i];
 	}
 	catalogue_give_to_registry(&both);
 	free(both.entries);
@@ -115,7 +120,7 @@ bool show_one(struct request *request, const char *name)
 	struct entry *entry = found ? found : &unknown;
 	struct catalogue machine = catalogue_propose(&request->ports);
 	struct query query = { 0 };
-	give_both_to_registry(entry, &machine);
+	give_both_to_registry(entry, &request->catalogue, &machine);
 	examine(entry, &request->ports, &query);
 	char *suggestion = needs_another_line(entry->cause) ? line_to_serve(entry, &machine, &request->ports) : NULL;
 
