@@ -115,6 +115,7 @@ static bool looks_like_interface(const char *name)
 		"*:*",
 		"@(eth|ib|bond|team|br|virbr|vlan|vxlan|macvlan|ipvlan|tap|tun|dummy|wlan|wwan|usb|net|hsn|mic)" UNIT
 			VLAN_OR_PARTITION,
+		"@(sit|gre|gretap|tunl|ip6tnl|ip6gre|erspan|geneve|macsec|macvtap|ppp|ifb|can|wg)" UNIT,
 		"@(veth+([[:xdigit:]])|em" UNIT "|p" UNIT "p" UNIT ")" VLAN_OR_PARTITION,
 		SYSTEMD_PREFIX "@([PXbdioprsv][0-9]*([[:alnum:]])|[cx]+([[:xdigit:]])|a+([[:alnum:]])i" UNIT
 			       ")" VLAN_OR_PARTITION,

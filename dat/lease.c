@@ -35,16 +35,15 @@ DAT_RETURN lease_acquire(struct lease *lease, const DAT_PROVIDER_INFO *key)
 	return DAT_SUCCESS;
 }
 
-void lease_begin_open(const struct lease *lease)
+void lease_begin_open(struct lease *lease)
 {
-	if (lease->entry && lease->entry->library->opens_in_turn)
-		turn_take(&lease->entry->library->turn);
+	lease->guards_list = lease->entry && library_guard_list(lease->entry->library);
 }
 
 void lease_end_open(const struct lease *lease)
 {
-	if (lease->entry && lease->entry->library->opens_in_turn)
-		turn_end(&lease->entry->library->turn);
+	if (lease->entry)
+		library_unguard_list(lease->entry->library, lease->guards_list);
 }
 
 void lease_release(const struct lease *lease)

@@ -61,7 +61,7 @@ static struct library *describe(void *handle, const char *file)
 	*library = (struct library){
 		.init = (DAT_PROVIDER_INIT_FUNC)dlsym(handle, DAT_PROVIDER_INIT_FUNC_STR),
 		.fini = (DAT_PROVIDER_FINI_FUNC)dlsym(handle, DAT_PROVIDER_FINI_FUNC_STR),
-		.opens_in_turn = dlsym(handle, "dapl_extensions") && !dlsym(handle, "dats_get_ia_handle"),
+		.has_unlocked_list = dlsym(handle, "dapl_extensions") && !dlsym(handle, "dats_get_ia_handle"),
 		.handle = handle,
 		/* Keeping one that stays anyway spares later opens the loader's lock. */
 		.users = is_never_unmapped(handle) ? 2 : 1,
@@ -131,4 +131,19 @@ void library_unload(struct library *library)
 		return;
 	close_file(library->handle);
 	free(library);
+}
+
+/*
+ * An open may need the loader's lock, which the waiting thread holds if it is in a constructor. So after a second that
+ * thread goes ahead, as it would at once under DAPL 2.1.10's registry.
+ */
+bool library_guard_list(struct library *library)
+{
+	return library->has_unlocked_list && turn_take_within(&library->list_turn, 1);
+}
+
+void library_unguard_list(struct library *library, bool is_guarded)
+{
+	if (is_guarded)
+		turn_end(&library->list_turn);
 }

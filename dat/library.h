@@ -11,7 +11,8 @@ struct library {
 	DAT_PROVIDER_INIT_FUNC init;
 	DAT_PROVIDER_FINI_FUNC fini; /* May be null. */
 	struct turn turn;	     /* Taken for each init and fini. */
-	bool opens_in_turn;	     /* DAPL 2.1.10's opens read a list that its inits change with no lock. */
+	bool has_unlocked_list;	     /* DAPL 2.1.10's opens read a list that its inits change with no lock. */
+	struct turn list_turn;
 
 	void *handle;
 	size_t users;
@@ -31,3 +32,7 @@ enum library_result {
  */
 enum library_result library_load(const char *file, int scope, struct library **library, const char **cause);
 void library_unload(struct library *library);
+
+/* These go around each init, fini and open. The second takes what the first returned. */
+bool library_guard_list(struct library *library);
+void library_unguard_list(struct library *library, bool is_guarded);

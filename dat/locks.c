@@ -34,13 +34,30 @@ static bool is_taken(const struct turn *turn)
 	return turn->depth > 0 && turn->generation == generation;
 }
 
+static bool take_by(struct turn *turn, const struct timespec *deadline)
+{
+	int error = 0;
+	lock_tables();
+	while (!error && is_taken(turn) && !pthread_equal(turn->holder, pthread_self()))
+		error = deadline ? pthread_cond_timedwait(&turn_ended, &tables, deadline)
+				 : pthread_cond_wait(&turn_ended, &tables);
+	if (!error)
+		*turn = (struct turn){ pthread_self(), is_taken(turn) ? turn->depth + 1 : 1, generation };
+	unlock_tables();
+	return !error;
+}
+
 void turn_take(struct turn *turn)
 {
-	lock_tables();
-	while (is_taken(turn) && !pthread_equal(turn->holder, pthread_self()))
-		pthread_cond_wait(&turn_ended, &tables);
-	*turn = (struct turn){ pthread_self(), is_taken(turn) ? turn->depth + 1 : 1, generation };
-	unlock_tables();
+	take_by(turn, NULL);
+}
+
+bool turn_take_within(struct turn *turn, time_t seconds)
+{
+	struct timespec deadline;
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec += seconds;
+	return take_by(turn, &deadline);
 }
 
 void turn_end(struct turn *turn)

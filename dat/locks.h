@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
 
 /* Held while a table changes, and never while anything blocks or a provider's code runs. */
 void lock_tables(void);
@@ -18,6 +19,7 @@ struct turn {
 };
 
 void turn_take(struct turn *turn);
+bool turn_take_within(struct turn *turn, time_t seconds);
 void turn_end(struct turn *turn);
 
 /* To the end of the scope. A thread that was cancelled inside a provider would keep a turn, or half an adapter. */

@@ -69,7 +69,9 @@ static void start(struct static_entry *entry, struct candidate *candidate, struc
 {
 	const char *name = entry->key.ia_name;
 	registry_log(TOPIC_PROVIDER_CALL, "%s: starting %s with \"%s\"", name, candidate->file, candidate->parameters);
+	const bool is_guarded = library_guard_list(library);
 	library->init(&entry->key, candidate->parameters);
+	library_unguard_list(library, is_guarded);
 	if (!dynamic_registry_contains(&entry->key))
 		registry_log(topic_of_fault(candidate), "%s: %s offers no adapter for the parameters \"%s\"", name,
 			     candidate->file, candidate->parameters);
@@ -123,8 +125,10 @@ static size_t leave_users(struct static_entry *entry, size_t fewest)
 static bool stop(const struct static_entry *entry)
 {
 	registry_log(TOPIC_PROVIDER_CALL, "%s: stopping its provider", entry->key.ia_name);
+	const bool is_guarded = library_guard_list(entry->library);
 	if (entry->library->fini)
 		entry->library->fini(&entry->key);
+	library_unguard_list(entry->library, is_guarded);
 	return !dynamic_registry_contains(&entry->key);
 }
 

@@ -6,6 +6,7 @@
 
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void *entries_by_key;
 static STAILQ_HEAD(, static_entry) entries_in_file = STAILQ_HEAD_INITIALIZER(entries_in_file);
@@ -104,14 +105,26 @@ struct scan {
 	void *context;
 };
 
-static void add_discovered(struct conf_visitor *visitor, const struct conf_entry *line)
+/* The first iWARP interface has a name that does not say which it is, and one that came earlier may have that. */
+static void qualify_name(struct conf_entry *line)
+{
+	const size_t length = strlen(line->key.ia_name);
+	snprintf(line->key.ia_name + length, sizeof(line->key.ia_name) - length, "-%.*s",
+		 (int)strcspn(line->parameters, " "), line->parameters);
+}
+
+static void add_discovered(struct conf_visitor *visitor, const struct conf_entry *found)
 {
 	const struct scan *scan = (struct scan *)visitor;
-	const struct static_entry *known = find(&line->key);
+	const struct static_entry *known = find(&found->key);
+	const struct candidate *namesake = known ? known->discovered : NULL;
+	struct conf_entry line = *found;
 	/* The file's own soft stays what it is. */
-	if (line->is_fallback && known && !STAILQ_EMPTY(&known->lines))
+	if (line.is_fallback && known && !STAILQ_EMPTY(&known->lines))
 		return;
-	struct static_entry *entry = add(line, place_first);
+	if (namesake && strcmp(namesake->parameters, line.parameters) != 0)
+		qualify_name(&line);
+	struct static_entry *entry = add(&line, place_first);
 	if (entry && scan->visit)
 		scan->visit(entry, scan->context);
 }

@@ -1,6 +1,7 @@
 /* The entries of dat.conf that name this library, and the opening and closing of their targets. */
 #include "trace.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -54,8 +55,10 @@ static struct entry *find_or_add(const DAT_PROVIDER_INFO *key, const char *targe
 
 void dat_provider_init(const DAT_PROVIDER_INFO *key, const char *parameters)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct entry *entry = find_or_add(key, parameters);
 
+	pthread_once(&once, proxies_watch_forks);
 	if (!entry)
 		return;
 	/* Set first: another thread may open the entry as soon as it is added. */

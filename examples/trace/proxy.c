@@ -31,7 +31,7 @@ static void unlock_proxies(void)
 }
 
 /* A child must not inherit the lock from a thread that it does not have. */
-__attribute__((constructor)) static void watch_forks(void)
+void proxies_watch_forks(void)
 {
 	pthread_atfork(lock_proxies, unlock_proxies, unlock_proxies);
 }

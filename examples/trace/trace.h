@@ -31,6 +31,8 @@ void give_own_name(const DAT_PROVIDER *table, DAT_PROVIDER_ATTR *attr);
 
 /* proxy.c: translation. A null handle stays null. */
 
+void proxies_watch_forks(void);
+
 static inline const DAT_PROVIDER *table_of(DAT_HANDLE handle)
 {
 	return DAT_HANDLE_TO_PROVIDER(handle);

@@ -228,6 +228,35 @@ static void a_constructor_can_open_while_another_thread_loads(UNUSED void **stat
 	assert_int_equal(mock.inits, mock.finis);
 }
 
+static void load_in_open(void)
+{
+	pause_once();
+	dlclose(dlopen("./libthird.so", RTLD_NOW));
+}
+
+/* As libibverbs does in its first call, the other thread's open now needs the loader's lock. */
+static void open_beside_an_old_librarys_open(void)
+{
+	sem_post(&open_may_end);
+	succeed_if(opens_and_closes("mock"));
+}
+
+static void a_constructor_can_open_while_an_old_librarys_open_loads(UNUSED void **state)
+{
+	successes = 0;
+	sem_init(&open_began, 0, 0);
+	sem_init(&open_may_end, 0, 0);
+	mock.during_open = load_in_open;
+	mock.during_plugin_load = open_beside_an_old_librarys_open;
+	require(pthread_create(&loader, NULL, open_named, (void *)"other") == 0);
+	sem_wait(&open_began);
+	void *plugin = dlopen("./libplugin.so", RTLD_NOW);
+	require(plugin != NULL);
+	pthread_join(loader, NULL);
+	dlclose(plugin);
+	assert_int_equal(successes, 2);
+}
+
 static void *list_when_cancelled(UNUSED void *argument)
 {
 	DAT_COUNT count = 0;
@@ -251,6 +280,7 @@ int main(void)
 		CASE(a_slow_init_holds_up_no_other_library),
 		CASE(an_open_can_wait_for_another_threads_open),
 		CASE(a_constructor_can_open_while_another_thread_loads),
+		CASE(a_constructor_can_open_while_an_old_librarys_open_loads),
 		CASE(an_old_librarys_starts_stops_and_opens_never_overlap),
 		CASE(one_of_several_closers_wins),
 		CASE(a_close_can_wait_for_a_thread_that_calls_the_registry),

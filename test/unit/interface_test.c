@@ -62,9 +62,9 @@ static bool is_looked_up(const char *name)
 static void only_host_names_go_to_a_name_server(void **state)
 {
 	static const char *const interfaces[] = {
-		"eth10",	  "eth2.100", "ib0.8001",  "bond0",	 "team1",	 "mic0:ib",	    "em1",
-		"p2p1_3",	  "eno1np0",  "ens1f0np0", "enP2p1s0f1", "enp59s0f0v12", "enx0011223344aa", "ibp59s0",
-		"ibp59s0d1.8002", "ibs1f0",   "ibo1",	   "encf5f0",	 "enX0",	 "veth1a2b3c"
+		"eth10",   "tunl0",	     "eth2.100", "ib0.8001",  "bond0",	    "team1",	    "mic0:ib",
+		"em1",	   "p2p1_3",	     "eno1np0",	 "ens1f0np0", "enP2p1s0f1", "enp59s0f0v12", "enx0011223344aa",
+		"ibp59s0", "ibp59s0d1.8002", "ibs1f0",	 "ibo1",      "encf5f0",    "enX0",	    "veth1a2b3c"
 	};
 	static const char *const hosts[] = { "node17", "ib-node1",     "ibis",	    "engine1", "ethel",
 					     "bond",   "eth0.example", "node1-ib0", "ensemble" };
