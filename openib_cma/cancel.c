@@ -3,8 +3,6 @@
  * that comes while it is still handling the REQ, and ours ignores a REP for an id that is gone. The acceptor would
  * then repeat its REP for a minute. So the id stays until it has an answer, or the REQ has had time to be handled.
  */
-#include <poll.h>
-
 #include "dapl/util/clock.h"
 #include "openib_cma/cma.h"
 
@@ -47,12 +45,11 @@ void cma_finish_cancelling(struct cm *cm)
 {
 	while (!list_is_empty(&cm->cancelling)) {
 		struct cma_connection *oldest = container_of(cm->cancelling.next, struct cma_connection, link);
-		struct pollfd events = { .fd = cm->events.fd, .events = POLLIN };
 		const uint64_t age = clock_now() - oldest->requested_at;
 
 		if (age >= HANDLING_TIME)
 			cma_connection_free(oldest);
-		else if (poll(&events, 1, (int)((HANDLING_TIME - age) / MILLISECOND) + 1) > 0)
-			cm->events.ready(&cm->events);
+		else
+			cma_await_event(cm, HANDLING_TIME - age);
 	}
 }

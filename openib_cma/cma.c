@@ -1,11 +1,13 @@
 #include "openib_cma/cma.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 
 #include "dapl/interface.h"
 #include "dapl/log.h"
 #include "dapl/settings.h"
+#include "dapl/util/clock.h"
 #include "dapl/util/fork_guard.h"
 #include "dapl/util/nonblocking.h"
 #include "dapl/util/parent_only.h"
@@ -133,9 +135,30 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 	return ret;
 }
 
+void cma_await_event(struct cm *cm, uint64_t longest)
+{
+	struct pollfd events = { .fd = cm->events.fd, .events = POLLIN };
+
+	if (poll(&events, 1, (int)(longest / MILLISECOND) + 1) > 0)
+		on_events(&cm->events);
+}
+
+static bool any_being_established(const struct cm *cm)
+{
+	list_for_each(link, &cm->disconnecting)
+		if (container_of(link, struct cma_connection, link)->is_being_established)
+			return true;
+	return false;
+}
+
 void cm_close(struct cm *cm)
 {
+	const uint64_t deadline = clock_now() + SECOND;
+
 	cma_finish_cancelling(cm);
+	/* The event needs only this host's kernel. */
+	while (any_being_established(cm) && clock_now() < deadline)
+		cma_await_event(cm, 10 * MILLISECOND);
 	while (!list_is_empty(&cm->disconnecting))
 		cma_connection_free(container_of(cm->disconnecting.next, struct cma_connection, link));
 	if (cm->channel) {

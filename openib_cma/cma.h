@@ -60,6 +60,9 @@ struct cma_connection {
 	uint64_t requested_at; /* 0 unless its request is on the wire and unanswered */
 	struct list link;      /* while disconnecting or cancelling */
 	struct timer timer;    /* while cancelling */
+	/* From rdma_notify to its event. After a disconnect then, the kernel would repeat the accept, and keep the id,
+	 * for a minute. */
+	bool is_being_established;
 };
 
 static inline struct cma_connection *cma_connection_of(struct connection *connection)
@@ -78,6 +81,9 @@ static inline struct private_data cma_event_data(const struct rdma_cm_event *eve
 union address cma_service_address(union address address, DAT_CONN_QUAL qualifier);
 /* The code for a librdmacm call that has failed and set errno. */
 DAT_RETURN cma_failure(const char *call);
+
+/* For a close, when the progress loop cannot run: handles the next event, if it comes in that time. */
+void cma_await_event(struct cm *cm, uint64_t longest);
 
 /* connection.c: what both roles share. */
 

@@ -46,6 +46,7 @@ static void on_event(struct id_owner *owner, const struct rdma_cm_event *event)
 
 	if (event->event == RDMA_CM_EVENT_ADDR_CHANGE || event->event == RDMA_CM_EVENT_TIMEWAIT_EXIT)
 		return;
+	connection->is_being_established = false;
 	switch (connection->stage) {
 	case CMA_CONNECTING:
 		cma_on_connecting_event(connection, event);
@@ -92,7 +93,8 @@ void cm_release(struct connection *released)
 	if (connection->stage == CMA_UNANSWERED)
 		rdma_reject(connection->owner.id, NULL, 0);
 	/* The kernel repeats a lost disconnect only while the id lives. */
-	if (connection->stage == CMA_CONNECTED && rdma_disconnect(connection->owner.id) == 0) {
+	if (connection->stage == CMA_CONNECTED &&
+	    (connection->is_being_established || rdma_disconnect(connection->owner.id) == 0)) {
 		connection->stage = CMA_DISCONNECTING;
 		list_append(&connection->owner.cm->disconnecting, &connection->link);
 		return;

@@ -107,7 +107,9 @@ bool cm_accept(struct connection *request, const struct connection_terms *terms)
 /* The kernel then stops repeating the accept, and can disconnect. It refuses if the RTU has come meanwhile. */
 void cm_note_traffic(struct connection *accepted)
 {
-	rdma_notify(cma_connection_of(accepted)->owner.id, IBV_EVENT_COMM_EST);
+	struct cma_connection *connection = cma_connection_of(accepted);
+
+	connection->is_being_established = rdma_notify(connection->owner.id, IBV_EVENT_COMM_EST) == 0;
 }
 
 void cm_reject(struct connection *request, struct private_data data)
