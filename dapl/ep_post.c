@@ -111,9 +111,6 @@ static COLD DAT_RETURN post_bind(struct ep *ep, const struct work *work, DAT_DTO
 /* The same. */
 static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
 {
-	if (work->operation == OPERATION_BIND)
-		return post_bind(ep, work, cookie);
-
 	struct work_queue *queue = queue_for(ep, work);
 	const bool is_receive = work->operation == OPERATION_RECEIVE;
 	const uint64_t length = is_receive ? 0 : work_length(work);
@@ -182,8 +179,11 @@ static DAT_RETURN post_behind_drain(struct ep *ep, const struct work *work, DAT_
 		work_queue_has_room(queue, (uint32_t)depth) ? check_work(ep, queue, work) : out_of(DAT_RESOURCE_MEMORY);
 
 	if (ret == DAT_SUCCESS) {
-		work_queue_prepare(queue, slot_operation(queue, work), cookie, 0)->rmr =
-			work->binding ? work->binding->owner : DAT_HANDLE_NULL;
+		struct slot *slot = work_queue_prepare(queue, slot_operation(queue, work), cookie, 0);
+
+		slot->rmr = work->binding ? work->binding->owner : DAT_HANDLE_NULL;
+		if (work->binding)
+			rmr_disown_bind(slot);
 		queue->head++;
 	}
 	lock_release(queue->lock);
@@ -198,7 +198,7 @@ static DAT_RETURN post_on_open_queue(struct ep *ep, const struct work *work, DAT
 	DAT_RETURN ret = work_queue_has_room(queue, limit) ? check_work(ep, queue, work) : out_of(DAT_RESOURCE_MEMORY);
 
 	if (ret == DAT_SUCCESS)
-		ret = post_checked(ep, work, cookie);
+		ret = work->binding ? post_bind(ep, work, cookie) : post_checked(ep, work, cookie);
 	lock_release(lock_for(ep->object.handle, work));
 
 	if (ret == DAT_SUCCESS && ep->object.ia->counting)

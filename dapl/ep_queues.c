@@ -175,7 +175,8 @@ bool ep_post_hidden(struct ep *ep, struct hidden_request *request)
 	if (!request->is_posted) {
 		lock_acquire(queue->lock);
 		request->slot.sequence = queue->head;
-		is_posted = request->is_posted = transport_post_marker(ep->qp, &request->slot) == DAT_SUCCESS;
+		is_posted = request->is_posted =
+			transport_post_marker(ep->qp, &request->slot, request == &queue->probe) == DAT_SUCCESS;
 		lock_release(queue->lock);
 	}
 	evd_unlock(queue->evd);

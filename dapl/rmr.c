@@ -88,6 +88,13 @@ const struct slot *rmr_set_last_bind(struct handle *rmr_handle, const struct slo
 	return atomic_exchange(&((struct rmr *)rmr_handle->object)->last_bind, bind);
 }
 
+void rmr_disown_bind(const struct slot *bind)
+{
+	struct rmr *rmr = (struct rmr *)((struct handle *)bind->rmr)->object;
+
+	atomic_compare_exchange_strong(&rmr->last_bind, &bind, NULL);
+}
+
 void rmr_note_failed_bind(const struct slot *bind)
 {
 	struct handle *rmr_handle = bind->rmr;

@@ -17,6 +17,8 @@ struct window_index {
 void rmr_note_invalidation(struct ia *ia, DAT_RMR_CONTEXT key);
 /* Returns the former one. Under the adapter's mutex, before the bind in that slot is posted. */
 const struct slot *rmr_set_last_bind(struct handle *rmr_handle, const struct slot *bind);
+/* For a bind that no device will see. Its slot may be that of the last good one, which its flush must not undo. */
+void rmr_disown_bind(const struct slot *bind);
 /* If that was its window's last, nobody knows what the window is bound to, so it will be unbound. Under an EVD's lock.
  */
 void rmr_note_failed_bind(const struct slot *bind);

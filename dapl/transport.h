@@ -189,8 +189,9 @@ bool transport_qp_has_stopped(const struct qp *qp);
 bool transport_qp_half_close(struct qp *qp);
 /* The core never posts more than the QP's shape allows. `length` is the sum of the segments. */
 DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length);
-/* A request that does nothing, and whose completion shows that all before it has finished. */
-DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot);
+/* A request that does nothing, and whose completion shows that all before it has finished. A probe must also reach the
+ * peer. */
+DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot, bool is_probe);
 DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct work *work);
 
 /* Pools: receives that several QPs share. A stopped QP completes those that it has begun to fill. */

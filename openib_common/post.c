@@ -162,10 +162,11 @@ static struct ibv_ah *own_port(struct qp *qp)
 }
 
 /* An empty write, which needs no key; or an empty datagram to a QP that our own port does not have. */
-DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot)
+DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot, bool is_probe)
 {
 	DAT_IB_ADDR_HANDLE nobody = { .qpn = 0xfffffe };
 
+	(void)is_probe; /* only the peer's answer shows anything */
 	if (qp->verbs->qp_type != IBV_QPT_UD)
 		return transport_post_request(qp, slot, &(struct work){ .operation = OPERATION_WRITE }, 0);
 	nobody.ah = own_port(qp);

@@ -79,8 +79,8 @@ void qp_fail_landing(struct qp *qp, const struct frame *piece)
 
 bool qp_is_ready_for(struct qp *qp, const struct frame *frame)
 {
-	return frame->type == FRAME_DATA ||
-	       (frame_carries_data(frame) && !qp->stream.is_closed && responder_is_ready_for(qp, frame));
+	return !qp->stream.is_closed &&
+	       (frame->type == FRAME_DATA || (frame_carries_data(frame) && responder_is_ready_for(qp, frame)));
 }
 
 bool qp_aim(struct qp *qp, const struct frame *piece, struct parts *parts)
@@ -91,9 +91,12 @@ bool qp_aim(struct qp *qp, const struct frame *piece, struct parts *parts)
 void qp_take(struct qp *qp, const struct frame *frame, const uint8_t *bytes)
 {
 	qp->effort += 1 + frame_payload_size(frame) / BYTES_PER_EFFORT;
+	/* After a half close the consumer's buffers are its own again. */
+	if (unlikely(qp->stream.is_closed) && frame->type != FRAME_ACK && frame->type != FRAME_CLOSE)
+		return;
 	if (!frame_is_request(frame))
 		requester_take(qp, frame, bytes);
-	else if (likely(!qp->stream.is_closed))
+	else
 		responder_take(qp, frame, bytes);
 }
 

@@ -9,8 +9,8 @@
 
 #include "soft/connection.h"
 
-/* How long the close of an adapter waits for peers that take nothing. */
-#define CLOSING_TIME (2 * SECOND)
+/* How long the close of an adapter waits for all peers to take its last words. No send that has succeeded is there. */
+#define CLOSING_TIME (500 * MILLISECOND)
 
 struct remnant {
 	struct list link;
@@ -86,38 +86,27 @@ void linger(struct cm *cm, int fd, struct buffer *output)
 		discard(remnant);
 }
 
-/* Returns how many bytes have not arrived. The FIN counts as one, and is not waited for. */
-static uint64_t finish(struct remnant *remnant)
+/* The FIN counts as a byte, and is not waited for. */
+static bool has_more_to_deliver(struct remnant *remnant)
 {
 	int queued = 0;
 
-	if (advance(remnant) && ioctl(remnant->socket.fd, SIOCOUTQ, &queued) == 0 &&
-	    (queued > 1 || buffer_size(&remnant->output)))
-		return (uint64_t)queued + buffer_size(&remnant->output);
-	discard(remnant);
-	return 0;
+	return advance(remnant) && ioctl(remnant->socket.fd, SIOCOUTQ, &queued) == 0 &&
+	       (queued > 1 || buffer_size(&remnant->output));
 }
 
 void linger_finish_all(struct cm *cm)
 {
-	uint64_t least_left = UINT64_MAX;
-	uint64_t deadline = 0;
+	const uint64_t deadline = clock_now() + CLOSING_TIME;
 
-	for (uint32_t round = 0; least_left; round++) {
-		const bool gives_up = round && clock_now() > deadline;
-		uint64_t left = 0;
-
+	for (uint32_t round = 0; !list_is_empty(&cm->lingering); round++) {
 		for (struct list *link = cm->lingering.next, *next; link != &cm->lingering; link = next) {
+			struct remnant *remnant = container_of(link, struct remnant, link);
+
 			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): one leaves the list before it is freed */
 			next = link->next;
-			if (gives_up)
-				discard(container_of(link, struct remnant, link));
-			else
-				left += finish(container_of(link, struct remnant, link));
-		}
-		if (left < least_left) {
-			least_left = left;
-			deadline = clock_now() + CLOSING_TIME;
+			if (!has_more_to_deliver(remnant) || clock_now() > deadline)
+				discard(remnant);
 		}
 		back_off(round);
 	}

@@ -130,15 +130,26 @@ DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct
 	return DAT_SUCCESS;
 }
 
-/* An empty write, which needs no key. A datagram has left when its post returns. The thread may be the library's. */
-DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot)
+static bool has_finished_all(struct qp *qp)
 {
-	const struct work empty = { .operation = OPERATION_WRITE };
+	if (qp->path == PATH_RING && qp->state == QP_OPEN)
+		ring_read_done(qp);
+	requester_retire(qp);
+	return qp->requester.oldest == qp->requester.vacant;
+}
+
+/* An empty write, which needs no key. A datagram has left when its post returns. The thread may be the library's. */
+DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot, bool is_probe)
+{
+	struct work empty = { .operation = OPERATION_WRITE };
 
 	lock_acquire(&qp->lock);
 	if (qp->path == PATH_DATAGRAMS) {
 		datagram_send(qp, slot, &empty, 0);
 	} else {
+		/* A peer that is stopped could not answer. Like a bind, it then needs no answer. */
+		if (!is_probe && has_finished_all(qp))
+			empty.operation = OPERATION_BIND;
 		enqueue(qp, slot, &empty, 0);
 		qp_push(qp);
 	}

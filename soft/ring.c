@@ -203,6 +203,7 @@ HOT_PATH OUT_OF_LINE void ring_receive(struct qp *qp)
 			return;
 		}
 		ring_take_ack(qp, header);
+		requester_retire(qp); /* suppressed ones too, or a failure of this frame would flush them */
 		if (unlikely(qp->state != QP_OPEN))
 			return;
 		qp_take(qp, &frame, payload);

@@ -164,7 +164,7 @@ HOT_PATH OUT_OF_LINE void requester_transmit(struct qp *qp)
 {
 	struct requester *requester = &qp->requester;
 
-	while (requester->unsent != requester->vacant && likely(qp->state == QP_OPEN) &&
+	while (requester->unsent != requester->vacant && likely(qp->state == QP_OPEN) && !qp->stream.is_closed &&
 	       transmit(qp, requester->unsent)) {
 		requester->unsent = request_after(&requester->records, requester->unsent);
 		requester->sent_bytes = 0;

@@ -17,13 +17,6 @@ static void start_connecting(struct player *player, struct lane *lane)
 	}
 }
 
-/* On cma, the accept of a request that was withdrawn at once may go unanswered for longer than this test waits. */
-static bool waits_in_vain(const struct player *player, const struct lane *lane)
-{
-	return player->peer_is_done && lane->history->stage == CONNECTING && !lane->history->has_begun_to_end &&
-	       !lane->own->requests && lane->plan.attempt != ACCEPTED && provider_of(&lane->side)->may_miss_withdrawal;
-}
-
 /* ucm learns of a peer's exit only by a probe that goes unanswered, which takes longer than this test waits. */
 static bool misses_departure(const struct player *player, const struct lane *lane)
 {
@@ -65,7 +58,7 @@ bool make_move(struct player *player, struct lane *lane)
 		start_connecting(player, lane);
 		return true;
 	}
-	if (waits_in_vain(player, lane) || misses_departure(player, lane)) {
+	if (misses_departure(player, lane)) {
 		disconnect(lane, DAT_CLOSE_ABRUPT_FLAG);
 		return true;
 	}

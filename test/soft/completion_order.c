@@ -77,3 +77,60 @@ EACH_PATH_TEST(suppressed_requests_that_the_peer_has_seen_are_not_flushed_whoeve
 		assert_empty(client->request_evd);
 	}
 }
+
+/* As at the end of an MPI job. */
+EACH_PATH_CONNECTED_TEST(a_message_into_a_freed_region_flushes_no_suppressed_send_that_had_arrived)
+{
+	post_receives(client, 0, 1);
+	post_receives(server, 0, 3);
+	for (uint64_t n = 0; n < 3; n++)
+		assert_ok(post_send(client, n, SUPPRESS));
+	for (uint64_t n = 0; n < 3; n++)
+		expect_success(server->recv_evd, n);
+	assert_ok(dat_lmr_free(client->buffer.lmr));
+	post_sends(server, 0, 1);
+	expect_connection_event(client, BROKEN);
+	assert_empty(client->request_evd);
+}
+
+CHILD_ROLE(take_one_message)
+{
+	const struct side *side = accept_parent();
+
+	tell_partner();
+	expect_success(side->recv_evd, 0);
+	tell_partner();
+	await_partner();
+}
+
+TEST(a_graceful_disconnect_in_shared_memory_does_not_wait_for_a_stopped_peer_that_has_done_all)
+{
+	force_path("shm");
+	set_environment("DAPL_DISCONNECT_TIMEOUT_MS", "600000");
+
+	const struct side *side = open_side();
+	const struct child *peer = connect_to_child(side, "take_one_message")->child;
+
+	assert_ok(post_send(side, 0, SUPPRESS));
+	await_child(peer);
+	stop_child(peer);
+	assert_ok(dat_ep_disconnect(side->ep, DAT_CLOSE_GRACEFUL_FLAG));
+	expect_connection_event(side, DISCONNECTED);
+	assert_empty(side->request_evd);
+}
+
+EACH_PATH_TEST(a_read_does_not_land_after_an_abrupt_disconnect_has_returned)
+{
+	const struct side *side = open_side();
+	const struct child_peer *peer;
+
+	set_environment("DAPL_SOFT_CROSS_MEMORY", "0");
+	peer = connect_to_child(side, "stay_connected");
+	stop_child(peer->child);
+	assert_ok(post_read(side, &peer->side, 1, NO_FLAGS));
+	assert_ok(dat_ep_disconnect(side->ep, DAT_CLOSE_ABRUPT_FLAG));
+	assert_ok(dat_lmr_free(side->buffer.lmr));
+	resume_child(peer->child);
+	expect_connection_event(side, DISCONNECTED);
+	assert_flushed(side->request_evd, 1, 2);
+}

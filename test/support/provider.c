@@ -19,7 +19,6 @@ static const struct provider providers[] = {
 		.features = FEATURE_COMMON_SERVICE_POINTS,
 		.customary_private_data_size = 56,
 		.uses_verbs = true,
-		.may_miss_withdrawal = true,
 		.pads_private_data = true,
 		.has_privileged_qualifiers = true,
 	},

@@ -29,8 +29,6 @@ struct provider {
 	bool closed_adapter_is_silent;
 	/* Only a probe or another request that fails tells of the peer's death. */
 	bool learns_of_death_by_probe;
-	/* The accept of a request that was withdrawn at once may go unanswered for a long time. */
-	bool may_miss_withdrawal;
 	/* It reports more private data than was sent. */
 	bool pads_private_data;
 	/* Each service point takes a descriptor. */
