@@ -57,6 +57,7 @@ struct adapter_info {
 	bool rebinds_in_two_steps;   /* for those windows: it takes two places in the device's queue */
 	bool loses_shared_receives;  /* the one that a QP is filling when it stops never completes */
 	DAT_COUNT max_srq_segments;
+	uint32_t max_device_depth; /* of a request queue, with all that is hidden; needed only if reads are split */
 	uint8_t port;
 	bool reads_land_as_writes; /* so a read's local buffer needs the right to remote write */
 
@@ -74,6 +75,12 @@ struct adapter_info {
 	DAT_NAMED_ATTR named[NAMED_COUNT];
 	DAT_COUNT named_count;
 };
+
+/* How many requests beyond one the device needs for a read into that many segments. */
+static inline uint32_t extra_read_pieces(const struct adapter_info *info, uint32_t segments)
+{
+	return segments ? (segments - 1) / (uint32_t)info->limits.max_iov_segments_per_rdma_read : 0;
+}
 
 __attribute__((format(printf, 3, 4))) void adapter_info_set(struct adapter_info *info, enum named_attribute attribute,
 							    const char *format, ...);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "dapl/adapter_info.h"
+#include "dapl/path_options.h"
 #include "dapl/private_data.h"
 #include "dapl/transport.h"
 
@@ -34,7 +35,8 @@ struct connection {
 	struct connection_ends ends; /* complete once it is established */
 	/* Between datagram endpoints it only trades addresses. The core releases it as soon as it is established. */
 	bool datagrams;
-	bool ends_in_order;		  /* no acknowledgement can come after the peer's disconnect */
+	bool ends_in_order;  /* no acknowledgement can come after the peer's disconnect */
+	bool has_flushed_qp; /* the peer's disconnect has: requests that gave no completion have succeeded */
 	DAT_IB_ADDR_HANDLE datagram_peer; /* the core's from that moment */
 
 	/* Set by the core: one of these. */
@@ -48,6 +50,7 @@ struct connection_terms {
 	struct qp *qp;
 	DAT_COUNT reads_in;
 	DAT_COUNT reads_out;
+	struct path_options path;
 	struct private_data data;
 };
 

@@ -19,6 +19,7 @@ struct ep_config {
 	struct evd *probe_evd; /* the adapter's own, where probes complete if there is no request EVD */
 	struct srq *srq;
 	DAT_EP_ATTR attr;
+	struct path_options path;
 };
 
 /* From the stop of a QP until its device has given back all work. No cause is allowed meanwhile. */
@@ -49,6 +50,7 @@ struct ep {
 	bool is_half_closed;
 	bool has_broken;
 	bool is_being_freed;
+	bool qp_is_quiet; /* it has stopped, and the device has completed all its work */
 	struct task attention;
 	struct list exchanges;	  /* a datagram endpoint has these in place of a connection */
 	DAT_COUNT soft_watermark; /* infinite again once it has been passed */
@@ -123,6 +125,8 @@ bool ep_queue_is_idle(struct ep *ep, const struct work_queue *queue);
 /* How many operations have not completed, after a look at its CQ. */
 uint32_t ep_queue_backlog(const struct work_queue *queue);
 uint64_t ep_queue_backlog_bytes(const struct work_queue *queue);
+/* Whether the newest request that has not completed is suppressed, and so may have succeeded unseen. */
+bool ep_queue_ends_suppressed(const struct work_queue *queue);
 /* The worse of the two queues'. */
 enum health ep_health(const struct ep *ep);
 /* Posts the request queue's marker or its probe, unless that is outstanding. False if the device refuses. */

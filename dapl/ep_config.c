@@ -21,7 +21,7 @@ enum {
 		DAT_EP_FIELD_EP_ATTR_##mask, offsetof(DAT_EP_ATTR, member), sizeof(((DAT_EP_ATTR *)0)->member)         \
 	}
 
-/* The named attributes are left out: none can be set, and their memory is the consumer's. */
+/* The named attributes are left out, since their memory is the consumer's. */
 static const struct field {
 	DAT_EP_PARAM_MASK mask;
 	size_t offset;
@@ -183,13 +183,23 @@ DAT_RETURN ep_config_change(struct ia *ia, struct ep_config *config, DAT_EP_PARA
 		return not_supported();
 	if ((attr->service_type != DAT_SERVICE_TYPE_RC && !datagrams) ||
 	    (attr->recv_completion_flags & DAT_COMPLETION_SUPPRESS_FLAG) || !fits_adapter(config, limits) ||
-	    !fits_evds(config))
+	    !fits_evds(config) ||
+	    ((mask & DAT_EP_FIELD_EP_ATTR_TRANSPORT_SPECIFIC_ATTR) &&
+	     !path_options_read(&config->path, &param->ep_attr)))
 		return bad_argument(attr_position);
 	clamp_rdma_segments(limits, &config->attr);
 	replace_zeros(limits, config);
 	if (datagrams)
 		config->attr.max_message_size = MIN(attr->max_message_size, ia->info.max_datagram);
 	return provide_for_probes(ia, config);
+}
+
+/* As many as full queues of the longest reads would take, if the device has them. */
+static uint32_t spare_for_split_reads(const struct adapter_info *info, const struct queue_shape *requests)
+{
+	const uint64_t wanted = (uint64_t)requests->depth * extra_read_pieces(info, requests->max_segments);
+
+	return wanted ? (uint32_t)MIN(wanted, info->max_device_depth - requests->depth) : 0;
 }
 
 struct qp_shape ep_config_shape(const struct ep_config *config)
@@ -209,6 +219,8 @@ struct qp_shape ep_config_shape(const struct ep_config *config)
 		};
 	else if (config->probe_evd)
 		shape.requests = (struct queue_shape){ .cq = config->probe_evd->cq, .depth = 1 };
+	if (config->request_evd && !shape.datagrams)
+		shape.requests.spare = spare_for_split_reads(&config->request_evd->object.ia->info, &shape.requests);
 	if (config->receive_evd && config->srq) {
 		shape.receives.cq = config->receive_evd->cq;
 		shape.pool = config->srq->pool;

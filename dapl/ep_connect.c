@@ -37,6 +37,7 @@ struct connection_terms ep_terms(const struct ep *ep, struct private_data data)
 		.qp = ep->qp,
 		.reads_in = ep->config.attr.max_rdma_read_in,
 		.reads_out = ep->config.attr.max_rdma_read_out,
+		.path = ep->config.path,
 		.data = data,
 	};
 }

@@ -16,6 +16,9 @@
 /* For the last word of a peer whose connection has been half closed. */
 #define HALF_CLOSED_TIME (500 * MILLISECOND)
 
+/* For the marker before an abrupt disconnect. */
+#define MARKER_TIME (10 * MILLISECOND)
+
 /* On iWARP a peer's disconnect flushes the QP before the connection manager hears of it. */
 #define EXPLANATION_TIME (100 * MILLISECOND)
 
@@ -177,8 +180,40 @@ static struct ep *wait_for_end(struct ep *ep)
 	return ep;
 }
 
+static bool is_open_to_peer(const struct ep *ep)
+{
+	return ep->state == DAT_EP_STATE_CONNECTED && ep->connection && !ep->connection->ends_in_order &&
+	       ep_health(ep) == HEALTHY;
+}
+
+/* Many drivers flush all requests since the last completion, finished or not. So a marker gets a moment first. */
+static struct ep *let_suppressed_requests_show(struct ep *ep)
+{
+	struct ia *ia = ep->object.ia;
+	DAT_EP_HANDLE ep_handle = ep->object.handle;
+	const uint64_t began_at = clock_now();
+
+	if (began_at < ia->no_marker_wait_until || !is_open_to_peer(ep) || !ep_queue_ends_suppressed(&ep->requests) ||
+	    !ep_post_hidden(ep, &ep->requests.marker))
+		return ep;
+	for (uint32_t round = 0; ep && is_open_to_peer(ep) && ep_queue_backlog(&ep->requests); round++) {
+		if (clock_now() > began_at + MARKER_TIME) {
+			ia->no_marker_wait_until = began_at + NO_WAITING_TIME;
+			break;
+		}
+		ia_step_out(ia);
+		back_off(round);
+		ia_step_in(ia);
+		ep = (struct ep *)object_find(ia, ep_handle, OBJECT_EP);
+	}
+	return ep;
+}
+
 struct ep *ep_disconnect_abruptly(struct ep *ep)
 {
+	ep = let_suppressed_requests_show(ep);
+	if (!ep)
+		return NULL;
 	if (ep_allows(ep, EP_END) && !ep->is_half_closed)
 		end_abruptly(ep);
 	return wait_for_end(ep);

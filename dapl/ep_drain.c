@@ -49,12 +49,19 @@ static void report_end(struct ep *ep)
 		ep_post_async_broken(ep, DAT_EP_OTHER_ERROR);
 }
 
+static bool has_drained(const struct ep *ep)
+{
+	return transport_qp_has_stopped(ep->qp) && ep_queue_has_caught_up(&ep->requests) &&
+	       ep_queue_has_caught_up(&ep->receives);
+}
+
 void ep_finish_drain(struct ep *ep)
 {
 	struct ia *ia = ep->object.ia;
 	const bool was_connected = ep->state == DAT_EP_STATE_CONNECTED || ep->state == DAT_EP_STATE_DISCONNECT_PENDING;
 
 	list_remove(&ep->drain.link);
+	ep->qp_is_quiet = ep->drain.deadline && has_drained(ep);
 	ep_flush_queues(ep);
 	rmr_unbind_failed(ia);
 	if (ep->receives.srq && was_connected)
@@ -64,12 +71,6 @@ void ep_finish_drain(struct ep *ep)
 	else
 		ep_move(ep, EP_FAIL);
 	pthread_cond_broadcast(&ia->changed);
-}
-
-static bool has_drained(const struct ep *ep)
-{
-	return transport_qp_has_stopped(ep->qp) && ep_queue_has_caught_up(&ep->requests) &&
-	       ep_queue_has_caught_up(&ep->receives);
 }
 
 /* In the order in which they began, since programs expect the ends in the order in which the peer caused them. */

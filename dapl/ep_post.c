@@ -64,6 +64,12 @@ static DAT_RETURN check_datagram(const struct adapter_info *info, const struct w
 							       : failure(DAT_LENGTH_ERROR, DAT_NO_SUBTYPE);
 }
 
+static bool is_split_read(const struct adapter_info *info, const struct work *work)
+{
+	return work->operation == OPERATION_READ &&
+	       work->segment_count > (uint32_t)info->limits.max_iov_segments_per_rdma_read;
+}
+
 static DAT_RETURN check_work(const struct ep *ep, const struct work_queue *queue, const struct work *work)
 {
 	if (work->operation == OPERATION_FETCH_AND_ADD || work->operation == OPERATION_COMPARE_AND_SWAP)
@@ -80,6 +86,8 @@ static DAT_RETURN check_work(const struct ep *ep, const struct work_queue *queue
 		return check_datagram(&ep->object.ia->info, work);
 	if (needs_remote(work) && unlikely(!work->remote) && work->segment_count)
 		return bad_argument(5);
+	if (is_split_read(&ep->object.ia->info, work) && !work_queue_has_room(queue, queue->split_read_limit))
+		return out_of(DAT_RESOURCE_MEMORY);
 	return DAT_SUCCESS;
 }
 
@@ -115,6 +123,10 @@ static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_C
 	const bool is_receive = work->operation == OPERATION_RECEIVE;
 	const uint64_t length = is_receive ? 0 : work_length(work);
 	struct slot *slot = work_queue_prepare(queue, slot_operation(queue, work), cookie, (uint32_t)length);
+
+	if (!is_receive)
+		slot->flags = work->flags;
+
 	const DAT_RETURN ret = is_receive ? transport_post_receive(ep->qp, slot, work)
 					  : transport_post_request(ep->qp, slot, work, length);
 

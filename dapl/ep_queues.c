@@ -23,13 +23,14 @@ static void install(struct ep *ep, struct work_queue *queue, const struct queue_
 {
 	const bool receives = queue == &ep->receives;
 	struct evd *evd = receives ? config->receive_evd : ep_config_request_queue_evd(config);
+	const uint32_t extra_pieces = extra_read_pieces(&ep->object.ia->info, shape->max_segments);
 
 	lock_acquire(lock_of(ep, queue));
 	*queue = (struct work_queue){
 		.slots = slots,
 		.mask = round_up_to_power_of_two(shape->depth) - 1,
 		.max_segments = shape->max_segments,
-		.size = shape->depth,
+		.split_read_limit = extra_pieces ? shape->spare / extra_pieces : 0,
 		.receive_operation = ep_config_has_datagrams(config) ? OPERATION_RECEIVE_DATAGRAM : OPERATION_RECEIVE,
 		.evd = evd,
 		.srq = receives ? config->srq : NULL,
@@ -41,7 +42,7 @@ static void install(struct ep *ep, struct work_queue *queue, const struct queue_
 	};
 	lock_release(lock_of(ep, queue));
 	if (evd)
-		evd_serve_queue(evd, shape->depth);
+		evd_serve_queue(evd);
 	if (queue->srq)
 		srq_note_start(queue->srq, queue);
 }
@@ -56,6 +57,20 @@ void ep_prepare_evds(const struct ep_config *config)
 		evd_expect_queue(config->request_evd, false);
 }
 
+static DAT_RETURN make_qp(struct ep *ep, const struct ep_config *config, const struct qp_shape *shape, struct qp **qp)
+{
+	struct evd *request_evd = ep_config_request_queue_evd(config);
+	const uint32_t request_slots = shape->requests.depth + shape->requests.spare;
+	const bool shares_evd = request_evd == config->receive_evd;
+	DAT_RETURN ret = DAT_SUCCESS;
+
+	if (request_evd && !shares_evd)
+		ret = evd_make_room(request_evd, request_slots);
+	if (ret == DAT_SUCCESS && config->receive_evd)
+		ret = evd_make_room(config->receive_evd, shape->receives.depth + (shares_evd ? request_slots : 0));
+	return ret == DAT_SUCCESS ? transport_qp_create(ep->object.ia->device, ep, shape, qp) : ret;
+}
+
 DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config)
 {
 	const struct qp_shape shape = ep_config_shape(config);
@@ -68,7 +83,7 @@ DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config)
 	if (ret == DAT_SUCCESS && shape.pool && !srq_add_evd_user(config->srq, config->receive_evd))
 		ret = out_of(DAT_RESOURCE_MEMORY);
 	if (ret == DAT_SUCCESS && shape.domain) {
-		ret = transport_qp_create(ep->object.ia->device, ep, &shape, &qp);
+		ret = make_qp(ep, config, &shape, &qp);
 		if (ret != DAT_SUCCESS && shape.pool)
 			srq_remove_evd_user(config->srq, config->receive_evd);
 	}
@@ -79,6 +94,7 @@ DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config)
 	}
 	ep_destroy_queues(ep);
 	ep->qp = qp;
+	ep->qp_is_quiet = false;
 	install(ep, &ep->requests, &shape.requests, config, request_slots);
 	install(ep, &ep->receives, &shape.receives, config, receive_slots);
 	return DAT_SUCCESS;
@@ -146,6 +162,20 @@ uint64_t ep_queue_backlog_bytes(const struct work_queue *queue)
 	return bytes;
 }
 
+bool ep_queue_ends_suppressed(const struct work_queue *queue)
+{
+	if (!queue->evd)
+		return false;
+	evd_lock(queue->evd);
+	evd_drain(queue->evd);
+	lock_acquire(queue->lock);
+	const bool is_suppressed =
+		queue->done != queue->head && slot_is_suppressed(&queue->slots[(queue->head - 1) & queue->mask]);
+	lock_release(queue->lock);
+	evd_unlock(queue->evd);
+	return is_suppressed;
+}
+
 static enum health health_of(const struct work_queue *queue)
 {
 	if (!queue->evd)
@@ -211,11 +241,29 @@ static uint32_t hidden_left(const struct work_queue *queue)
 	return count;
 }
 
+/* A marker would never complete on a QP that is flushed already, and none is needed. */
+static void pass_suppressed(struct work_queue *queue)
+{
+	if (!queue->evd)
+		return;
+	evd_lock(queue->evd);
+	evd_drain(queue->evd);
+	while (queue->health == HEALTHY && queue->done != queue->head &&
+	       slot_is_suppressed(&queue->slots[queue->done & queue->mask]))
+		queue->done++;
+	evd_unlock(queue->evd);
+}
+
 bool ep_stop_queues(struct ep *ep)
 {
 	ep_close_queues(ep);
 	await_what_is_posted(&ep->requests);
 	await_what_is_posted(&ep->receives);
+	if (ep->connection && ep->connection->has_flushed_qp) {
+		transport_qp_stop(ep->qp, 0, 0);
+		pass_suppressed(&ep->requests);
+		return false;
+	}
 
 	const uint32_t requests_left = ep_queue_backlog(&ep->requests);
 	/* Suppressed requests that have succeeded must not be reported as flushed. Only a later completion shows them.
@@ -285,7 +333,7 @@ static void uninstall(struct work_queue *queue)
 	flush(queue);
 	free(queue->slots);
 	if (queue->evd)
-		evd_leave_queue(queue->evd, queue->size);
+		evd_leave_queue(queue->evd);
 	if (queue->evd && queue->srq)
 		srq_remove_evd_user(queue->srq, queue->evd);
 }
@@ -298,7 +346,7 @@ void ep_destroy_queues(struct ep *ep)
 		flush(&ep->receives);
 	}
 	if (ep->qp)
-		transport_qp_destroy(ep->qp);
+		transport_qp_destroy(ep->qp, ep->qp_is_quiet);
 	uninstall(&ep->requests);
 	uninstall(&ep->receives);
 	progress_cancel_task(&ep->object.ia->progress, &ep->attention);

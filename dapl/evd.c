@@ -1,7 +1,6 @@
 #include "dapl/evd.h"
 
 #include <dat2/dat_ib_extensions.h>
-#include <sys/param.h>
 
 #include "dapl/cno.h"
 #include "dapl/cr.h"
@@ -9,12 +8,6 @@
 #include "dapl/limit.h"
 #include "dapl/srq.h"
 #include "dapl/status.h"
-#include "dapl/util/bits.h"
-
-/* A CQ is locked memory, which the consumer may need for its regions. */
-enum {
-	MAX_UNASKED_LENGTH = 65535
-};
 
 static DAT_RETURN check_length(const struct ia *ia, DAT_COUNT length)
 {
@@ -22,12 +15,6 @@ static DAT_RETURN check_length(const struct ia *ia, DAT_COUNT length)
 		return bad_argument(2);
 	return within_limit("an EVD's qlen", length, ia->info.limits.max_evd_qlen) ? DAT_SUCCESS
 										   : out_of(DAT_RESOURCE_TEVD);
-}
-
-/* One more than was asked, for a marker behind a full queue. */
-static uint32_t cq_length(const struct ia *ia, DAT_COUNT length)
-{
-	return (uint32_t)(length < ia->info.limits.max_evd_qlen ? length + 1 : length);
 }
 
 static void report_overflow(struct task *task)
@@ -52,7 +39,7 @@ static DAT_RETURN make_sources(struct evd *evd, DAT_COUNT length)
 	if (!(evd->flags & (DAT_EVD_DTO_FLAG | DAT_EVD_RMR_BIND_FLAG)))
 		return DAT_SUCCESS;
 
-	const DAT_RETURN ret = transport_cq_create(ia->device, evd, cq_length(ia, length), &evd->cq);
+	const DAT_RETURN ret = transport_cq_create(ia->device, evd, (uint32_t)length, &evd->cq);
 
 	if (ret != DAT_SUCCESS)
 		return ret;
@@ -137,36 +124,33 @@ void evd_expect_queue(struct evd *evd, bool solicited_only)
 	evd_unlock(evd);
 }
 
-static void fit_cq(struct evd *evd)
+DAT_RETURN evd_make_room(struct evd *evd, uint32_t slots)
 {
-	const uint32_t most = (uint32_t)MIN(evd->object.ia->info.limits.max_evd_qlen, MAX_UNASKED_LENGTH);
-
-	/* By doubling, and to one less than a power of two, which is what devices round up to. */
-	const uint32_t length = round_up_to_power_of_two((uint32_t)MIN(evd->slots_served, most) + 1) - 1;
-
-	/* If it fails, the CQ still has the length that the consumer asked for. */
 	evd_lock(evd);
-	transport_cq_grow(evd->cq, MIN(length, most));
+	evd_drain(evd);
+	const DAT_RETURN ret = transport_cq_make_room(evd->cq, slots);
+	evd_unlock(evd);
+	return ret;
+}
+
+void evd_serve_queue(struct evd *evd)
+{
+	evd->queues_served++;
+}
+
+void evd_serve_shared_slots(struct evd *evd, int64_t count)
+{
+	evd->shared_slots += (uint64_t)count;
+	evd_lock(evd);
+	evd_drain(evd);
+	transport_cq_refit(evd->cq, evd->shared_slots);
 	evd_unlock(evd);
 }
 
-void evd_serve_queue(struct evd *evd, uint32_t depth)
-{
-	evd->queues_served++;
-	evd->slots_served += depth;
-	fit_cq(evd);
-}
-
-void evd_serve_slots(struct evd *evd, int64_t count)
-{
-	evd->slots_served += (uint64_t)count;
-	fit_cq(evd);
-}
-
-void evd_leave_queue(struct evd *evd, uint32_t depth)
+void evd_leave_queue(struct evd *evd)
 {
 	evd->queues_served--;
-	evd->slots_served -= depth;
+	evd_serve_shared_slots(evd, 0);
 }
 
 struct evd *evd_find(const struct ia *ia, DAT_EVD_HANDLE value, DAT_EVD_FLAGS stream)
@@ -207,12 +191,8 @@ static DAT_RETURN resize_locked(struct evd *evd, DAT_COUNT length)
 		return bad_state(DAT_INVALID_STATE_EVD_WAITER);
 	if (!event_list_reserve(&evd->events, (uint32_t)length))
 		return out_of(DAT_RESOURCE_MEMORY);
-
-	const DAT_RETURN ret = evd->cq ? transport_cq_grow(evd->cq, cq_length(evd->object.ia, length)) : DAT_SUCCESS;
-
-	if (ret == DAT_SUCCESS)
-		evd->length = (uint32_t)length;
-	return ret;
+	evd->length = (uint32_t)length; /* the CQ follows the queues, and not this */
+	return DAT_SUCCESS;
 }
 
 DAT_RETURN evd_resize(DAT_EVD_HANDLE evd_handle, DAT_COUNT length)

@@ -46,7 +46,7 @@ struct evd {
 	/* Under the adapter's mutex. */
 	uint32_t users;
 	uint32_t queues_served;
-	uint64_t slots_served;	  /* the depths of its work queues and SRQs, added up */
+	uint64_t shared_slots;	  /* of the SRQs whose receives complete here */
 	uint32_t markers_awaited; /* graceful disconnects that need the CQ polled */
 	struct watch guard;
 	struct timer guard_pause;
@@ -99,11 +99,12 @@ DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct 
 /* Revokes the handle, and returns once any waiter has left with DAT_ABORT. */
 void evd_abort(struct evd *evd);
 void evd_destroy(struct object *object);
-/* Counts a work queue in or out. The CQ grows to hold all their completions at once, as far as the device allows. */
-void evd_serve_queue(struct evd *evd, uint32_t depth);
-void evd_leave_queue(struct evd *evd, uint32_t depth);
-/* The same for a change in the slots of an SRQ whose receives complete here. */
-void evd_serve_slots(struct evd *evd, int64_t count);
+/* Call just before a QP is made whose queues have that many slots on it. */
+DAT_RETURN evd_make_room(struct evd *evd, uint32_t slots);
+/* These count a work queue in and out, and a change in the slots of an SRQ whose receives complete here. */
+void evd_serve_queue(struct evd *evd);
+void evd_leave_queue(struct evd *evd);
+void evd_serve_shared_slots(struct evd *evd, int64_t count);
 /* Call before a QP is made on it. Its waits are for solicited receives only while all its queues want that. */
 void evd_expect_queue(struct evd *evd, bool solicited_only);
 void evd_follow_counting(struct evd *evd);

@@ -158,6 +158,17 @@ void ia_report_failure(struct ia *ia, DAT_IA_ASYNC_ERROR_REASON reason)
 {
 	ia->counters[DCNT_IA_ASYNC_ERROR]++;
 	ia_post_async_event(ia, DAT_ASYNC_ERROR_IA_CATASTROPHIC, ia_consumer_handle(ia), (DAT_COUNT)reason);
+	if (reason != DAT_IA_CATASTROPHIC_ERROR)
+		return;
+	/* A device that is gone flushes nothing, and tells of no connection's end. */
+	list_for_each(link, &ia->objects[OBJECT_EP]) {
+		struct ep *ep = container_of(link, struct ep, object.link);
+
+		if (ep_allows(ep, EP_END))
+			ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
+		else if (ep_has_datagrams(ep) && ep_allows(ep, EP_FAIL))
+			ep_fail(ep);
+	}
 }
 
 void ia_report_recovery(struct ia *ia)

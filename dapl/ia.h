@@ -37,7 +37,8 @@ struct ia {
 	struct list draining; /* endpoints */
 	struct timer drain_check;
 	uint64_t no_waiting_until; /* of disconnects, for a peer */
-	struct evd *probe_evd;	   /* made when first needed */
+	uint64_t no_marker_wait_until;
+	struct evd *probe_evd; /* made when first needed */
 	struct exchange_index exchanges;
 	struct window_index windows;
 	bool counting; /* on endpoints and EVDs too */

@@ -31,7 +31,7 @@ bool srq_add_slots(struct srq *srq, uint32_t capacity)
 	srq->spare = block->slots;
 	lock_release(srq_lock(srq));
 	list_for_each(link, &srq->evds)
-		evd_serve_slots(container_of(link, struct srq_evd, link)->evd, count);
+		evd_serve_shared_slots(container_of(link, struct srq_evd, link)->evd, count);
 	return true;
 }
 
@@ -53,7 +53,7 @@ bool srq_add_evd_user(struct srq *srq, struct evd *evd)
 			return false;
 		*use = (struct srq_evd){ .evd = evd };
 		list_append(&srq->evds, &use->link);
-		evd_serve_slots(evd, srq->capacity);
+		evd_serve_shared_slots(evd, srq->capacity);
 	}
 	use->endpoints++;
 	return true;
@@ -65,7 +65,7 @@ void srq_remove_evd_user(struct srq *srq, struct evd *evd)
 
 	if (--use->endpoints)
 		return;
-	evd_serve_slots(evd, -(int64_t)srq->capacity);
+	evd_serve_shared_slots(evd, -(int64_t)srq->capacity);
 	list_remove(&use->link);
 	free(use);
 }

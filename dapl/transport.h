@@ -85,8 +85,11 @@ struct completion {
 
 DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t length, struct cq **cq);
 void transport_cq_destroy(struct cq *cq);
-/* Makes it at least that long. It keeps its completions, and on failure nothing changes. */
-DAT_RETURN transport_cq_grow(struct cq *cq, uint32_t length);
+/* Call when queues have left it, or the slots of the pools whose receives complete here have changed. Drain it first.
+ */
+void transport_cq_refit(struct cq *cq, uint64_t shared_slots);
+/* The same before a QP is made whose queues have that many slots here, so that it can never overrun. */
+DAT_RETURN transport_cq_make_room(struct cq *cq, uint32_t slots);
 /* For a consumer's thread that is polling. A transport in software does its work there. */
 bool transport_cq_poll(struct cq *cq, struct completion *completion);
 /* For all others: only what has completed already. */
@@ -118,6 +121,7 @@ struct queue_shape {
 	struct cq *cq; /* null if the queue is not used */
 	uint32_t depth;
 	uint32_t max_segments;
+	uint32_t spare; /* more places in the device's queue, for reads that it must split */
 };
 
 struct qp_shape {
@@ -173,8 +177,8 @@ static inline uint64_t work_length(const struct work *work)
 
 /* A new QP takes receives at once, and datagrams too; other requests once the manager has connected it. */
 DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struct qp_shape *shape, struct qp **qp);
-/* Once this returns, the QP adds nothing more to its CQs. */
-void transport_qp_destroy(struct qp *qp);
+/* Once this returns, the QP adds nothing more to its CQs. It is quiet if it has stopped and completed all its work. */
+void transport_qp_destroy(struct qp *qp, bool is_quiet);
 /*
  * Ends all transfers for good, given how many operations have not yet completed. True if each of those that
  * has not succeeded will now complete as flushed; false leaves them to the core.
@@ -187,7 +191,10 @@ bool transport_qp_has_stopped(const struct qp *qp);
  * have ended, the receives are flushed, and the manager will report the connection's end when the peer has answered.
  */
 bool transport_qp_half_close(struct qp *qp);
-/* The core never posts more than the QP's shape allows. `length` is the sum of the segments. */
+/*
+ * The core never posts more than the QP's shape allows. `length` is the sum of the segments. A read with more segments
+ * than the adapter's limit is split, and each piece that fails gives a completion.
+ */
 DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length);
 /* A request that does nothing, and whose completion shows that all before it has finished. A probe must also reach the
  * peer. */

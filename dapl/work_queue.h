@@ -23,7 +23,10 @@ struct slot {
 	uint32_t sequence;
 	enum operation operation;
 	union {
-		uint32_t length;
+		struct {
+			uint32_t length;
+			DAT_COMPLETION_FLAGS flags; /* of a request */
+		};
 		DAT_RMR_HANDLE rmr; /* of a bind */
 	};
 };
@@ -46,7 +49,7 @@ struct work_queue {
 	struct slot *slots;
 	uint32_t mask;
 	uint32_t max_segments;
-	uint32_t size;			  /* the depth, and room for hidden requests */
+	uint32_t split_read_limit; /* in place of the depth, so that the device's queue has room for all pieces */
 	enum operation receive_operation; /* what a receive's slot is marked as */
 	struct evd *evd;
 	struct srq *srq; /* if the receives come from there; this queue then has none */
@@ -103,6 +106,11 @@ static inline struct slot *work_queue_prepare(struct work_queue *queue, enum ope
 static inline void work_queue_free_through(struct work_queue *queue, uint32_t sequence)
 {
 	atomic_store_explicit(&queue->tail, sequence + 1, memory_order_release);
+}
+
+static inline bool slot_is_suppressed(const struct slot *slot)
+{
+	return slot->operation != OPERATION_BIND && (slot->flags & DAT_COMPLETION_SUPPRESS_FLAG);
 }
 
 /* True if the core has already flushed the slot, and the device's own report comes too late. */

@@ -7,12 +7,23 @@
 #include "dat/log.h"
 #include "dat/status.h"
 
+#include <dat2/dat_ib_extensions.h>
+#include <string.h>
+
+/* An iWARP adapter must deny extensions, or programs would use immediate data. It may list counters all the same. */
 static bool has_extensions(DAT_IA_HANDLE adapter)
 {
 	DAT_IA_ATTR attributes = { 0 };
-	DAT_RETURN status = provider_of(adapter)->ia_query_func(adapter, NULL, DAT_IA_FIELD_ALL, &attributes,
-								DAT_PROVIDER_FIELD_NONE, NULL);
-	return status == DAT_SUCCESS && attributes.extension_supported != DAT_EXTENSION_NONE;
+	DAT_PROVIDER_ATTR provider = { 0 };
+	if (provider_of(adapter)->ia_query_func(adapter, NULL, DAT_IA_FIELD_ALL, &attributes, DAT_PROVIDER_FIELD_ALL,
+						&provider) != DAT_SUCCESS)
+		return false;
+	for (DAT_COUNT i = 0; i < provider.num_provider_specific_attr; i++) {
+		const char *name = provider.provider_specific_attr[i].name;
+		if (name && strcmp(name, DAT_IB_ATTR_COUNTERS) == 0)
+			return true;
+	}
+	return attributes.extension_supported != DAT_EXTENSION_NONE;
 }
 
 static DAT_RETURN open_adapter(const DAT_PROVIDER_INFO *key, DAT_COUNT async_evd_length, DAT_EVD_HANDLE *async_evd_out,

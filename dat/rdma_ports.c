@@ -125,7 +125,9 @@ static void add_port(int ports_folder, const char *number, void *context)
 	snprintf(port->device, sizeof(port->device), "%s", scan->device);
 	struct line state = first_line(ports_folder, "%s/state", number); /* "4: ACTIVE" */
 	sscanf(state.text, "%*s %15s", port->state);
-	port->is_active = strcmp(port->state, "ACTIVE") == 0;
+	/* An iWARP port stays in INIT if its addresses are on a VLAN or a bond. */
+	port->is_active =
+		strcmp(port->state, "ACTIVE") == 0 || (port->link == LINK_IWARP && strcmp(port->state, "INIT") == 0);
 
 	/* Ethernet names its interfaces in the GID table, with their VLANs and bonds. IPoIB's are under the device. */
 	add_interfaces_of_gids(port, ports_folder);

@@ -121,7 +121,8 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 		.address_resolving.tries = setting_read(SETTING_CM_ARP_RETRY_COUNT),
 		.route_resolving.timeout_ms = (int)setting_read(SETTING_CM_ROUTE_TIMEOUT_MS),
 		.route_resolving.tries = setting_read(SETTING_CM_ROUTE_RETRY_COUNT),
-		.type_of_service = (uint8_t)setting_read(SETTING_CM_TOS),
+		.traffic_class = (uint8_t)setting_read_or(SETTING_CM_TOS, setting_read(SETTING_TCLASS)),
+		.ack_timer = setting_text(SETTING_ACK_TIMER) ? (int)setting_read(SETTING_ACK_TIMER) : -1,
 	};
 	list_init(&made->disconnecting);
 	list_init(&made->cancelling);

@@ -1,6 +1,7 @@
 /* The connection manager on librdmacm. Its ids have no QP of their own: the transport's is driven by hand. */
 #pragma once
 
+#include <pthread.h>
 #include <rdma/rdma_cma.h>
 
 #include "dapl/cm.h"
@@ -30,7 +31,8 @@ struct cm {
 
 	struct resolving address_resolving;
 	struct resolving route_resolving;
-	uint8_t type_of_service;
+	uint8_t traffic_class;
+	int ack_timer; /* -1 leaves it to the kernel, which goes by the path */
 };
 
 /* The context of an id is its owner: a listener or a connection. */
@@ -63,6 +65,14 @@ struct cma_connection {
 	/* From rdma_notify to its event. After a disconnect then, the kernel would repeat the accept, and keep the id,
 	 * for a minute. */
 	bool is_being_established;
+	struct path_options path;
+
+	/* On iWARP. From the request to its answer the kernel holds the QP, and destroying the id would wait. */
+	bool awaits_answer;
+	bool has_caller;
+	pthread_t caller; /* siw makes its TCP connection inside rdma_connect */
+	int call_error;
+	struct task call_failure;
 };
 
 static inline struct cma_connection *cma_connection_of(struct connection *connection)
@@ -92,6 +102,8 @@ struct cma_connection *cma_connection_new(struct cm *cm, enum cma_stage stage);
 void cma_connection_free(struct cma_connection *connection);
 /* Whether librdmacm has put the id on the port that the QPs are on. */
 bool cma_is_on_our_port(const struct cma_connection *connection);
+/* The endpoint's own, or else the adapter's. */
+uint8_t cma_traffic_class(const struct cma_connection *connection);
 /* Takes the QP from INIT to RTS, with the path that the kernel has found. */
 bool cma_ready_qp(struct cma_connection *connection);
 /* Reports the end, upon which the core releases the connection. */
@@ -109,6 +121,8 @@ void cma_finish_cancelling(struct cm *cm);
 /* connect.c */
 
 void cma_on_connecting_event(struct cma_connection *connection, const struct rdma_cm_event *event);
+/* Waits for the thread that makes the request, if there is one. */
+void cma_join_caller(struct cma_connection *connection);
 
 /* librdmacm takes locks of the whole process in these, so they keep a fork out. The id to destroy may be null. */
 DAT_RETURN cma_create_id(struct id_owner *owner);

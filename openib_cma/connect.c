@@ -3,6 +3,7 @@
 
 #include "dapl/interface.h"
 #include "dapl/util/clock.h"
+#include "dapl/util/thread.h"
 #include "openib_cma/cma.h"
 #include "openib_common/qp.h"
 
@@ -28,23 +29,77 @@ static bool resolve_route(struct cma_connection *connection)
 	return rdma_resolve_route(connection->owner.id, connection->owner.cm->route_resolving.timeout_ms) == 0;
 }
 
+static void set_option(const struct cma_connection *connection, int option, uint8_t value)
+{
+	if (rdma_set_option(connection->owner.id, RDMA_OPTION_ID, option, &value, sizeof(value)) != 0)
+		cma_failure("rdma_set_option");
+}
+
+/* The request carries both options to the acceptor. */
 static bool begin_route(struct cma_connection *connection)
 {
 	struct cm *cm = connection->owner.cm;
 
-	if (cm->type_of_service && rdma_set_option(connection->owner.id, RDMA_OPTION_ID, RDMA_OPTION_ID_TOS,
-						   &cm->type_of_service, sizeof(cm->type_of_service)) != 0)
-		cma_failure("rdma_set_option");
+	if (cma_traffic_class(connection))
+		set_option(connection, RDMA_OPTION_ID_TOS, cma_traffic_class(connection));
+	if (cm->ack_timer >= 0 && !device_is_iwarp(cm->device))
+		set_option(connection, RDMA_OPTION_ID_ACK_TIMEOUT, (uint8_t)cm->ack_timer);
 	connection->tries_left = cm->route_resolving.tries;
 	return cma_is_on_our_port(connection) && resolve_route(connection);
 }
 
+void cma_join_caller(struct cma_connection *connection)
+{
+	if (!connection->has_caller)
+		return;
+	pthread_join(connection->caller, NULL);
+	progress_cancel_task(connection->owner.cm->progress, &connection->call_failure);
+	connection->has_caller = false;
+}
+
+static void note_answer(struct cma_connection *connection)
+{
+	cma_join_caller(connection);
+	if (connection->awaits_answer)
+		qp_release(connection->qp);
+	connection->awaits_answer = false;
+}
+
+static void on_call_failure(struct task *call_failure)
+{
+	struct cma_connection *connection = container_of(call_failure, struct cma_connection, call_failure);
+
+	if (connection->stage == CMA_DISCONNECTING) {
+		cma_connection_free(connection);
+		return;
+	}
+	note_answer(connection);
+	cma_report_end(connection, connection->call_error == ECONNREFUSED ? END_REFUSED : END_UNREACHABLE);
+}
+
+static void *call(void *argument)
+{
+	struct cma_connection *connection = argument;
+
+	if (rdma_connect(connection->owner.id, &connection->param) != 0) {
+		connection->call_error = errno;
+		progress_defer(connection->owner.cm->progress, &connection->call_failure);
+	}
+	return NULL;
+}
+
 static bool send_request(struct cma_connection *connection)
 {
-	if (rdma_connect(connection->owner.id, &connection->param) != 0)
-		return false;
-	connection->requested_at = clock_now();
-	return true;
+	if (!device_is_iwarp(connection->owner.cm->device)) {
+		if (rdma_connect(connection->owner.id, &connection->param) != 0)
+			return false;
+		connection->requested_at = clock_now();
+		return true;
+	}
+	task_init(&connection->call_failure, on_call_failure);
+	connection->has_caller = thread_start(&connection->caller, call, connection);
+	connection->qp->is_held = connection->awaits_answer = connection->has_caller;
+	return connection->has_caller;
 }
 
 static bool may_try_again(const struct cma_connection *connection, const struct rdma_cm_event *event)
@@ -83,6 +138,7 @@ static void on_accept(struct cma_connection *connection, const struct rdma_cm_ev
 		return;
 	}
 	connection->stage = CMA_CONNECTED;
+	connection->qp->is_established = true;
 	connection->core.ends.local_qualifier = ntohs(rdma_get_src_port(connection->owner.id));
 	connection_report_established(&connection->core, cma_event_data(event));
 }
@@ -93,6 +149,7 @@ void cma_on_connecting_event(struct cma_connection *connection, const struct rdm
 	bool going_on = false;
 
 	connection->requested_at = 0;
+	note_answer(connection);
 	switch (event->event) {
 	case RDMA_CM_EVENT_ADDR_ERROR:
 		going_on = may_try_again(connection, event) && resolve_address(connection);
@@ -114,6 +171,9 @@ void cma_on_connecting_event(struct cma_connection *connection, const struct rdm
 		on_reject(connection, event);
 		return;
 	case RDMA_CM_EVENT_UNREACHABLE:
+		break;
+	case RDMA_CM_EVENT_CONNECT_ERROR: /* as cxgb4 says for a host that does not answer */
+		end = event->status == -ECONNREFUSED ? END_REFUSED : END_UNREACHABLE;
 		break;
 	default:
 		end = END_FAILED;
@@ -142,6 +202,7 @@ static void set_terms(struct cma_connection *connection, const struct connection
 	if (terms->data.size)
 		memcpy(connection->connect_data, terms->data.bytes, (size_t)terms->data.size);
 	connection->qp = terms->qp;
+	connection->path = terms->path;
 	connection->param = (struct rdma_conn_param){
 		.private_data = connection->connect_data,
 		.private_data_len = (uint8_t)terms->data.size,

@@ -31,7 +31,11 @@ static void on_connected_event(struct cma_connection *connection, const struct r
 		/* On InfiniBand and RoCE this is the answer, and no further event follows it. */
 		rdma_disconnect(connection->owner.id);
 		connection->stage = CMA_ENDED;
-		cma_report_end(connection, END_DISCONNECTED);
+		connection->core.ends_in_order = device_is_iwarp(connection->owner.cm->device);
+		/* cxgb4 gives a status if TCP was reset or has timed out. */
+		connection->core.has_flushed_qp = connection->core.ends_in_order && !event->status;
+		cma_report_end(connection,
+			       connection->core.ends_in_order && event->status ? END_FAILED : END_DISCONNECTED);
 		break;
 	default:
 		connection->stage = CMA_ENDED;
@@ -81,7 +85,10 @@ void cma_connection_free(struct cma_connection *connection)
 {
 	list_remove(&connection->link);
 	progress_cancel_timer(connection->owner.cm->progress, &connection->timer);
+	cma_join_caller(connection);
 	cma_destroy_id(connection->owner.id);
+	if (connection->awaits_answer)
+		qp_release(connection->qp);
 	free(connection);
 }
 
@@ -93,8 +100,9 @@ void cm_release(struct connection *released)
 	if (connection->stage == CMA_UNANSWERED)
 		rdma_reject(connection->owner.id, NULL, 0);
 	/* The kernel repeats a lost disconnect only while the id lives. */
-	if (connection->stage == CMA_CONNECTED &&
-	    (connection->is_being_established || rdma_disconnect(connection->owner.id) == 0)) {
+	if (connection->awaits_answer ||
+	    (connection->stage == CMA_CONNECTED &&
+	     (connection->is_being_established || rdma_disconnect(connection->owner.id) == 0))) {
 		connection->stage = CMA_DISCONNECTING;
 		list_append(&connection->owner.cm->disconnecting, &connection->link);
 		return;
@@ -121,6 +129,12 @@ bool cma_is_on_our_port(const struct cma_connection *connection)
 	return false;
 }
 
+uint8_t cma_traffic_class(const struct cma_connection *connection)
+{
+	return connection->path.has_traffic_class ? connection->path.traffic_class
+						  : connection->owner.cm->traffic_class;
+}
+
 static bool move_qp(struct cma_connection *connection, enum ibv_qp_state state)
 {
 	struct ibv_qp_attr attr = { .qp_state = state };
@@ -132,6 +146,11 @@ static bool move_qp(struct cma_connection *connection, enum ibv_qp_state state)
 	}
 	attr.min_rnr_timer = RNR_TIMER;
 	attr.retry_cnt = MIN(attr.retry_cnt, MOST_FINITE_RETRIES);
+	/* An acceptor with no settings of its own follows the request. */
+	if (connection->path.has_traffic_class || cma_traffic_class(connection))
+		attr.ah_attr.grh.traffic_class = cma_traffic_class(connection);
+	if (connection->owner.cm->ack_timer >= 0)
+		attr.timeout = (uint8_t)connection->owner.cm->ack_timer;
 	if (connection->stage == CMA_UNANSWERED) {
 		attr.max_dest_rd_atomic = connection->param.responder_resources;
 		attr.max_rd_atomic = connection->param.initiator_depth;

@@ -90,6 +90,7 @@ bool cm_accept(struct connection *request, const struct connection_terms *terms)
 	struct cma_connection *connection = cma_connection_of(request);
 
 	connection->qp = terms->qp;
+	connection->path = terms->path;
 	connection->param.qp_num = terms->qp->verbs->qp_num;
 	connection->param.private_data = terms->data.bytes;
 	connection->param.private_data_len = (uint8_t)terms->data.size;
@@ -101,6 +102,7 @@ bool cm_accept(struct connection *request, const struct connection_terms *terms)
 		return false;
 	}
 	connection->stage = CMA_CONNECTED;
+	connection->qp->is_established = true;
 	return true;
 }
 

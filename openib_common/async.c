@@ -16,6 +16,15 @@ static void follow_partition(struct device *device)
 	}
 }
 
+/* While it is gone the old index stays, which no GID has. */
+static void follow_interface(struct device *device)
+{
+	const unsigned int index = device->gid_interface ? if_nametoindex(device->gid_interface_name) : 0;
+
+	if (index)
+		device->gid_interface = index;
+}
+
 /* New connections use what the port has now. False if that has cost the adapter its own GID. */
 static bool read_port_again(struct device *device)
 {
@@ -26,8 +35,10 @@ static bool read_port_again(struct device *device)
 	if (ibv_query_port(device->context, device->port, &attr) == 0) {
 		device->port_attr.lid = attr.lid;
 		device->port_attr.lmc = attr.lmc;
+		device->port_attr.active_mtu = attr.active_mtu;
 	}
 	follow_partition(device);
+	follow_interface(device);
 	if (gid_table_read(&device->gids, device->context) == 0)
 		gid_table_keep_port(&device->gids, device->port);
 	return !had_gid || gid_table_find(&device->gids, &device->own_gid);
@@ -59,11 +70,13 @@ static void report(struct device *device, const struct ibv_async_event *event)
 			ep_report_failure(((struct qp *)event->element.qp->qp_context)->ep);
 		break;
 	case IBV_EVENT_QP_LAST_WQE_REACHED:
+		device->has_reported_last_receive = true;
 		if (event->element.qp->qp_context)
 			((struct qp *)event->element.qp->qp_context)->has_left_pool = true;
 		break;
 	case IBV_EVENT_SRQ_LIMIT_REACHED:
-		srq_report_low(event->element.srq->srq_context);
+		if (event->element.srq->srq_context)
+			srq_report_low(event->element.srq->srq_context);
 		break;
 	case IBV_EVENT_DEVICE_FATAL:
 		ia_report_failure(device->ia, DAT_IA_CATASTROPHIC_ERROR);

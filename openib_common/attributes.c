@@ -25,19 +25,21 @@ static void describe_limits(const struct device *device, DAT_IA_ATTR *limits)
 {
 	const struct ibv_device_attr *attr = &device->attr;
 	const DAT_COUNT wanted_depth = (DAT_COUNT)setting_read(SETTING_WR_MAX);
+	const DAT_COUNT read_segments = (DAT_COUNT)device_read_segments(device);
 
 	snprintf(limits->adapter_name, sizeof(limits->adapter_name), "%s", device_name(device));
 	describe_versions(attr, limits);
 	limits->max_eps = attr->max_qp;
-	limits->max_dto_per_ep = MIN(attr->max_qp_wr - HIDDEN_REQUESTS, wanted_depth);
+	/* Even the deepest queue has room for the pieces of one read. */
+	limits->max_dto_per_ep =
+		MIN(attr->max_qp_wr - HIDDEN_REQUESTS - (attr->max_sge - 1) / read_segments, wanted_depth);
 	limits->max_evds = attr->max_cq;
 	limits->max_evd_qlen = attr->max_cqe;
 	limits->max_pzs = attr->max_pd;
 
 	limits->max_iov_segments_per_dto = attr->max_sge;
 	limits->max_iov_segments_per_rdma_write = attr->max_sge;
-	limits->max_iov_segments_per_rdma_read =
-		attr->max_sge_rd ? MIN(attr->max_sge_rd, attr->max_sge) : attr->max_sge;
+	limits->max_iov_segments_per_rdma_read = read_segments;
 	limits->max_message_size = device->port_attr.max_msg_sz;
 	limits->max_rdma_size = device->port_attr.max_msg_sz;
 
@@ -48,7 +50,7 @@ static void describe_limits(const struct device *device, DAT_IA_ATTR *limits)
 
 	limits->max_srqs = attr->max_srq;
 	limits->max_ep_per_srq = attr->max_srq ? attr->max_qp : 0;
-	limits->max_recv_per_srq = attr->max_srq ? attr->max_srq_wr : 0;
+	limits->max_recv_per_srq = attr->max_srq ? attr->max_srq_wr - 1 : 0; /* bnxt_re refuses its own limit */
 
 	limits->max_rdma_read_per_ep_in = attr->max_qp_rd_atom;
 	limits->max_rdma_read_per_ep_out = attr->max_qp_init_rd_atom;
@@ -98,7 +100,9 @@ void device_describe(const struct device *device, struct adapter_info *info)
 	info->has_zone_windows = device_has_windows(device, IBV_DEVICE_MEM_WINDOW);
 	info->has_connection_windows = device_has_windows(device, TYPE_2_WINDOWS);
 	info->rebinds_in_two_steps = true;
-	info->limits.max_rmrs = info->has_zone_windows || info->has_connection_windows ? device->attr.max_mw : 0;
+	if (info->has_zone_windows || info->has_connection_windows)
+		info->limits.max_rmrs = device->attr.max_mw ? device->attr.max_mw : device->attr.max_mr;
+	info->max_device_depth = (uint32_t)device->attr.max_qp_wr;
 	/* No query tells, and no trial could short of cutting a message in two. */
 	info->loses_shared_receives =
 		device->attr.vendor_id == SOFT_ROCE_VENDOR || device->attr.vendor_id == BROADCOM_VENDOR;

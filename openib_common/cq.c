@@ -8,6 +8,7 @@
 
 #include "dapl/status.h"
 #include "dapl/util/nonblocking.h"
+#include "openib_common/leftovers.h"
 #include "openib_common/qp.h"
 
 enum {
@@ -16,15 +17,12 @@ enum {
 	KERNEL_WITH_INV = IBV_WC_IP_CSUM_OK,
 };
 
-static DAT_RETURN make_queue(struct cq *cq, struct evd *evd, uint32_t length)
+static DAT_RETURN make_queue(struct cq *cq, uint32_t length)
 {
 	cq->channel = ibv_create_comp_channel(cq->device->context);
 	if (!cq->channel || !make_nonblocking(cq->channel->fd))
 		return device_failure(cq->device, "ibv_create_comp_channel", DAT_RESOURCE_TEVD, 0);
-	cq->verbs = ibv_create_cq(cq->device->context, (int)length, evd, cq->channel, 0);
-	if (!cq->verbs)
-		return device_failure(cq->device, "ibv_create_cq", DAT_RESOURCE_TEVD, 0);
-	return ibv_req_notify_cq(cq->verbs, 0) == 0 ? DAT_SUCCESS : out_of(DAT_RESOURCE_TEVD);
+	return cq_add_part(cq, length);
 }
 
 DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t length, struct cq **cq)
@@ -34,8 +32,9 @@ DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t 
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
 	made->device = device;
+	made->evd = evd;
 
-	const DAT_RETURN ret = make_queue(made, evd, length);
+	const DAT_RETURN ret = make_queue(made, length);
 
 	if (ret == DAT_SUCCESS)
 		*cq = made;
@@ -46,10 +45,9 @@ DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t 
 
 void transport_cq_destroy(struct cq *cq)
 {
-	if (cq->verbs)
-		ibv_destroy_cq(cq->verbs);
+	cq_destroy_parts(cq);
 	if (cq->channel)
-		ibv_destroy_comp_channel(cq->channel);
+		device_dispose(cq->device, (struct leftover){ .channel = cq->channel });
 	free(cq->receivers);
 	free(cq);
 }
@@ -57,17 +55,13 @@ void transport_cq_destroy(struct cq *cq)
 /* A CQ that is armed for all cannot be armed for less, so a new one takes its place. */
 bool transport_cq_set_solicited(struct cq *cq, bool solicited_only)
 {
-	if (solicited_only) {
-		struct ibv_cq *fresh =
-			ibv_create_cq(cq->verbs->context, cq->verbs->cqe, cq->verbs->cq_context, cq->channel, 0);
-
-		if (!fresh)
-			return false;
-		ibv_destroy_cq(cq->verbs);
-		cq->verbs = fresh;
-	}
 	cq->solicited_only = solicited_only;
-	ibv_req_notify_cq(cq->verbs, solicited_only);
+	if (solicited_only) {
+		cq->solicited_only = cq_add_part(cq, (uint32_t)cq->newest->verbs->cqe) == DAT_SUCCESS;
+		return cq->solicited_only;
+	}
+	for (const struct cq_part *part = cq->newest; part; part = part->older)
+		ibv_req_notify_cq(part->verbs, false);
 	return true;
 }
 
@@ -110,18 +104,6 @@ struct ep *transport_cq_receiver(struct cq *cq)
 	struct ep *ep = qp ? qp->ep : NULL;
 	lock_release(&cq->receivers_lock);
 	return ep;
-}
-
-DAT_RETURN transport_cq_grow(struct cq *cq, uint32_t length)
-{
-	if ((int)length <= cq->verbs->cqe)
-		return DAT_SUCCESS;
-
-	const int error = ibv_resize_cq(cq->verbs, (int)length);
-
-	if (error == EOPNOTSUPP || error == ENOSYS)
-		return not_supported();
-	return error ? out_of(DAT_RESOURCE_TEVD) : DAT_SUCCESS;
 }
 
 static COLD DAT_DTO_COMPLETION_STATUS status_of(enum ibv_wc_status status)
@@ -168,7 +150,7 @@ bool transport_cq_poll(struct cq *cq, struct completion *completion)
 	const struct ibv_wc *wc = cq->next;
 
 	if (wc == cq->end) {
-		const int count = ibv_poll_cq(cq->verbs, CQ_BATCH, cq->batch);
+		const int count = cq->poll(cq->polled, CQ_BATCH, cq->batch);
 
 		if (count <= 0)
 			return false;

@@ -8,6 +8,7 @@
 #include "dapl/util/fork_guard.h"
 #include "dapl/util/nonblocking.h"
 #include "dapl/util/parent_only.h"
+#include "openib_common/trials.h"
 
 static DAT_RETURN read_attributes(struct device *device)
 {
@@ -16,11 +17,15 @@ static DAT_RETURN read_attributes(struct device *device)
 		log_message(LOG_DEVICE, "%s: cannot read the attributes of port %u", device_name(device), device->port);
 		return failure(DAT_PROVIDER_NOT_FOUND, DAT_RESOURCE_DEVICE);
 	}
-	if (device->port_attr.state != IBV_PORT_ACTIVE) {
+	/* The kernel calls an iWARP port INIT unless its own interface, and not a VLAN or a bond, has an IPv4 address.
+	 */
+	if (device->port_attr.state != IBV_PORT_ACTIVE &&
+	    !(device_is_iwarp(device) && device->port_attr.state == IBV_PORT_INIT)) {
 		log_message(LOG_DEVICE, "%s: port %u is in state %s", device_name(device), device->port,
 			    ibv_port_state_str(device->port_attr.state));
 		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE);
 	}
+	device->window_kinds = device_makes_windows(device) ? device->attr.device_cap_flags : 0;
 	return DAT_SUCCESS;
 }
 
@@ -60,7 +65,9 @@ DAT_RETURN device_adopt(struct ibv_context *context, struct gid_table *gids, uin
 	}
 	adopted->context = context;
 	adopted->port = port;
+	adopted->mtu_cap = setting_read(SETTING_IB_MTU);
 	adopted->gids = *gids;
+	list_init(&adopted->leftovers);
 	gid_table_keep_port(&adopted->gids, port);
 
 	const DAT_RETURN ret = read_attributes(adopted);
@@ -100,13 +107,34 @@ void transport_close(struct device *device)
 
 enum ibv_mtu device_mtu(const struct device *device)
 {
-	const uint32_t cap = setting_read(SETTING_IB_MTU);
-
 	/* A value that is no MTU caps nothing. */
 	for (enum ibv_mtu mtu = IBV_MTU_256; mtu < device->port_attr.active_mtu; mtu++)
-		if (mtu_bytes(mtu) == cap)
+		if (mtu_bytes(mtu) == device->mtu_cap)
 			return mtu;
 	return device->port_attr.active_mtu;
+}
+
+enum ibv_mtu device_present_mtu(struct device *device)
+{
+	struct ibv_port_attr attr;
+
+	/* No event tells of a change to an Ethernet interface's. */
+	if (device_is_ethernet(device) && ibv_query_port(device->context, device->port, &attr) == 0)
+		device->port_attr.active_mtu = attr.active_mtu;
+	return device_mtu(device);
+}
+
+struct ibv_ah *device_address_own_port(const struct device *device, struct ibv_pd *pd)
+{
+	const struct ibv_gid_entry *gid = gid_table_find(&device->gids, &device->own_gid);
+	struct ibv_ah_attr path = {
+		.dlid = device->port_attr.lid,
+		.port_num = device->port,
+		.is_global = device_is_ethernet(device) || (device->port_attr.flags & IBV_QPF_GRH_REQUIRED),
+		.grh = { .dgid = device->own_gid.gid, .sgid_index = gid ? (uint8_t)gid->gid_index : 0, .hop_limit = 1 },
+	};
+
+	return ibv_create_ah(pd, &path);
 }
 
 DAT_RETURN device_lacks(const struct device *device, enum setting setting, const struct listing *present)
@@ -140,5 +168,5 @@ DAT_RETURN device_failure(const struct device *device, const char *call, DAT_RET
 	/* A limit of 0 gives EPERM. */
 	if (error == ENOMEM || error == EPERM)
 		explain_locked_memory(device, call, bytes);
-	return out_of(resource);
+	return is_unsupported(error) ? not_supported() : out_of(resource);
 }

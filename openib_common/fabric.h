@@ -19,8 +19,7 @@ struct fabric {
 	uint8_t ack_retries;
 	uint8_t rnr_timer;
 	uint8_t rnr_retries;
-	enum ibv_mtu mtu;
-	enum ibv_mtu mtu_if_unnamed; /* for a peer that names none */
+	enum ibv_mtu mtu_if_unnamed; /* the most for a peer that names none */
 	uint32_t paths_made;
 	struct resolver resolver;
 };

@@ -5,6 +5,7 @@
 #include "dapl/log.h"
 #include "dapl/settings.h"
 #include "openib_common/fabric.h"
+#include "openib_common/trials.h"
 
 enum {
 	FULL_MEMBER = 0x8000
@@ -154,6 +155,7 @@ static DAT_RETURN choose_gid(struct device *device)
 				chosen = &device->gids.entries[i];
 	} else if (interface && device_is_ethernet(device)) {
 		device->gid_interface = if_nametoindex(interface);
+		snprintf(device->gid_interface_name, sizeof(device->gid_interface_name), "%s", interface);
 		chosen = device->gid_interface ? best_gid(device, device->gid_interface, NULL) : NULL;
 	} else if (!(chosen = best_gid(device, 0, NULL))) {
 		log_message(LOG_DEVICE, "%s: port %u has no GID", device_name(device), device->port);
@@ -193,7 +195,7 @@ void fabric_describe(const struct device *device, enum provider_kind kind, struc
 	info->max_connect_data = MESSAGE_MAX_DATA;
 	info->max_accept_data = MESSAGE_MAX_DATA;
 	info->max_reject_data = MESSAGE_MAX_DATA;
-	info->max_datagram = mtu_bytes(device_mtu(device));
+	info->max_datagram = device_sends_datagrams(device) ? mtu_bytes(device_mtu(device)) : 0;
 	info->kind = kind;
 	device_describe(device, info);
 }

@@ -22,6 +22,8 @@ void handshake_state_terms(struct handshake *handshake, struct connection *conne
 	const struct ibv_device_attr *device = &handshake->fabric->device->attr;
 
 	handshake->qp = terms->qp;
+	handshake->options = terms->path;
+	handshake->own_mtu = device_present_mtu(handshake->fabric->device);
 	handshake->reads_in = usable_read_depth(terms->reads_in, device->max_qp_rd_atom);
 	handshake->reads_out = usable_read_depth(terms->reads_out, device->max_qp_init_rd_atom);
 	handshake->local.qp_number = terms->qp->verbs->qp_num;
@@ -30,7 +32,7 @@ void handshake_state_terms(struct handshake *handshake, struct connection *conne
 
 	message->source = handshake->local;
 	message->read_depth = handshake->reads_in;
-	message->mtu = handshake->fabric->mtu;
+	message->mtu = handshake->own_mtu;
 	message_set_data(message, terms->data);
 }
 
@@ -117,8 +119,12 @@ enum readiness handshake_connect(struct handshake *handshake, struct connection 
 		return PATH_FAILED;
 	peer.gid = *peer_gid;
 	handshake->path = fabric_path(fabric, &handshake->local, gid->gid_index, &peer);
+	if (handshake->options.has_traffic_class)
+		handshake->path.grh.traffic_class = handshake->options.traffic_class;
+	if (handshake->options.flow_label)
+		handshake->path.grh.flow_label = handshake->options.flow_label;
 	handshake->peer_qp_number = peer.qp_number;
-	handshake->mtu = own->mtu = message->mtu ? MIN(message->mtu, fabric->mtu) : fabric->mtu_if_unnamed;
+	handshake->mtu = own->mtu = MIN(message->mtu ? message->mtu : fabric->mtu_if_unnamed, handshake->own_mtu);
 	if (!connection->datagrams) {
 		agree_on_reads(handshake, message);
 		connection->ends.max_reads_out = handshake->reads_out;

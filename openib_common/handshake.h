@@ -15,6 +15,8 @@ struct handshake {
 	struct ibv_gid_entry gid;    /* the entry of the path's GID, which may be a better one than was sent */
 
 	struct qp *qp;
+	struct path_options options;
+	enum ibv_mtu own_mtu;
 	uint8_t reads_in;
 	uint8_t reads_out;
 	/* Known once the peer has spoken. */

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "dapl/status.h"
+#include "openib_common/leftovers.h"
 
 DAT_RETURN transport_domain_create(struct device *device, struct domain **domain)
 {
@@ -26,7 +27,7 @@ DAT_RETURN transport_domain_create(struct device *device, struct domain **domain
 
 void transport_domain_destroy(struct domain *domain)
 {
-	ibv_dealloc_pd(domain->pd);
+	device_dispose(domain->device, (struct leftover){ .pd = domain->pd });
 	free(domain);
 }
 

@@ -7,12 +7,11 @@
 void fabric_init(struct fabric *fabric, struct device *device, struct progress *progress)
 {
 	const uint8_t ack_timer = (uint8_t)setting_read(SETTING_ACK_TIMER);
-	const enum ibv_mtu mtu = device_mtu(device);
 
 	*fabric = (struct fabric){
 		.device = device,
 		.service_level = (uint8_t)setting_read(SETTING_IB_SL),
-		.traffic_class = (uint8_t)setting_read(SETTING_TCLASS),
+		.traffic_class = (uint8_t)setting_read_or(SETTING_TCLASS, setting_read(SETTING_CM_TOS)),
 		.hop_limit = (uint8_t)setting_read(SETTING_HOP_LIMIT),
 		.always_global = setting_read(SETTING_GLOBAL_ROUTING) || device_is_ethernet(device) ||
 				 (device->port_attr.flags & IBV_QPF_GRH_REQUIRED),
@@ -21,8 +20,7 @@ void fabric_init(struct fabric *fabric, struct device *device, struct progress *
 		.ack_retries = (uint8_t)setting_read(SETTING_ACK_RETRY),
 		.rnr_timer = (uint8_t)setting_read(SETTING_RNR_TIMER),
 		.rnr_retries = (uint8_t)setting_read(SETTING_RNR_RETRY),
-		.mtu = mtu,
-		.mtu_if_unnamed = setting_text(SETTING_IB_MTU) ? mtu : MIN(mtu, IBV_MTU_2048),
+		.mtu_if_unnamed = setting_text(SETTING_IB_MTU) ? IBV_MTU_4096 : IBV_MTU_2048,
 	};
 	resolver_init(&fabric->resolver, device, progress);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "dapl/status.h"
+#include "openib_common/leftovers.h"
 #include "openib_common/memory.h"
 #include "openib_common/qp.h"
 
@@ -29,7 +30,7 @@ DAT_RETURN transport_pool_create(struct domain *domain, struct srq *srq, uint32_
 
 void transport_pool_destroy(struct pool *pool)
 {
-	ibv_destroy_srq(pool->verbs);
+	device_dispose(pool->device, (struct leftover){ .srq = pool->verbs });
 	free(pool);
 }
 
@@ -37,7 +38,7 @@ static DAT_RETURN modify(const struct pool *pool, struct ibv_srq_attr attr, enum
 {
 	const int error = ibv_modify_srq(pool->verbs, &attr, (int)field);
 
-	if (error == EOPNOTSUPP || error == ENOSYS)
+	if (is_unsupported(error))
 		return not_supported();
 	return error ? out_of(DAT_RESOURCE_SRQ) : DAT_SUCCESS;
 }

@@ -90,6 +90,8 @@ DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct
 	case OPERATION_READ:
 		wr->opcode = IBV_WR_RDMA_READ;
 		aim_rdma(wr, work);
+		if (unlikely(work->segment_count != 1 || (wr->send_flags & IBV_SEND_FENCE)))
+			return post_unusual_read(qp, wr);
 		break;
 	case OPERATION_FETCH_AND_ADD:
 		wr->opcode = IBV_WR_ATOMIC_FETCH_AND_ADD;
@@ -116,9 +118,17 @@ DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct
 		break;
 	}
 
-	const int error = ibv_post_send(qp->verbs, wr, &refused);
+	const int error = qp->post_send(qp->verbs, wr, &refused);
 
 	return post_outcome(error);
+}
+
+static bool has_empty_part(const struct work *work)
+{
+	for (uint32_t i = 0; i < work->segment_count; i++)
+		if (unlikely(!work->segments[i].segment_length))
+			return true;
+	return !work->segment_count;
 }
 
 DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct work *work)
@@ -129,8 +139,10 @@ DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct
 	wr->wr_id = (uintptr_t)slot;
 	wr->sg_list = (struct ibv_sge *)work->segments;
 	wr->num_sge = (int)work->segment_count;
+	if (unlikely(has_empty_part(work)))
+		return post_unusual_receive(qp->device, qp->verbs, NULL, wr);
 
-	const int error = ibv_post_recv(qp->verbs, wr, &refused);
+	const int error = qp->post_recv(qp->verbs, wr, &refused);
 
 	return post_outcome(error);
 }
@@ -142,23 +154,9 @@ DAT_RETURN transport_pool_post(struct pool *pool, struct slot *slot, const struc
 				  .num_sge = (int)work->segment_count };
 	struct ibv_recv_wr *refused;
 
+	if (unlikely(has_empty_part(work)))
+		return post_unusual_receive(pool->device, NULL, pool->verbs, &wr);
 	return post_outcome(ibv_post_srq_recv(pool->verbs, &wr, &refused));
-}
-
-static struct ibv_ah *own_port(struct qp *qp)
-{
-	const struct device *device = qp->device;
-	const struct ibv_gid_entry *gid = gid_table_find(&device->gids, &device->own_gid);
-	struct ibv_ah_attr path = {
-		.dlid = device->port_attr.lid,
-		.port_num = device->port,
-		.is_global = device_is_ethernet(device) || (device->port_attr.flags & IBV_QPF_GRH_REQUIRED),
-		.grh = { .dgid = device->own_gid.gid, .sgid_index = gid ? (uint8_t)gid->gid_index : 0, .hop_limit = 1 },
-	};
-
-	if (!qp->own_port)
-		qp->own_port = ibv_create_ah(qp->verbs->pd, &path);
-	return qp->own_port;
 }
 
 /* An empty write, which needs no key; or an empty datagram to a QP that our own port does not have. */
@@ -169,7 +167,9 @@ DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot, bool is_probe
 	(void)is_probe; /* only the peer's answer shows anything */
 	if (qp->verbs->qp_type != IBV_QPT_UD)
 		return transport_post_request(qp, slot, &(struct work){ .operation = OPERATION_WRITE }, 0);
-	nobody.ah = own_port(qp);
+	if (!qp->own_port)
+		qp->own_port = device_address_own_port(qp->device, qp->verbs->pd);
+	nobody.ah = qp->own_port;
 	if (!nobody.ah)
 		return out_of(DAT_RESOURCE_DEVICE);
 	return transport_post_request(

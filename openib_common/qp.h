@@ -1,7 +1,7 @@
 /* Queue pairs. A connected one is made in the INIT state, and a connection manager takes it on from there. */
 #pragma once
 
-#include "openib_common/device.h"
+#include "openib_common/leftovers.h"
 
 /* DAPL 2.1.10's, for every datagram QP. */
 enum {
@@ -14,26 +14,51 @@ struct pool {
 	uint32_t depth;
 };
 
+/* A work queue's share of a CQ. */
+struct cq_use {
+	struct cq_part *part; /* null if the queue is not used */
+	uint32_t slots;
+};
+
 struct qp {
 	struct ibv_qp *verbs;
+	/* The driver's own, which saves each post a load. */
+	int (*post_send)(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused);
+	int (*post_recv)(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **refused);
 	uint32_t max_inline;
 	struct device *device;
-	struct ep *ep;
+	struct ep *ep; /* null once it is orphaned */
+	struct cq_use requests_use;
+	struct cq_use receives_use;
+	/* Set by the connection manager, on iWARP. */
+	bool is_established;
+	bool is_held; /* the kernel has it for a request that is unanswered, and its destruction would wait for that */
+	struct leftover as_orphan;
 	struct list windows; /* of type 2, that it has bound */
 	/* Of one that takes its receives from a pool. */
 	struct cq *receive_cq;
 	struct qp *next_receiver;
 	bool has_left_pool;
+	uint64_t stopped_at;
 	struct ibv_ah *own_port; /* where a datagram QP's markers go; made when first needed */
 	/* Built once, and each used under its queue's lock. */
 	struct ibv_send_wr request;
 	struct ibv_recv_wr receive;
 };
 
+/* Ends `is_held`. If the core has destroyed the QP meanwhile, it goes now. */
+void qp_release(struct qp *qp);
 /* Takes a datagram QP from RESET to RTS. On failure errno is set. */
 bool datagram_qp_start(struct ibv_qp *qp, uint8_t port, uint16_t pkey_index);
 /* The code for what a verbs post returns. */
 DAT_RETURN post_outcome(int error);
+/* post_unusual.c: requests that a device cannot be given as they are. */
+/* Takes the place of Soft-iWARP's own post. */
+int post_behind_reads(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused);
+DAT_RETURN post_unusual_read(struct qp *qp, const struct ibv_send_wr *whole);
+/* To the QP or to the SRQ; the other is null. */
+DAT_RETURN post_unusual_receive(const struct device *device, struct ibv_qp *qp, struct ibv_srq *srq,
+				const struct ibv_recv_wr *given);
 /* window.c */
 DAT_RETURN window_post_bind(struct qp *qp, struct slot *slot, const struct work *work, unsigned int send_flags);
 /* Some devices do not destroy a QP that has windows. */

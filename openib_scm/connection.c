@@ -132,8 +132,10 @@ bool scm_begin_handshake(struct scm_connection *connection, const union ibv_gid 
 {
 	struct fabric *fabric = &connection->cm->fabric;
 	const struct device *device = fabric->device;
+	const struct ibv_gid_entry *preferred = fabric_preferred_gid(device);
+	/* With none that the settings allow, GID 0 would lead onto another network. */
 	const struct ibv_gid_entry *gid =
-		device_is_ethernet(device) ? fabric_first_gid(device) : fabric_preferred_gid(device);
+		preferred && device_is_ethernet(device) ? fabric_first_gid(device) : preferred;
 
 	if (gid && peer && gid_kind(&gid->gid) != gid_kind(peer))
 		gid = fabric_gid_in_kind(device, peer);

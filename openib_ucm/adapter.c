@@ -38,7 +38,11 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 	info->address_has_no_port = true;
 	info->needs_keepalive = true;
 	fabric_describe(*device, KIND_UCM, info);
-	return DAT_SUCCESS;
+	if (info->max_datagram)
+		return DAT_SUCCESS;
+	log_message(LOG_DEVICE, "%s has no datagrams, which ucm needs; use cma or scm", device_name(*device));
+	transport_close(*device);
+	return failure(DAT_PROVIDER_NOT_FOUND, DAT_RESOURCE_DEVICE);
 }
 
 /* In a large job, everyone connects at once and answers are slow. */

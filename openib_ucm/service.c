@@ -1,6 +1,6 @@
 #include "openib_ucm/service.h"
 
-#include <stdlib.h>
+#include <sys/mman.h>
 
 #include "dapl/util/clock.h"
 #include "dapl/util/nonblocking.h"
@@ -71,7 +71,9 @@ static void restart(struct service *service, enum ibv_wc_status cause)
 		continue;
 	while (service->sends_in_flight)
 		retire_oldest_send(service);
-	start(service);
+	/* irdma cannot take a QP out of the error state. */
+	if (!start(service))
+		progress_defer(service->progress, &service->failure);
 }
 
 static void post_send(struct service *service, struct shared_ah *ah, const struct message *message)
@@ -202,14 +204,32 @@ static bool make_queues(struct service *service)
 	return service->qp != NULL;
 }
 
+static void report_failure(struct task *failure)
+{
+	const struct device *device = container_of(failure, struct service, failure)->device;
+
+	log_message(LOG_ERRORS, "%s: ucm's service QP has failed and cannot be restarted; open the adapter again",
+		    device_name(device));
+	ia_report_failure(device->ia, DAT_IA_CATASTROPHIC_ERROR);
+}
+
+static size_t buffers_size(const struct service *service)
+{
+	return sizeof(*service->buffers) + service->depth * sizeof(service->buffers->slots[0]);
+}
+
 DAT_RETURN service_open(struct service *service)
 {
-	const size_t size = sizeof(*service->buffers) + service->depth * sizeof(service->buffers->slots[0]);
+	const size_t size = buffers_size(service);
+	void *buffers = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	service->backlog_timer.expired = on_backlog_timer;
-	service->buffers = calloc(1, size);
-	if (!service->buffers)
+	task_init(&service->failure, report_failure);
+	if (buffers == MAP_FAILED)
 		return out_of(DAT_RESOURCE_MEMORY);
+	/* Before Linux 5.12, a write after a fork would move us to a copy that the device does not see. */
+	madvise(buffers, size, MADV_DONTFORK);
+	service->buffers = buffers;
 	service->pd = ibv_alloc_pd(service->device->context);
 	service->mr = service->pd ? ibv_reg_mr(service->pd, service->buffers, size, IBV_ACCESS_LOCAL_WRITE) : NULL;
 	if (!service->mr || !make_queues(service) || !start(service))
@@ -223,6 +243,7 @@ void service_stop(struct service *service)
 {
 	progress_unwatch(service->progress, &service->arrivals);
 	progress_cancel_timer(service->progress, &service->backlog_timer);
+	progress_cancel_task(service->progress, &service->failure);
 	if (service->qp)
 		ibv_destroy_qp(service->qp);
 	service->qp = NULL;
@@ -244,5 +265,6 @@ void service_destroy(struct service *service)
 		ibv_dereg_mr(service->mr);
 	if (service->pd)
 		ibv_dealloc_pd(service->pd);
-	free(service->buffers);
+	if (service->buffers)
+		munmap(service->buffers, buffers_size(service));
 }

@@ -25,6 +25,7 @@ struct service {
 	uint32_t sends_in_flight;
 	struct backlog backlog; /* for which the send queue has no room yet */
 	struct timer backlog_timer;
+	struct task failure;
 };
 
 /* Stop and destroy it even if this fails. */

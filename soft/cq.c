@@ -45,10 +45,17 @@ void transport_cq_destroy(struct cq *cq)
 	free(cq);
 }
 
-DAT_RETURN transport_cq_grow(struct cq *cq, uint32_t length)
+/* Its completions lie in the queues' own memory, so it has no length. */
+void transport_cq_refit(struct cq *cq, uint64_t shared_slots)
 {
 	(void)cq;
-	(void)length;
+	(void)shared_slots;
+}
+
+DAT_RETURN transport_cq_make_room(struct cq *cq, uint32_t slots)
+{
+	(void)cq;
+	(void)slots;
 	return DAT_SUCCESS;
 }
 

@@ -35,6 +35,12 @@ void transport_domain_destroy(struct domain *domain)
 	free(domain);
 }
 
+/* Headers older than Linux 5.14 lack them. */
+#ifndef MADV_POPULATE_READ
+#define MADV_POPULATE_READ 22
+#define MADV_POPULATE_WRITE 23
+#endif
+
 static bool can_populate(uintptr_t page, size_t page_size, bool writable)
 {
 	const int advice = writable ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;

@@ -59,7 +59,7 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 	};
 	list_init(&made->responder.pool_link);
 	if (!make_queues(made, shape) || (shape->datagrams && !datagram_open(made))) {
-		transport_qp_destroy(made);
+		transport_qp_destroy(made, true);
 		return out_of(DAT_RESOURCE_TEP);
 	}
 	*qp = made;
@@ -173,8 +173,9 @@ bool transport_qp_has_stopped(const struct qp *qp)
 	return true;
 }
 
-void transport_qp_destroy(struct qp *qp)
+void transport_qp_destroy(struct qp *qp, bool is_quiet)
 {
+	(void)is_quiet; /* nothing else ever holds it */
 	qp_detach(qp);
 	if (qp->pool)
 		pool_forget(qp->pool, qp);

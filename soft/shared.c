@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -46,9 +47,29 @@ void *shared_create(size_t size, int *fd)
 	return memory;
 }
 
+/* Headers older than Linux 5.1 lack it. */
+#ifndef F_SEAL_FUTURE_WRITE
+#define F_SEAL_FUTURE_WRITE 0x10
+#endif
+
+/* A kernel without that seal can still give a descriptor for reading, which only the file's owner could open anew. */
 bool shared_forbid_writers(int fd)
 {
-	return fcntl(fd, F_ADD_SEALS, F_SEAL_FUTURE_WRITE) == 0;
+	char path[32];
+
+	if (fcntl(fd, F_ADD_SEALS, F_SEAL_FUTURE_WRITE) == 0)
+		return true;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+
+	const int reader = fchmod(fd, S_IRUSR) == 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+	if (reader < 0)
+		return false;
+
+	const bool is_replaced = dup3(reader, fd, O_CLOEXEC) == fd;
+
+	close(reader);
+	return is_replaced;
 }
 
 void *shared_map(int fd, size_t size, bool writable)

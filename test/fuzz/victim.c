@@ -319,7 +319,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	shutdown(sockets[1], SHUT_RDWR);
 	transport_expect_no_polls(device);
 	insist(transport_qp_stop(qp, 0, 0));
-	transport_qp_destroy(qp);
+	transport_qp_destroy(qp, false);
 
 	assert_all_completed(&requests);
 	assert_all_completed(&receives);

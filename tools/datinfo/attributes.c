@@ -151,10 +151,10 @@ static bool is_read_by(enum setting setting, enum provider provider)
 		return provider == PROVIDER_SCM;
 	if (is_named(setting, "DAPL_UCM_") || is_named(setting, "DAPL_NETWORK_"))
 		return provider == PROVIDER_UCM;
+	if (setting == SETTING_IB_MTU || setting == SETTING_ACK_TIMER || setting == SETTING_TCLASS)
+		return provider != PROVIDER_SOFT;
 	if (setting >= SETTING_IB_PKEY && setting <= SETTING_TCLASS)
 		return provider == PROVIDER_SCM || provider == PROVIDER_UCM;
-	if (setting == SETTING_IB_MTU)
-		return provider != PROVIDER_SOFT;
 	return true;
 }
 

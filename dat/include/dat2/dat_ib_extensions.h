@@ -18,6 +18,10 @@
 #define DAT_IB_ATTR_IMMED_DATA "DAT_IB_IMMED_DATA"
 #define DAT_IB_ATTR_UD "DAT_IB_UD"
 
+/* For an endpoint's ep_transport_specific. Each value is a number, and counts from the next connection on. */
+#define DAT_IB_ATTR_TRAFFIC_CLASS "DAT_IB_TRAFFIC_CLASS" /* 0 to 255: the DSCP times 4. */
+#define DAT_IB_ATTR_FLOW_LABEL "DAT_IB_FLOW_LABEL"	 /* 20 bits, which choose RoCE's UDP source port. Not on cma. */
+
 /* Named attributes by which to choose among adapters. DAPL 2.1.10's providers have none of them. */
 #define DAT_ATTR_LINK_LAYER "DAT_LINK_LAYER"		       /* InfiniBand, RoCE, iWARP or TCP */
 #define DAT_ATTR_LINK_SPEED "DAT_LINK_SPEED"		       /* In Mb/s; 0 if it is not known. */
