@@ -16,7 +16,7 @@
 #include <sys/signalfd.h>
 
 enum {
-	/* However many clients there are. A message that finds none free waits for one. */
+	/* However many clients there are. A message that finds none free waits for one, except on iWARP. */
 	BUFFERS = 4,
 	EVD_LENGTH = 256,
 };

@@ -74,7 +74,9 @@ FABRIC_TEST(a_gid_that_moves_in_the_table_is_followed_without_an_event)
 	assert_int_equal(path_of(connect_to_itself(sibling_of(side))).grh.sgid_index, 1);
 	port->gids[1].index = 4;
 	inject_port_event(IBV_EVENT_GID_CHANGE, 1);
-	expect_nothing_before_a_fatal_error(side);
+	inject_port_event(IBV_EVENT_SM_CHANGE, 1);
+	expect_port_trouble(side);
+	expect_silence(side->async_evd);
 	assert_int_equal(path_of(connect_to_itself(side)).grh.sgid_index, 4);
 	assert_int_equal(path_of(side).grh.sgid_index, 4);
 	if (is_ucm())
@@ -124,6 +126,28 @@ UCM_TEST(a_send_that_fails_on_the_service_qp_counts_as_a_lost_message)
 	another_pair(join(client, server));
 	join(sibling_of(server), sibling_of(client));
 	assert_empty(client->async_evd);
+}
+
+UCM_TEST(a_service_qp_that_cannot_restart_is_a_catastrophic_error)
+{
+	const struct side *client = open_side();
+	const struct side *server = open_listening_side();
+
+	fake_verbs()->refuses_init = true;
+	spoil_next_datagram();
+	assert_ok(try_connect_to(client->ep, server->attributes->ia.ia_address_ptr, server->qualifier, PATIENCE));
+	expect_async(client, DAT_ASYNC_ERROR_IA_CATASTROPHIC, client->ia, DAT_IA_CATASTROPHIC_ERROR);
+	expect_connection_event(client, BROKEN);
+}
+
+FABRIC_TEST(a_new_connection_has_the_mtu_that_the_port_has_now)
+{
+	struct fake_port *port = present_port((struct fake_port){ .mtu = IBV_MTU_1024 });
+	const struct pair pair = working_pair();
+
+	port->mtu = IBV_MTU_512;
+	assert_int_equal(qp_of(pair.client).attr.path_mtu, IBV_MTU_1024);
+	assert_int_equal(qp_of(another_pair(pair).client).attr.path_mtu, IBV_MTU_512);
 }
 
 static void change_address(const char *verb, const char *address)

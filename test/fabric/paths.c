@@ -93,6 +93,25 @@ FABRIC_TEST(a_value_out_of_range_is_clamped_with_one_warning)
 	assert_int_equal(qp_of(pair.client).attr.retry_cnt, 7);
 }
 
+FABRIC_TEST(an_endpoints_own_options_outrank_the_traffic_class_that_is_set_for_cma)
+{
+	DAT_NAMED_ATTR options[] = { { DAT_IB_ATTR_FLOW_LABEL, "0x12345" }, { DAT_IB_ATTR_TRAFFIC_CLASS, "0" } };
+	DAT_EP_ATTR attributes = ep_attributes(4);
+
+	set_environment("DAPL_CM_TOS", "104");
+
+	struct side *client = open_side();
+	struct side *server = open_side();
+
+	attributes.ep_transport_specific = options;
+	attributes.ep_transport_specific_count = COUNT_OF(options);
+	renew_ep(client, &attributes);
+	join(client, server);
+	assert_int_equal(path_of(server).grh.traffic_class, 104);
+	assert_int_equal(path_of(client).grh.traffic_class, 0);
+	assert_int_equal(path_of(client).grh.flow_label, 0x12345);
+}
+
 FABRIC_TEST(an_empty_value_is_unset)
 {
 	static const char *const names[] = { "DAPL_IB_PKEY",   "DAPL_IB_NETDEV", "DAPL_SCM_NETDEV", "DAPL_IB_MTU",

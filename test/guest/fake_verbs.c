@@ -65,6 +65,8 @@ static int query_port(struct ibv_context *context, uint8_t port, struct ibv_port
 
 	if (state.link == INFINIBAND_LINK)
 		attr->link_layer = IBV_LINK_LAYER_INFINIBAND;
+	if (state.port_stays_in_init)
+		attr->state = IBV_PORT_INIT;
 	if (state.hooks)
 		state.hooks->port_read(context, attr);
 	return error;
@@ -116,8 +118,32 @@ static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_
 
 static int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **refused)
 {
+	for (int i = 0; i < wr->num_sge; i++)
+		state.empty_receive_segments += wr->sg_list[i].length == 0;
 	errno = 0;
 	return state.post_error ? state.post_error : real_ops.post_recv(qp, wr, refused);
+}
+
+/* Abilities */
+
+static struct ibv_mw *alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
+{
+	errno = EOPNOTSUPP;
+	return state.lacks_windows ? NULL : real_ops.alloc_mw(pd, type);
+}
+
+int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *device_attr)
+{
+	const int error = VERBS(ibv_query_device)(context, device_attr);
+
+	if (state.has_guid_of_its_own)
+		device_attr->node_guid = ~device_attr->node_guid;
+	return error;
+}
+
+int ibv_resize_cq(struct ibv_cq *cq, int cqe)
+{
+	return state.lacks_resize ? EOPNOTSUPP : VERBS(ibv_resize_cq)(cq, cqe);
 }
 
 /* Device events */
@@ -168,6 +194,7 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
 	real_ops = context->ops;
 	context->ops.post_send = post_send;
 	context->ops.post_recv = post_recv;
+	context->ops.alloc_mw = alloc_mw;
 	real_query_port = verbs_get_ctx(context)->query_port;
 	verbs_get_ctx(context)->query_port = query_port;
 	device->transport_type = state.link == IWARP_LINK ? IBV_TRANSPORT_IWARP : IBV_TRANSPORT_IB;
@@ -182,7 +209,6 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
 
 static bool is_refused(void)
 {
-	end_diversion();
 	state.resources_asked++;
 	if (!state.calls_to_failure || --state.calls_to_failure)
 		return false;
@@ -202,6 +228,7 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, ui
 
 struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context)
 {
+	end_diversion();
 	return is_refused() ? NULL : VERBS(ibv_create_comp_channel)(context);
 }
 
@@ -214,6 +241,10 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, void *cq_cont
 struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init_attr)
 {
 	if (state.inline_limit && qp_init_attr->cap.max_inline_data > state.inline_limit) {
+		errno = state.sets_no_errno ? errno : EINVAL;
+		return NULL;
+	}
+	if (state.depth_limit && qp_init_attr->cap.max_send_wr > state.depth_limit) {
 		errno = EINVAL;
 		return NULL;
 	}
@@ -229,6 +260,10 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 		__atomic_fetch_add(&state.moves_to_init, 1, __ATOMIC_RELAXED);
 	if (attr->qp_state == IBV_QPS_RTR)
 		state.last_rtr = *attr;
+	if (attr->qp_state == IBV_QPS_RTS)
+		state.last_rts = *attr;
+	if (attr->qp_state == IBV_QPS_INIT && state.refuses_init)
+		return EINVAL;
 
 	const int error = state.hooks ? state.hooks->modifying(qp, &passed_on, attr_mask) : 0;
 

@@ -31,18 +31,26 @@ struct fake_verbs {
 	/* For adapters that are opened afterwards. */
 	enum fake_link link;
 	const struct verbs_hooks *hooks;
+	bool has_guid_of_its_own; /* so that no earlier trial of the device counts */
+	bool port_stays_in_init;
 	bool injects_events; /* for one adapter only */
 
 	uint32_t inline_limit; /* if not 0, a QP that asks for more is refused */
-	int post_error;	       /* if not 0, what each post returns */
-	int calls_to_failure;  /* if not 0, the resource-making call of this number fails */
+	bool sets_no_errno;    /* for that refusal, as bnxt_re */
+	uint32_t depth_limit;  /* if not 0, a QP with a deeper send queue is refused */
+	bool lacks_windows, lacks_resize;
+	bool refuses_init;    /* as irdma, for a QP that has failed */
+	int post_error;	      /* if not 0, what each post returns */
+	int calls_to_failure; /* if not 0, the resource-making call of this number fails */
 
 	/* What the provider did. */
 	int resources_asked; /* domains, regions, channels, CQs, QPs, ids and bindings */
 	int moves_to_init;
 	struct ibv_qp *last_qp;
 	struct ibv_send_wr last_request;
+	int empty_receive_segments;
 	struct ibv_qp_attr last_rtr;
+	struct ibv_qp_attr last_rts;
 };
 
 struct fake_verbs *fake_verbs(void);
