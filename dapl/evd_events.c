@@ -133,13 +133,32 @@ static COLD void finish_hidden(struct evd *evd, const struct completion *complet
 		note_unusual(evd, slot, completion->status);
 }
 
+/* A completion shows that suppressed requests before it have succeeded. But siw also skips reads that it flushes. */
+static COLD void flush_skipped(struct evd *evd, const struct slot *failed)
+{
+	struct work_queue *queue = failed->queue;
+	bool has_flushed = false;
+
+	for (uint32_t sequence = queue->done; (int32_t)(failed->sequence - sequence) > 0; sequence++) {
+		const struct slot *slot = &queue->slots[sequence & queue->mask];
+
+		has_flushed |= slot->operation == OPERATION_READ && !slot_is_suppressed(slot);
+		if (has_flushed && slot->operation < OPERATION_MARKER)
+			evd_post_flushed(evd, slot);
+	}
+}
+
 static void list_completion(struct evd *evd, const struct completion *completion)
 {
 	const struct slot *slot = completion->slot;
 
 	if (slot->operation == OPERATION_RECEIVE_SHARED) {
 		list_shared_receive(evd, *completion);
-	} else if (unlikely(slot->operation >= OPERATION_MARKER)) {
+		return;
+	}
+	if (unlikely(completion->status != DAT_DTO_SUCCESS) && slot->operation <= OPERATION_MARKER)
+		flush_skipped(evd, slot);
+	if (unlikely(slot->operation >= OPERATION_MARKER)) {
 		finish_hidden(evd, completion);
 	} else if (likely(!slot_is_done(slot))) {
 		struct listed_event *listed = list_event(evd, completion);

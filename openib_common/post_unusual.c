@@ -1,16 +1,8 @@
-/* Requests and receives that some device would refuse or misread as the consumer gave them. */
+/* Reads and receives that some device would refuse or misread as the consumer gave them. */
 #include <stdlib.h>
 
 #include "dapl/status.h"
 #include "openib_common/qp.h"
-
-/* siw would complete a send or a write ahead of an earlier read, which the core would then take for finished. */
-int post_behind_reads(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused)
-{
-	if (wr->opcode != IBV_WR_RDMA_READ)
-		wr->send_flags |= IBV_SEND_FENCE;
-	return ibv_post_send(qp, wr, refused);
-}
 
 /* Each piece has the slot of the whole, and only the last gives a completion if all goes well. */
 COLD DAT_RETURN post_unusual_read(struct qp *qp, const struct ibv_send_wr *whole)
@@ -33,7 +25,7 @@ COLD DAT_RETURN post_unusual_read(struct qp *qp, const struct ibv_send_wr *whole
 		head.num_sge = most;
 		head.send_flags &= ~(unsigned int)IBV_SEND_SIGNALED;
 
-		const int error = ibv_post_send(qp->verbs, &head, &refused);
+		const int error = qp->post_send(qp->verbs, &head, &refused);
 
 		if (error)
 			return post_outcome(error);
@@ -43,7 +35,7 @@ COLD DAT_RETURN post_unusual_read(struct qp *qp, const struct ibv_send_wr *whole
 		piece.num_sge -= most;
 		piece.send_flags &= ~(unsigned int)IBV_SEND_FENCE;
 	}
-	return post_outcome(ibv_post_send(qp->verbs, &piece, &refused));
+	return post_outcome(qp->post_send(qp->verbs, &piece, &refused));
 }
 
 /* mlx4 and mlx5 read a length of 0 as 2 GiB, and siw refuses a receive with no segment. */

@@ -150,8 +150,7 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 		transport_qp_destroy(made, false);
 		return out_of(DAT_RESOURCE_MEMORY);
 	}
-	made->post_send =
-		device->attr.vendor_id == SOFT_IWARP_VENDOR ? post_behind_reads : device->context->ops.post_send;
+	made->post_send = device->attr.vendor_id == SOFT_IWARP_VENDOR ? post_on_siw : device->context->ops.post_send;
 	made->post_recv = device->context->ops.post_recv;
 	made->requests_use = begin_use(&shape->requests);
 	made->receives_use = begin_use(&shape->receives);

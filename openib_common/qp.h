@@ -53,12 +53,12 @@ bool datagram_qp_start(struct ibv_qp *qp, uint8_t port, uint16_t pkey_index);
 /* The code for what a verbs post returns. */
 DAT_RETURN post_outcome(int error);
 /* post_unusual.c: requests that a device cannot be given as they are. */
-/* Takes the place of Soft-iWARP's own post. */
-int post_behind_reads(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused);
 DAT_RETURN post_unusual_read(struct qp *qp, const struct ibv_send_wr *whole);
 /* To the QP or to the SRQ; the other is null. */
 DAT_RETURN post_unusual_receive(const struct device *device, struct ibv_qp *qp, struct ibv_srq *srq,
 				const struct ibv_recv_wr *given);
+/* post_siw.c */
+int post_on_siw(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused);
 /* window.c */
 DAT_RETURN window_post_bind(struct qp *qp, struct slot *slot, const struct work *work, unsigned int send_flags);
 /* Some devices do not destroy a QP that has windows. */
