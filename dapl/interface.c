@@ -208,11 +208,12 @@ uint32_t interface_speed(const struct interface *interface)
 		return 0;
 	memcpy(request.ifr_name, interface->name, sizeof(request.ifr_name));
 
-	const bool is_known =
-		ioctl(fd, SIOCETHTOOL, &request) == 0 && ethtool_cmd_speed(&link) != (uint32_t)SPEED_UNKNOWN;
+	const bool is_answered = ioctl(fd, SIOCETHTOOL, &request) == 0;
+	/* The header's own function overflows an int. */
+	const uint32_t speed = (uint32_t)link.speed_hi << 16 | link.speed;
 
 	close(fd);
-	return is_known ? ethtool_cmd_speed(&link) : 0;
+	return is_answered && speed != (uint32_t)SPEED_UNKNOWN ? speed : 0;
 }
 
 bool interface_visit_ipv4(void (*visit)(const struct interface *interface, void *context), void *context)

@@ -48,8 +48,8 @@ void fork_guard_in_parent(void)
 
 void fork_guard_in_child(void)
 {
+	fork_guard_in_parent(); /* for ThreadSanitizer; glibc knows the owner by an id that the child has not */
 	guard = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
-	excludes_others = false;
 	if (is_inside)
 		pthread_rwlock_rdlock(&guard);
 }

@@ -15,6 +15,15 @@ const char *__tsan_default_options(void)
 	return "atexit_sleep_ms=0";
 }
 
+static bool exits_with_adapter_open;
+
+/* LeakSanitizer stops the threads at an exit, and would wait for ever if the peer continued them meanwhile. */
+int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void)
+{
+	return exits_with_adapter_open;
+}
+
 /* The test reaps no player before both have exited, so the number is still the peer's. */
 static bool is_stopped_or_gone(pid_t pid)
 {
@@ -149,7 +158,8 @@ void leave(struct player *player)
 {
 	finish_forking(player);
 	player->account->has_left = true;
-	if (player->plan.departure == EXITS)
+	exits_with_adapter_open = player->plan.departure == EXITS;
+	if (exits_with_adapter_open)
 		exit(EXIT_SUCCESS);
 	if (player->plan.departure == EXITS_ABRUPTLY)
 		_exit(EXIT_SUCCESS);

@@ -232,6 +232,7 @@ static void load_in_open(void)
 {
 	pause_once();
 	dlclose(dlopen("./libthird.so", RTLD_NOW));
+	succeed_if(successes == 1); /* The constructor has finished. */
 }
 
 /* As libibverbs does in its first call, the other thread's open now needs the loader's lock. */
@@ -254,7 +255,7 @@ static void a_constructor_can_open_while_an_old_librarys_open_loads(UNUSED void 
 	require(plugin != NULL);
 	pthread_join(loader, NULL);
 	dlclose(plugin);
-	assert_int_equal(successes, 2);
+	assert_int_equal(successes, 3);
 }
 
 static void *list_when_cancelled(UNUSED void *argument)
