@@ -73,7 +73,7 @@ void channel_destroy(struct channel *channel)
 
 static bool has_room(const struct channel *channel)
 {
-	return channel->is_established &&
+	return channel->is_established && !channel->awaits_first_message &&
 	       channel->requests_posted - channel->requests_completed + MAX_REQUESTS_PER_STEP <= REQUEST_DEPTH;
 }
 
@@ -189,6 +189,7 @@ void channel_complete(const DAT_DTO_COMPLETION_EVENT_DATA *completion, packet_ha
 	if (take_packet(channel, channel->in.receives[slot->index], length, handler, context) != length)
 		fail("a receive from rank %u has the length %u, which is not its packet's", channel->peer, length);
 	post_receive(channel, slot->index);
+	channel->awaits_first_message = false;
 }
 
 bool channel_poll_ring(struct channel *channel, packet_handler *handler, void *context)

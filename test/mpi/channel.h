@@ -49,6 +49,7 @@ struct channel {
 	uint32_t peer;
 	DAT_EP_HANDLE ep;
 	bool is_established;
+	bool awaits_first_message;
 
 	struct {
 		uint8_t ring[CREDITS][SLOT_SIZE];

@@ -64,6 +64,7 @@ static void answer_request(struct rank *rank, DAT_CR_HANDLE request)
 		give_way(peer);
 	peer->channel = channel_create(&rank->adapter, rank->job, number);
 	peer->channel->peer_ring = theirs.ring;
+	peer->channel->awaits_first_message = rank->job->requester_first;
 
 	struct greeting ours = { channel_ring(peer->channel), rank->number };
 
@@ -93,6 +94,8 @@ static void handle_event(struct rank *rank, const DAT_EVENT *event)
 		if (is_requester)
 			channel->peer_ring = read_greeting(rank, data->private_data, data->private_data_size).ring;
 		channel->is_established = true;
+		if (is_requester && rank->job->requester_first)
+			channel_return_credits(channel, 0);
 	} else if (event->event_number == DAT_CONNECTION_EVENT_PEER_REJECTED && is_requester &&
 		   channel->peer < rank->number && (is_pending || peer->awaits_refusal)) {
 		/* If it overtook the peer's request, that is still to come. */

@@ -18,4 +18,5 @@ struct job {
 	bool write_ring;
 	bool evd_per_peer;
 	bool separate_last_byte;
+	bool requester_first;
 };

@@ -18,6 +18,7 @@ static _Noreturn void usage(void)
 	      "  --write-ring          small messages are RDMA writes into a ring, and not sends\n"
 	      "  --evd-per-peer        and not one EVD for all completions\n"
 	      "  --separate-last-byte  write it by itself, for a device that may store it early\n"
+	      "  --requester-first     an acceptor sends nothing until it has had a message, as iWARP demands\n"
 	      "  --seed N              chooses the sizes and the data (1)\n"
 	      "  --patience SECONDS    fail when no rank has advanced for so long (30)\n"
 	      "  --libraries FOLDER    fail if a DAT library is loaded from elsewhere\n",
@@ -38,15 +39,11 @@ static uint32_t parse_number(const char *text, uint32_t least, uint32_t most)
 int main(int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "ranks", required_argument, NULL, 'n' },
-		{ "on-demand", no_argument, NULL, 'd' },
-		{ "write-ring", no_argument, NULL, 'w' },
-		{ "separate-last-byte", no_argument, NULL, 'b' },
-		{ "seed", required_argument, NULL, 's' },
-		{ "patience", required_argument, NULL, 'p' },
-		{ "libraries", required_argument, NULL, 'l' },
-		{ "evd-per-peer", no_argument, NULL, 'e' },
-		{ 0 },
+		{ "ranks", required_argument, NULL, 'n' },     { "on-demand", no_argument, NULL, 'd' },
+		{ "write-ring", no_argument, NULL, 'w' },      { "separate-last-byte", no_argument, NULL, 'b' },
+		{ "requester-first", no_argument, NULL, 'r' }, { "seed", required_argument, NULL, 's' },
+		{ "patience", required_argument, NULL, 'p' },  { "libraries", required_argument, NULL, 'l' },
+		{ "evd-per-peer", no_argument, NULL, 'e' },    { 0 },
 	};
 	struct job job = { .ranks = 4, .seed = 1, .patience = 30 };
 
@@ -66,6 +63,9 @@ int main(int argc, char **argv)
 			break;
 		case 'b':
 			job.separate_last_byte = true;
+			break;
+		case 'r':
+			job.requester_first = true;
 			break;
 		case 's':
 			job.seed = parse_number(optarg, 0, UINT32_MAX);
