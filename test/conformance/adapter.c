@@ -104,6 +104,7 @@ CONNECTED_TEST(a_small_send_is_copied_in_the_call_and_needs_no_key)
 
 CONNECTED_TEST(a_send_completes_only_once_it_is_received)
 {
+	need_sends_that_wait(client);
 	post_sends(client, 0, 1);
 	expect_silence(client->request_evd);
 	disconnect_pair(client, server, DAT_CLOSE_ABRUPT_FLAG);
@@ -114,6 +115,11 @@ CONNECTED_TEST(the_sender_learns_that_its_message_was_too_long)
 {
 	assert_ok(dat_ep_post_recv(server->ep, 0, NULL, cookie_of(0), NO_FLAGS));
 	post_sends(client, 0, 1);
-	expect_completion(client->request_evd, 0, DAT_DTO_ERR_REMOTE_RESPONDER);
-	expect_connection_event(client, BROKEN);
+	if (provider_of(client)->succeeds_before_delivery) {
+		expect_success(client->request_evd, 0);
+		expect_connection_end(client);
+	} else {
+		expect_completion(client->request_evd, 0, DAT_DTO_ERR_REMOTE_RESPONDER);
+		expect_connection_event(client, BROKEN);
+	}
 }

@@ -48,11 +48,15 @@ SIDE_TEST(the_limits_allow_what_a_default_endpoint_has)
 
 SIDE_TEST(the_infiniband_extensions_are_advertised_as_programs_test_for_them)
 {
-	assert_int_equal(side->attributes->ia.extension_supported, DAT_EXTENSION_IB);
-	assert_int_equal(side->attributes->ia.extension_version, DAT_IB_EXTENSION_VERSION);
+	/* Programs take any of these for a promise of immediate data. */
+	const bool promised = must_have(side, FEATURE_IMMEDIATE_DATA);
+
+	assert_int_equal(side->attributes->ia.extension_supported, promised ? DAT_EXTENSION_IB : DAT_EXTENSION_NONE);
+	if (promised)
+		assert_int_equal(side->attributes->ia.extension_version, DAT_IB_EXTENSION_VERSION);
 	assert_true(has_feature(side, "DAT_IB_RDMA_READ"));
-	assert_true(has_feature(side, "DAT_EXTENSION_INTERFACE"));
-	assert_true(has_feature(side, DAT_IB_ATTR_IMMED_DATA));
+	assert_int_equal(has_feature(side, "DAT_EXTENSION_INTERFACE"), promised);
+	assert_int_equal(has_feature(side, DAT_IB_ATTR_IMMED_DATA), promised);
 	assert_non_null(named_attribute(side->attributes, DAT_IB_ATTR_FETCH_AND_ADD));
 	assert_non_null(named_attribute(side->attributes, DAT_IB_ATTR_CMP_AND_SWAP));
 	assert_non_null(named_attribute(side->attributes, "DAT_IB_PROVIDER_NAME"));

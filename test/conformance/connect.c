@@ -17,7 +17,7 @@ static void assert_late_accept_fails(const struct side *server, DAT_CR_HANDLE cr
 {
 	post_receives(server, 0, 3);
 	assert_ok(dat_cr_accept(cr, server->ep, 0, NULL));
-	expect_connection_event(server, ACCEPT_COMPLETION_ERROR);
+	expect_late_accept_to_end(server);
 	assert_attempt_ended(server);
 }
 
@@ -26,8 +26,14 @@ PAIR_TEST(both_ends_are_told_once_and_receives_posted_early_are_used)
 	post_receives(client, 0, 1);
 	post_receives(server, 1, 2);
 	connect_pair(client, server);
-	post_sends(server, 0, 1);
-	post_sends(client, 1, 2);
+	if (provider_of(client)->requester_sends_first) {
+		post_sends(client, 1, 2);
+		assert_eventually(slots_arrived(server, 1, 2));
+		post_sends(server, 0, 1);
+	} else {
+		post_sends(server, 0, 1);
+		post_sends(client, 1, 2);
+	}
 	expect_success(client->recv_evd, 0);
 	expect_success(server->recv_evd, 1);
 	expect_silence(client->connect_evd);

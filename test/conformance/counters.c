@@ -18,6 +18,14 @@ SIDE_TEST(counters_are_a_named_attribute)
 	assert_true(has_feature(side, DAT_IB_ATTR_COUNTERS));
 }
 
+/* An iWARP adapter denies the extensions as a whole, or programs would use immediate data. */
+SIDE_TEST(counters_are_reachable_even_where_the_adapter_denies_extensions)
+{
+	assert_int_equal(side->attributes->ia.extension_supported,
+			 must_have(side, FEATURE_IMMEDIATE_DATA) ? DAT_EXTENSION_IB : DAT_EXTENSION_NONE);
+	assert_int_equal(counter_of(side->ia, DCNT_IA_EP_CREATE), 1);
+}
+
 SIDE_TEST(an_adapter_always_counts_its_objects)
 {
 	DAT_UINT64 all[DCNT_IA_ALL_COUNTERS + 1];

@@ -73,6 +73,7 @@ struct scene {
 	struct side victims_memory;
 	uint64_t receives, requests;
 	uint64_t time_of_death;
+	bool may_be_established_late;
 };
 
 /* Returns once the victim has called dat_ep_connect. */
@@ -149,8 +150,10 @@ static void assert_still_serves(const struct side *server)
 static void assert_survives(struct scene *scene)
 {
 	const struct side *server = scene->server;
-	const DAT_EVENT_NUMBER end = next_event(server->connect_evd).event_number;
+	DAT_EVENT_NUMBER end = next_event(server->connect_evd).event_number;
 
+	if (scene->may_be_established_late && end == DAT_CONNECTION_EVENT_ESTABLISHED)
+		end = next_event(server->connect_evd).event_number;
 	printf("told after %.1f ms\n", (double)(now() - scene->time_of_death) / MILLISECOND);
 	assert_true(end == DAT_CONNECTION_EVENT_DISCONNECTED || end == DAT_CONNECTION_EVENT_BROKEN ||
 		    end == DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
@@ -179,6 +182,7 @@ TEST(a_server_survives_a_client_that_dies_before_the_accept)
 
 	offer_receives(scene, 2);
 	kill_victim(scene);
+	scene->may_be_established_late = provider_of(scene->server)->cannot_withdraw_request;
 	assert_ok(dat_cr_accept(cr, scene->server->ep, 0, NULL));
 	assert_survives(scene);
 }
@@ -191,6 +195,8 @@ TEST(a_server_survives_a_client_that_dies_before_it_confirms_the_accept)
 	offer_receives(scene, 2);
 	stop_child(scene->victim);
 	assert_ok(dat_cr_accept(cr, scene->server->ep, 0, NULL));
+	if (provider_of(scene->server)->accept_needs_no_confirmation)
+		expect_connection_event(scene->server, ESTABLISHED);
 	expect_silence(scene->server->connect_evd);
 	kill_victim(scene);
 	assert_survives(scene);
@@ -215,8 +221,9 @@ TEST(a_server_survives_a_client_that_dies_while_it_sends)
 	assert_survives_death_during(SEND_FOR_EVER, DEFAULT_DEPTH);
 }
 
-TEST(a_server_survives_a_client_that_dies_while_its_sends_wait_for_receives)
+SIDE_TEST(a_server_survives_a_client_that_dies_while_its_sends_wait_for_receives)
 {
+	need_sends_that_wait(side);
 	assert_survives_death_during(SEND_FOR_EVER, 0);
 }
 
@@ -225,8 +232,9 @@ TEST(a_server_survives_a_client_that_dies_while_it_reads)
 	assert_survives_death_during(READ_FOR_EVER, 2);
 }
 
-TEST(a_server_survives_a_client_that_dies_while_its_disconnect_is_pending)
+SIDE_TEST(a_server_survives_a_client_that_dies_while_its_disconnect_is_pending)
 {
+	need_sends_that_wait(side);
 	assert_survives_death_during(START_A_DISCONNECT_THAT_CANNOT_END, 0);
 }
 

@@ -14,6 +14,7 @@ enum {
 
 CONNECTED_TEST(each_send_completes_only_when_it_has_a_receive)
 {
+	need_sends_that_wait(client);
 	post_sends(client, 0, 3);
 	for (uint64_t n = 0; n < 3; n++) {
 		expect_silence(client->request_evd);
@@ -28,6 +29,8 @@ CONNECTED_TEST(a_receives_region_may_be_freed_once_its_send_has_completed)
 {
 	const size_t sizes[] = { 8, SLOT_SIZE, (size_t)SLOT_COUNT * SLOT_SIZE };
 
+	if (provider_of(client)->succeeds_before_delivery)
+		skip_on_this_provider("a send succeeds before it is delivered");
 	for (uint64_t n = 0; n < ROUNDS; n++) {
 		const size_t size = sizes[n % COUNT_OF(sizes)];
 		const struct buffer inbox = create_buffer(server, size, ALL_RIGHTS);
@@ -49,6 +52,7 @@ PAIR_TEST(senders_to_a_shared_queue_see_as_many_successes_as_it_has_had_receives
 {
 	DAT_SRQ_HANDLE srq = create_srq(server, SENDERS);
 
+	need_sends_that_wait(client);
 	for (size_t i = 0; i < SENDERS; i++)
 		post_sends(connect_to_srq(client, server, srq).client, 0, 2);
 	for (int batch = 0; batch < 2; batch++) {
@@ -119,14 +123,16 @@ static void assert_messages_outlive(const char *role, uint64_t delay_of_receives
 	assert_true(has_pattern(side->buffer.bytes, TOTAL_SIZE, 1));
 }
 
-TEST(messages_arrive_though_their_sender_exits_at_its_last_completion)
+SIDE_TEST(messages_arrive_though_their_sender_exits_at_its_last_completion)
 {
 	assert_messages_outlive("send_and_exit", 0);
-	assert_messages_outlive("send_and_exit", 2 * (uint64_t)QUIET_TIME);
+	if (!provider_of(side)->needs_receive_first)
+		assert_messages_outlive("send_and_exit", 2 * (uint64_t)QUIET_TIME);
 }
 
-TEST(messages_arrive_though_their_sender_closes_its_adapter_at_its_last_completion)
+SIDE_TEST(messages_arrive_though_their_sender_closes_its_adapter_at_its_last_completion)
 {
 	assert_messages_outlive("send_and_close", 0);
-	assert_messages_outlive("send_and_close", 2 * (uint64_t)QUIET_TIME);
+	if (!provider_of(side)->needs_receive_first)
+		assert_messages_outlive("send_and_close", 2 * (uint64_t)QUIET_TIME);
 }

@@ -91,11 +91,16 @@ CONNECTED_TEST(the_peers_disconnect_flushes_requests)
 
 CONNECTED_TEST(freeing_a_connected_endpoint_flushes_it_and_tells_both_ends)
 {
+	const bool stalls = !provider_of(client)->needs_receive_first;
+
 	post_receives(client, 0, 3);
-	post_stalled_requests(client, server);
+	if (stalls)
+		post_stalled_requests(client, server);
 	assert_ok(dat_ep_free(client->ep));
 	assert_flushed(client->recv_evd, 0, 3);
-	expect_stalled_requests_flushed(client);
+	expect_connection_event(client, DISCONNECTED);
+	assert_flushed(client->request_evd, 0, stalls ? STALLED_END : 0);
+	assert_nothing_more(client);
 	expect_connection_event(server, DISCONNECTED);
 }
 
@@ -132,6 +137,27 @@ CONNECTED_TEST(suppressed_requests_that_succeeded_are_not_flushed)
 	pause_for(QUIET_TIME);
 	disconnect_pair(client, server, DAT_CLOSE_ABRUPT_FLAG);
 	assert_nothing_more(client);
+}
+
+PAIR_TEST(suppressed_sends_that_arrived_are_not_flushed_when_the_peer_leaves)
+{
+	const DAT_CLOSE_FLAGS kinds[] = { DAT_CLOSE_ABRUPT_FLAG, DAT_CLOSE_GRACEFUL_FLAG };
+
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		const struct side *sender = sibling_of(client), *receiver = sibling_of(server);
+
+		connect_pair(sender, receiver);
+		post_receives(receiver, 0, 8);
+		for (uint64_t n = 0; n < 8; n++)
+			assert_ok(post_send(sender, n, SUPPRESS));
+		expect_completions(receiver->recv_evd, 0, 8, DAT_DTO_SUCCESS);
+		/* Its answer shows that the acknowledgements have arrived. */
+		assert_ok(post_read(receiver, sender, 8, NO_FLAGS));
+		expect_success(receiver->request_evd, 8);
+		pause_for(QUIET_TIME);
+		disconnect_pair(receiver, sender, kinds[i]);
+		assert_nothing_more(sender);
+	}
 }
 
 CONNECTED_TEST(a_graceful_disconnect_lets_a_full_queue_finish)

@@ -187,6 +187,9 @@ CONNECTED_TEST(a_queue_is_idle_when_nothing_is_outstanding)
 	assert_idle(client, DAT_FALSE, DAT_TRUE);
 	post_sends(server, 0, 2);
 	expect_completions(client->recv_evd, 0, 2, DAT_DTO_SUCCESS);
+	assert_idle(client, DAT_TRUE, DAT_TRUE);
+	if (provider_of(client)->needs_receive_first)
+		return;
 	stall_requests(client);
 	post_writes(client, server, 1, 2, NO_FLAGS);
 	assert_idle(client, DAT_TRUE, DAT_FALSE);

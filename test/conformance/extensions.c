@@ -20,6 +20,7 @@ CONNECTED_TEST(a_write_with_immediate_data_uses_up_a_receive_but_not_its_buffer)
 	DAT_LMR_TRIPLET gather[] = { local_slot(client, 0), local_slot(client, 1) };
 	DAT_RMR_TRIPLET remote = remote_slot(server, 0);
 
+	need_immediate_data(client);
 	fill_pattern(slot(client, 0), SLOT_SIZE, 0);
 	fill_pattern(slot(client, 1), SLOT_SIZE, 1);
 	post_receives(server, 5, 6);
@@ -33,6 +34,7 @@ CONNECTED_TEST(a_write_with_immediate_data_uses_up_a_receive_but_not_its_buffer)
 
 CONNECTED_TEST(immediate_data_travels_alone_and_suppressed)
 {
+	need_immediate_data(client);
 	assert_ok(dat_ep_post_recv(server->ep, 0, NULL, cookie_of(1), NO_FLAGS));
 	assert_ok(dat_ib_post_rdma_write_immed(client->ep, 0, NULL, cookie_of(2), NULL, 42, SUPPRESS));
 	expect_immediate(server, 1, 42, 0);
@@ -41,6 +43,7 @@ CONNECTED_TEST(immediate_data_travels_alone_and_suppressed)
 
 CONNECTED_TEST(a_flushed_extension_is_still_an_extension)
 {
+	need_immediate_data(client);
 	stall_requests(client);
 	assert_ok(dat_ib_post_rdma_write_immed(client->ep, 0, NULL, cookie_of(1), NULL, 42, NO_FLAGS));
 	disconnect_pair(client, server, DAT_CLOSE_ABRUPT_FLAG);
@@ -53,13 +56,14 @@ CONNECTED_TEST(extension_posts_refuse_bad_arguments)
 	DAT_LMR_TRIPLET local[DEFAULT_SEGMENTS + 1] = { local_segment(&client->buffer, 0, 8) };
 	DAT_RMR_TRIPLET remote = remote_slot(server, 0);
 	const DAT_DTO_COOKIE cookie = cookie_of(0);
+	const DAT_RETURN_TYPE refusal =
+		must_have(client, FEATURE_IMMEDIATE_DATA) ? DAT_INVALID_PARAMETER : DAT_MODEL_NOT_SUPPORTED;
 	DAT_EP_HANDLE ep = client->ep;
 
 	assert_error_type(dat_ib_post_rdma_write_immed(ep, COUNT_OF(local), local, cookie, &remote, 1, NO_FLAGS),
-			  DAT_INVALID_PARAMETER);
-	assert_error_type(dat_ib_post_rdma_write_immed(ep, 1, NULL, cookie, &remote, 1, NO_FLAGS),
-			  DAT_INVALID_PARAMETER);
-	assert_error_type(dat_ib_post_rdma_write_immed(ep, 1, local, cookie, NULL, 1, NO_FLAGS), DAT_INVALID_PARAMETER);
+			  refusal);
+	assert_error_type(dat_ib_post_rdma_write_immed(ep, 1, NULL, cookie, &remote, 1, NO_FLAGS), refusal);
+	assert_error_type(dat_ib_post_rdma_write_immed(ep, 1, local, cookie, NULL, 1, NO_FLAGS), refusal);
 	assert_error_type(dat_extension_op(ep, 0x777), DAT_NOT_IMPLEMENTED);
 	assert_connection_works(client, server);
 }

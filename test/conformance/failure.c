@@ -14,14 +14,27 @@ static void expect_broken(const struct side *owner, const struct side *peer)
 	expect_connection_end(peer);
 }
 
+/* Where only the target checks a request, its sender may learn no more than that the connection has ended. */
+static void expect_refusal(const struct side *sender, const struct side *target)
+{
+	if (!provider_of(sender)->succeeds_before_delivery) {
+		expect_broken(sender, target);
+		return;
+	}
+	expect_connection_end(sender);
+	assert_int_equal(ep_state(sender), DAT_EP_STATE_DISCONNECTED);
+	expect_connection_end(target);
+}
+
 static void assert_write_fails(const struct side *client, const struct side *server, DAT_RMR_TRIPLET remote)
 {
 	DAT_LMR_TRIPLET local = local_slot(client, 0);
 
 	fill_pattern(slot(client, 0), SLOT_SIZE, 0);
 	assert_ok(dat_ep_post_rdma_write(client->ep, 1, &local, cookie_of(0), &remote, NO_FLAGS));
-	expect_broken(client, server);
-	expect_completion(client->request_evd, 0, DAT_DTO_ERR_REMOTE_ACCESS);
+	expect_refusal(client, server);
+	expect_completion(client->request_evd, 0,
+			  provider_of(client)->succeeds_before_delivery ? DAT_DTO_SUCCESS : DAT_DTO_ERR_REMOTE_ACCESS);
 }
 
 /* The region lies at the start of the server's buffer, which must stay zero. */
@@ -67,17 +80,20 @@ CONNECTED_TEST(a_read_without_the_right_fails)
 	server->buffer = create_buffer(server, SLOT_SIZE, DAT_MEM_PRIV_WRITE_FLAG);
 	fill_pattern(slot(server, 0), SLOT_SIZE, 0);
 	assert_ok(post_read(client, server, 0, NO_FLAGS));
-	expect_broken(client, server);
-	assert_int_equal(expect_completion(client->request_evd, 0, DAT_DTO_ERR_REMOTE_ACCESS).operation,
-			 DAT_DTO_RDMA_READ);
+	expect_refusal(client, server);
+
+	/* Soft-iWARP does not pass the target's reason on. */
+	const DAT_DTO_COMPLETION_STATUS status =
+		is_soft_iwarp(client) ? DAT_DTO_ERR_FLUSHED : DAT_DTO_ERR_REMOTE_ACCESS;
+
+	assert_int_equal(expect_completion(client->request_evd, 0, status).operation, DAT_DTO_RDMA_READ);
 	assert_true(bytes_are(slot(client, 0), SLOT_SIZE, 0));
 }
 
 CONNECTED_TEST(a_write_from_a_freed_region_fails)
 {
-	/* Too long to be copied in the call, where the key would not be needed. */
-	DAT_LMR_TRIPLET local = local_segment(&client->buffer, 0, 8192);
-	const DAT_RMR_TRIPLET remote = remote_segment(&server->buffer, 0, 8192);
+	DAT_LMR_TRIPLET local = local_segment(&client->buffer, 0, BEYOND_INLINE_SIZE);
+	const DAT_RMR_TRIPLET remote = remote_segment(&server->buffer, 0, BEYOND_INLINE_SIZE);
 
 	assert_ok(dat_lmr_free(client->buffer.lmr));
 	assert_ok(dat_ep_post_rdma_write(client->ep, 1, &local, cookie_of(0), &remote, NO_FLAGS));
@@ -86,7 +102,7 @@ CONNECTED_TEST(a_write_from_a_freed_region_fails)
 	const DAT_DTO_COMPLETION_STATUS status = next_completion(client->request_evd).status;
 
 	/* Soft-RoCE stops the queue pair and reports only the flush. */
-	assert_true(status == DAT_DTO_ERR_LOCAL_PROTECTION || status == DAT_DTO_ERR_FLUSHED);
+	assert_true(status == status_of_wrong_local_key(client) || status == DAT_DTO_ERR_FLUSHED);
 }
 
 CONNECTED_TEST(a_message_longer_than_its_receive_fails_as_a_receive)
@@ -106,13 +122,16 @@ CONNECTED_TEST(a_message_longer_than_its_receive_fails_as_a_receive)
 	assert_true(failed.status == DAT_DTO_ERR_LOCAL_LENGTH || failed.status == DAT_DTO_ERR_LOCAL_EP);
 	assert_flushed(server->recv_evd, 1, 3);
 	assert_true(bytes_are(server->buffer.bytes + SLOT_SIZE / 2, SLOT_SIZE, 0));
-	assert_int_not_equal(next_completion(client->request_evd).status, DAT_DTO_SUCCESS);
+	assert_int_equal(next_completion(client->request_evd).status == DAT_DTO_SUCCESS,
+			 provider_of(client)->succeeds_before_delivery);
 }
 
 CONNECTED_TEST(a_suppressed_failure_is_reported_and_what_follows_is_flushed)
 {
 	struct side stale = *server;
 
+	if (provider_of(client)->succeeds_before_delivery)
+		skip_on_this_provider("a write succeeds before its key is checked");
 	stale.buffer = create_buffer(server, (size_t)SLOT_COUNT * SLOT_SIZE, ALL_RIGHTS);
 	assert_ok(dat_lmr_free(stale.buffer.lmr));
 	post_receives(client, 0, 2);
@@ -146,16 +165,21 @@ CONNECTED_TEST(a_failure_spares_other_connections_and_a_reset_mends_it)
 
 CHILD_ROLE(fail_a_write_and_read_the_log)
 {
+	static const char *const messages[] = {
+		[DAT_DTO_ERR_REMOTE_ACCESS] = "RDMA write failed: the remote key, range or right is wrong",
+		[DAT_DTO_ERR_LOCAL_PROTECTION] = "RDMA write failed: a local key, range or right is wrong",
+		[DAT_DTO_ERR_LOCAL_EP] = "RDMA write failed: the endpoint cannot do it",
+	};
 	const struct side *client = open_side(), *server = open_listening_side();
 	char qualifier[32];
 	DAT_EVENT event;
 	DAT_COUNT more;
 
 	connect_pair(client, server);
-	assert_ok(dat_lmr_free(server->buffer.lmr));
 
+	const struct doomed_write write = prepare_doomed_write(client, server);
 	struct capture *capture = begin_capture();
-	const DAT_RETURN posted = post_write(client, server, 0, NO_FLAGS);
+	const DAT_RETURN posted = post_doomed_write(client, write);
 	const DAT_RETURN waited = dat_evd_wait(client->connect_evd, PATIENCE, 1, &event, &more);
 	const char *text = end_capture(capture);
 
@@ -166,7 +190,7 @@ CHILD_ROLE(fail_a_write_and_read_the_log)
 		return;
 	}
 	snprintf(qualifier, sizeof(qualifier), "qualifier %u)", (unsigned int)server->qualifier);
-	assert_non_null(strstr(text, "RDMA write failed: the remote key, range or right is wrong"));
+	assert_non_null(strstr(text, messages[write.status]));
 	assert_non_null(strstr(text, client->attributes->ia.adapter_name));
 	assert_non_null(strstr(text, qualifier));
 }

@@ -1,23 +1,23 @@
 /* A connection that breaks while its program is leaving. An MPI waits for DISCONNECTED alone then. */
 #include "test/support/suite.h"
 
-/* Leaves the client's BROKEN, and the failure of its write 0, undequeued. */
-static void break_unseen(const struct side *client, const struct side *server)
+/* Leaves the client's BROKEN, and the failure of its write 0, undequeued. Returns that write's status. */
+static DAT_DTO_COMPLETION_STATUS break_unseen(const struct side *client, const struct side *server)
 {
-	struct side stale = *server;
+	const struct doomed_write write = prepare_doomed_write(client, server);
 
-	stale.buffer = create_buffer(server, SLOT_SIZE, ALL_RIGHTS);
-	assert_ok(dat_lmr_free(stale.buffer.lmr));
-	post_writes(client, &stale, 0, 1, NO_FLAGS);
+	assert_ok(post_doomed_write(client, write));
 	assert_eventually(ep_state(client) == DAT_EP_STATE_DISCONNECTED);
+	return write.status;
 }
 
 CONNECTED_TEST(a_graceful_disconnect_turns_an_undequeued_broken_into_disconnected_and_keeps_the_failure)
 {
-	break_unseen(client, server);
+	const DAT_DTO_COMPLETION_STATUS status = break_unseen(client, server);
+
 	assert_ok(dat_ep_disconnect(client->ep, DAT_CLOSE_GRACEFUL_FLAG));
 	expect_connection_event(client, DISCONNECTED);
-	expect_completion(client->request_evd, 0, DAT_DTO_ERR_REMOTE_ACCESS);
+	expect_completion(client->request_evd, 0, status);
 	expect_silence(client->connect_evd);
 }
 

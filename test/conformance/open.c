@@ -152,7 +152,8 @@ CONNECTED_TEST(abrupt_close_frees_everything_and_tells_the_peer)
 
 	assert_ok(dat_evd_modify_cno(server->recv_evd, cno));
 	post_receives(server, 0, 4);
-	stall_requests(server);
+	if (!provider_of(server)->needs_receive_first)
+		stall_requests(server);
 	assert_ok(close_adapter(server->ia, DAT_CLOSE_ABRUPT_FLAG));
 	expect_connection_event(client, DISCONNECTED);
 	assert_bad_handle(dat_ep_free(server->ep), EP);

@@ -63,6 +63,13 @@ SIDE_TEST(datagram_endpoints_agree_with_the_attributes)
 	assert_agrees(has_feature(side, DAT_IB_ATTR_UD), try_create_ep(side, &attributes, &ep));
 }
 
+CONNECTED_TEST(immediate_data_agrees_with_the_attributes)
+{
+	post_receives(server, 0, 1);
+	assert_agrees(has_feature(client, DAT_IB_ATTR_IMMED_DATA),
+		      dat_ib_post_rdma_write_immed(client->ep, 0, NULL, cookie_of(0), NULL, 1, NO_FLAGS));
+}
+
 PAIR_TEST(qualities_of_service_and_multipath_agree_with_the_attributes)
 {
 	const DAT_PROVIDER_ATTR *provider = &client->attributes->provider;

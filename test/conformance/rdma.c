@@ -48,7 +48,6 @@ CONNECTED_TEST(a_write_gathers_and_a_read_scatters_whatever_the_remote_length)
 	DAT_LMR_TRIPLET scatter[] = { local_slot(client, 12), local_slot(client, 11), local_slot(client, 10) };
 	const DAT_RMR_TRIPLET remote = remote_segment(&server->buffer, 0, 1);
 
-	need_feature(client, FEATURE_SCATTERED_READS, client->attributes->ia.max_iov_segments_per_rdma_read >= 3);
 	fill_pattern(slot(client, 7), SLOT_SIZE, 0);
 	fill_pattern(slot(client, 2), SLOT_SIZE, 1);
 	fill_pattern(slot(client, 4), SLOT_SIZE, 2);
@@ -107,4 +106,111 @@ CONNECTED_TEST(a_fenced_send_carries_what_the_read_before_it_fetched)
 	expect_success(server->recv_evd, 1);
 	assert_true(has_pattern(slot(server, 1), SLOT_SIZE, 9));
 	assert_int_equal(expect_success(client->request_evd, 0).operation, DAT_DTO_SEND);
+}
+
+enum {
+	/* Odd, so that no segment is aligned. Each is followed by a byte that must stay zero. */
+	PIECE_SIZE = 37,
+	PIECE_ROOM = PIECE_SIZE + 1,
+};
+
+/* Against the order of memory, so that a read which ignores its list cannot come out right. */
+static size_t place_of_piece(size_t piece, size_t pieces)
+{
+	return (pieces - 1 - piece) * PIECE_ROOM;
+}
+
+/* Many devices take fewer segments for a read than for a send, and then the provider has to split it. */
+PAIR_TEST(a_full_queue_of_reads_scatters_into_as_many_segments_as_the_endpoint_allows)
+{
+	const DAT_COUNT count = client->attributes->ia.max_iov_segments_per_dto;
+	const size_t segments = (size_t)count, size = segments * PIECE_SIZE, pieces = DEFAULT_DEPTH * segments;
+	const struct buffer source = create_buffer(server, pieces * PIECE_SIZE, ALL_RIGHTS);
+	const struct buffer sink = create_buffer(client, pieces * PIECE_ROOM, ALL_RIGHTS);
+	DAT_LMR_TRIPLET *list = scratch(segments * sizeof(*list));
+	DAT_EP_ATTR attributes = ep_attributes(DEFAULT_DEPTH);
+
+	attributes.max_request_iov = attributes.max_rdma_read_iov = count;
+	renew_ep(client, &attributes);
+	connect_pair(client, server);
+	/* In the second round only the last read gives a completion. */
+	for (uint64_t round = 0; round < 2; round++) {
+		fill_pattern(source.bytes, pieces * PIECE_SIZE, round);
+		for (size_t n = 0; n < DEFAULT_DEPTH; n++) {
+			const DAT_RMR_TRIPLET remote = remote_segment(&source, n * size, size);
+
+			for (size_t i = 0; i < segments; i++)
+				list[i] = local_segment(&sink, place_of_piece(n * segments + i, pieces), PIECE_SIZE);
+			assert_ok(dat_ep_post_rdma_read(client->ep, count, list, cookie_of(n), &remote,
+							round && n < DEFAULT_DEPTH - 1 ? SUPPRESS : NO_FLAGS));
+		}
+		assert_error_type(post_read(client, server, 0, NO_FLAGS), DAT_INSUFFICIENT_RESOURCES);
+		for (size_t n = round ? DEFAULT_DEPTH - 1 : 0; n < DEFAULT_DEPTH; n++)
+			assert_int_equal(expect_success(client->request_evd, n).transfered_length, size);
+		for (size_t piece = 0; piece < pieces; piece++) {
+			const uint8_t *bytes = sink.bytes + place_of_piece(piece, pieces);
+
+			assert_memory_equal(bytes, source.bytes + piece * PIECE_SIZE, PIECE_SIZE);
+			assert_int_equal(bytes[PIECE_SIZE], 0);
+		}
+	}
+	expect_silence(client->request_evd);
+}
+
+CONNECTED_TEST(a_fenced_read_lands_after_the_read_before_it)
+{
+	DAT_LMR_TRIPLET halves[] = { local_segment(&client->buffer, 0, SLOT_SIZE / 2),
+				     local_segment(&client->buffer, SLOT_SIZE / 2, SLOT_SIZE / 2) };
+
+	fill_pattern(slot(server, 0), SLOT_SIZE, 0);
+	for (DAT_COUNT count = 1; count <= 2; count++) {
+		const DAT_RMR_TRIPLET remote = remote_slot(server, 1);
+		const size_t size = (size_t)count * SLOT_SIZE / 2;
+
+		fill_pattern(slot(server, 1), SLOT_SIZE, size);
+		assert_ok(post_read(client, server, 0, NO_FLAGS));
+		assert_ok(dat_ep_post_rdma_read(client->ep, count, halves, cookie_of(1), &remote,
+						DAT_COMPLETION_BARRIER_FENCE_FLAG));
+		expect_success(client->request_evd, 0);
+		assert_int_equal(expect_success(client->request_evd, 1).transfered_length, size);
+		assert_true(has_pattern(slot(client, 0), size, size));
+	}
+	assert_connection_works(client, server);
+}
+
+CONNECTED_TEST(an_empty_read_moves_nothing_and_keeps_its_place_in_the_queue)
+{
+	const DAT_RMR_TRIPLET remote = remote_slot(server, 0);
+	DAT_LMR_TRIPLET empty = local_segment(&client->buffer, 0, 0);
+
+	fill_pattern(slot(server, 0), SLOT_SIZE, 0);
+	fill_pattern(slot(server, 2), SLOT_SIZE, 2);
+	assert_ok(dat_ep_post_rdma_read(client->ep, 0, NULL, cookie_of(0), &remote, NO_FLAGS));
+	assert_ok(dat_ep_post_rdma_read(client->ep, 1, &empty, cookie_of(1), &remote, NO_FLAGS));
+	assert_ok(post_read(client, server, 2, NO_FLAGS));
+	assert_int_equal(expect_success(client->request_evd, 0).transfered_length, 0);
+	assert_int_equal(expect_success(client->request_evd, 1).transfered_length, 0);
+	expect_success(client->request_evd, 2);
+	assert_true(bytes_are(slot(client, 0), SLOT_SIZE, 0) && slots_arrived(client, 2, 3));
+}
+
+/* A later completion is a program's only sign that a suppressed read has finished. */
+CONNECTED_TEST(a_request_behind_a_long_read_completes_after_it)
+{
+	const size_t size = 1 << 20;
+	const struct buffer source = create_buffer(server, size, ALL_RIGHTS);
+	const struct buffer sink = create_buffer(client, size, ALL_RIGHTS);
+	const DAT_RMR_TRIPLET remote = remote_segment(&source, 0, size);
+	DAT_LMR_TRIPLET local = local_segment(&sink, 0, size);
+
+	for (uint64_t round = 0; round < 4; round++) {
+		const bool suppressed = round % 2;
+
+		fill_pattern(source.bytes, size, round);
+		assert_ok(dat_ep_post_rdma_read(client->ep, 1, &local, cookie_of(0), &remote,
+						suppressed ? SUPPRESS : NO_FLAGS));
+		post_writes(client, server, 1, 2, NO_FLAGS);
+		expect_completions(client->request_evd, suppressed, 2, DAT_DTO_SUCCESS);
+		assert_true(has_pattern(sink.bytes, size, round));
+	}
 }

@@ -102,8 +102,22 @@ CONNECTED_TEST(messages_keep_their_order_as_the_queues_wrap)
 	}
 }
 
+CONNECTED_TEST(a_send_that_may_not_wait_for_its_receive_ends_the_connection)
+{
+	if (!provider_of(client)->needs_receive_first)
+		skip_on_this_provider("a send waits for its receive");
+	post_receives(client, 1, 3);
+	post_sends(client, 0, 1);
+	expect_connection_end(server);
+	expect_connection_end(client);
+	expect_success(client->request_evd, 0);
+	assert_flushed(client->recv_evd, 1, 3);
+	assert_empty(server->recv_evd);
+}
+
 CONNECTED_TEST(a_send_waits_for_a_receive_that_is_posted_late)
 {
+	need_sends_that_wait(client);
 	post_sends(client, 0, 2);
 	expect_silence(server->recv_evd);
 	post_receives(server, 0, 2);

@@ -278,7 +278,7 @@ PAIR_TEST(a_request_that_was_handed_off_learns_that_its_requester_has_gone)
 	assert_ok(dat_ep_free(client->ep));
 	pause_for(QUIET_TIME);
 	assert_ok(dat_cr_accept(expect_request(second), second->ep, 0, NULL));
-	expect_connection_event(second, ACCEPT_COMPLETION_ERROR);
+	expect_late_accept_to_end(second);
 }
 
 /* The address of a listening side with its qualifier for a port, which lies at one offset in both families. */

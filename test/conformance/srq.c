@@ -149,6 +149,7 @@ PAIR_TEST(messages_wait_for_shared_receives_that_are_posted_late)
 	DAT_SRQ_HANDLE srq = create_srq(server, 4);
 	const struct srq_link one = connect_to_srq(client, server, srq), other = connect_to_srq(client, server, srq);
 
+	need_sends_that_wait(client);
 	post_sends(one.client, 0, 1);
 	post_sends(other.client, 1, 2);
 	expect_silence(server->recv_evd);
@@ -177,6 +178,8 @@ PAIR_TEST(a_shared_receive_scatters_and_carries_immediate_data)
 	assert_ok(dat_srq_post_recv(srq, 2, list, cookie_of(0)));
 	assert_ok(dat_srq_post_recv(srq, 0, NULL, cookie_of(1)));
 	send_to_shared_receive(link.client, link.server, 0);
+	if (!must_have(client, FEATURE_IMMEDIATE_DATA))
+		return;
 	assert_ok(dat_ib_post_rdma_write_immed(link.client->ep, 1, &local, cookie_of(1), &remote, 77, NO_FLAGS));
 
 	const struct completion announced =
@@ -192,7 +195,11 @@ PAIR_TEST(a_shared_queue_grows_and_shrinks_with_receives_posted)
 	const struct srq_link link = connect_to_srq(client, server, srq);
 
 	post_shared_receives(server, srq, 0, 2);
-	assert_ok(dat_srq_resize(srq, 40));
+
+	const DAT_RETURN grown = dat_srq_resize(srq, 40);
+
+	need_feature(server, FEATURE_GROWING_SHARED_QUEUES, DAT_GET_TYPE(grown) != DAT_MODEL_NOT_SUPPORTED);
+	assert_ok(grown);
 	assert_int_equal(query_srq(srq).max_recv_dtos, 40);
 	post_shared_receives(server, srq, 2, 40);
 	assert_error_type(post_shared_receive(server, srq, 40), DAT_INSUFFICIENT_RESOURCES);

@@ -103,7 +103,8 @@ PAIR_TEST(a_message_too_long_for_a_shared_receive_costs_that_receive_and_its_own
 	assert_int_equal(failed.user_cookie.as_64, 0);
 	assert_ptr_equal(failed.ep_handle, bad.server->ep);
 	assert_int_not_equal(failed.status, DAT_DTO_SUCCESS);
-	assert_int_not_equal(next_completion(client->request_evd).status, DAT_DTO_SUCCESS);
+	assert_int_equal(next_completion(client->request_evd).status == DAT_DTO_SUCCESS,
+			 provider_of(client)->succeeds_before_delivery);
 	send_to_shared_receive(good.client, good.server, 1);
 	expect_async_event(server, EP_BROKEN, bad.server->ep);
 	expect_silence(server->async_evd);

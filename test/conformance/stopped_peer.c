@@ -73,16 +73,19 @@ TEST(an_acceptor_waits_for_a_requester_that_is_stopped)
 	post_receives(server, 0, 1);
 	assert_ok(dat_cr_accept(cr, server->ep, 0, NULL));
 	pause_for(STOP_TIME);
+	if (provider_of(server)->accept_needs_no_confirmation)
+		expect_connection_event(server, ESTABLISHED);
 	assert_empty(server->connect_evd);
 	resume_child(requester);
-	expect_connection_event(server, ESTABLISHED);
+	if (!provider_of(server)->accept_needs_no_confirmation)
+		expect_connection_event(server, ESTABLISHED);
 	expect_success(server->recv_evd, 0);
 	tell_child(requester);
 	expect_clean_exit(requester);
 }
 
-/* The peer has receive 0 alone, so send 1 stays outstanding on an adapter too. */
-static void stall_at_stopped_peer(const struct side *side)
+/* The peer has receive 0 alone, so send 1 stays outstanding on an adapter too. Returns the end of the requests. */
+static uint64_t stall_at_stopped_peer(const struct side *side)
 {
 	const struct child_peer *peer = connect_to_child(side, "stay_connected");
 
@@ -90,25 +93,30 @@ static void stall_at_stopped_peer(const struct side *side)
 	expect_success(side->request_evd, 0);
 	stop_child(peer->child);
 	post_receives(side, 0, 2);
+	if (provider_of(side)->needs_receive_first)
+		return 1;
 	post_sends(side, 1, 2);
 	post_writes(side, &peer->side, 2, 3, SUPPRESS);
+	return 3;
 }
 
 SIDE_TEST(an_abrupt_disconnect_ends_without_a_stopped_peers_help)
 {
-	stall_at_stopped_peer(side);
+	const uint64_t end = stall_at_stopped_peer(side);
+
 	assert_ok(dat_ep_disconnect(side->ep, DAT_CLOSE_ABRUPT_FLAG));
 	assert_flushed(side->recv_evd, 0, 2);
 	expect_connection_event(side, DISCONNECTED);
-	assert_flushed(side->request_evd, 1, 3);
+	assert_flushed(side->request_evd, 1, end);
 }
 
 SIDE_TEST(freeing_an_endpoint_flushes_it_without_a_stopped_peers_help)
 {
-	stall_at_stopped_peer(side);
+	const uint64_t end = stall_at_stopped_peer(side);
+
 	assert_ok(dat_ep_free(side->ep));
 	assert_flushed(side->recv_evd, 0, 2);
-	assert_flushed(side->request_evd, 1, 3);
+	assert_flushed(side->request_evd, 1, end);
 	expect_connection_event(side, DISCONNECTED);
 	assert_ok(dat_lmr_free(side->buffer.lmr));
 }

@@ -174,17 +174,25 @@ CONNECTED_TEST(each_post_that_races_with_a_disconnect_completes_once)
 {
 	struct traffic *traffic = make_traffic(client, server, client->request_evd, produce_write);
 	const struct crew producers = start_crew(run_producer, traffic);
+	bool was_cut = false;
 
 	for (int i = 0; i < TOTAL; i++) {
 		const DAT_DTO_COMPLETION_EVENT_DATA data = next_completion(client->request_evd);
 
-		require(data.status == DAT_DTO_SUCCESS || data.status == DAT_DTO_ERR_FLUSHED);
+		/* Soft-iWARP fails the one request that finds its socket closed. */
+		if (is_soft_iwarp(client) && data.status == DAT_DTO_ERR_LOCAL_EP && !was_cut)
+			was_cut = true;
+		else
+			require(data.status == DAT_DTO_SUCCESS || data.status == DAT_DTO_ERR_FLUSHED);
 		require(data.user_cookie.as_64 < TOTAL && traffic->seen[data.user_cookie.as_64]++ == 0);
 		if (i == TOTAL / 4)
 			assert_ok(dat_ep_disconnect(server->ep, DAT_CLOSE_ABRUPT_FLAG));
 	}
 	finish_crew(producers);
-	expect_connection_event(client, DISCONNECTED);
+	if (was_cut)
+		expect_connection_end(client);
+	else
+		expect_connection_event(client, DISCONNECTED);
 	expect_silence(client->request_evd);
 }
 

@@ -125,6 +125,17 @@ void connect_pair(const struct side *client, const struct side *server)
 	establish(client, server, request_connection(client, server));
 }
 
+void expect_late_accept_to_end(const struct side *server)
+{
+	const DAT_EVENT event = next_event(server->connect_evd);
+
+	assert_ptr_equal(event.event_data.connect_event_data.ep_handle, server->ep);
+	if (provider_of(server)->cannot_withdraw_request && event.event_number == DAT_CONNECTION_EVENT_ESTABLISHED)
+		expect_connection_end(server);
+	else
+		assert_int_equal(event.event_number, DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
+}
+
 void disconnect_pair(const struct side *caller, const struct side *peer, DAT_CLOSE_FLAGS flags)
 {
 	assert_ok(dat_ep_disconnect(caller->ep, flags));

@@ -33,5 +33,7 @@ DAT_CR_HANDLE request_connection(const struct side *client, const struct side *s
 /* Accepts on the server's endpoint, and takes both ESTABLISHED events. */
 void establish(const struct side *client, const struct side *server, DAT_CR_HANDLE cr);
 void connect_pair(const struct side *client, const struct side *server);
+/* Takes the events of an acceptor whose requester had given up before the accept. */
+void expect_late_accept_to_end(const struct side *server);
 /* Disconnects, and takes both DISCONNECTED events. */
 void disconnect_pair(const struct side *caller, const struct side *peer, DAT_CLOSE_FLAGS flags);

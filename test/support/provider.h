@@ -1,6 +1,7 @@
 /* What each provider must have, and how it differs from the others. The tests do not take a provider's word for it. */
 #pragma once
 
+#include "test/support/clock.h"
 #include "test/support/side.h"
 
 enum feature {
@@ -9,14 +10,17 @@ enum feature {
 	FEATURE_ATOMICS = 1 << 2,
 	FEATURE_SHARED_RECEIVE_QUEUES = 1 << 3,
 	FEATURE_WINDOWS = 1 << 4,
-	FEATURE_SCATTERED_READS = 1 << 5,
+	FEATURE_IMMEDIATE_DATA = 1 << 5,
 	/* The longest EVD and SRQ that it advertises are short enough for a test to make. */
 	FEATURE_TESTABLE_QUEUE_LIMITS = 1 << 6,
+	FEATURE_GROWING_SHARED_QUEUES = 1 << 7,
 };
 
 struct provider {
 	/* Its DAT_IB_PROVIDER_NAME. */
 	const char *name;
+	/* The DAT_LINK_LAYER that this row is for, or null for all that have no row of their own. */
+	const char *link_layer;
 	/* What it has on any device. */
 	unsigned features;
 	/* The limit on a request's private data, as DAPL 2.1.10 has it. */
@@ -35,6 +39,16 @@ struct provider {
 	bool listens_on_socket;
 	/* Only root may bind the ports that it gives to the smallest qualifiers. */
 	bool has_privileged_qualifiers;
+	/* A message that finds no receive ends the connection. Elsewhere it waits. */
+	bool needs_receive_first;
+	/* A send or write succeeds once TCP has it, before the peer has checked it or placed it. */
+	bool succeeds_before_delivery;
+	/* The acceptor may post no request until one of the requester's has arrived. */
+	bool requester_sends_first;
+	/* A request that was given up can still be accepted, and then the connection ends. */
+	bool cannot_withdraw_request;
+	/* The acceptor is established without a word from the requester's process. */
+	bool accept_needs_no_confirmation;
 };
 
 const struct provider *provider_of(const struct side *side);
@@ -46,3 +60,16 @@ bool must_have(const struct side *side, enum feature feature);
 #define need_feature(side, feature, is_offered) check_feature(HERE, side, feature, #feature, is_offered)
 void check_feature(struct place place, const struct side *side, enum feature feature, const char *name,
 		   bool is_offered);
+
+/* These skip the test where the table says that the provider lacks what it is about. */
+void need_sends_that_wait(const struct side *side);
+void need_immediate_data(const struct side *side);
+
+/* For what a send or write of this side's has done at the peer, once it has succeeded. */
+#define assert_delivered(side, condition)                                                                              \
+	do {                                                                                                           \
+		if (provider_of(side)->succeeds_before_delivery)                                                       \
+			assert_eventually(condition);                                                                  \
+		else                                                                                                   \
+			require(condition);                                                                            \
+	} while (0)

@@ -130,6 +130,7 @@ static uint64_t *word_of(const struct remote_end *end)
 void serve_round(const struct remote_end *target, size_t size, enum attitude attitude)
 {
 	const struct side *side = target->side;
+	const bool announces = must_have(side, FEATURE_IMMEDIATE_DATA);
 	struct list scatter = cut(target, SENT, size, 5);
 
 	*word_of(target) = size;
@@ -137,7 +138,8 @@ void serve_round(const struct remote_end *target, size_t size, enum attitude att
 	clear_area(target, WRITTEN, size);
 	clear_area(target, ANNOUNCED, size);
 	clear_area(target, SENT, size);
-	assert_ok(dat_ep_post_recv(side->ep, 0, NULL, cookie_of(ANNOUNCED), NO_FLAGS));
+	if (announces)
+		assert_ok(dat_ep_post_recv(side->ep, 0, NULL, cookie_of(ANNOUNCED), NO_FLAGS));
 	assert_ok(dat_ep_post_recv(side->ep, scatter.count, scatter.segments, cookie_of(SENT), NO_FLAGS));
 	tell_partner();
 
@@ -148,14 +150,19 @@ void serve_round(const struct remote_end *target, size_t size, enum attitude att
 	if (attitude == SPINNING_ON_MEMORY || attitude == ASLEEP)
 		assert_eventually(has_arrived(target, SENT, size));
 
-	const DAT_EVENT announced = attitude == POLLING ? poll_event(side->recv_evd) : next_event(side->recv_evd);
+	if (announces) {
+		const DAT_EVENT announced =
+			attitude == POLLING ? poll_event(side->recv_evd) : next_event(side->recv_evd);
+
+		assert_int_equal(extension_of(&announced).val.immed.data, size);
+		assert_true(has_arrived(target, ANNOUNCED, size));
+	}
+
 	const DAT_EVENT sent = attitude == POLLING ? poll_event(side->recv_evd) : next_event(side->recv_evd);
 
-	assert_int_equal(extension_of(&announced).val.immed.data, size);
 	assert_int_equal(sent.event_data.dto_completion_event_data.status, DAT_DTO_SUCCESS);
 	assert_int_equal(sent.event_data.dto_completion_event_data.transfered_length, size);
 	assert_true(has_arrived(target, WRITTEN, size));
-	assert_true(has_arrived(target, ANNOUNCED, size));
 	assert_true(has_arrived(target, SENT, size));
 	if (has_feature(side, DAT_IB_ATTR_CMP_AND_SWAP))
 		assert_int_equal(*word_of(target), SWAPPED);
@@ -182,11 +189,21 @@ static void drive_atomics(const struct remote_end *initiator, uint64_t start)
 	assert_int_equal(*word_of(initiator), start + ADDEND);
 }
 
+static void drive_announced_write(const struct remote_end *initiator, size_t size)
+{
+	const struct side *side = initiator->side;
+	struct list list = cut(initiator, ANNOUNCED, size, SIZE_MAX);
+	DAT_RMR_TRIPLET remote = target_area(initiator, ANNOUNCED, size);
+
+	assert_ok(dat_ib_post_rdma_write_immed(side->ep, 1, list.segments, cookie_of(0), &remote, size, NO_FLAGS));
+	assert_moved(next_extension(side, side->request_evd, 0, DAT_IB_DTO_RDMA_WRITE_IMMED, DAT_IB_RDMA_WRITE_IMMED),
+		     size);
+}
+
 /* Each operation completes before the next is posted, so none is carried along by another. */
 void drive_round(const struct remote_end *initiator, size_t size)
 {
 	const struct side *side = initiator->side;
-	const bool reads_scatter = side->attributes->ia.max_iov_segments_per_rdma_read >= SEGMENTS;
 	struct list list = cut(initiator, WRITTEN, size, 3);
 	DAT_RMR_TRIPLET remote = target_area(initiator, WRITTEN, size);
 
@@ -199,7 +216,7 @@ void drive_round(const struct remote_end *initiator, size_t size)
 	assert_ok(dat_ep_post_rdma_write(side->ep, list.count, list.segments, cookie_of(WRITTEN), &remote, NO_FLAGS));
 	assert_int_equal(expect_success(side->request_evd, WRITTEN).transfered_length, size);
 
-	list = cut(initiator, READ, size, reads_scatter ? 4 : SIZE_MAX);
+	list = cut(initiator, READ, size, 4);
 	remote = target_area(initiator, READ, size);
 	assert_ok(dat_ep_post_rdma_read(side->ep, list.count, list.segments, cookie_of(READ), &remote, NO_FLAGS));
 	assert_int_equal(expect_success(side->request_evd, READ).transfered_length, size);
@@ -207,12 +224,8 @@ void drive_round(const struct remote_end *initiator, size_t size)
 
 	if (has_feature(side, DAT_IB_ATTR_CMP_AND_SWAP))
 		drive_atomics(initiator, size);
-
-	list = cut(initiator, ANNOUNCED, size, SIZE_MAX);
-	remote = target_area(initiator, ANNOUNCED, size);
-	assert_ok(dat_ib_post_rdma_write_immed(side->ep, 1, list.segments, cookie_of(0), &remote, size, NO_FLAGS));
-	assert_moved(next_extension(side, side->request_evd, 0, DAT_IB_DTO_RDMA_WRITE_IMMED, DAT_IB_RDMA_WRITE_IMMED),
-		     size);
+	if (must_have(side, FEATURE_IMMEDIATE_DATA))
+		drive_announced_write(initiator, size);
 
 	list = cut(initiator, SENT, size, 3);
 	assert_ok(dat_ep_post_send(side->ep, list.count, list.segments, cookie_of(SENT), NO_FLAGS));

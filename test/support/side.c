@@ -75,6 +75,11 @@ bool is_soft_roce(const struct side *side)
 	return strncmp(side->attributes->ia.adapter_name, "rxe", 3) == 0;
 }
 
+bool is_soft_iwarp(const struct side *side)
+{
+	return strncmp(side->attributes->ia.adapter_name, "siw", 3) == 0;
+}
+
 struct side *open_side_on(char *name, DAT_EVD_HANDLE async_evd)
 {
 	struct side *side = scratch(sizeof(*side));

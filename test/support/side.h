@@ -53,6 +53,7 @@ const struct attributes *query_attributes(DAT_IA_HANDLE ia);
 const char *named_attribute(const struct attributes *attributes, const char *name);
 bool has_feature(const struct side *side, const char *attribute_name);
 bool is_soft_roce(const struct side *side);
+bool is_soft_iwarp(const struct side *side);
 
 struct side *open_side(void);
 struct side *open_side_on(char *name, DAT_EVD_HANDLE async_evd);

@@ -1,6 +1,7 @@
 #include "test/support/transfer.h"
 
 #include "test/support/event.h"
+#include "test/support/provider.h"
 
 DAT_DTO_COOKIE cookie_of(uint64_t number)
 {
@@ -116,5 +117,31 @@ void assert_connection_works(const struct side *one, const struct side *other)
 
 void stall_requests(const struct side *side)
 {
+	need_sends_that_wait(side);
 	post_sends(side, 0, 1);
+}
+
+struct doomed_write prepare_doomed_write(const struct side *side, const struct side *peer)
+{
+	const bool fails_here = provider_of(side)->succeeds_before_delivery;
+	const size_t size = fails_here ? BEYOND_INLINE_SIZE : SLOT_SIZE;
+	const struct buffer freed = create_buffer(fails_here ? side : peer, size, ALL_RIGHTS);
+
+	assert_ok(dat_lmr_free(freed.lmr));
+	return (struct doomed_write){
+		.local = local_segment(fails_here ? &freed : &side->buffer, 0, size),
+		.remote = remote_segment(fails_here ? &peer->buffer : &freed, 0, size),
+		.status = fails_here ? status_of_wrong_local_key(side) : DAT_DTO_ERR_REMOTE_ACCESS,
+	};
+}
+
+DAT_RETURN post_doomed_write(const struct side *side, struct doomed_write write)
+{
+	return dat_ep_post_rdma_write(side->ep, 1, &write.local, cookie_of(0), &write.remote, NO_FLAGS);
+}
+
+/* Soft-iWARP has one status for whatever stops it from sending. */
+DAT_DTO_COMPLETION_STATUS status_of_wrong_local_key(const struct side *side)
+{
+	return is_soft_iwarp(side) ? DAT_DTO_ERR_LOCAL_EP : DAT_DTO_ERR_LOCAL_PROTECTION;
 }

@@ -6,6 +6,11 @@
 #define NO_FLAGS DAT_COMPLETION_DEFAULT_FLAG
 #define SUPPRESS DAT_COMPLETION_SUPPRESS_FLAG
 
+enum {
+	/* Too long to be copied in the call, where the local key would not be needed. */
+	BEYOND_INLINE_SIZE = 8192
+};
+
 DAT_DTO_COOKIE cookie_of(uint64_t number);
 DAT_LMR_TRIPLET local_segment(const struct buffer *buffer, size_t offset, size_t size);
 DAT_RMR_TRIPLET remote_segment(const struct buffer *buffer, size_t offset, size_t size);
@@ -29,5 +34,22 @@ bool slots_arrived(const struct side *side, uint64_t first, uint64_t end);
 /* Sends one checked message each way over idle queues. */
 void assert_connection_works(const struct side *one, const struct side *other);
 
-/* Keeps later requests outstanding, behind a send (transfer 0) for which the peer has no receive. */
+/*
+ * Keeps later requests outstanding, behind a send (transfer 0) for which the peer has no receive. Where no send can
+ * wait, the test is skipped.
+ */
 void stall_requests(const struct side *side);
+
+/*
+ * Transfer 0 as a write that gives its sender an error, and that error. The key that was freed is the peer's, or its
+ * own where a write succeeds before the peer has checked it.
+ */
+struct doomed_write {
+	DAT_LMR_TRIPLET local;
+	DAT_RMR_TRIPLET remote;
+	DAT_DTO_COMPLETION_STATUS status;
+};
+struct doomed_write prepare_doomed_write(const struct side *side, const struct side *peer);
+DAT_RETURN post_doomed_write(const struct side *side, struct doomed_write write);
+/* The status of a request whose local key is wrong. */
+DAT_DTO_COMPLETION_STATUS status_of_wrong_local_key(const struct side *side);
