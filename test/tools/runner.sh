@@ -5,7 +5,7 @@
 # case that was run again. Each skipped test needs a line that begins with SKIP: see test/support/skip.h.
 
 host_jobs=() idle_jobs=() guest_jobs=() two_guest_jobs=()
-boot_scripts=() boot_suites=() names=()
+boot_scripts=() boot_suites=() boot_drivers=() names=()
 # What is left out when a failing suite's log is printed.
 routine_lines='^(\[( RUN      |       OK |  PASSED  |==========)\]|PASS |[a-z_]+:$|$)'
 
@@ -32,8 +32,8 @@ idle_suite() { queue idle_jobs "$1" nice -n 15 "${@:2}"; }
 one_guest_suite() { queue guest_jobs "$@"; }
 two_guest_suite() { queue two_guest_jobs "$@"; }
 
-# Begins a new guest, in which the steps and suites that follow run in order.
-boot() { boot_scripts+=("export FULL=$(printf %q "${FULL:-}")") boot_suites+=(''); }
+# boot [DRIVER]: begins a new guest, in which the steps and suites that follow run in order.
+boot() { boot_scripts+=("export FULL=$(printf %q "${FULL:-}")") boot_suites+=('') boot_drivers+=("${1:-rxe}"); }
 
 # guest_step COMMAND...: prepares the guest for the suites after it
 guest_step() { boot_scripts[-1]+=$'\n'"${*@Q} || exit"; }
@@ -105,7 +105,7 @@ run_boot() {
         '@end '*) judge "$name" "${line#* }" $((SECONDS - began)) && name='' log=$between ;;
         *) printf '%s\n' "$line" >>"$log" ;;
         esac
-    done < <(test/tools/rdma-vm --timeout 2400 --share "$build" "${boot_scripts[$1]}" 2>&1)
+    done < <(test/tools/rdma-vm --driver "${boot_drivers[$1]}" --timeout 2400 --share "$build" "${boot_scripts[$1]}" 2>&1)
     wait $! && rm "$between" && return
 
     # The failure belongs to the suite that was running, and to those that never began; or else to the last.
