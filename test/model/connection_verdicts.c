@@ -86,9 +86,12 @@ static bool holds_last_successful_write(const struct lane *lane)
 
 void judge_both_ends(const struct lane *lane)
 {
-	check_rule(SUCCESSFUL_MESSAGE_ARRIVES, lane,
-		   lane->history->messages_arrived >= lane->peer_history->messages_succeeded);
-	check_rule(SUCCESSFUL_WRITE_LANDS, lane, holds_last_successful_write(lane));
+	/* What TCP has is sure to arrive only at the end that an orderly disconnect reaches after it. */
+	if (!lane->provider->succeeds_before_delivery || (went_by_plan(lane, ORDERLY) && !lane->own->ends)) {
+		check_rule(SUCCESSFUL_MESSAGE_ARRIVES, lane,
+			   lane->history->messages_arrived >= lane->peer_history->messages_succeeded);
+		check_rule(SUCCESSFUL_WRITE_LANDS, lane, holds_last_successful_write(lane));
+	}
 	if (lane->history->freed_region)
 		check_rule(FREED_MEMORY_IS_LEFT_ALONE, lane,
 			   memcmp(lane->snapshot, lane->side.buffer.bytes, buffer_size(lane->plan.largest)) == 0);

@@ -32,12 +32,34 @@ bool has_room_for_request(const struct lane *lane)
 	return lane->history->requests_posted - lane->history->requests_done < DEPTH;
 }
 
+/* What the acceptor sends must not overtake its reply. */
+bool has_turn(const struct lane *lane)
+{
+	return !lane->provider->requester_sends_first || lane->own->requests || lane->peer_history->stage >= CONNECTED;
+}
+
+bool has_credit(const struct lane *lane)
+{
+	if (!lane->provider->needs_receive_first)
+		return true;
+	if (lane->peer_history->has_srq)
+		return lane->account->shared_messages_posted < lane->peer_account->shared_receives_ready;
+	return lane->history->messages_posted < lane->peer_history->receives_ready;
+}
+
+/* Soft-iWARP fails a request that finds its socket closed. */
+static bool may_meet_closed_socket(const struct lane *lane)
+{
+	return is_soft_iwarp(&lane->side) && (lane->peer_history->has_begun_to_end || lane->plan.attempt == HURRIED);
+}
+
 bool may_fail(const struct lane *lane)
 {
 	const enum ending ending = lane->plan.ending;
 
 	return ending == WRONG_KEY || ending == SHORT_RECEIVE || ending == FREED_REGION ||
-	       (ending == UNMAPPED_REGION && lane->is_soft) || lane->peer_account->has_left;
+	       (ending == UNMAPPED_REGION && lane->is_soft) || lane->peer_account->has_left ||
+	       may_meet_closed_socket(lane);
 }
 
 static void describe_end(const char *name, const struct role *role, const struct history *history, bool has_left)

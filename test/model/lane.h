@@ -29,6 +29,7 @@ enum word {
 
 struct lane {
 	uint32_t number, episode;
+	const struct provider *provider;
 	bool is_soft;
 	struct side side;
 	/* Null if the provider has none. */
@@ -64,6 +65,9 @@ size_t slot_offset(const struct lane *lane, enum area area, uint32_t number);
 uint8_t *slot_bytes(const struct lane *lane, enum area area, uint32_t number);
 
 bool has_room_for_request(const struct lane *lane);
+/* Whether the provider's rules let it post a request, or a message, yet. No event tells when they do. */
+bool has_turn(const struct lane *lane);
+bool has_credit(const struct lane *lane);
 /* Whether anything has been done, or is planned, that can give an error. */
 bool may_fail(const struct lane *lane);
 

@@ -51,7 +51,8 @@ struct history {
 	bool has_srq;
 
 	_Atomic enum stage stage;
-	bool was_established, has_begun_to_end, asked_gracefully, asked_abruptly, is_freed;
+	_Atomic bool has_begun_to_end;
+	bool was_established, asked_gracefully, asked_abruptly, is_freed;
 	/* A flush counts for the first two, but is no error. */
 	bool request_failed, receive_failed, had_error;
 	DAT_EVENT_NUMBER end;
@@ -60,6 +61,8 @@ struct history {
 	uint32_t requests_posted, requests_done, receives_done;
 	/* It rises before the post. */
 	_Atomic uint32_t receives_posted;
+	/* It rises after the post. */
+	_Atomic uint32_t receives_ready;
 	uint32_t messages_posted, messages_succeeded, messages_arrived, writes_posted, adds_posted, async_events;
 	struct request last_write, last_successful_write;
 	uint64_t late_receive_time;
@@ -76,8 +79,10 @@ struct account {
 	/* Both rise before what they count. */
 	_Atomic uint32_t shared_receives_posted;
 	_Atomic bool has_left;
+	/* It rises after the post. */
+	_Atomic uint32_t shared_receives_ready;
 	/* Of its messages to the peer's shared queue. */
-	uint32_t shared_messages_succeeded;
+	uint32_t shared_messages_posted, shared_messages_succeeded;
 	uint32_t last_fork_episode;
 	uint64_t connections, completions, stops, forks;
 	struct history histories[MAX_EPISODES][LANES];

@@ -66,7 +66,9 @@ bool make_move(struct player *player, struct lane *lane)
 		return false;
 	if (draw(&player->dice, 2) && replenish(player, lane))
 		return true;
-	if (history->stage == CONNECTED && !history->has_begun_to_end) {
+	if (history->stage == CONNECTED && !has_turn(lane)) {
+		player->must_look_again = true;
+	} else if (history->stage == CONNECTED && !history->has_begun_to_end) {
 		if (!has_posted_enough(lane) && post_random_request(lane, &player->dice))
 			return true;
 		if (work_towards_end(player, lane))
@@ -92,10 +94,19 @@ bool refill_shared_queue(struct player *player)
 		player->account->shared_receives_posted++;
 		assert_ok(dat_srq_post_recv(player->srq, 1, &local,
 					    cookie_for((struct ticket){ SHARED_QUEUE, true, i })));
+		player->account->shared_receives_ready++;
 		player->is_posted[i] = true;
 		return true;
 	}
 	return false;
+}
+
+static void resize_shared_queue(const struct player *player, DAT_COUNT depth)
+{
+	const DAT_RETURN status = dat_srq_resize(player->srq, depth);
+
+	if (must_have(&player->side, FEATURE_GROWING_SHARED_QUEUES) || DAT_GET_TYPE(status) != DAT_MODEL_NOT_SUPPORTED)
+		assert_ok(status);
 }
 
 void meddle(struct player *player)
@@ -118,6 +129,6 @@ void meddle(struct player *player)
 		break;
 	default:
 		if (player->srq)
-			assert_ok(dat_srq_resize(player->srq, SHARED_RECEIVES + extra));
+			resize_shared_queue(player, SHARED_RECEIVES + extra);
 	}
 }

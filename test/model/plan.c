@@ -53,7 +53,8 @@ static void choose_short_receive(struct plan *plan, uint32_t receiver, uint64_t 
 	plan->ending = WRONG_KEY;
 }
 
-static struct plan draw_plan(uint64_t *state, const struct episode_plan *episode, uint32_t largest)
+static struct plan draw_plan(uint64_t *state, const struct episode_plan *episode, uint32_t largest,
+			     bool has_immediate_data)
 {
 	static const enum attempt attempts[] = { ACCEPTED, ACCEPTED, ACCEPTED,	ACCEPTED,
 						 ACCEPTED, REJECTED, CANCELLED, HURRIED };
@@ -76,6 +77,7 @@ static struct plan draw_plan(uint64_t *state, const struct episode_plan *episode
 
 	for (uint32_t i = 0; i < 2; i++) {
 		plan.roles[i] = draw_role(state);
+		plan.roles[i].announces = has_immediate_data;
 		plan.roles[i].requests = i == requester;
 		plan.roles[i].ends = i == ender || both_end;
 	}
@@ -84,7 +86,7 @@ static struct plan draw_plan(uint64_t *state, const struct episode_plan *episode
 	return plan;
 }
 
-struct episode_plan draw_episode(uint64_t *state, enum departure departure, uint32_t largest)
+struct episode_plan draw_episode(uint64_t *state, enum departure departure, uint32_t largest, bool has_immediate_data)
 {
 	struct episode_plan episode = { .departure = departure };
 
@@ -92,7 +94,7 @@ struct episode_plan draw_episode(uint64_t *state, enum departure departure, uint
 	episode.has_stops = draw(state, departure == STAYS ? 4 : 2) == 0;
 	episode.leaver = draw(state, 2);
 	for (uint32_t i = 0; i < LANES; i++)
-		episode.lanes[i] = draw_plan(state, &episode, largest);
+		episode.lanes[i] = draw_plan(state, &episode, largest, has_immediate_data);
 	return episode;
 }
 
@@ -103,6 +105,6 @@ struct message message_of(const struct role *sender, uint32_t number, uint32_t l
 
 	message.size = draw_size(&state, largest);
 	message.pattern = draw(&state, UINT32_MAX);
-	message.is_announced_write = draw(&state, 5) == 0;
+	message.is_announced_write = draw(&state, 5) == 0 && sender->announces;
 	return message;
 }

@@ -41,6 +41,8 @@ struct role {
 	bool requests, ends, shares_receives, renews_endpoint;
 	/* It answers a failed completion with a graceful disconnect. */
 	bool disconnects_on_failure;
+	/* Some of its messages are writes with immediate data. */
+	bool announces;
 	/* Sends and writes with immediate data. */
 	uint32_t messages;
 	/* The requests that it posts before an ending in the middle of the traffic. */
@@ -88,5 +90,5 @@ uint32_t draw(uint64_t *state, uint32_t bound);
 uint32_t draw_size(uint64_t *state, uint32_t largest);
 uint64_t draw_seed(uint64_t *state);
 
-struct episode_plan draw_episode(uint64_t *state, enum departure departure, uint32_t largest);
+struct episode_plan draw_episode(uint64_t *state, enum departure departure, uint32_t largest, bool has_immediate_data);
 struct message message_of(const struct role *sender, uint32_t number, uint32_t largest);

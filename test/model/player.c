@@ -27,7 +27,8 @@ static void open_lane(struct player *player, uint32_t number)
 	struct lane *lane = &player->lanes[number];
 
 	lane->number = number;
-	lane->is_soft = !provider_of(&player->side)->uses_verbs;
+	lane->provider = provider_of(&player->side);
+	lane->is_soft = !lane->provider->uses_verbs;
 	lane->ledger = player->ledger;
 	lane->account = player->account;
 	lane->peer_account = player->peer_account;
@@ -85,10 +86,13 @@ struct player *open_player(uint32_t seat)
 	return player;
 }
 
-/* Soft-RoCE gives no completion for a shared receive that it was filling when its connection ended. */
+/*
+ * Soft-RoCE gives no completion for a shared receive that it was filling when its connection ended. Where receives must
+ * come first, a message that is lost would spoil the sender's count of those that are left.
+ */
 static bool may_share_receives(const struct player *player, const struct plan *plan)
 {
-	return !is_soft_roce(&player->side) ||
+	return !(is_soft_roce(&player->side) || player->lanes[0].provider->needs_receive_first) ||
 	       (plan->attempt == ACCEPTED && plan->ending == ORDERLY && player->plan.departure == STAYS);
 }
 
@@ -126,7 +130,8 @@ void prepare_episode(struct player *player)
 {
 	const bool is_last = ++player->episode == player->ledger->episodes;
 
-	player->plan = draw_episode(&player->script, is_last ? player->ledger->departure : STAYS, player->largest);
+	player->plan = draw_episode(&player->script, is_last ? player->ledger->departure : STAYS, player->largest,
+				    must_have(&player->side, FEATURE_IMMEDIATE_DATA));
 	player->peer_is_done = false;
 	player->refills_late = draw(&player->dice, 3) == 0;
 	player->refill_time = 0;

@@ -84,6 +84,7 @@ static bool post_message(struct lane *lane, uint64_t *dice)
 	const uint32_t number = lane->history->messages_posted++;
 	const struct message message = message_of(lane->own, number, lane->plan.largest);
 
+	lane->account->shared_messages_posted += lane->peer_history->has_srq;
 	if (message.is_announced_write)
 		return post_any_write(lane, draft_request(lane, DAT_IB_DTO_RDMA_WRITE_IMMED, message.size, dice),
 				      message.pattern);
@@ -141,7 +142,7 @@ bool post_random_request(struct lane *lane, uint64_t *dice)
 
 	if (!has_room_for_request(lane))
 		return false;
-	if (choice < 5 && history->messages_posted < lane->own->messages)
+	if (choice < 5 && history->messages_posted < lane->own->messages && has_credit(lane))
 		return post_message(lane, dice);
 	if (choice == 5 && lane->window)
 		return move_window(lane, dice);
@@ -218,5 +219,6 @@ bool post_next_receive(struct lane *lane)
 	history->receives_posted++;
 	assert_ok(dat_ep_post_recv(lane->side.ep, size > 0, &local,
 				   cookie_for((struct ticket){ (uint16_t)lane->number, true, number }), NO_FLAGS));
+	history->receives_ready++;
 	return true;
 }

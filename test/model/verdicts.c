@@ -37,7 +37,8 @@ static void judge_success(struct lane *lane, uint32_t number)
 	const struct request *request = &lane->history->requests[number % DEPTH];
 	const uint8_t *bytes = slot_bytes(lane, FOR_REQUESTS, number);
 
-	check_rule(SUCCESS_NEEDS_ROOM_AND_RIGHTS, lane, request->outcome != MUST_FAIL);
+	if (!lane->provider->succeeds_before_delivery || request->operation == DAT_DTO_RDMA_READ)
+		check_rule(SUCCESS_NEEDS_ROOM_AND_RIGHTS, lane, request->outcome != MUST_FAIL);
 	if (request->operation == DAT_DTO_SEND || request->operation == DAT_IB_DTO_RDMA_WRITE_IMMED)
 		check_rule(SUCCESS_NEEDS_A_RECEIVE, lane, count_successful_message(lane));
 	if (request->write_number)
