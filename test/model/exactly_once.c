@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -74,7 +75,9 @@ static void run_round(struct ledger *ledger)
 
 	struct child *earlier = has_exited(first) ? first : second, *later = earlier == first ? second : first;
 
-	require(kill(later->pid, SIGCONT) == 0);
+	/* Only then: the signal would also undo the stop of LeakSanitizer at an exit. */
+	if (atomic_exchange(&ledger->has_stopped_player, false))
+		require(kill(later->pid, SIGCONT) == 0);
 	while (!has_exited(later))
 		pause_for(MILLISECOND);
 	close(ends[0]);

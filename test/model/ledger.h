@@ -101,6 +101,7 @@ struct ledger {
 	_Atomic uint64_t long_stop_end;
 	/* A bit for each enum rule, in this round or an earlier one. */
 	_Atomic uint32_t broken_rules;
+	_Atomic bool has_stopped_player;
 	struct account accounts[2];
 };
 

@@ -78,6 +78,7 @@ void stop_peer(struct player *player)
 
 	if (!player->plan.has_stops || player->plan.controller != player->seat || stop->is_on)
 		return;
+	player->ledger->has_stopped_player = true;
 	require(kill(player->peer_account->pid, SIGSTOP) == 0);
 	assert_eventually(is_stopped_or_gone(player->peer_account->pid));
 	player->account->stops++;
@@ -95,6 +96,7 @@ static void continue_peer(struct player *player)
 		player->ledger->long_stop_end = now();
 	player->stop = (struct stop){ 0 };
 	require(kill(player->peer_account->pid, SIGCONT) == 0);
+	player->ledger->has_stopped_player = false;
 }
 
 bool continue_peer_when_due(struct player *player)

@@ -20,6 +20,13 @@ char *registry_path;
 
 static char program_folder[PATH_MAX];
 
+/* ThreadSanitizer does not see the loader's lock, and would report the loader's own memory. */
+const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void)
+{
+	return "called_from_lib:/ld-linux*\n";
+}
+
 int check_origin(UNUSED void **state)
 {
 	static char loaded[PATH_MAX];

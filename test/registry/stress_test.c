@@ -17,13 +17,6 @@ typedef bool use(const char *name);
 
 static atomic_int faults;
 
-/* ThreadSanitizer does not see the loader's lock, and would report the loader's own memory. */
-const char *__tsan_default_suppressions(void);
-const char *__tsan_default_suppressions(void)
-{
-	return "called_from_lib:/ld-linux*\n";
-}
-
 static bool opens(const char *name)
 {
 	DAT_IA_HANDLE ia;
