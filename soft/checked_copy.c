@@ -1,90 +1,73 @@
 /* None of the copying calls goes through libc, whose versions are cancellation points. */
 #include "soft/checked_copy.h"
 
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "soft/copy.h"
+#include "soft/shared.h"
 
 enum {
-	READ_END,
-	WRITE_END,
+	/* So that the bytes stay in the cache. */
+	MOST_AT_ONCE = 32 * 1024,
+	FILE_SIZE = MOST_AT_ONCE + TAIL,
 };
 
-enum {
-	/* Smaller than a pipe, so that the bytes and the pipe's pages stay in the cache. */
-	MOST_AT_ONCE = 32 * 1024
-};
+/* Elsewhere the tail needs a fence before it, and so a call of its own. */
+#ifdef __x86_64__
+#define STORES_KEEP_ORDER true
+#else
+#define STORES_KEEP_ORDER false
+#endif
 
-bool copy_pipe_open(struct copy_pipe *pipe)
+bool bounce_file_open(struct bounce_file *file)
 {
-	return pipe2(pipe->fds, O_CLOEXEC | O_NONBLOCK) == 0;
+	file->bytes = shared_create(FILE_SIZE, &file->fd);
+	return file->bytes != NULL;
 }
 
-void copy_pipe_close(struct copy_pipe *pipe)
+void bounce_file_close(struct bounce_file *file)
 {
-	if (pipe->fds[READ_END] < 0)
-		return;
-	close(pipe->fds[READ_END]);
-	close(pipe->fds[WRITE_END]);
+	shared_unmap(file->bytes, FILE_SIZE);
+	shared_close(&file->fd);
 }
 
-static COLD void discard_contents(const struct copy_pipe *pipe)
+/* The kernel copies each entry of a list by itself, so the words of the tail are those of copy_tail. */
+static bool copy_in(struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t body, size_t tail)
 {
-	uint8_t bytes[1024];
+	struct iovec list[1 + TAIL] = { { to, body } };
+	const size_t size = body + tail;
+	size_t count = body > 0;
 
-	while (syscall(SYS_read, pipe->fds[READ_END], bytes, sizeof(bytes)) > 0)
-		continue;
+	for (size_t offset = body; offset < size; offset += list[count++].iov_len)
+		list[count] = (struct iovec){ to + offset, tail_word_size(to + offset, size - offset) };
+	order_fence(memory_order_release);
+	lock_acquire(&file->lock);
+	memcpy(file->bytes, from, size);
+	const long copied = count == 1 ? syscall(SYS_pread64, file->fd, to, size, 0L)
+				       : syscall(SYS_preadv, file->fd, list, count, 0L, 0L);
+	lock_release(&file->lock);
+	return copied == (long)size;
 }
 
-/* Returns how many bytes it has copied, which is 0 after a fault. The list may have room for more than the pipe. */
-static size_t pass_through(struct copy_pipe *pipe, const struct iovec *to, size_t count, const uint8_t *from,
-			   size_t size)
+static bool copy_to_part(struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t body, size_t tail)
 {
-	lock_acquire(&pipe->lock);
-	const long written = syscall(SYS_write, pipe->fds[WRITE_END], from, MIN(size, (size_t)MOST_AT_ONCE));
-	const bool copied = written > 0 && syscall(SYS_readv, pipe->fds[READ_END], to, count) == written;
-
-	if (unlikely(!copied))
-		discard_contents(pipe);
-	lock_release(&pipe->lock);
-	return copied ? (size_t)written : 0;
-}
-
-static bool copy(struct copy_pipe *pipe, uint8_t *to, const uint8_t *from, size_t size)
-{
-	for (size_t offset = 0, copied; offset < size; offset += copied) {
-		copied = pass_through(pipe, &(struct iovec){ to + offset, size - offset }, 1, from + offset,
-				      size - offset);
-		if (!copied)
+	for (size_t size; body > (STORES_KEEP_ORDER ? MOST_AT_ONCE : 0); to += size, from += size, body -= size) {
+		size = MIN(body, (size_t)MOST_AT_ONCE);
+		if (!copy_in(file, to, from, size, 0))
 			return false;
 	}
-	return true;
+	return body + tail == 0 || copy_in(file, to, from, body, tail);
 }
 
-/* The kernel copies each entry of a list by itself, so the words are those of copy_tail. */
-static bool copy_tail_checked(struct copy_pipe *pipe, uint8_t *to, const uint8_t *from, size_t size)
-{
-	struct iovec words[TAIL];
-	size_t count = 0;
-
-	for (size_t offset = 0; offset < size; offset += words[count++].iov_len)
-		words[count] = (struct iovec){ to + offset, tail_word_size(to + offset, size - offset) };
-	order_fence(memory_order_release);
-	return !size || pass_through(pipe, words, count, from, size) == size;
-}
-
-bool checked_copy_to_parts(struct copy_pipe *pipe, const struct parts *parts, const uint8_t *from, size_t body)
+bool checked_copy_to_parts(struct bounce_file *file, const struct parts *parts, const uint8_t *from, size_t body)
 {
 	for (const struct iovec *part = parts->part; part < parts->part + parts->count; part++) {
 		const size_t early = MIN(body, part->iov_len);
-		uint8_t *to = part->iov_base;
 
-		if (!copy(pipe, to, from, early) ||
-		    !copy_tail_checked(pipe, to + early, from + early, part->iov_len - early))
+		if (!copy_to_part(file, part->iov_base, from, early, part->iov_len - early))
 			return false;
 		from += part->iov_len;
 		body -= early;
@@ -92,12 +75,26 @@ bool checked_copy_to_parts(struct copy_pipe *pipe, const struct parts *parts, co
 	return true;
 }
 
-bool checked_copy_from_parts(struct copy_pipe *pipe, uint8_t *to, const struct parts *parts)
+static bool copy_out(struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t size)
+{
+	lock_acquire(&file->lock);
+	const bool is_copied =
+		syscall(SYS_pwritev, file->fd, &(struct iovec){ (void *)from, size }, 1L, 0L, 0L) == (long)size;
+
+	if (is_copied)
+		memcpy(to, file->bytes, size);
+	lock_release(&file->lock);
+	return is_copied;
+}
+
+bool checked_copy_from_parts(struct bounce_file *file, uint8_t *to, const struct parts *parts)
 {
 	for (const struct iovec *part = parts->part; part < parts->part + parts->count; part++) {
-		if (!copy(pipe, to, part->iov_base, part->iov_len))
-			return false;
-		to += part->iov_len;
+		for (size_t offset = 0, size; offset < part->iov_len; offset += size, to += size) {
+			size = MIN(part->iov_len - offset, (size_t)MOST_AT_ONCE);
+			if (!copy_out(file, to, (const uint8_t *)part->iov_base + offset, size))
+				return false;
+		}
 	}
 	return true;
 }

@@ -10,18 +10,22 @@
 
 struct parts;
 
-/* The bytes go in and straight out again. Unlike the cross-memory calls, that is allowed in every sandbox. */
-struct copy_pipe {
+/*
+ * A file in memory that we have mapped: the kernel copies between it and a region in one call. Unlike the cross-memory
+ * calls, that is allowed in every sandbox.
+ */
+struct bounce_file {
 	struct lock lock; /* the last in the order of locks */
-	int fds[2];
+	int fd;
+	uint8_t *bytes;
 };
 
 /* False, with errno set, on failure. */
-bool copy_pipe_open(struct copy_pipe *pipe);
-void copy_pipe_close(struct copy_pipe *pipe);
+bool bounce_file_open(struct bounce_file *file);
+void bounce_file_close(struct bounce_file *file);
 
 /* As copy_to_parts and copy_from_parts. */
-bool checked_copy_to_parts(struct copy_pipe *pipe, const struct parts *parts, const uint8_t *from, size_t body);
-bool checked_copy_from_parts(struct copy_pipe *pipe, uint8_t *to, const struct parts *parts);
+bool checked_copy_to_parts(struct bounce_file *file, const struct parts *parts, const uint8_t *from, size_t body);
+bool checked_copy_from_parts(struct bounce_file *file, uint8_t *to, const struct parts *parts);
 /* For an atomic, which the kernel cannot do for us. It changes nothing. */
 bool word_is_writable(uint64_t *word);

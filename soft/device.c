@@ -112,7 +112,7 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 		.streams = -1,
 		.bell = -1,
 		.keys.fd = -1,
-		.copy_pipe.fds = { -1, -1 },
+		.bounce_file.fd = -1,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	list_init(&made->neighbours);
@@ -133,7 +133,7 @@ DAT_RETURN transport_start(struct device *device, struct ia *ia, struct progress
 	device->buckets = calloc(BUCKETS, sizeof(struct qp *));
 	device->doorbell = shared_create(sizeof(*device->doorbell), &device->doorbell_fd);
 	if (device->buckets && device->doorbell && keys_open(&device->keys, device->uses_cross_memory) &&
-	    copy_pipe_open(&device->copy_pipe) && worker_start(device))
+	    bounce_file_open(&device->bounce_file) && worker_start(device))
 		return DAT_SUCCESS;
 	log_message(LOG_ERRORS, "soft: cannot make the adapter's shared memory and thread: %m");
 	return out_of(DAT_RESOURCE_MEMORY);
@@ -142,7 +142,7 @@ DAT_RETURN transport_start(struct device *device, struct ia *ia, struct progress
 void transport_close(struct device *device)
 {
 	worker_stop(device);
-	copy_pipe_close(&device->copy_pipe);
+	bounce_file_close(&device->bounce_file);
 	keys_close(&device->keys);
 	shared_unmap(device->doorbell, sizeof(*device->doorbell));
 	shared_close(&device->doorbell_fd);

@@ -43,7 +43,7 @@ struct device {
 	atomic_bool is_reminded; /* the thread has been woken for the doorbell, and has not yet answered it */
 	struct key_store keys;
 	struct qp *_Atomic key_users; /* the QPs that may have checked a key since the last wait for them */
-	struct copy_pipe copy_pipe;
+	struct bounce_file bounce_file;
 
 	/* Under the adapter's mutex. */
 	struct list neighbours;

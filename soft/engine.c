@@ -56,7 +56,7 @@ enum put_result qp_put(struct qp *qp, const struct frame *frame, const struct pa
 bool qp_copy_in(struct qp *qp, const struct parts *parts, const uint8_t *from, size_t body)
 {
 	if (!qp_may_touch_for_peer(qp))
-		return checked_copy_to_parts(&qp->device->copy_pipe, parts, from, body);
+		return checked_copy_to_parts(&qp->device->bounce_file, parts, from, body);
 	copy_to_parts(parts, from, body);
 	return true;
 }
@@ -64,7 +64,7 @@ bool qp_copy_in(struct qp *qp, const struct parts *parts, const uint8_t *from, s
 bool qp_copy_out(struct qp *qp, const struct frame *frame, uint8_t *to, const struct parts *parts)
 {
 	if (unlikely(!qp_may_touch_payload(qp, frame)))
-		return checked_copy_from_parts(&qp->device->copy_pipe, to, parts);
+		return checked_copy_from_parts(&qp->device->bounce_file, to, parts);
 	copy_from_parts(to, parts);
 	return true;
 }
