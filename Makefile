@@ -33,7 +33,7 @@ LINK = $(CC) $(WARNINGS) -pthread $(SANITIZE_FLAGS) $(LTO) $(CFLAGS) $(LDFLAGS)
 LINK_LIBRARY = $(LINK) -shared -Wl,-soname,$(@F) -Wl,--version-script,$(filter %.map,$^) \
 	-Wl,-z,nodelete,-z,defs,-z,now -o $@ $(filter-out %.map,$^)
 # For a program one folder below $(BUILD). It finds the libraries of its own build, or installation.
-LINK_PROGRAM = $(LINK) -Wl,-rpath,'$$ORIGIN/$(LIBDIR_FROM_BIN)' -Wl,-rpath,'$$ORIGIN/../lib' -o $@ $^
+LINK_PROGRAM = $(LINK) -Wl,-rpath,'$$ORIGIN/$(LIBDIR_FROM_BIN)' -Wl,-rpath,'$$ORIGIN/../lib' -o $@ $^ -ldl
 # Packing scalar stores into vectors only adds shuffles to the data path.
 LIBRARY_FLAGS := $(LTO) -fno-tree-slp-vectorize -fno-plt -fno-semantic-interposition
 

@@ -23,7 +23,7 @@ static void call_agent(DAT_PVOID instance, DAT_EVD_HANDLE evd)
 	struct agent *agent = instance;
 
 	agent->evd = evd;
-	agent->thread = gettid();
+	agent->thread = thread_id();
 	agent->result = agent->action(agent);
 	agent->calls++;
 }
@@ -49,7 +49,7 @@ static void expect_call(struct agent *agent, int number, DAT_EVD_HANDLE evd)
 	assert_eventually(agent->calls == number);
 	assert_ok(agent->result);
 	assert_ptr_equal(agent->evd, evd);
-	assert_int_not_equal(agent->thread, gettid());
+	assert_int_not_equal(agent->thread, thread_id());
 }
 
 static DAT_CNO_PARAM query_cno(DAT_CNO_HANDLE cno)

@@ -3,7 +3,6 @@
 #include "test/support/suite.h"
 #include "test/support/task.h"
 
-#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -51,7 +50,7 @@ static size_t heap_after_opens(int count)
 		open_adapter(provider_name, &async_evd);
 		require(run_deferred());
 	}
-	return mallinfo2().uordblks;
+	return heap_in_use();
 }
 
 /* Freed handles are kept from reuse for a long time, so the heap may grow by those and no more. */
@@ -112,7 +111,7 @@ static volatile sig_atomic_t signalled_thread;
 static void note_thread(int signal_number)
 {
 	(void)signal_number;
-	signalled_thread = gettid();
+	signalled_thread = thread_id();
 }
 
 SIDE_TEST(the_providers_threads_take_no_signal)
@@ -128,7 +127,7 @@ SIDE_TEST(the_providers_threads_take_no_signal)
 	kill(getpid(), SIGUSR2);
 	pause_for(QUIET_TIME);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	assert_int_equal(signalled_thread, gettid());
+	assert_int_equal(signalled_thread, thread_id());
 }
 
 /* A busy machine is charged in part to whoever runs, so callers need only one quiet spell. */

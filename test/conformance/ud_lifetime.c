@@ -3,8 +3,6 @@
 #include "test/support/process.h"
 #include "test/support/suite.h"
 
-#include <malloc.h>
-
 UD_TEST(duplicate_handles_for_a_peer_are_freed_one_by_one_and_the_last_still_works)
 {
 	struct exchange_ends all[4];
@@ -138,13 +136,13 @@ TEST(exchanges_that_are_freed_do_not_grow_the_heap)
 	const struct side *client = open_ud_side(), *server = open_ud_side();
 
 	skip_if_sanitized("its allocator keeps no such count, but it finds leaks itself");
-	require(mallinfo2().uordblks > 0);
+	require(heap_in_use() > 0);
 	exchange_and_free(client, server, warm_up);
 
-	const size_t before = mallinfo2().uordblks;
+	const size_t before = heap_in_use();
 
 	exchange_and_free(client, server, count);
-	assert_eventually(mallinfo2().uordblks <= before + allowance);
+	assert_eventually(heap_in_use() <= before + allowance);
 }
 
 enum release {

@@ -2,4 +2,7 @@ check-builds:
 	test/tools/install-packages build test packaging
 	test/install/run building
 
-.PHONY: check-builds
+check-old-system:
+	test/install/old-system $(BUILD)
+
+.PHONY: check-builds check-old-system

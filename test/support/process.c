@@ -5,10 +5,12 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static size_t count_numbered_entries(const char *path, bool (*counts)(int number))
@@ -105,4 +107,18 @@ const char *end_capture(struct capture *capture)
 	require(restore_streams(capture));
 	require(pread(capture->file, capture->text, sizeof(capture->text) - 1, 0) >= 0);
 	return capture->text;
+}
+
+pid_t thread_id(void)
+{
+	return (pid_t)syscall(SYS_gettid);
+}
+
+size_t heap_in_use(void)
+{
+#if __GLIBC_PREREQ(2, 33)
+	return mallinfo2().uordblks;
+#else
+	return (size_t)mallinfo().uordblks;
+#endif
 }

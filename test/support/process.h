@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 /* A thread stays in the count for a moment after it was joined: compare under assert_eventually. */
 size_t count_threads(void);
@@ -10,6 +11,10 @@ size_t count_descriptors(void);
 /* Those that exec would pass on. */
 size_t count_inheritable_descriptors(void);
 bool is_readable(int descriptor);
+
+/* As gettid and mallinfo2's uordblks, which glibc 2.28 lacks. */
+pid_t thread_id(void);
+size_t heap_in_use(void);
 
 /* Closes a descriptor when the test ends, and fails if it is none. */
 int close_at_end(int descriptor);

@@ -2,6 +2,7 @@
 
 #include "test/support/cleanup.h"
 #include "test/support/clock.h"
+#include "test/support/process.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -29,7 +30,7 @@ static void *run_task(void *argument)
 {
 	struct task *task = argument;
 
-	task->id = gettid();
+	task->id = thread_id();
 	task->result = task->body(task->argument);
 	task->done = true;
 	return NULL;
