@@ -154,6 +154,8 @@ DAT_RETURN ep_get_status(DAT_EP_HANDLE ep_handle, DAT_EP_STATE *state, DAT_BOOLE
 
 	struct ep *ep = (struct ep *)object_of(ep_handle);
 
+	if (ep_is_draining(ep)) /* the consumer may have seen its last flush already */
+		ep_check_drains(ia);
 	if (state)
 		*state = ep->state;
 	if (receives_idle)

@@ -43,6 +43,7 @@ struct ep {
 	struct timer timer;	     /* ends a connect, or one of the waits before a connection's end */
 	uint32_t requests_left;	     /* when that disconnect's timer was started */
 	struct timer keepalive;
+	uint64_t nudge_pause;
 	struct drain drain;
 	/* These four are about the present or the last connection. */
 	bool was_left_gracefully;
@@ -145,6 +146,8 @@ void ep_destroy_queues(struct ep *ep);
 
 /* If the adapter has a keep-alive time. */
 void ep_start_keepalive(struct ep *ep);
+/* The same, after a few early probes for an acceptor that may have missed our first bytes. */
+void ep_start_nudging(struct ep *ep);
 
 /* ep_watermark.c */
 

@@ -179,7 +179,10 @@ void ep_establish(struct ep *ep, struct private_data data)
 	progress_cancel_timer(&ep->object.ia->progress, &ep->timer);
 	ep->ends = ep->connection->ends;
 	ep_move(ep, EP_ESTABLISH);
-	ep_start_keepalive(ep);
+	if (requested && ep->config.request_evd && ep->object.ia->info.misses_first_bytes)
+		ep_start_nudging(ep);
+	else
+		ep_start_keepalive(ep);
 	ep->object.ia->counters[requested ? DCNT_IA_CM_ACTIVE_EST : DCNT_IA_CM_PASSIVE_EST]++;
 	ep_post_connection_event(ep, DAT_CONNECTION_EVENT_ESTABLISHED, requested ? &data : NULL);
 	ep_release_receives(ep);

@@ -2,6 +2,9 @@
 #include "dapl/ep.h"
 #include "dapl/ia.h"
 
+#define FIRST_NUDGE_PAUSE (20 * MILLISECOND)
+#define LAST_NUDGE_PAUSE (2 * SECOND)
+
 static void probe(struct timer *keepalive)
 {
 	struct ep *ep = container_of(keepalive, struct ep, keepalive);
@@ -22,4 +25,25 @@ void ep_start_keepalive(struct ep *ep)
 	ep->keepalive.expired = probe;
 	progress_start_timer(&ia->progress, &ep->keepalive,
 			     ia->keepalive_time - (clock_now() - ia->opened_at) % ia->keepalive_time);
+}
+
+static void nudge(struct timer *keepalive)
+{
+	struct ep *ep = container_of(keepalive, struct ep, keepalive);
+
+	if (ep->state != DAT_EP_STATE_CONNECTED)
+		return;
+	ep_post_hidden(ep, &ep->requests.probe);
+	ep->nudge_pause *= 10;
+	if (ep->nudge_pause <= LAST_NUDGE_PAUSE)
+		progress_start_timer(&ep->object.ia->progress, keepalive, ep->nudge_pause);
+	else
+		ep_start_keepalive(ep);
+}
+
+void ep_start_nudging(struct ep *ep)
+{
+	ep->keepalive.expired = nudge;
+	ep->nudge_pause = FIRST_NUDGE_PAUSE;
+	progress_start_timer(&ep->object.ia->progress, &ep->keepalive, ep->nudge_pause);
 }

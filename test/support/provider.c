@@ -60,7 +60,9 @@ const struct provider *provider_of(const struct side *side)
 	const char *name = named_attribute(side->attributes, "DAT_IB_PROVIDER_NAME");
 	const char *link_layer = named_attribute(side->attributes, DAT_ATTR_LINK_LAYER);
 
-	require(name != NULL && link_layer != NULL);
+	require(name != NULL);
+	if (!link_layer) /* Release 0.1.0 has none. */
+		link_layer = "";
 	for (size_t i = 0; i < COUNT_OF(providers); i++)
 		if (strcmp(providers[i].name, name) == 0 &&
 		    (!providers[i].link_layer || strcmp(providers[i].link_layer, link_layer) == 0))
