@@ -109,12 +109,14 @@ void transport_cq_refit(struct cq *cq, uint64_t shared_slots)
 DAT_RETURN transport_cq_make_room(struct cq *cq, uint32_t slots)
 {
 	const uint64_t needed = cq->shared_slots + slots;
-	const struct cq_part *newest = cq->newest;
+	struct cq_part *newest = cq->newest;
 
-	for (cq->with_room = cq->newest; cq->with_room; cq->with_room = cq->with_room->older)
-		if (holds(cq, cq->with_room, slots))
-			return DAT_SUCCESS;
-	cq->with_room = cq->newest;
+	cq->with_room = newest;
+	while (cq->with_room->older && !holds(cq, cq->with_room, slots))
+		cq->with_room = cq->with_room->older;
+	if (holds(cq, cq->with_room, slots))
+		return DAT_SUCCESS;
+	cq->with_room = newest;
 	/* No part can hold queues that are deeper than the device's longest CQ, and more parts would not help. */
 	if (needed > (uint64_t)cq->device->attr.max_cqe && newest->verbs->cqe >= cq->device->attr.max_cqe)
 		return DAT_SUCCESS;

@@ -168,5 +168,5 @@ DAT_RETURN device_failure(const struct device *device, const char *call, DAT_RET
 	/* A limit of 0 gives EPERM. */
 	if (error == ENOMEM || error == EPERM)
 		explain_locked_memory(device, call, bytes);
-	return is_unsupported(error) ? not_supported() : out_of(resource);
+	return out_of(resource);
 }

@@ -18,6 +18,8 @@ struct window {
 static DAT_RETURN allocate(struct window *window)
 {
 	window->verbs = ibv_alloc_mw(window->domain->pd, window->type);
+	if (!window->verbs && is_unsupported(errno))
+		return not_supported();
 	if (!window->verbs)
 		return device_failure(window->domain->device, "ibv_alloc_mw", DAT_RESOURCE_MEMORY_REGION, 0);
 	return DAT_SUCCESS;

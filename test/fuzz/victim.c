@@ -198,8 +198,8 @@ static struct qp *create_qp(void)
 	insist(transport_cq_create(device, (struct evd *)&receives, DEPTH, &receives.cq) == DAT_SUCCESS);
 
 	const struct qp_shape shape = { .domain = domain,
-					.requests = { requests.cq, DEPTH, 2 },
-					.receives = { receives.cq, DEPTH, 2 } };
+					.requests = { requests.cq, DEPTH, 2, 0 },
+					.receives = { receives.cq, DEPTH, 2, 0 } };
 
 	insist(transport_qp_create(device, NULL, &shape, &qp) == DAT_SUCCESS);
 	return qp;
