@@ -1,6 +1,7 @@
 /* Diagnostics. The bits are those of DAPL_DBG_TYPE and DAPL_DBG_DEST. */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdint.h>
 
 enum log_topic {
@@ -22,6 +23,13 @@ enum log_place {
 void log_configure(uint32_t topics, uint32_t places);
 /* Writes one line. It leaves errno alone, and %m works. */
 __attribute__((format(printf, 2, 3))) void log_message(enum log_topic topic, const char *format, ...);
+/* The same, the first time that the process passes this place. */
+#define log_once(...)                                                                                                  \
+	do {                                                                                                           \
+		static atomic_flag was_logged = ATOMIC_FLAG_INIT;                                                      \
+		if (!atomic_flag_test_and_set(&was_logged))                                                            \
+			log_message(__VA_ARGS__);                                                                      \
+	} while (0)
 
 /* Items for one message, parted by commas, and cut off if there are too many. All zero is empty. */
 struct listing {
