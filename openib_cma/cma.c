@@ -126,6 +126,8 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 	};
 	list_init(&made->disconnecting);
 	list_init(&made->cancelling);
+	list_init(&made->unconfirmed);
+	list_init(&made->unreported);
 
 	const DAT_RETURN ret = open_channel(made);
 
@@ -156,6 +158,7 @@ void cm_close(struct cm *cm)
 {
 	const uint64_t deadline = clock_now() + SECOND;
 
+	progress_cancel_timer(cm->progress, &cm->unreported_timer);
 	cma_finish_cancelling(cm);
 	/* The event needs only this host's kernel. */
 	while (any_being_established(cm) && clock_now() < deadline)

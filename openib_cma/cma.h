@@ -28,6 +28,9 @@ struct cm {
 	struct watch events;
 	struct list disconnecting;
 	struct list cancelling;
+	struct list unconfirmed; /* accepts */
+	struct list unreported;	 /* disconnects of peers, the oldest first */
+	struct timer unreported_timer;
 
 	struct resolving address_resolving;
 	struct resolving route_resolving;
@@ -60,8 +63,9 @@ struct cma_connection {
 	uint8_t connect_data[CMA_MAX_CONNECT_DATA];
 	uint32_t tries_left;   /* at the present step of resolving */
 	uint64_t requested_at; /* 0 unless its request is on the wire and unanswered */
-	struct list link;      /* while disconnecting or cancelling */
-	struct timer timer;    /* while cancelling */
+	uint64_t disconnected_at;
+	struct list link;   /* on one of the manager's lists, or none */
+	struct timer timer; /* while cancelling */
 	/* From rdma_notify to its event. After a disconnect then, the kernel would repeat the accept, and keep the id,
 	 * for a minute. */
 	bool is_being_established;
@@ -117,6 +121,12 @@ void cma_cancel(struct cma_connection *connection);
 void cma_reclaim_qp_number(struct cm *cm, uint32_t qp_number);
 /* For a close: waits until none is left, and does the progress loop's work meanwhile. */
 void cma_finish_cancelling(struct cm *cm);
+
+/* disconnects.c */
+
+/* Reports that the peer has disconnected, now or soon. */
+void cma_report_disconnect(struct cma_connection *connection);
+void cma_stop_awaiting_confirmation(struct cma_connection *connection);
 
 /* connect.c */
 

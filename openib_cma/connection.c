@@ -23,6 +23,7 @@ void cma_report_end(struct cma_connection *connection, enum connection_end end)
 
 static void on_connected_event(struct cma_connection *connection, const struct rdma_cm_event *event)
 {
+	cma_stop_awaiting_confirmation(connection);
 	switch (event->event) {
 	case RDMA_CM_EVENT_ESTABLISHED:
 		connection_report_established(&connection->core, cma_event_data(event));
@@ -34,8 +35,10 @@ static void on_connected_event(struct cma_connection *connection, const struct r
 		connection->core.ends_in_order = device_is_iwarp(connection->owner.cm->device);
 		/* cxgb4 gives a status if TCP was reset or has timed out. */
 		connection->core.has_flushed_qp = connection->core.ends_in_order && !event->status;
-		cma_report_end(connection,
-			       connection->core.ends_in_order && event->status ? END_FAILED : END_DISCONNECTED);
+		if (connection->core.ends_in_order && event->status)
+			cma_report_end(connection, END_FAILED);
+		else
+			cma_report_disconnect(connection);
 		break;
 	default:
 		connection->stage = CMA_ENDED;
@@ -96,6 +99,7 @@ void cm_release(struct connection *released)
 {
 	struct cma_connection *connection = cma_connection_of(released);
 
+	cma_stop_awaiting_confirmation(connection);
 	/* With no header, so that the peer does not take it for the consumer's refusal. */
 	if (connection->stage == CMA_UNANSWERED)
 		rdma_reject(connection->owner.id, NULL, 0);

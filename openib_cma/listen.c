@@ -103,6 +103,7 @@ bool cm_accept(struct connection *request, const struct connection_terms *terms)
 	}
 	connection->stage = CMA_CONNECTED;
 	connection->qp->is_established = true;
+	list_append(&connection->owner.cm->unconfirmed, &connection->link);
 	return true;
 }
 

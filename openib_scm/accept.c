@@ -49,6 +49,7 @@ static bool proceed(struct scm_connection *connection, enum readiness readiness)
 		return readiness == PATH_PENDING;
 	/* This wait has no limit: the requester may be stopped, and the socket shows if it is gone. */
 	connection->stage = SCM_AWAITING_RTU;
+	list_append(&connection->cm->unconfirmed, &connection->unconfirmed);
 	return scm_send(connection, &connection->answer);
 }
 
@@ -84,6 +85,17 @@ void scm_on_rtu(struct scm_connection *connection)
 		scm_establish(connection, WORD_SIZE, NO_PRIVATE_DATA);
 	else if (connection->input_size >= WORD_SIZE || !open)
 		scm_report_end(connection, END_FAILED, NO_PRIVATE_DATA);
+}
+
+void scm_catch_up(struct cm *cm, struct in_addr host)
+{
+	for (struct list *link = cm->unconfirmed.next, *next; link != &cm->unconfirmed; link = next) {
+		struct scm_connection *connection = container_of(link, struct scm_connection, unconfirmed);
+
+		next = link->next;
+		if (connection->core.ends.remote_address.v4.sin_addr.s_addr == host.s_addr)
+			scm_on_rtu(connection);
+	}
 }
 
 /* The request's own header goes back: DAPL 2.1.10 reads the kind of event to give from its QP type. */

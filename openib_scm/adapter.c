@@ -109,6 +109,7 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 	fabric_init(&made->fabric, device, progress);
 	made->address = info->address.v4;
 	made->progress = progress;
+	list_init(&made->unconfirmed);
 	made->patience = setting_read(SETTING_SCM_TIMEOUT_MS) * MILLISECOND;
 	*cm = made;
 	return DAT_SUCCESS;

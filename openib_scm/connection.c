@@ -46,12 +46,20 @@ void scm_establish(struct scm_connection *connection, size_t taken, struct priva
 {
 	handshake_finish(&connection->handshake, &connection->core);
 	connection->stage = SCM_CONNECTED;
+	list_remove(&connection->unconfirmed);
 	progress_cancel_timer(connection->cm->progress, &connection->timer);
 	/* What came behind the last message is a disconnect, and the socket may have nothing more to say. */
 	if (connection->input_size > taken)
 		progress_start_timer(connection->cm->progress, &connection->timer, 0);
 	connection->input_size = 0;
 	connection_report_established(&connection->core, data);
+}
+
+/* Each connection has its own socket, but programs expect a peer's steps in the order that it took them. */
+static void report_disconnect(struct scm_connection *connection)
+{
+	scm_catch_up(connection->cm, connection->core.ends.remote_address.v4.sin_addr);
+	scm_report_end(connection, END_DISCONNECTED, NO_PRIVATE_DATA);
 }
 
 static void on_socket(struct watch *socket)
@@ -79,7 +87,7 @@ static void on_socket(struct watch *socket)
 	default:
 		/* Nothing is due, so anything at all is the end. */
 		if (!scm_receive(connection) || connection->input_size)
-			scm_report_end(connection, END_DISCONNECTED, NO_PRIVATE_DATA);
+			report_disconnect(connection);
 		break;
 	}
 }
@@ -91,7 +99,7 @@ static void on_timer(struct timer *timer)
 	if (connection->stage == SCM_DIALING)
 		scm_dial_again(connection);
 	else
-		scm_report_end(connection, END_DISCONNECTED, NO_PRIVATE_DATA);
+		report_disconnect(connection);
 }
 
 struct scm_connection *scm_connection_new(struct cm *cm, enum scm_stage stage)
@@ -104,6 +112,7 @@ struct scm_connection *scm_connection_new(struct cm *cm, enum scm_stage stage)
 	connection->stage = stage;
 	connection->socket = (struct watch){ .fd = -1, .ready = on_socket };
 	connection->timer.expired = on_timer;
+	list_init(&connection->unconfirmed);
 	return connection;
 }
 
@@ -111,6 +120,7 @@ void scm_connection_free(struct scm_connection *connection)
 {
 	handshake_release(&connection->handshake);
 	doorway_forget(&connection->stranger);
+	list_remove(&connection->unconfirmed);
 	progress_cancel_timer(connection->cm->progress, &connection->timer);
 	socket_close(connection->cm->progress, &connection->socket);
 	free(connection);

@@ -9,7 +9,8 @@ struct cm {
 	struct fabric fabric;
 	struct sockaddr_in address;
 	struct progress *progress;
-	uint64_t patience; /* for a client's request */
+	uint64_t patience;	 /* for a client's request */
+	struct list unconfirmed; /* the connections that await an RTU */
 };
 
 enum scm_stage {
@@ -42,6 +43,7 @@ struct scm_connection {
 	/* An acceptor's. */
 	struct stranger stranger;      /* while it awaits the request */
 	struct connection_terms terms; /* their data is in `answer` */
+	struct list unconfirmed;
 
 	size_t input_size;
 	uint8_t input[MESSAGE_MAX_SIZE + WORD_SIZE];
@@ -86,4 +88,6 @@ void scm_dial_again(struct scm_connection *connection);
 
 void scm_on_request(struct scm_connection *connection);
 void scm_on_rtu(struct scm_connection *connection);
+/* Takes the RTUs that have arrived from that host. */
+void scm_catch_up(struct cm *cm, struct in_addr host);
 void scm_refuse(struct scm_connection *connection, enum message_operation operation, struct private_data data);

@@ -6,7 +6,8 @@
 #include "test/support/suite.h"
 
 enum {
-	IB_CONSUMER_REJECT = 28
+	IB_CONSUMER_REJECT = 28,
+	CONFIRMATION_TIME = 50 * MILLISECOND,
 };
 
 struct bare_peer {
@@ -75,7 +76,8 @@ static struct bare_peer *requesting_peer(const struct side *server, uint16_t por
 {
 	struct bare_peer *peer = open_peer();
 	struct sockaddr_in address = with_port(server, port);
-	struct rdma_conn_param param = { .qp_num = 0x123456, .responder_resources = 2, .initiator_depth = 8 };
+	static uint32_t qp_number = 0x123456;
+	struct rdma_conn_param param = { .qp_num = qp_number++, .responder_resources = 2, .initiator_depth = 8 };
 
 	require(rdma_resolve_addr(peer->id, NULL, (struct sockaddr *)&address, PATIENCE / MILLISECOND) == 0);
 	expect_cm_event(peer, RDMA_CM_EVENT_ADDR_RESOLVED);
@@ -174,4 +176,51 @@ SIDE_TEST(a_reject_is_the_consumers_only_with_the_header_which_is_not_passed_on)
 	assert_ok(dat_ep_reset(side->ep));
 	connect_and_be_rejected(side, 5001, NULL, 0);
 	expect_connection_event(side, NON_PEER_REJECTED);
+}
+
+static struct bare_peer *accepted_peer(const struct side *side, uint16_t port)
+{
+	struct bare_peer *peer = requesting_peer(side, port);
+
+	assert_ok(dat_cr_accept(expect_request(side), side->ep, 0, NULL));
+	expect_cm_event(peer, RDMA_CM_EVENT_CONNECT_RESPONSE);
+	return peer;
+}
+
+static struct bare_peer *established_peer(const struct side *side, uint16_t port)
+{
+	struct bare_peer *peer = accepted_peer(side, port);
+
+	require(rdma_establish(peer->id) == 0);
+	expect_connection_event(side, ESTABLISHED);
+	return peer;
+}
+
+/* dtestcm takes the first events for its connections' ESTABLISHED, whatever they are. */
+SIDE_TEST(a_disconnect_that_overtakes_its_hosts_rtu_is_reported_after_it)
+{
+	assert_ok(try_listen(side, 5000));
+
+	struct bare_peer *first = established_peer(side, 5000), *second = accepted_peer(sibling_of(side), 5000);
+	const uint64_t began_at = now();
+
+	require(rdma_disconnect(first->id) == 0);
+	expect_cm_event(first, RDMA_CM_EVENT_DISCONNECTED);
+	require(rdma_establish(second->id) == 0);
+
+	const DAT_EVENT_NUMBER earlier = next_event(side->connect_evd).event_number;
+
+	assert_true(earlier == DAT_CONNECTION_EVENT_ESTABLISHED || now() - began_at >= CONFIRMATION_TIME);
+	assert_int_not_equal(next_event(side->connect_evd).event_number, earlier);
+}
+
+SIDE_TEST(a_disconnect_is_reported_though_its_hosts_rtu_never_comes)
+{
+	assert_ok(try_listen(side, 5000));
+
+	const struct bare_peer *first = established_peer(side, 5000);
+
+	accepted_peer(sibling_of(side), 5000);
+	require(rdma_disconnect(first->id) == 0);
+	expect_connection_event(side, DISCONNECTED);
 }

@@ -117,6 +117,25 @@ SCM_TEST(a_request_and_an_rtu_may_come_in_pieces)
 	accept_and_finish(peer, "hello");
 }
 
+/* dtestcm takes the first events for its connections' ESTABLISHED, whatever they are. */
+SCM_TEST(an_rtu_that_has_arrived_is_reported_before_its_hosts_later_disconnect)
+{
+	struct side *side = open_listening_side();
+	const struct tcp_peer *first = calling(side), *second = calling(sibling_of(side));
+	const int more_than_an_rtu = HEADER_SIZE;
+
+	establish_by_request(first, peer_message(first, REQ));
+	write_message(second, peer_message(second, REQ));
+	accept_saying(second->side, expect_request(side), "");
+	read_message(second);
+	/* So that the provider hears of the other socket first. */
+	require(setsockopt(far_socket(second), SOL_SOCKET, SO_RCVLOWAT, &more_than_an_rtu, sizeof(int)) == 0);
+	write_message(second, rtu_message());
+	write_message(first, farewell_message());
+	expect_connection_event(second->side, ESTABLISHED);
+	expect_connection_event(side, DISCONNECTED);
+}
+
 SCM_TEST(an_old_peers_second_try_has_two_stray_bytes_before_its_data)
 {
 	static const char *const texts[] = { "", "x", "hello",
