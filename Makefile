@@ -54,7 +54,7 @@ FOLDERS += examples tools/datinfo tools/datperf
 FOLDERS += bench test
 FOLDERS += $(addprefix test/,unit registry conformance cma fabric interop loss soft model)
 FOLDERS += test/datinfo test/install test/dat12
-FOLDERS += $(addprefix test/,datperf failures scale mpi release fuzz coverage)
+FOLDERS += $(addprefix test/,datperf failures scale sandbox mpi release fuzz coverage)
 include $(addsuffix /build.mk,$(FOLDERS))
 
 ifneq ($(VERBS),yes)

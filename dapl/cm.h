@@ -81,6 +81,9 @@ void cm_reject(struct connection *request, struct private_data data);
 /* Cancels, refuses or disconnects, whichever fits, and tells the peer. The QP is not used afterwards. */
 void cm_release(struct connection *released);
 
+/* Whether the core is looking for a free qualifier, so that one in use is no failure of the program's. */
+bool service_point_takes_any_qualifier(const struct service_point *point);
+
 /* Reports to the core, from a handler of the progress loop. The core may release the connection in any of them. */
 
 enum connection_end {

@@ -5,6 +5,8 @@
 #include "dapl/evd.h"
 #include "dapl/ia.h"
 #include "dapl/status.h"
+#include "dapl/util/cause.h"
+#include "dapl/util/fd.h"
 
 static bool control(const struct cno *cno, const struct evd *evd, int operation, uint32_t epoll_events)
 {
@@ -94,14 +96,14 @@ static DAT_RETURN create(DAT_IA_HANDLE ia_handle, DAT_OS_WAIT_PROXY_AGENT agent,
 	struct cno *cno = (struct cno *)object_new(ia, OBJECT_CNO, sizeof(*cno));
 
 	if (!cno)
-		return out_of(DAT_RESOURCE_MEMORY);
-	cno->epoll = (struct watch){ .fd = epoll_create1(EPOLL_CLOEXEC), .ready = cno_on_trigger };
+		return out_of_memory();
+	cno->epoll = (struct watch){ .fd = fd_new_epoll(), .ready = cno_on_trigger };
 	cno->descriptor_given = fd != NULL;
 	cno->dismissal.fd = -1;
 	task_init(&cno->agent_call, cno_call_agent);
 	if (cno->epoll.fd < 0 || !bell_open(&cno->dismissal) || !cno_set_agent(cno, agent)) {
 		cno_destroy(&cno->object);
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	}
 	if (fd)
 		*fd = cno->epoll.fd;
@@ -125,7 +127,7 @@ DAT_RETURN cno_modify_agent(DAT_CNO_HANDLE cno_handle, DAT_OS_WAIT_PROXY_AGENT a
 
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_CNO);
-	return cno_set_agent((struct cno *)object_of(cno_handle), agent) ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
+	return cno_set_agent((struct cno *)object_of(cno_handle), agent) ? DAT_SUCCESS : out_of_memory();
 }
 
 DAT_RETURN cno_query(DAT_CNO_HANDLE cno_handle, DAT_CNO_PARAM_MASK mask, DAT_CNO_PARAM *param)

@@ -4,6 +4,7 @@
 #include "dapl/ia.h"
 #include "dapl/service_point.h"
 #include "dapl/status.h"
+#include "dapl/util/cause.h"
 
 struct cr *cr_new(struct ia *ia, struct connection *connection, struct private_data data)
 {
@@ -138,7 +139,7 @@ DAT_RETURN cr_handoff(DAT_CR_HANDLE cr_handle, DAT_CONN_QUAL qualifier)
 	struct cr *successor = cr_new(ia, &known, (struct private_data){ cr->data, cr->data_size });
 
 	if (!successor)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	successor->connection = cr->connection;
 
 	const DAT_RETURN ret = service_point_offer(point, successor);

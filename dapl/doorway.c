@@ -1,10 +1,11 @@
 #include "dapl/doorway.h"
 
 #include <errno.h>
+#include <netinet/in.h>
 
-#include "dapl/log.h"
 #include "dapl/socket.h"
 #include "dapl/status.h"
+#include "dapl/util/cause.h"
 #include "dapl/util/clock.h"
 #include "dapl/util/parent_only.h"
 
@@ -67,7 +68,7 @@ static void on_client(struct watch *socket)
 	} else if ((errno == EMFILE || errno == ENFILE) && has_silent_stranger(doorway)) {
 		doorway->drop(oldest_stranger(doorway));
 	} else if (errno == EMFILE || errno == ENFILE || errno == ENOMEM || errno == ENOBUFS) {
-		log_message(LOG_CONNECTIONS, "accept: %m");
+		explain_failure("accept a connection");
 		progress_change_watch(doorway->progress, socket, 0);
 		progress_start_timer(doorway->progress, &doorway->pause, SHORTAGE_PAUSE);
 	}
@@ -80,23 +81,39 @@ static void on_pause_over(struct timer *pause)
 	progress_change_watch(doorway->progress, &doorway->socket, EPOLLIN);
 }
 
-DAT_RETURN doorway_open(struct doorway *doorway, int fd, const struct sockaddr *address, socklen_t address_size)
+static bool start_listening(struct doorway *doorway, int fd, const struct sockaddr *address, socklen_t address_size)
+{
+	if (bind(fd, address, address_size) == 0 && listen(fd, SOMAXCONN) == 0)
+		return socket_watch(doorway->progress, &doorway->socket, fd, EPOLLIN);
+
+	const int error = errno;
+
+	parent_only_close_socket(fd);
+	errno = error;
+	return false;
+}
+
+bool doorway_open(struct doorway *doorway, int fd, const struct sockaddr *address, socklen_t address_size)
 {
 	doorway->socket = (struct watch){ .fd = -1, .ready = on_client };
 	doorway->pause.expired = on_pause_over;
 	list_init(&doorway->strangers);
-	if (fd < 0)
-		return socket_failure("socket");
-	if (bind(fd, address, address_size) == 0 && listen(fd, SOMAXCONN) == 0)
-		return socket_watch(doorway->progress, &doorway->socket, fd, EPOLLIN) ? DAT_SUCCESS
-										      : socket_failure("epoll");
+	return fd >= 0 && start_listening(doorway, fd, address, address_size);
+}
 
+DAT_RETURN listen_failure(uint16_t port)
+{
 	/* A privileged port counts as taken, so that a program goes on to the next. */
-	const DAT_RETURN ret = errno == EADDRINUSE || errno == EACCES ? failure(DAT_CONN_QUAL_IN_USE, DAT_NO_SUBTYPE)
-								      : socket_failure("listening");
+	const bool is_privileged = errno == EACCES && port < IPPORT_RESERVED;
 
-	parent_only_close_socket(fd);
-	return ret;
+	if (errno == EADDRINUSE || is_privileged) {
+		if (is_privileged)
+			explain_privileged_port(port);
+		return failure(DAT_CONN_QUAL_IN_USE, DAT_NO_SUBTYPE);
+	}
+	explain_failure("listen");
+	return errno == EADDRNOTAVAIL ? failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE)
+				      : out_of(DAT_RESOURCE_MEMORY);
 }
 
 void doorway_close(struct doorway *doorway)

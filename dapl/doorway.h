@@ -28,8 +28,10 @@ struct doorway {
 	size_t stranger_count;
 };
 
-/* Takes over the socket, which may be -1 with errno set. On failure there is nothing to undo. */
-DAT_RETURN doorway_open(struct doorway *doorway, int fd, const struct sockaddr *address, socklen_t address_size);
+/* Takes over the socket, which may be -1 with errno set. False, with errno set, on failure. */
+bool doorway_open(struct doorway *doorway, int fd, const struct sockaddr *address, socklen_t address_size);
+/* The return code for that errno. It logs the cause, unless the port is simply taken. */
+DAT_RETURN listen_failure(uint16_t port);
 /* Drops the strangers too. Does nothing to one that is not open. */
 void doorway_close(struct doorway *doorway);
 

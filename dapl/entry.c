@@ -10,6 +10,7 @@
 #include "dapl/log.h"
 #include "dapl/settings.h"
 #include "dapl/status.h"
+#include "dapl/util/cause.h"
 #include "dapl/util/fork_guard.h"
 #include "dapl/util/parent_only.h"
 
@@ -119,7 +120,7 @@ DAT_RETURN entry_open_device(const char *name, struct provider_entry **entry, st
 	if (!*entry)
 		return failure(DAT_PROVIDER_NOT_FOUND, DAT_NAME_NOT_REGISTERED);
 	if (!parameters)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	log_configure(setting_read(SETTING_DBG_TYPE) | setting_read(SETTING_DBG_LEVEL), setting_read(SETTING_DBG_DEST));
 
 	const DAT_RETURN ret = cm_open_device(parameters, info, device);

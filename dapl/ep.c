@@ -5,6 +5,7 @@
 #include "dapl/pz.h"
 #include "dapl/srq.h"
 #include "dapl/status.h"
+#include "dapl/util/cause.h"
 
 #define OBJECT_FIELDS                                                                                                  \
 	(DAT_EP_FIELD_PZ_HANDLE | DAT_EP_FIELD_RECV_EVD_HANDLE | DAT_EP_FIELD_REQUEST_EVD_HANDLE |                     \
@@ -35,7 +36,7 @@ DAT_RETURN ep_new(struct ia *ia, const struct ep_config *config, struct ep **ep)
 	struct ep *made = (struct ep *)object_new(ia, OBJECT_EP, sizeof(*made));
 
 	if (!made)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	made->state = DAT_EP_STATE_UNCONNECTED;
 	made->soft_watermark = made->hard_watermark = DAT_WATERMARK_INFINITE;
 	list_init(&made->exchanges);

@@ -116,6 +116,8 @@ static void replace_zeros(const DAT_IA_ATTR *limits, struct ep_config *config)
 		attr->max_message_size = limits->max_message_size;
 	if (!attr->max_rdma_size)
 		attr->max_rdma_size = limits->max_rdma_size;
+	if (config->receive_evd && !config->srq && !attr->max_recv_iov)
+		attr->max_recv_iov = MIN(DEFAULT_SEGMENTS, limits->max_iov_segments_per_dto);
 	follow_evd(config->request_evd, &attr->max_request_iov, DEFAULT_SEGMENTS, limits->max_iov_segments_per_dto);
 	if (!attr->max_rdma_read_iov)
 		attr->max_rdma_read_iov = MIN(attr->max_request_iov, limits->max_iov_segments_per_rdma_read);
@@ -139,8 +141,7 @@ static bool fits_adapter(const struct ep_config *config, const DAT_IA_ATTR *limi
 static bool fits_evds(const struct ep_config *config)
 {
 	const DAT_EP_ATTR *attr = &config->attr;
-	const bool receives_fit =
-		config->receive_evd ? attr->max_recv_dtos && attr->max_recv_iov : !attr->max_recv_dtos;
+	const bool receives_fit = config->receive_evd ? attr->max_recv_dtos != 0 : !attr->max_recv_dtos;
 	const bool requests_fit =
 		config->request_evd ? attr->max_request_dtos != 0 : !attr->max_request_dtos && !attr->max_request_iov;
 

@@ -3,14 +3,27 @@
 #include "dapl/evd.h"
 #include "dapl/ia.h"
 #include "dapl/interface.h"
+#include "dapl/log.h"
 #include "dapl/status.h"
 #include "dapl/util/clock.h"
+
+static const char *event_name(DAT_EVENT_NUMBER number)
+{
+	/* In the order of their numbers. */
+	static const char *const names[] = { "established",  "rejected by the peer",
+					     "refused",	     "the accept has failed",
+					     "disconnected", "broken",
+					     "timed out",    "unreachable" };
+
+	return names[number - DAT_CONNECTION_EVENT_ESTABLISHED];
+}
 
 void ep_post_connection_event(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data)
 {
 	DAT_EVENT event = empty_event(number);
 	DAT_CONNECTION_EVENT_DATA *about = &event.event_data.connect_event_data;
 
+	log_message(LOG_CONNECTIONS, "endpoint %p: %s", (void *)ep->object.handle, event_name(number));
 	about->ep_handle = ep->object.handle;
 	if (data) {
 		about->private_data = ep->private_data;

@@ -19,11 +19,14 @@
 /* For the marker before an abrupt disconnect. */
 #define MARKER_TIME (10 * MILLISECOND)
 
-/* On iWARP a peer's disconnect flushes the QP before the connection manager hears of it. */
+/*
+ * For what follows a failed completion. On iWARP a peer's disconnect flushes the QP before the connection manager hears
+ * of it; elsewhere the device may have yet to tell the peer.
+ */
 #define EXPLANATION_TIME (100 * MILLISECOND)
 
 /* A peer's disconnect can overtake its acknowledgement of our last requests. */
-#define ACKNOWLEDGEMENT_TIME (50 * MILLISECOND)
+#define ACKNOWLEDGEMENT_TIME (200 * MILLISECOND)
 
 /* In nanoseconds: 10 MB/s. */
 enum {
@@ -105,7 +108,10 @@ void ep_on_attention(struct task *attention)
 	if (!ep_allows(ep, EP_END))
 		return;
 	ep_establish_by_message(ep);
-	if (health == FAILED)
+	if (health == FAILED && ep->state == DAT_EP_STATE_CONNECTED && ep->connection &&
+	    !transport_qp_has_failed(ep->qp))
+		progress_start_timer(&ep->object.ia->progress, &ep->timer, EXPLANATION_TIME);
+	else if (health == FAILED)
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
 	else if (ep->awaits_marker && !ep_queue_backlog(&ep->requests))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);

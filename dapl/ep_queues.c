@@ -7,6 +7,7 @@
 #include "dapl/srq.h"
 #include "dapl/status.h"
 #include "dapl/util/bits.h"
+#include "dapl/util/cause.h"
 
 static struct lock *lock_of(struct ep *ep, const struct work_queue *queue)
 {
@@ -76,12 +77,12 @@ DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config)
 	const struct qp_shape shape = ep_config_shape(config);
 	struct slot *request_slots = new_slots(&shape.requests);
 	struct slot *receive_slots = new_slots(&shape.receives);
-	DAT_RETURN ret = request_slots && receive_slots ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
+	DAT_RETURN ret = request_slots && receive_slots ? DAT_SUCCESS : out_of_memory();
 	struct qp *qp = NULL;
 
 	ep_prepare_evds(config);
 	if (ret == DAT_SUCCESS && shape.pool && !srq_add_evd_user(config->srq, config->receive_evd))
-		ret = out_of(DAT_RESOURCE_MEMORY);
+		ret = out_of_memory();
 	if (ret == DAT_SUCCESS && shape.domain) {
 		ret = make_qp(ep, config, &shape, &qp);
 		if (ret != DAT_SUCCESS && shape.pool)

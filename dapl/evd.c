@@ -8,6 +8,7 @@
 #include "dapl/limit.h"
 #include "dapl/srq.h"
 #include "dapl/status.h"
+#include "dapl/util/cause.h"
 
 static DAT_RETURN check_length(const struct ia *ia, DAT_COUNT length)
 {
@@ -35,7 +36,7 @@ static DAT_RETURN make_sources(struct evd *evd, DAT_COUNT length)
 	struct ia *ia = evd->object.ia;
 
 	if (!event_list_reserve(&evd->events, (uint32_t)length))
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	if (!(evd->flags & (DAT_EVD_DTO_FLAG | DAT_EVD_RMR_BIND_FLAG)))
 		return DAT_SUCCESS;
 
@@ -43,7 +44,7 @@ static DAT_RETURN make_sources(struct evd *evd, DAT_COUNT length)
 
 	if (ret != DAT_SUCCESS)
 		return ret;
-	return evd_start_guard(evd) ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
+	return evd_start_guard(evd) ? DAT_SUCCESS : out_of_memory();
 }
 
 DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct evd **evd)
@@ -56,7 +57,7 @@ DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct 
 	struct evd *made = (struct evd *)object_new(ia, OBJECT_EVD, sizeof(*made));
 
 	if (!made)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	made->flags = flags;
 	made->length = (uint32_t)length;
 	made->enabled = true;
@@ -105,7 +106,7 @@ DAT_RETURN evd_create(DAT_IA_HANDLE ia_handle, DAT_COUNT length, DAT_CNO_HANDLE 
 		return ret;
 	if (!cno_adopt(cno, evd)) {
 		evd_destroy(&evd->object);
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	}
 	*evd_handle = evd->object.handle;
 	return DAT_SUCCESS;
@@ -190,7 +191,7 @@ static DAT_RETURN resize_locked(struct evd *evd, DAT_COUNT length)
 	if (evd->waiter != WAITER_NONE && (uint32_t)length < evd->threshold)
 		return bad_state(DAT_INVALID_STATE_EVD_WAITER);
 	if (!event_list_reserve(&evd->events, (uint32_t)length))
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	evd->length = (uint32_t)length; /* the CQ follows the queues, and not this */
 	return DAT_SUCCESS;
 }
@@ -222,7 +223,7 @@ DAT_RETURN evd_modify_cno(DAT_EVD_HANDLE evd_handle, DAT_CNO_HANDLE cno_handle)
 
 	if (cno_handle && !cno)
 		return bad_handle(DAT_INVALID_HANDLE_CNO);
-	return cno_adopt(cno, (struct evd *)object_of(evd_handle)) ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
+	return cno_adopt(cno, (struct evd *)object_of(evd_handle)) ? DAT_SUCCESS : out_of_memory();
 }
 
 static DAT_RETURN set_enabled(DAT_EVD_HANDLE evd_handle, bool enabled)

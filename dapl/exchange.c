@@ -5,6 +5,7 @@
 #include "dapl/ep.h"
 #include "dapl/evd.h"
 #include "dapl/ia.h"
+#include "dapl/util/cause.h"
 
 struct exchange {
 	struct list link;
@@ -44,12 +45,12 @@ static DAT_RETURN begin(struct ep *ep, struct exchange **exchange)
 	struct exchange *made = calloc(1, sizeof(*made));
 
 	if (!made)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	made->ep = ep;
 	made->context = ++index_of(made)->last_context;
 	if (!tree_add(&index_of(made)->by_context, made, by_context)) {
 		free(made);
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	}
 	list_append(&ep->exchanges, &made->link);
 	*exchange = made;

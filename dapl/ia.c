@@ -13,6 +13,7 @@
 #include "dapl/settings.h"
 #include "dapl/srq.h"
 #include "dapl/status.h"
+#include "dapl/util/cause.h"
 #include "dapl/util/clock.h"
 #include "dapl/util/thread.h"
 
@@ -300,7 +301,7 @@ static DAT_RETURN assemble(struct ia *ia, const char *name, DAT_COUNT async_evd_
 	ia->counting = setting_read(SETTING_COUNTERS);
 	ia->handle = handle_new(&ia->entry->calls, OBJECT_IA, NULL, ia);
 	if (!ia->handle)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	ret = choose_async_evd(ia, async_evd_length, async_evd);
 	if (ret != DAT_SUCCESS)
 		return ret;
@@ -310,7 +311,7 @@ static DAT_RETURN assemble(struct ia *ia, const char *name, DAT_COUNT async_evd_
 	ret = cm_open(ia->device, &ia->info, &ia->progress, &ia->cm);
 	if (ret != DAT_SUCCESS)
 		return ret;
-	return thread_start(&ia->thread, run_thread, ia) ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
+	return thread_start(&ia->thread, run_thread, ia) ? DAT_SUCCESS : out_of_memory();
 }
 
 DAT_RETURN ia_open(DAT_NAME_PTR name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE *async_evd, DAT_IA_HANDLE *ia_handle)
@@ -323,7 +324,7 @@ DAT_RETURN ia_open(DAT_NAME_PTR name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE
 	struct ia *ia = ia_new();
 
 	if (!ia)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 
 	const DAT_RETURN ret = assemble(ia, name, async_evd_length, *async_evd);
 

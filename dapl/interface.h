@@ -3,7 +3,7 @@
 
 #include <net/if.h>
 
-#include "dapl/adapter_info.h"
+#include "dapl/address.h"
 
 enum {
 	MAX_LINK_ADDRESS = 20
@@ -13,7 +13,9 @@ struct interface {
 	unsigned int index;
 	char name[IF_NAMESIZE]; /* or its label */
 	bool is_loopback;
-	union address address; /* with port 0; of family AF_UNSPEC if the interface has none */
+	bool is_up;
+	union address address;	/* with port 0; of family AF_UNSPEC if the interface has none */
+	struct in_addr netmask; /* of an IPv4 address */
 	uint8_t link_address[MAX_LINK_ADDRESS];
 	size_t link_address_size;
 };
@@ -30,17 +32,5 @@ uint32_t interface_speed(const struct interface *interface);
 /* Calls `visit` for each IPv4 address of this host, in the kernel's order. False if they cannot be read. */
 bool interface_visit_ipv4(void (*visit)(const struct interface *interface, void *context), void *context);
 
-enum {
-	ADDRESS_TEXT_SIZE = INET6_ADDRSTRLEN
-};
-
-/* An IPv4 or IPv6 address without its port. Returns the text. */
-const char *address_text(const union address *address, char text[ADDRESS_TEXT_SIZE]);
-uint16_t address_port(const union address *address);
-/* The address with that port. */
-union address address_with_port(union address address, uint16_t port);
-/* DAPL 2.1.10's port for a qualifier above 65,535, which cma's wire fixes. */
-uint16_t port_for_large_qualifier(DAT_CONN_QUAL qualifier);
-
-/* Copies as much of an IPv4 or IPv6 address as its family has, and zeroes the rest. No family means IPv4. */
-union address address_copy(const struct sockaddr *address);
+/* A socket of whichever family the sandbox allows, for an ioctl on an interface. -1 on failure. */
+int interface_ioctl_socket(void);

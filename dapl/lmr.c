@@ -5,6 +5,7 @@
 #include "dapl/ia.h"
 #include "dapl/pz.h"
 #include "dapl/status.h"
+#include "dapl/util/cause.h"
 
 struct lmr *lmr_find(const struct ia *ia, DAT_LMR_HANDLE value)
 {
@@ -81,7 +82,7 @@ DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DES
 	struct lmr *lmr = (struct lmr *)object_new(ia, OBJECT_LMR, sizeof(*lmr));
 
 	if (!lmr)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	lmr->pz = pz;
 	lmr->address = address;
 	lmr->length = (size_t)size;

@@ -1,5 +1,6 @@
 #include "dapl/object.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "dapl/ia.h"
@@ -38,6 +39,8 @@ static bool has_room_for(const struct ia *ia, enum object_type type)
 
 struct object *object_new(struct ia *ia, enum object_type type, size_t size)
 {
+	errno = 0; /* so that only a failed allocation is explained as one */
+
 	struct object *object = has_room_for(ia, type) ? calloc(1, size) : NULL;
 
 	if (!object)

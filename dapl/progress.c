@@ -4,7 +4,9 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "dapl/util/cause.h"
 #include "dapl/util/clock.h"
+#include "dapl/util/fd.h"
 
 enum {
 	EVENTS_PER_ROUND = 64
@@ -20,8 +22,8 @@ static bool control(const struct progress *progress, int operation, int fd, uint
 bool progress_init(struct progress *progress)
 {
 	*progress = (struct progress){
-		.epoll_fd = epoll_create1(EPOLL_CLOEXEC),
-		.alarm_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
+		.epoll_fd = fd_new_epoll(),
+		.alarm_fd = fd_required(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "make a timer"),
 		.alarm_time = NEVER,
 		.bell.fd = -1,
 	};
@@ -67,8 +69,10 @@ static bool make_room_for(struct progress *progress, int fd)
 
 bool progress_watch(struct progress *progress, struct watch *watch, uint32_t epoll_events)
 {
-	if (!make_room_for(progress, watch->fd) || !control(progress, EPOLL_CTL_ADD, watch->fd, epoll_events))
+	if (!make_room_for(progress, watch->fd) || !control(progress, EPOLL_CTL_ADD, watch->fd, epoll_events)) {
+		explain_failure("watch a descriptor");
 		return false;
+	}
 	progress->watches[watch->fd] = watch;
 	return true;
 }
@@ -181,6 +185,8 @@ void progress_run(struct progress *progress, pthread_mutex_t *mutex)
 	while (!stopping) {
 		const int count = epoll_wait(progress->epoll_fd, events, EVENTS_PER_ROUND, -1);
 
+		if (count < 0 && epoll_is_lost())
+			return;
 		pthread_mutex_lock(mutex);
 		for (int i = 0; i < count; i++) {
 			struct watch *watch = find_watch(progress, events[i].data.fd);

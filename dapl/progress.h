@@ -42,7 +42,7 @@ struct progress {
 
 bool progress_init(struct progress *progress);
 void progress_destroy(struct progress *progress);
-/* The thread's body, called without the mutex. It returns after progress_stop. */
+/* The thread's body, called without the mutex. It returns after progress_stop, or if its descriptor is closed. */
 void progress_run(struct progress *progress, pthread_mutex_t *mutex);
 void progress_stop(struct progress *progress);
 

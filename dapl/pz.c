@@ -2,6 +2,7 @@
 
 #include "dapl/ia.h"
 #include "dapl/status.h"
+#include "dapl/util/cause.h"
 
 DAT_RETURN pz_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE *pz_handle)
 {
@@ -15,7 +16,7 @@ DAT_RETURN pz_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE *pz_handle)
 	struct pz *pz = (struct pz *)object_new(ia, OBJECT_PZ, sizeof(*pz));
 
 	if (!pz)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 
 	const DAT_RETURN ret = transport_domain_create(ia->device, &pz->domain);
 

@@ -6,6 +6,7 @@
 #include "dapl/object.h"
 #include "dapl/status.h"
 #include "dapl/transport.h"
+#include "dapl/util/cause.h"
 
 /* It belongs to no adapter, and only keeps what the answer points to. */
 struct query {
@@ -24,7 +25,7 @@ static DAT_RETURN describe(struct query *held, const char *name, const struct at
 	transport_close(device);
 	held->object.handle = handle_new(&entry->calls, OBJECT_QUERY, &held->object, NULL);
 	if (!held->object.handle)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	attribute_query_answer(query, &entry->key, &held->info);
 	return DAT_SUCCESS;
 }
@@ -44,7 +45,7 @@ DAT_RETURN query_open(const char *name, DAT_IA_HANDLE *query_handle, const struc
 	struct query *held = calloc(1, sizeof(*held));
 
 	if (!held)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	ret = describe(held, name, query);
 	if (ret != DAT_SUCCESS) {
 		free(held);

@@ -6,6 +6,7 @@
 #include "dapl/free_qualifier.h"
 #include "dapl/ia.h"
 #include "dapl/status.h"
+#include "dapl/util/cause.h"
 
 struct service_point *service_point_find(const struct ia *ia, DAT_CONN_QUAL qualifier)
 {
@@ -42,6 +43,7 @@ static DAT_RETURN listen_on_any(struct service_point *point)
 {
 	const uint32_t start = free_qualifier_random_place();
 
+	point->has_free_qualifier = true;
 	for (uint32_t place = start; place < start + FREE_QUALIFIER_COUNT; place++) {
 		const DAT_CONN_QUAL qualifier = free_qualifier_take(point->object.ia->info.kind, place);
 
@@ -50,13 +52,17 @@ static DAT_RETURN listen_on_any(struct service_point *point)
 
 		const DAT_RETURN ret = listen_on(point, qualifier);
 
-		point->has_free_qualifier = ret == DAT_SUCCESS;
 		if (ret != DAT_SUCCESS)
 			free_qualifier_give_back(qualifier);
 		if (!is_in_use(ret))
 			return ret;
 	}
 	return failure(DAT_CONN_QUAL_UNAVAILABLE, DAT_NO_SUBTYPE);
+}
+
+bool service_point_takes_any_qualifier(const struct service_point *point)
+{
+	return point->has_free_qualifier;
 }
 
 DAT_RETURN service_point_new(struct evd *evd, enum object_type type, DAT_CONN_QUAL qualifier,
@@ -66,7 +72,7 @@ DAT_RETURN service_point_new(struct evd *evd, enum object_type type, DAT_CONN_QU
 	struct service_point *made = (struct service_point *)object_new(ia, type, sizeof(*made));
 
 	if (!made)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 
 	const DAT_RETURN ret = qualifier ? listen_on(made, qualifier) : listen_on_any(made);
 

@@ -4,14 +4,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
-#include "dapl/log.h"
-#include "dapl/status.h"
-#include "dapl/util/clock.h"
 #include "dapl/util/parent_only.h"
-
-enum {
-	MOST_DIALS = 5
-};
 
 int socket_open_tcp(sa_family_t family)
 {
@@ -42,7 +35,6 @@ bool socket_watch(struct progress *progress, struct watch *socket, int fd, uint3
 	if (progress_watch(progress, socket, epoll_events))
 		return true;
 	socket_close(progress, socket);
-	errno = ENOMEM;
 	return false;
 }
 
@@ -50,25 +42,11 @@ void socket_close(struct progress *progress, struct watch *socket)
 {
 	if (socket->fd < 0)
 		return;
+
+	const int error = errno;
+
 	progress_unwatch(progress, socket);
 	parent_only_close_socket(socket->fd);
 	socket->fd = -1;
-}
-
-DAT_RETURN socket_failure(const char *call)
-{
-	log_message(LOG_CONNECTIONS, "%s: %m", call);
-	if (errno == EADDRNOTAVAIL)
-		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE);
-	return out_of(DAT_RESOURCE_MEMORY);
-}
-
-bool socket_was_refused(int error)
-{
-	return error == ECONNREFUSED || error == ECONNRESET || error == EPIPE;
-}
-
-uint64_t socket_redial_pause(uint32_t refusals)
-{
-	return refusals < MOST_DIALS ? (3 * MILLISECOND) << refusals : 0;
+	errno = error;
 }

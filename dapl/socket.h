@@ -1,7 +1,7 @@
 /* Stream sockets in the progress loop, for the connection managers that use them. Under the adapter's mutex. */
 #pragma once
 
-#include <dat2/udat.h>
+#include <sys/socket.h>
 
 #include "dapl/progress.h"
 
@@ -9,12 +9,5 @@
 int socket_open_tcp(sa_family_t family);
 /* Takes over the socket, and closes it on failure. */
 bool socket_watch(struct progress *progress, struct watch *socket, int fd, uint32_t epoll_events);
-/* Does nothing if it is closed already. */
+/* Does nothing if it is closed already. It leaves errno alone. */
 void socket_close(struct progress *progress, struct watch *socket);
-/* The code for a socket call that has failed and set errno. */
-DAT_RETURN socket_failure(const char *call);
-
-/* Whether that errno, of a connect or of the first send after it, means that nobody listens. */
-bool socket_was_refused(int error);
-/* Programs tell a peer to connect just before they listen. The pause after that many refusals, or 0 to give up. */
-uint64_t socket_redial_pause(uint32_t refusals);

@@ -8,6 +8,7 @@
 #include "dapl/limit.h"
 #include "dapl/pz.h"
 #include "dapl/status.h"
+#include "dapl/util/cause.h"
 
 bool srq_add_slots(struct srq *srq, uint32_t capacity)
 {
@@ -130,7 +131,7 @@ DAT_RETURN srq_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_SRQ_
 
 	const DAT_RETURN ret = srq_add_slots(srq, srq->depth) ? transport_pool_create(pz->domain, srq, srq->depth,
 										      srq->max_segments, &srq->pool)
-							      : out_of(DAT_RESOURCE_MEMORY);
+							      : out_of_memory();
 
 	if (ret == DAT_SUCCESS)
 		*srq_handle = srq->object.handle;
@@ -196,8 +197,8 @@ DAT_RETURN srq_resize(DAT_SRQ_HANDLE srq_handle, DAT_COUNT depth)
 		return bad_argument(2);
 
 	struct srq *srq = (struct srq *)object_of(srq_handle);
-	DAT_RETURN ret = srq_add_slots(srq, (uint32_t)depth) ? transport_pool_grow(srq->pool, (uint32_t)depth)
-							     : out_of(DAT_RESOURCE_MEMORY);
+	DAT_RETURN ret =
+		srq_add_slots(srq, (uint32_t)depth) ? transport_pool_grow(srq->pool, (uint32_t)depth) : out_of_memory();
 
 	lock_acquire(srq_lock(srq));
 	if (ret == DAT_SUCCESS && (uint32_t)depth < MAX(srq->outstanding, srq->low_watermark))

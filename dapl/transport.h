@@ -184,6 +184,8 @@ void transport_qp_destroy(struct qp *qp, bool is_quiet);
  * has not succeeded will now complete as flushed; false leaves them to the core.
  */
 bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_left);
+/* After a failed completion: whether the device has stopped the QP, and so has told the peer of the failure. */
+bool transport_qp_has_failed(const struct qp *qp);
 /* After a stop that returned true: whether it has completed all that it took from its pool. */
 bool transport_qp_has_stopped(const struct qp *qp);
 /*

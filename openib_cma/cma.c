@@ -7,9 +7,10 @@
 #include "dapl/interface.h"
 #include "dapl/log.h"
 #include "dapl/settings.h"
+#include "dapl/util/cause.h"
 #include "dapl/util/clock.h"
+#include "dapl/util/fd.h"
 #include "dapl/util/fork_guard.h"
-#include "dapl/util/nonblocking.h"
 #include "dapl/util/parent_only.h"
 
 union address cma_service_address(union address address, DAT_CONN_QUAL qualifier)
@@ -25,6 +26,7 @@ DAT_RETURN cma_failure(const char *call)
 	case ENOMEM:
 	case EMFILE:
 	case ENFILE:
+		explain_failure("use the RDMA connection manager");
 		return out_of(DAT_RESOURCE_MEMORY);
 	case EADDRNOTAVAIL:
 	case ENETUNREACH:
@@ -49,6 +51,7 @@ static void dispatch(struct rdma_cm_event *original)
 		memcpy(data, event.param.conn.private_data, event.param.conn.private_data_len);
 	event.param.conn.private_data = data;
 	rdma_ack_cm_event(original);
+	context_move_above_stdio(event.id->verbs); /* librdmacm opens a device of its own at the first use */
 
 	log_message(LOG_CONNECTIONS, "id %p: %s, status %d", (void *)event.id, rdma_event_str(event.event),
 		    event.status);
@@ -100,9 +103,12 @@ static DAT_RETURN open_channel(struct cm *cm)
 	}
 	if (!cm->channel)
 		return cma_failure("rdma_create_event_channel");
+
+	const bool is_adopted = fd_adopt(&cm->channel->fd);
+
 	cm->events = (struct watch){ .fd = cm->channel->fd, .ready = on_events };
 	parent_only_add(cm->events.fd);
-	if (!make_nonblocking(cm->events.fd) || !progress_watch(cm->progress, &cm->events, EPOLLIN))
+	if (!is_adopted || !progress_watch(cm->progress, &cm->events, EPOLLIN))
 		return out_of(DAT_RESOURCE_MEMORY);
 	return DAT_SUCCESS;
 }

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "dapl/interface.h"
+#include "dapl/util/cause.h"
 #include "dapl/util/fork_guard.h"
 #include "openib_cma/cma.h"
 #include "openib_common/qp.h"
@@ -54,8 +55,12 @@ static DAT_RETURN start(struct id_owner *owner, DAT_CONN_QUAL qualifier)
 	if (ret != DAT_SUCCESS)
 		return ret;
 	/* A backlog of 0 is the kernel's largest. */
-	if (rdma_bind_addr(owner->id, &service.any) == 0 && rdma_listen(owner->id, 0) == 0)
+	if (rdma_bind_addr(owner->id, &service.any) == 0 && rdma_listen(owner->id, 0) == 0) {
+		context_move_above_stdio(owner->id->verbs);
 		return DAT_SUCCESS;
+	}
+	if (errno == EACCES)
+		explain_privileged_port(address_port(&service));
 	/* A privileged port counts as taken, so that a program which starts from its pid goes on to the next. */
 	if (errno == EADDRINUSE || errno == EBUSY || errno == EACCES)
 		return failure(DAT_CONN_QUAL_IN_USE, DAT_NO_SUBTYPE);

@@ -1,13 +1,14 @@
 #include "openib_common/cq.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "dapl/status.h"
-#include "dapl/util/nonblocking.h"
+#include "dapl/util/fd.h"
 #include "openib_common/leftovers.h"
 #include "openib_common/qp.h"
 
@@ -20,7 +21,7 @@ enum {
 static DAT_RETURN make_queue(struct cq *cq, uint32_t length)
 {
 	cq->channel = ibv_create_comp_channel(cq->device->context);
-	if (!cq->channel || !make_nonblocking(cq->channel->fd))
+	if (!cq->channel || !fd_adopt(&cq->channel->fd))
 		return device_failure(cq->device, "ibv_create_comp_channel", DAT_RESOURCE_TEVD, 0);
 	return cq_add_part(cq, length);
 }

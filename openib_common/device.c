@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "dapl/status.h"
+#include "dapl/util/cause.h"
+#include "dapl/util/fd.h"
 #include "dapl/util/fork_guard.h"
-#include "dapl/util/nonblocking.h"
 #include "dapl/util/parent_only.h"
 #include "openib_common/trials.h"
 
@@ -49,8 +51,14 @@ DAT_RETURN device_open_context(struct ibv_device *verbs, struct ibv_context **co
 	log_message(LOG_DEVICE, "%s: %s", ibv_get_device_name(verbs), strerror(error));
 	if (*context)
 		ibv_close_device(*context);
-	if (error == ENOMEM || error == EMFILE || error == ENFILE)
+	if (error == ENOMEM || error == EMFILE || error == ENFILE) {
+		errno = error;
+		explain_failure("open an RDMA device");
 		return out_of(DAT_RESOURCE_MEMORY);
+	}
+	if (error == EACCES || error == EPERM)
+		log_once(LOG_ERRORS, "%s: no permission to open /dev/infiniband/%s (let this user read and write it)",
+			 ibv_get_device_name(verbs), verbs->dev_name);
 	return failure(DAT_PROVIDER_NOT_FOUND, DAT_RESOURCE_DEVICE);
 }
 
@@ -79,12 +87,21 @@ DAT_RETURN device_adopt(struct ibv_context *context, struct gid_table *gids, uin
 	return ret;
 }
 
+void context_move_above_stdio(struct ibv_context *context)
+{
+	if (!context || (context->cmd_fd > STDERR_FILENO && context->async_fd > STDERR_FILENO))
+		return;
+	context->cmd_fd = fd_above_stdio(context->cmd_fd);
+	context->async_fd = fd_above_stdio(context->async_fd);
+}
+
 DAT_RETURN transport_start(struct device *device, struct ia *ia, struct progress *progress)
 {
 	device->max_inline = device->usual_inline ? setting_read_or(SETTING_MAX_INLINE, device->usual_inline)
 						  : setting_read(SETTING_MAX_INLINE);
+	context_move_above_stdio(device->context);
 	device->async_events = (struct watch){ .fd = device->context->async_fd, .ready = device_on_async_events };
-	if (!make_nonblocking(device->async_events.fd) || !progress_watch(progress, &device->async_events, EPOLLIN))
+	if (!fd_adopt(&device->context->async_fd) || !progress_watch(progress, &device->async_events, EPOLLIN))
 		return out_of(DAT_RESOURCE_MEMORY);
 	device->ia = ia;
 	device->progress = progress;
@@ -147,17 +164,15 @@ DAT_RETURN device_lacks(const struct device *device, enum setting setting, const
 /* The commonest cause on a cluster, and one that no return code can name. */
 static void explain_locked_memory(const struct device *device, const char *call, size_t bytes)
 {
-	static atomic_bool explained;
 	struct rlimit limit;
 	char asked[40] = "";
 
-	if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY ||
-	    atomic_exchange(&explained, true))
+	if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
 		return;
 	if (bytes)
 		snprintf(asked, sizeof(asked), " for %zu bytes", bytes);
-	log_message(LOG_ERRORS, "%s: %s failed%s; the locked-memory limit is %llu KiB (raise it with ulimit -l)",
-		    device_name(device), call, asked, (unsigned long long)limit.rlim_cur / 1024);
+	log_once(LOG_ERRORS, "%s: %s failed%s; the locked-memory limit is %llu KiB (raise it with ulimit -l)",
+		 device_name(device), call, asked, (unsigned long long)limit.rlim_cur / 1024);
 }
 
 DAT_RETURN device_failure(const struct device *device, const char *call, DAT_RETURN_SUBTYPE resource, size_t bytes)
@@ -168,5 +183,12 @@ DAT_RETURN device_failure(const struct device *device, const char *call, DAT_RET
 	/* A limit of 0 gives EPERM. */
 	if (error == ENOMEM || error == EPERM)
 		explain_locked_memory(device, call, bytes);
+	else if (error == EMFILE || error == ENFILE)
+		explain_failure("make a completion channel");
+	else if (error == EINVAL && bytes && (getenv("RDMAV_FORK_SAFE") || getenv("IBV_FORK_SAFE")) &&
+		 !getenv("RDMAV_HUGEPAGES_SAFE"))
+		log_once(LOG_ERRORS,
+			 "%s: %s failed; under RDMAV_FORK_SAFE, huge pages also need RDMAV_HUGEPAGES_SAFE=1",
+			 device_name(device), call);
 	return out_of(resource);
 }

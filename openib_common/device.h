@@ -55,6 +55,8 @@ struct device {
 struct ibv_device **device_list(void);
 /* Opens a context and reads its GIDs, which show the port to choose. On failure there is nothing to undo. */
 DAT_RETURN device_open_context(struct ibv_device *verbs, struct ibv_context **context, struct gid_table *gids);
+/* Keeps the descriptors of a context, which may be null, off those of the standard streams. */
+void context_move_above_stdio(struct ibv_context *context);
 /* Takes both over, and undoes them on failure. A port that is not active is DAT_INVALID_ADDRESS. */
 DAT_RETURN device_adopt(struct ibv_context *context, struct gid_table *gids, uint8_t port, struct device **device);
 /* The active MTU, capped by DAPL_IB_MTU. */

@@ -204,6 +204,16 @@ bool transport_qp_half_close(struct qp *qp)
 	return false;
 }
 
+/* Soft-RoCE completes a failed receive first, and sends no NAK if we stop the QP in between. */
+bool transport_qp_has_failed(const struct qp *qp)
+{
+	struct ibv_qp_init_attr init_attr;
+	struct ibv_qp_attr attr;
+
+	return device_is_iwarp(qp->device) || qp->is_held ||
+	       ibv_query_qp(qp->verbs, &attr, IBV_QP_STATE, &init_attr) != 0 || attr.qp_state != IBV_QPS_RTS;
+}
+
 /* iWARP has no event for the last receive, and qedr never sends it: after one wait in vain nobody waits again. */
 bool transport_qp_has_stopped(const struct qp *qp)
 {

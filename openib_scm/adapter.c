@@ -100,9 +100,17 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 	return DAT_SUCCESS;
 }
 
+static void note_netmask(const struct interface *interface, void *context)
+{
+	struct cm *cm = context;
+
+	if (interface->address.v4.sin_addr.s_addr == cm->address.sin_addr.s_addr)
+		cm->netmask = interface->netmask;
+}
+
 DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct progress *progress, struct cm **cm)
 {
-	struct cm *made = malloc(sizeof(*made));
+	struct cm *made = calloc(1, sizeof(*made));
 
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
@@ -111,6 +119,7 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 	made->progress = progress;
 	list_init(&made->unconfirmed);
 	made->patience = setting_read(SETTING_SCM_TIMEOUT_MS) * MILLISECOND;
+	interface_visit_ipv4(note_netmask, made);
 	*cm = made;
 	return DAT_SUCCESS;
 }

@@ -1,70 +1,45 @@
-/* The requester: dial, send the request, take the answer, confirm it. */
-#include <errno.h>
-
+/* The requester: connect, send the request, take the answer, confirm it. */
 #include "openib_scm/scm.h"
 
-/* False, with errno set, unless the request has gone. EAGAIN means that TCP is still connecting. */
-static bool send_request(struct scm_connection *connection)
+static bool send_request(struct tcp_connector *connector, int fd, uint16_t own_port)
 {
-	struct sockaddr_in own = { 0 };
-	socklen_t size = sizeof(own);
+	struct scm_connection *connection = container_of(connector, struct scm_connection, connector);
 
 	/* The adapter's address and not the socket's, since the acceptor's consumer may connect back to it. */
-	getsockname(connection->socket.fd, (struct sockaddr *)&own, &size);
-	connection->request.sender.sin_port = own.sin_port;
-	connection->core.ends.local_qualifier = ntohs(own.sin_port);
-	if (!scm_send(connection, &connection->request))
-		return false;
-	connection->stage = SCM_AWAITING_ANSWER;
-	return true;
-}
-
-/* False if no socket can be had. A socket that cannot connect says so to its handler. */
-static bool dial(struct scm_connection *connection)
-{
-	const struct connection_ends *ends = &connection->core.ends;
-	const struct sockaddr_in service =
-		scm_service_address(ends->remote_address.v4.sin_addr, ends->remote_qualifier);
-	const int fd = socket_open_tcp(AF_INET);
-
-	if (fd < 0)
-		return false;
-	connection->attempts++;
-	connection->dial_error = connect(fd, (const struct sockaddr *)&service, sizeof(service)) == 0 ? 0 : errno;
+	connection->request.sender.sin_port = htons(own_port);
+	connection->core.ends.local_qualifier = own_port;
 	connection->socket.fd = fd;
-	/* On one host TCP has connected by now, and trying at once saves a turn of the progress thread. */
-	if (!connection->dial_error || connection->dial_error == EINPROGRESS)
-		connection->dial_error = send_request(connection) || errno == EAGAIN ? 0 : errno;
-	return socket_watch(connection->cm->progress, &connection->socket, fd,
-			    connection->stage == SCM_DIALING ? EPOLLOUT : EPOLLIN);
-}
-
-void scm_dial_again(struct scm_connection *connection)
-{
-	if (!dial(connection))
-		scm_report_end(connection, END_FAILED, NO_PRIVATE_DATA);
-}
-
-void scm_on_dialed(struct scm_connection *connection)
-{
-	struct cm *cm = connection->cm;
-
-	if (!connection->dial_error && send_request(connection)) {
-		progress_change_watch(cm->progress, &connection->socket, EPOLLIN);
-		return;
+	if (!scm_send(connection, &connection->request)) {
+		socket_close(connection->cm->progress, &connection->socket);
+		return false;
 	}
+	connection->stage = SCM_AWAITING_ANSWER;
+	return socket_watch(connection->cm->progress, &connection->socket, fd, EPOLLIN);
+}
 
-	const int error = connection->dial_error ? connection->dial_error : errno;
-	const bool refused = socket_was_refused(error);
+static void on_no_connection(struct tcp_connector *connector, enum connection_end end)
+{
+	scm_report_end(container_of(connector, struct scm_connection, connector), end, NO_PRIVATE_DATA);
+}
 
-	if (error == EAGAIN && !connection->dial_error)
-		return;
-	log_message(LOG_CONNECTIONS, "connect: %s", strerror(error));
-	socket_close(cm->progress, &connection->socket);
-	if (refused && socket_redial_pause(connection->attempts))
-		progress_start_timer(cm->progress, &connection->timer, socket_redial_pause(connection->attempts));
-	else
-		scm_report_end(connection, refused ? END_REFUSED : END_UNREACHABLE, NO_PRIVATE_DATA);
+/*
+ * Among several interfaces on one subnet, only the source address tells routing which to take. A peer elsewhere may
+ * have no route back to the adapter's address, so there routing chooses the source, as it does for DAPL 2.1.10.
+ */
+static bool start_connector(struct scm_connection *connection)
+{
+	const struct cm *cm = connection->cm;
+	const struct connection_ends *ends = &connection->core.ends;
+	const struct in_addr peer = ends->remote_address.v4.sin_addr;
+	struct tcp_connector *connector = &connection->connector;
+
+	*connector = (struct tcp_connector){ .progress = cm->progress,
+					     .on_connected = send_request,
+					     .on_failure = on_no_connection };
+	connector->service.v4 = scm_service_address(peer, ends->remote_qualifier);
+	if (cm->netmask.s_addr && ((peer.s_addr ^ cm->address.sin_addr.s_addr) & cm->netmask.s_addr) == 0)
+		connector->source.v4 = cm->address;
+	return tcp_connector_start(connector);
 }
 
 static void confirm(struct handshake *handshake, bool ready)
@@ -151,7 +126,7 @@ DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL
 	made->core.ends.remote_qualifier = qualifier;
 	if (scm_begin_handshake(made, NULL)) {
 		write_request(made, terms);
-		ret = dial(made) ? DAT_SUCCESS : socket_failure("socket");
+		ret = start_connector(made) ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
 	}
 	if (ret == DAT_SUCCESS)
 		*connection = &made->core;

@@ -67,9 +67,6 @@ static void on_socket(struct watch *socket)
 	struct scm_connection *connection = container_of(socket, struct scm_connection, socket);
 
 	switch (connection->stage) {
-	case SCM_DIALING:
-		scm_on_dialed(connection);
-		break;
 	case SCM_AWAITING_ANSWER:
 		scm_on_answer(connection);
 		break;
@@ -94,12 +91,7 @@ static void on_socket(struct watch *socket)
 
 static void on_timer(struct timer *timer)
 {
-	struct scm_connection *connection = container_of(timer, struct scm_connection, timer);
-
-	if (connection->stage == SCM_DIALING)
-		scm_dial_again(connection);
-	else
-		report_disconnect(connection);
+	report_disconnect(container_of(timer, struct scm_connection, timer));
 }
 
 struct scm_connection *scm_connection_new(struct cm *cm, enum scm_stage stage)
@@ -121,6 +113,7 @@ void scm_connection_free(struct scm_connection *connection)
 	handshake_release(&connection->handshake);
 	doorway_forget(&connection->stranger);
 	list_remove(&connection->unconfirmed);
+	tcp_connector_stop(&connection->connector);
 	progress_cancel_timer(connection->cm->progress, &connection->timer);
 	socket_close(connection->cm->progress, &connection->socket);
 	free(connection);

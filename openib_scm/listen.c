@@ -80,7 +80,9 @@ DAT_RETURN cm_listen(struct cm *cm, struct service_point *point, DAT_CONN_QUAL q
 	};
 
 	const DAT_RETURN ret = doorway_open(&made->doorway, socket_open_tcp(AF_INET), (const struct sockaddr *)&service,
-					    sizeof(service));
+					    sizeof(service))
+				       ? DAT_SUCCESS
+				       : listen_failure(ntohs(service.sin_port));
 
 	if (ret == DAT_SUCCESS)
 		*listener = made;

@@ -3,11 +3,13 @@
 
 #include "dapl/doorway.h"
 #include "dapl/socket.h"
+#include "dapl/tcp_connector.h"
 #include "openib_common/handshake.h"
 
 struct cm {
 	struct fabric fabric;
 	struct sockaddr_in address;
+	struct in_addr netmask;
 	struct progress *progress;
 	uint64_t patience;	 /* for a client's request */
 	struct list unconfirmed; /* the connections that await an RTU */
@@ -29,15 +31,14 @@ struct scm_connection {
 	struct connection core;
 	struct cm *cm;
 	enum scm_stage stage;
-	struct watch socket; /* -1 between attempts */
+	struct watch socket; /* -1 until TCP has connected */
 	struct timer timer;
 	struct handshake handshake;
 	struct message request; /* ours, or the peer's */
 	struct message answer;
 
 	/* A requester's. */
-	uint32_t attempts;
-	int dial_error; /* what the present attempt has failed with, if it has */
+	struct tcp_connector connector;
 	struct ibv_gid_entry better_gid;
 
 	/* An acceptor's. */
@@ -78,11 +79,9 @@ void scm_report_end(struct scm_connection *connection, enum connection_end end, 
 /* Starts from the GID that DAPL 2.1.10 would use, if that is of the peer's kind, or the peer is null. */
 bool scm_begin_handshake(struct scm_connection *connection, const union ibv_gid *peer);
 
-/* connect.c: the requester's handlers. */
+/* connect.c: the requester's handler. */
 
-void scm_on_dialed(struct scm_connection *connection);
 void scm_on_answer(struct scm_connection *connection);
-void scm_dial_again(struct scm_connection *connection);
 
 /* listen.c and accept.c: the acceptor's. */
 

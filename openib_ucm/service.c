@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "dapl/util/clock.h"
-#include "dapl/util/nonblocking.h"
+#include "dapl/util/fd.h"
 #include "openib_common/cq.h"
 #include "openib_common/qp.h"
 
@@ -194,7 +194,7 @@ static bool make_queues(struct service *service)
 	};
 
 	service->channel = ibv_create_comp_channel(context);
-	if (!service->channel || !make_nonblocking(service->channel->fd))
+	if (!service->channel || !fd_adopt(&service->channel->fd))
 		return false;
 	service->receive_cq = attr.recv_cq = ibv_create_cq(context, (int)service->depth, NULL, service->channel, 0);
 	if (!service->receive_cq || ibv_req_notify_cq(service->receive_cq, 0) != 0)

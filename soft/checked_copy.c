@@ -1,11 +1,15 @@
 /* None of the copying calls goes through libc, whose versions are cancellation points. */
 #include "soft/checked_copy.h"
 
+#include <fcntl.h>
+#include <limits.h>
 #include <linux/futex.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "dapl/util/cause.h"
+#include "dapl/util/fd.h"
 #include "soft/copy.h"
 #include "soft/shared.h"
 
@@ -24,14 +28,57 @@ enum {
 
 bool bounce_file_open(struct bounce_file *file)
 {
+	int ends[2] = { -1, -1 };
+
 	file->bytes = shared_create(FILE_SIZE, &file->fd);
-	return file->bytes != NULL;
+	if (file->bytes)
+		return true;
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
+		explain_failure("make a pipe");
+	file->fd = fd_above_stdio(ends[0]);
+	file->write_fd = fd_above_stdio(ends[1]);
+	return file->fd >= 0;
 }
 
 void bounce_file_close(struct bounce_file *file)
 {
 	shared_unmap(file->bytes, FILE_SIZE);
 	shared_close(&file->fd);
+	shared_close(&file->write_fd);
+}
+
+/* A user who has many pipes gets ones that hold a single page. */
+static size_t most_at_once(const struct bounce_file *file)
+{
+	return file->bytes ? MOST_AT_ONCE : PIPE_BUF - TAIL;
+}
+
+static COLD bool copy_through_pipe(const struct bounce_file *file, const struct iovec *to, size_t count,
+				   const uint8_t *from, size_t size)
+{
+	uint8_t rest[PIPE_BUF];
+
+	if (syscall(SYS_write, file->write_fd, from, size) == (long)size &&
+	    syscall(SYS_readv, file->fd, to, count) == (long)size)
+		return true;
+	syscall(SYS_read, file->fd, rest, sizeof(rest));
+	return false;
+}
+
+static bool write_by_file(const struct bounce_file *file, const struct iovec *to, size_t count, const uint8_t *from,
+			  size_t size)
+{
+	memcpy(file->bytes, from, size);
+	return (count == 1 ? syscall(SYS_pread64, file->fd, to->iov_base, size, 0L)
+			   : syscall(SYS_preadv, file->fd, to, count, 0L, 0L)) == (long)size;
+}
+
+static bool read_by_file(const struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t size)
+{
+	if (syscall(SYS_pwritev, file->fd, &(struct iovec){ (void *)from, size }, 1L, 0L, 0L) != (long)size)
+		return false;
+	memcpy(to, file->bytes, size);
+	return true;
 }
 
 /* The kernel copies each entry of a list by itself, so the words of the tail are those of copy_tail. */
@@ -45,17 +92,16 @@ static bool copy_in(struct bounce_file *file, uint8_t *to, const uint8_t *from, 
 		list[count] = (struct iovec){ to + offset, tail_word_size(to + offset, size - offset) };
 	order_fence(memory_order_release);
 	lock_acquire(&file->lock);
-	memcpy(file->bytes, from, size);
-	const long copied = count == 1 ? syscall(SYS_pread64, file->fd, to, size, 0L)
-				       : syscall(SYS_preadv, file->fd, list, count, 0L, 0L);
+	const bool is_copied = file->bytes ? write_by_file(file, list, count, from, size)
+					   : copy_through_pipe(file, list, count, from, size);
 	lock_release(&file->lock);
-	return copied == (long)size;
+	return is_copied;
 }
 
 static bool copy_to_part(struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t body, size_t tail)
 {
-	for (size_t size; body > (STORES_KEEP_ORDER ? MOST_AT_ONCE : 0); to += size, from += size, body -= size) {
-		size = MIN(body, (size_t)MOST_AT_ONCE);
+	for (size_t size; body > (STORES_KEEP_ORDER ? most_at_once(file) : 0); to += size, from += size, body -= size) {
+		size = MIN(body, most_at_once(file));
 		if (!copy_in(file, to, from, size, 0))
 			return false;
 	}
@@ -78,11 +124,8 @@ bool checked_copy_to_parts(struct bounce_file *file, const struct parts *parts, 
 static bool copy_out(struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t size)
 {
 	lock_acquire(&file->lock);
-	const bool is_copied =
-		syscall(SYS_pwritev, file->fd, &(struct iovec){ (void *)from, size }, 1L, 0L, 0L) == (long)size;
-
-	if (is_copied)
-		memcpy(to, file->bytes, size);
+	const bool is_copied = file->bytes ? read_by_file(file, to, from, size)
+					   : copy_through_pipe(file, &(struct iovec){ to, size }, 1, from, size);
 	lock_release(&file->lock);
 	return is_copied;
 }
@@ -91,7 +134,7 @@ bool checked_copy_from_parts(struct bounce_file *file, uint8_t *to, const struct
 {
 	for (const struct iovec *part = parts->part; part < parts->part + parts->count; part++) {
 		for (size_t offset = 0, size; offset < part->iov_len; offset += size, to += size) {
-			size = MIN(part->iov_len - offset, (size_t)MOST_AT_ONCE);
+			size = MIN(part->iov_len - offset, most_at_once(file));
 			if (!copy_out(file, to, (const uint8_t *)part->iov_base + offset, size))
 				return false;
 		}

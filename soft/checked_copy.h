@@ -12,15 +12,16 @@ struct parts;
 
 /*
  * A file in memory that we have mapped: the kernel copies between it and a region in one call. Unlike the cross-memory
- * calls, that is allowed in every sandbox.
+ * calls, that kills in no sandbox. Where no such file can be made a pipe serves, at two calls for each page.
  */
 struct bounce_file {
 	struct lock lock; /* the last in the order of locks */
-	int fd;
-	uint8_t *bytes;
+	int fd;		  /* of the file, or the pipe's end for reading */
+	int write_fd;	  /* of the pipe */
+	uint8_t *bytes;	  /* null for a pipe */
 };
 
-/* False, with errno set, on failure. */
+/* Both descriptors must be -1 at first. A failure is logged. */
 bool bounce_file_open(struct bounce_file *file);
 void bounce_file_close(struct bounce_file *file);
 

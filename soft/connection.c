@@ -1,12 +1,15 @@
 /* What both ends of a connection do: establish it, hear of its end, and let go of it. */
 #include "soft/connection.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "dapl/address.h"
+#include "dapl/log.h"
+#include "dapl/util/cause.h"
+#include "dapl/util/fd.h"
 #include "soft/datagram.h"
-#include "soft/neighbour.h"
-#include "soft/shared.h"
 
 DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct progress *progress, struct cm **cm)
 {
@@ -14,14 +17,15 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 
 	(void)info;
 	if (!made)
-		return out_of(DAT_RESOURCE_MEMORY);
-	*made = (struct cm){ .device = device, .progress = progress, .unconfirmed = epoll_create1(EPOLL_CLOEXEC) };
+		return out_of_memory();
+	*made = (struct cm){ .device = device, .progress = progress, .unconfirmed = fd_new_epoll() };
 	if (made->unconfirmed < 0) {
 		free(made);
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	}
 	list_init(&made->lingering);
 	list_init(&made->streams);
+	list_init(&made->passing);
 	*cm = made;
 	return DAT_SUCCESS;
 }
@@ -30,6 +34,7 @@ void cm_close(struct cm *cm)
 {
 	linger_finish_all(cm);
 	progress_cancel_timer(cm->progress, &cm->liveness_check);
+	progress_cancel_timer(cm->progress, &cm->passing_retry);
 	close(cm->unconfirmed);
 	free(cm);
 }
@@ -41,6 +46,7 @@ static void on_end(struct task *task)
 
 	/* Each connection has its own socket, but programs expect a peer's steps in the order that it took them. */
 	listen_catch_up(connection->cm);
+	connection_log(connection, qp->fate == FATE_DISCONNECTED ? "the peer has disconnected" : "broken");
 	qp_detach(qp); /* before the flush, so that the peer pulls from no buffer that the consumer has got back */
 	if (qp->fate == FATE_VIOLATED)
 		ep_report_failure(qp->ep);
@@ -58,8 +64,8 @@ static void on_socket(struct watch *socket)
 {
 	struct soft_connection *connection = container_of(socket, struct soft_connection, socket);
 
-	if (connection->stage == STAGE_DIALING)
-		connect_on_dialed(connection);
+	if (connection->stage == STAGE_AWAITING_INVITATION)
+		connect_on_invitation(connection);
 	else if (connection->stage == STAGE_AWAITING_ANSWER)
 		connect_on_answer(connection);
 	else if (connection->stage == STAGE_AWAITING_REQUEST)
@@ -80,24 +86,21 @@ struct soft_connection *connection_new(struct cm *cm, enum stage stage)
 		.stage = stage,
 		.socket = { .fd = -1, .ready = on_socket },
 		.timer.expired = on_timer,
-		.passed_fds = { -1, -1, -1 },
+		.passed_fds = { -1, -1 },
 	};
 	list_init(&connection->liveness.link);
+	list_init(&connection->passing_link);
 	task_init(&connection->on_end, on_end);
 	return connection;
-}
-
-static void close_passed_fds(struct soft_connection *connection)
-{
-	for (size_t i = 0; i < MAX_PASSED_FDS; i++)
-		shared_close(&connection->passed_fds[i]);
 }
 
 void connection_hang_up(struct soft_connection *connection)
 {
 	socket_close(connection->cm->progress, &connection->socket);
-	close_passed_fds(connection);
+	passing_cancel(connection);
 	ring_close(&connection->ring);
+	connection->ring = (struct ring){ 0 };
+	connection->input_size = 0;
 }
 
 static void stop_awaiting_confirmation(const struct soft_connection *connection)
@@ -109,6 +112,7 @@ static void stop_awaiting_confirmation(const struct soft_connection *connection)
 void connection_free(struct soft_connection *connection)
 {
 	doorway_forget(&connection->stranger);
+	tcp_connector_stop(&connection->connector);
 	stop_awaiting_confirmation(connection);
 	list_remove(&connection->liveness.link);
 	progress_cancel_timer(connection->cm->progress, &connection->timer);
@@ -147,8 +151,6 @@ bool connection_meet_peer(struct soft_connection *connection, const struct hello
 {
 	struct device *device = connection->cm->device;
 	union address *remote = &connection->core.ends.remote_address;
-	const int *fds = connection->passed_fds;
-	struct ring *ring = &connection->ring;
 
 	if (hello->type == HELLO_ACCEPT)
 		connection->features &= hello->features;
@@ -160,14 +162,17 @@ bool connection_meet_peer(struct soft_connection *connection, const struct hello
 			remote->v6.sin6_scope_id = device->address.v6.sin6_scope_id;
 		connection->core.datagrams = hello->datagram_port != 0;
 	}
-	if (connection->core.datagrams)
-		return hello->datagram_port && make_address_handle(&connection->core, hello->datagram_port);
-	if (!connection->is_local)
-		return true;
-	if (ring->memory || ring_join(ring, fds[PASSED_RING]))
-		ring->neighbour = neighbour_meet(device, connection->socket.fd, fds[PASSED_DOORBELL], fds[PASSED_KEYS]);
-	close_passed_fds(connection);
-	return ring->neighbour != NULL;
+	return !connection->core.datagrams ||
+	       (hello->datagram_port && make_address_handle(&connection->core, hello->datagram_port));
+}
+
+void connection_log(const struct soft_connection *connection, const char *step)
+{
+	const struct connection_ends *ends = &connection->core.ends;
+	char text[ADDRESS_TEXT_SIZE];
+
+	log_message(LOG_CONNECTIONS, "soft: peer %s, qualifier %" PRIu64 ": %s",
+		    address_text(&ends->remote_address, text), ends->remote_qualifier, step);
 }
 
 static void agree_on_windows(const struct soft_connection *connection)
@@ -207,6 +212,7 @@ void connection_establish(struct soft_connection *connection, struct private_dat
 		return;
 	}
 	connection->stage = STAGE_ESTABLISHED;
+	connection_log(connection, connection->is_local ? "established in shared memory" : "established on TCP");
 	connection_report_established(&connection->core, data);
 }
 
@@ -219,6 +225,7 @@ void cm_release(struct connection *released)
 {
 	struct soft_connection *connection = container_of(released, struct soft_connection, core);
 
+	connection_log(connection, "closed");
 	if (connection->stage == STAGE_UNANSWERED)
 		talk_say(connection, HELLO_REFUSE, NO_PRIVATE_DATA);
 	if (connection->stage == STAGE_ESTABLISHED && !released->datagrams) {

@@ -6,6 +6,7 @@
 #include "dapl/cm.h"
 #include "dapl/doorway.h"
 #include "dapl/socket.h"
+#include "dapl/tcp_connector.h"
 #include "soft/hello.h"
 #include "soft/qp.h"
 
@@ -16,11 +17,15 @@ struct cm {
 	int unconfirmed;     /* an epoll descriptor over the connections that we have accepted */
 	struct list streams; /* established on TCP */
 	struct timer liveness_check;
+	struct list passing; /* connections that wait to pass descriptors */
+	struct timer passing_retry;
+	uint32_t passing_failures; /* in a row */
 };
 
 enum stage {
 	/* The requester's. */
 	STAGE_DIALING,
+	STAGE_AWAITING_INVITATION,
 	STAGE_AWAITING_ANSWER,
 	/* The acceptor's. */
 	STAGE_AWAITING_REQUEST,
@@ -30,10 +35,9 @@ enum stage {
 	STAGE_ESTABLISHED,
 };
 
-/* What comes with a request on the Unix socket. An accept brings the first two. */
+/* What comes with a request on the Unix socket. An invitation brings the first. */
 enum passed_fd {
 	PASSED_DOORBELL,
-	PASSED_KEYS,
 	PASSED_RING,
 	MAX_PASSED_FDS,
 };
@@ -60,13 +64,18 @@ struct soft_connection {
 	struct task on_end;
 	struct liveness liveness;
 
-	uint32_t refusals;
-	int dial_error;
+	struct list passing_link;
+
+	/* The requester's. */
+	struct tcp_connector connector;
+	bool needs_tcp;	   /* shared memory has been tried in vain */
+	uint32_t refusals; /* on the Unix socket */
 	uint8_t request[HELLO_SIZE];
 
 	uint8_t input[HELLO_SIZE];
 	size_t input_size;
 	int passed_fds[MAX_PASSED_FDS];
+	bool has_lost_fds;
 };
 
 enum hearing {
@@ -83,8 +92,10 @@ void connection_free(struct soft_connection *connection);
 /* Closes the socket, and undoes all that came of it. */
 void connection_hang_up(struct soft_connection *connection);
 struct hello connection_hello(const struct soft_connection *connection, enum hello_type type, struct private_data data);
-/* Takes note of who sent a request or an accept, and maps what came with it. */
+/* Takes note of who sent a request or an accept. */
 bool connection_meet_peer(struct soft_connection *connection, const struct hello *hello);
+/* Logs a step of the connection, with the peer's address. */
+void connection_log(const struct soft_connection *connection, const char *step);
 /* Starts the QP and tells the core, of success or failure. */
 void connection_establish(struct soft_connection *connection, struct private_data data);
 
@@ -99,18 +110,31 @@ int local_socket_open(void);
 DAT_PORT_QUAL local_port_qualifier(const struct sockaddr_un *name);
 /* The kernel gives up when nothing has been taken for that long, even by a peer that answers. 0 is no limit. */
 void tcp_limit_silence(int fd, uint64_t time);
-int tcp_socket_open(const struct device *device, sa_family_t family);
-/* On a Unix socket, that many of our descriptors go along. False, with errno set, unless all of it has gone. */
-bool talk_send(const struct soft_connection *connection, const uint8_t bytes[HELLO_SIZE], size_t fd_count, int ring_fd);
+/* Sets the options of a socket that will carry frames. Those that it accepts inherit them. */
+void tcp_prepare(const struct device *device, int fd);
+/* On a Unix socket, that many descriptors go along. False, with errno set, unless all of it has gone. */
+bool talk_send(const struct soft_connection *connection, const uint8_t bytes[HELLO_SIZE], const int *fds,
+	       size_t fd_count);
 bool talk_say(const struct soft_connection *connection, enum hello_type type, struct private_data data);
 /* Reads no byte past the hello. */
 enum hearing talk_hear(struct soft_connection *connection, struct hello *hello);
 
-/* connect.c and listen.c: the handlers of each stage. */
+/* passing.c: trading the descriptors of shared memory on the Unix socket. */
 
-void connect_on_dialed(struct soft_connection *connection);
+/* Sends the invitation or the request, now or soon. A failure is handed to one of the two *_on_no_passing calls. */
+void passing_send(struct soft_connection *connection);
+/* Maps what has come with the peer's hello. False, with a line in the log, if that fails. */
+bool passing_take(struct soft_connection *connection);
+/* Closes what has come, and stops waiting to send. */
+void passing_cancel(struct soft_connection *connection);
+
+/* connect.c and listen.c: the handlers of each stage. Any of them may free the connection. */
+
+void connect_on_invitation(struct soft_connection *connection);
+void connect_on_no_passing(struct soft_connection *connection, bool has_peer_left);
 void connect_on_answer(struct soft_connection *connection);
 void connect_dial_again(struct soft_connection *connection);
+void listen_on_no_passing(struct soft_connection *connection);
 void listen_on_request(struct soft_connection *connection);
 void listen_on_confirmation(struct soft_connection *connection);
 /* Takes every confirmation that has arrived. */

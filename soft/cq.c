@@ -1,11 +1,12 @@
 #include "soft/cq.h"
 
 #include <stdlib.h>
-#include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "dapl/status.h"
+#include "dapl/util/cause.h"
+#include "dapl/util/fd.h"
 #include "soft/express.h"
 #include "soft/pool.h"
 
@@ -23,11 +24,11 @@ DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t 
 
 	(void)length;
 	if (!made)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	*made = (struct cq){
 		.device = device,
 		.evd = evd,
-		.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+		.fd = fd_new_eventfd(),
 		.polls_to_tend = POLLS_TO_FIRST_TEND,
 		.pushed = ARMED,
 	};

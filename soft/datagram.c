@@ -1,10 +1,13 @@
 #include "soft/datagram.h"
 
+#include <linux/sock_diag.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "dapl/interface.h"
+#include "dapl/address.h"
+#include "dapl/log.h"
+#include "dapl/util/cause.h"
 #include "dapl/util/parent_only.h"
 #include "soft/express.h"
 #include "soft/memory.h"
@@ -27,8 +30,10 @@ bool datagram_open(struct qp *qp)
 	union address address = qp->device->address;
 	const int fd = parent_only_socket(address.any.sa_family, SOCK_DGRAM);
 
-	if (fd < 0)
+	if (fd < 0) {
+		explain_failure("make a UDP socket");
 		return false;
+	}
 	setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &(int){ SOCKET_BUFFER }, sizeof(int));
 	setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){ SOCKET_BUFFER }, sizeof(int));
 	if (bind(fd, &address.any, sizeof(address)) == 0 &&
@@ -93,6 +98,24 @@ static DAT_DTO_COMPLETION_STATUS land(struct qp *qp, const uint8_t *bytes, uint3
 	return DAT_DTO_SUCCESS;
 }
 
+/* The kernel caps the socket's buffer, and drops what does not fit even though receives are posted. */
+static COLD void report_drops(struct qp *qp)
+{
+	uint32_t info[SK_MEMINFO_VARS] = { 0 };
+
+	getsockopt(qp->socket, SOL_SOCKET, SO_MEMINFO, info, &(socklen_t){ sizeof(info) });
+	if (info[SK_MEMINFO_DROPS] == qp->dropped_datagrams)
+		return;
+	qp->dropped_datagrams = info[SK_MEMINFO_DROPS];
+	log_message(LOG_FAILED_OPERATIONS, "soft: UDP port %u has dropped %u datagrams so far", qp->port,
+		    qp->dropped_datagrams);
+	log_once(LOG_WARNINGS,
+		 "soft: %u datagrams were dropped, because a socket's buffer of %u KiB was full (raise "
+		 "net.core.rmem_max "
+		 "with sysctl, up to %u)",
+		 qp->dropped_datagrams, info[SK_MEMINFO_RCVBUF] / 1024, SOCKET_BUFFER);
+}
+
 void datagram_receive(struct qp *qp)
 {
 	uint8_t bytes[ROUTING_HEADER + MAX_DATAGRAM];
@@ -117,4 +140,5 @@ void datagram_receive(struct qp *qp)
 		responder_complete(qp, land(qp, bytes, (uint32_t)(datagram + size - bytes)),
 				   header.flags & FRAME_SOLICITED);
 	}
+	report_drops(qp); /* only after a burst can the buffer have been full */
 }

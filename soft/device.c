@@ -1,15 +1,19 @@
 /* Opening and closing a device, and what it says of itself. */
 #include "soft/device.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "dapl/cm.h"
 #include "dapl/interface.h"
 #include "dapl/log.h"
 #include "dapl/settings.h"
+#include "dapl/util/cause.h"
 #include "dapl/util/clock.h"
+#include "dapl/util/thread.h"
 #include "soft/frame.h"
 #include "soft/shared.h"
 
@@ -29,6 +33,21 @@ static bool choose_paths(struct device *device)
 		return true;
 	log_message(LOG_ERRORS, "%s=%s is none of auto, shm and tcp", setting_name(SETTING_SOFT_PATH), given);
 	return false;
+}
+
+/* A new network namespace has its loopback interface down, with no address. Shared memory works all the same. */
+static DAT_RETURN choose_address(struct device *device, const struct interface *interface)
+{
+	device->address = interface->address;
+	device->is_loopback = interface->is_loopback;
+	if (interface->is_loopback && !interface->is_up && device->uses_shared_memory) {
+		device->address = address_of_localhost();
+		device->uses_tcp = false;
+	}
+	if (device->address.any.sa_family != AF_UNSPEC)
+		return DAT_SUCCESS;
+	log_message(LOG_DEVICE, "%s has no IP address", interface->name);
+	return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE);
 }
 
 static void describe_limits(DAT_IA_ATTR *limits)
@@ -89,54 +108,78 @@ static void describe(const struct device *device, const struct interface *interf
 DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, struct device **device)
 {
 	struct interface interface;
-	const DAT_RETURN ret = interface_find(parameters, &interface);
+	DAT_RETURN ret = interface_find(parameters, &interface);
 
 	if (ret != DAT_SUCCESS)
 		return ret;
-	if (interface.address.any.sa_family == AF_UNSPEC) {
-		log_message(LOG_DEVICE, "%s has no IP address", interface.name);
-		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE);
-	}
 
 	struct device *made = malloc(sizeof(*made));
 
 	if (!made)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	*made = (struct device){
-		.address = interface.address,
-		.uses_cross_memory = setting_read(SETTING_SOFT_CROSS_MEMORY),
 		.max_inline = setting_read(SETTING_MAX_INLINE),
 		.patience = setting_read(SETTING_SOFT_TIMEOUT_MS) * MILLISECOND,
 		.doorbell_fd = -1,
 		.wakes = -1,
 		.streams = -1,
 		.bell = -1,
-		.keys.fd = -1,
-		.bounce_file.fd = -1,
+		.bounce_file = { .fd = -1, .write_fd = -1 },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	list_init(&made->neighbours);
 	list_init(&made->lease.hot);
-	if (!choose_paths(made)) {
+	ret = choose_paths(made) ? choose_address(made, &interface) : failure(DAT_INVALID_PARAMETER, DAT_NO_SUBTYPE);
+	if (ret != DAT_SUCCESS) {
 		free(made);
-		return failure(DAT_INVALID_PARAMETER, DAT_NO_SUBTYPE);
+		return ret;
 	}
 	describe(made, &interface, info);
 	*device = made;
 	return DAT_SUCCESS;
 }
 
+void explain_no_shared_memory(const struct device *device, const char *obstacle, int error)
+{
+	log_once(device->uses_tcp ? LOG_WARNINGS : LOG_ERRORS, "soft: %s, because %s%s%s",
+		 device->uses_tcp ? "using TCP in place of shared memory" : "shared memory cannot be used", obstacle,
+		 error ? ": " : "", error ? cause_of(error).text : "");
+}
+
+static bool share_doorbell(struct device *device)
+{
+	const int trial = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (trial < 0) {
+		explain_no_shared_memory(device, "no Unix socket can be made", errno);
+		return false;
+	}
+	close(trial);
+	device->doorbell = shared_create(sizeof(*device->doorbell), &device->doorbell_fd);
+	if (!device->doorbell)
+		explain_no_shared_memory(device, "no memfd can be made", errno);
+	return device->doorbell != NULL;
+}
+
+/* On TCP alone only this process rings the doorbell. */
+static bool make_doorbell(struct device *device)
+{
+	device->uses_shared_memory = device->uses_shared_memory && share_doorbell(device);
+	if (!device->uses_shared_memory && device->uses_tcp)
+		device->doorbell = unshared_create(sizeof(*device->doorbell));
+	return device->doorbell != NULL;
+}
+
 DAT_RETURN transport_start(struct device *device, struct ia *ia, struct progress *progress)
 {
 	(void)ia; /* nothing fails the adapter as a whole */
 	device->progress = progress;
+	device->uses_cross_memory = setting_read_or(SETTING_SOFT_CROSS_MEMORY, !thread_may_be_filtered());
 	device->buckets = calloc(BUCKETS, sizeof(struct qp *));
-	device->doorbell = shared_create(sizeof(*device->doorbell), &device->doorbell_fd);
-	if (device->buckets && device->doorbell && keys_open(&device->keys, device->uses_cross_memory) &&
-	    bounce_file_open(&device->bounce_file) && worker_start(device))
-		return DAT_SUCCESS;
-	log_message(LOG_ERRORS, "soft: cannot make the adapter's shared memory and thread: %m");
-	return out_of(DAT_RESOURCE_MEMORY);
+	if (!device->buckets || !bounce_file_open(&device->bounce_file) || !make_doorbell(device))
+		return out_of_memory();
+	keys_open(&device->keys, &device->doorbell->keys, device->uses_cross_memory);
+	return worker_start(device) ? DAT_SUCCESS : out_of_memory();
 }
 
 void transport_close(struct device *device)

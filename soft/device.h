@@ -25,6 +25,7 @@ enum {
 struct device {
 	/* Fixed once it has started. */
 	union address address;
+	bool is_loopback;
 	bool uses_shared_memory;
 	bool uses_tcp;
 	bool uses_cross_memory;
@@ -41,7 +42,7 @@ struct device {
 
 	atomic_bool needs_sweep;
 	atomic_bool is_reminded; /* the thread has been woken for the doorbell, and has not yet answered it */
-	struct key_store keys;
+	struct key_table keys;
 	struct qp *_Atomic key_users; /* the QPs that may have checked a key since the last wait for them */
 	struct bounce_file bounce_file;
 
@@ -66,6 +67,9 @@ static inline uint32_t device_new_number(struct device *device)
 {
 	return ++device->last_number ? device->last_number : ++device->last_number;
 }
+
+/* Logs, once, the obstacle that keeps a connection out of shared memory. The error is an errno, or 0. */
+void explain_no_shared_memory(const struct device *device, const char *obstacle, int error);
 
 /* worker.c: the thread that makes progress while nobody polls. */
 

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "soft/keys.h"
+
 enum {
 	DOORBELL_WORDS = 64,
 	BUCKETS = 64 * DOORBELL_WORDS, /* a QP's number, modulo this, is its bit */
@@ -14,6 +16,7 @@ struct doorbell {
 	_Alignas(128) _Atomic uint64_t summary;
 	_Alignas(128) _Atomic uint8_t polled; /* a poller holds the lease, and will see a bit unprompted */
 	_Alignas(128) _Atomic uint64_t words[DOORBELL_WORDS];
+	struct key_directory keys; /* it shares the page, which each peer maps once */
 };
 
 /* True if the adapter's thread must be woken to see it. The thread clears `polled` before it looks a last time. */

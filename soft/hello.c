@@ -61,6 +61,6 @@ bool hello_decode(struct hello *hello, const uint8_t bytes[HELLO_SIZE])
 		memcpy(&hello->sender.v6.sin6_addr, wire.address, sizeof(hello->sender.v6.sin6_addr));
 	else
 		memcpy(&hello->sender.v4.sin_addr, wire.address, sizeof(hello->sender.v4.sin_addr));
-	return hello_may_begin(bytes, HELLO_SIZE) && wire.type >= HELLO_REQUEST && wire.type <= HELLO_CONFIRM &&
+	return hello_may_begin(bytes, HELLO_SIZE) && wire.type >= HELLO_REQUEST && wire.type <= HELLO_USE_TCP &&
 	       (wire.ip_version == 4 || wire.ip_version == 6) && hello->data.size <= MAX_PRIVATE_DATA;
 }

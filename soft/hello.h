@@ -14,6 +14,9 @@ enum hello_type {
 	HELLO_REJECT, /* by the consumer */
 	HELLO_REFUSE, /* by the provider */
 	HELLO_CONFIRM,
+	/* Only a listener sends these two, and only on the Unix socket. */
+	HELLO_INVITE, /* its first word: it will share memory */
+	HELLO_USE_TCP,
 };
 
 /* A request offers them, and an accept takes some. */

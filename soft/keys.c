@@ -1,9 +1,9 @@
 #include "soft/keys.h"
 
+#include <stdlib.h>
 #include <sys/random.h>
 
 #include "dapl/util/clock.h"
-#include "soft/shared.h"
 
 enum {
 	GENERATION_MASK = (1 << KEY_GENERATION_BITS) - 1,
@@ -11,43 +11,56 @@ enum {
 	QUARANTINE = 256,
 };
 
-bool keys_open(struct key_store *store, bool invite_neighbours)
+void keys_open(struct key_table *table, struct key_directory *directory, bool peers_may_read)
 {
-	store->table = shared_create(sizeof(*store->table), &store->fd);
-	if (!store->table)
-		return false;
-	if (getrandom(&store->nonce, sizeof(store->nonce), GRND_NONBLOCK) != sizeof(store->nonce))
-		store->nonce = clock_now();
-	store->table->nonce = invite_neighbours ? store->nonce : 0;
-	store->table->nonce_address = (uintptr_t)&store->nonce;
-	store->table->count = 1; /* no key is 0 */
-	return shared_forbid_writers(store->fd);
+	if (getrandom(&table->nonce, sizeof(table->nonce), GRND_NONBLOCK) != sizeof(table->nonce))
+		table->nonce = clock_now();
+	table->directory = directory;
+	table->count = 1; /* no key is 0 */
+	directory->nonce = peers_may_read ? table->nonce : 0;
+	directory->nonce_address = (uintptr_t)&table->nonce;
 }
 
-void keys_close(struct key_store *store)
+void keys_close(struct key_table *table)
 {
-	shared_unmap(store->table, sizeof(*store->table));
-	shared_close(&store->fd);
+	for (uint32_t chunk = 0; chunk < KEY_CHUNKS; chunk++)
+		free(table->chunks[chunk]);
 }
 
-uint32_t key_reserve(struct key_store *store)
+static bool add_chunk(struct key_table *table, uint32_t number)
+{
+	struct key *chunk = calloc(KEYS_PER_CHUNK, sizeof(*chunk));
+
+	table->chunks[number] = chunk;
+	table->directory->chunks[number] = (uintptr_t)chunk;
+	return chunk != NULL;
+}
+
+/* The first generation differs from index to index, and from adapter to adapter. */
+static uint32_t new_key(struct key_table *table)
+{
+	const uint32_t key = table->count << KEY_GENERATION_BITS |
+			     (uint32_t)(((table->nonce | 1) * table->count) >> (64 - KEY_GENERATION_BITS));
+
+	if (!key_entry(table, key) && !add_chunk(table, key_chunk(key)))
+		return 0;
+	table->count++;
+	return key;
+}
+
+uint32_t key_reserve(struct key_table *table)
 {
 	uint32_t key = 0;
 
-	lock_acquire(&store->lock);
-	const uint32_t count = store->table->count;
-
-	if (store->free_count > QUARANTINE || (store->free_count && count == MAX_KEYS)) {
-		key = store->oldest_free;
-		store->oldest_free = store->table->keys[key_index(key)].next;
-		store->free_count--;
-	} else if (count < MAX_KEYS) {
-		/* The first generation differs from index to index, and from adapter to adapter. */
-		key = count << KEY_GENERATION_BITS |
-		      (uint32_t)(((store->nonce | 1) * count) >> (64 - KEY_GENERATION_BITS));
-		store->table->count = count + 1;
+	lock_acquire(&table->lock);
+	if (table->free_count > QUARANTINE || (table->free_count && table->count == MAX_KEYS)) {
+		key = table->oldest_free;
+		table->oldest_free = key_entry(table, key)->next;
+		table->free_count--;
+	} else if (table->count < MAX_KEYS) {
+		key = new_key(table);
 	}
-	lock_release(&store->lock);
+	lock_release(&table->lock);
 	return key;
 }
 
@@ -56,9 +69,9 @@ uint32_t key_successor(uint32_t key)
 	return (key & ~(uint32_t)GENERATION_MASK) | ((key + 1) & GENERATION_MASK);
 }
 
-void key_grant(struct key_store *store, uint32_t key, uint32_t scope, uint64_t start, uint64_t length, uint32_t rights)
+void key_grant(struct key_table *table, uint32_t key, uint32_t scope, uint64_t start, uint64_t length, uint32_t rights)
 {
-	struct key *entry = &store->table->keys[key_index(key)];
+	struct key *entry = key_entry(table, key);
 
 	atomic_store_explicit(&entry->start, start, memory_order_relaxed);
 	atomic_store_explicit(&entry->length, length, memory_order_relaxed);
@@ -66,21 +79,21 @@ void key_grant(struct key_store *store, uint32_t key, uint32_t scope, uint64_t s
 	atomic_store_explicit(&entry->tag, key_tag(key, scope), memory_order_release);
 }
 
-bool key_revoke(struct key_store *store, uint32_t key, uint32_t scope)
+bool key_revoke(struct key_table *table, uint32_t key, uint32_t scope)
 {
+	struct key *entry = key_entry(table, key);
 	uint64_t tag = key_tag(key, scope);
 
-	return key_index(key) < store->table->count &&
-	       atomic_compare_exchange_strong(&store->table->keys[key_index(key)].tag, &tag, 0);
+	return entry && atomic_compare_exchange_strong(&entry->tag, &tag, 0);
 }
 
-void key_release(struct key_store *store, uint32_t key)
+void key_release(struct key_table *table, uint32_t key)
 {
-	lock_acquire(&store->lock);
-	if (store->free_count++ == 0)
-		store->oldest_free = key_successor(key);
+	lock_acquire(&table->lock);
+	if (table->free_count++ == 0)
+		table->oldest_free = key_successor(key);
 	else
-		store->table->keys[key_index(store->newest_free)].next = key_successor(key);
-	store->newest_free = key;
-	lock_release(&store->lock);
+		key_entry(table, table->newest_free)->next = key_successor(key);
+	table->newest_free = key;
+	lock_release(&table->lock);
 }

@@ -1,6 +1,6 @@
 /*
- * An adapter's table of regions and windows. The data path reads it without a lock, and so do neighbours, who map
- * it for reading. A key is an index and a generation: it catches mistakes, and is no secret.
+ * An adapter's table of regions and windows. It grows by chunks, and the data path reads it without a lock. A key is
+ * an index and a generation: it catches mistakes, and is no secret.
  */
 #pragma once
 
@@ -14,6 +14,8 @@
 enum {
 	KEY_GENERATION_BITS = 12,
 	MAX_KEYS = 1 << (32 - KEY_GENERATION_BITS),
+	KEYS_PER_CHUNK = 4096,
+	KEY_CHUNKS = MAX_KEYS / KEYS_PER_CHUNK,
 };
 
 enum right {
@@ -32,20 +34,21 @@ struct key {
 	uint32_t next; /* of a free one: the key that is due after its own */
 };
 
-struct key_table {
-	/* A neighbour that finds this value at this address is reading the right process. 0 forbids it to try. */
+/* In shared memory: where a peer finds the table, which it reads with the cross-memory calls. */
+struct key_directory {
+	/* A peer that finds this value at this address is reading the right process. 0 forbids it to try. */
 	uint64_t nonce;
 	uint64_t nonce_address;
-	_Atomic uint32_t count; /* pages past this are not to be touched */
-	_Alignas(64) struct key keys[MAX_KEYS];
+	_Atomic uint64_t chunks[KEY_CHUNKS];
 };
 
-struct key_store {
-	struct key_table *table;
-	int fd;
+struct key_table {
+	struct key *_Atomic chunks[KEY_CHUNKS];
+	struct key_directory *directory;
 	uint64_t nonce;
 
-	struct lock lock;
+	struct lock lock; /* guards the rest */
+	uint32_t count;
 	uint32_t free_count;
 	uint32_t oldest_free;
 	uint32_t newest_free;
@@ -57,18 +60,29 @@ static inline uint64_t key_tag(uint32_t key, uint32_t scope)
 	return (uint64_t)scope << 32 | key;
 }
 
-static inline uint32_t key_index(uint32_t key)
+static inline uint32_t key_chunk(uint32_t key)
 {
-	return key >> KEY_GENERATION_BITS;
+	return (key >> KEY_GENERATION_BITS) / KEYS_PER_CHUNK;
 }
 
-static inline bool key_allows(const struct key_table *table, uint32_t key, uint32_t scope, uint64_t address,
-			      uint64_t length, uint32_t rights)
+static inline uint32_t key_place_in_chunk(uint32_t key)
 {
-	const struct key *entry = &table->keys[key_index(key)];
+	return (key >> KEY_GENERATION_BITS) % KEYS_PER_CHUNK;
+}
 
-	if (unlikely(key_index(key) >= atomic_load_explicit(&table->count, memory_order_relaxed)) ||
-	    unlikely(atomic_load_explicit(&entry->tag, memory_order_acquire) != key_tag(key, scope)))
+/* Null if the table has not grown that far. The load pairs with the store in add_chunk. */
+static inline struct key *key_entry(const struct key_table *table, uint32_t key)
+{
+	struct key *chunk = atomic_load_explicit(&table->chunks[key_chunk(key)], memory_order_acquire);
+
+	return likely(chunk) ? chunk + key_place_in_chunk(key) : NULL;
+}
+
+/* The load of the tag pairs with its store in key_grant. */
+static inline bool key_entry_allows(const struct key *entry, uint64_t tag, uint64_t address, uint64_t length,
+				    uint32_t rights)
+{
+	if (unlikely(atomic_load_explicit(&entry->tag, memory_order_acquire) != tag))
 		return false;
 
 	const uint64_t offset = address - atomic_load_explicit(&entry->start, memory_order_relaxed);
@@ -78,16 +92,24 @@ static inline bool key_allows(const struct key_table *table, uint32_t key, uint3
 	       likely((atomic_load_explicit(&entry->rights, memory_order_relaxed) & rights) == rights);
 }
 
-/* False, with errno set, on failure. */
-bool keys_open(struct key_store *store, bool invite_neighbours);
-void keys_close(struct key_store *store);
+static inline bool key_allows(const struct key_table *table, uint32_t key, uint32_t scope, uint64_t address,
+			      uint64_t length, uint32_t rights)
+{
+	const struct key *entry = key_entry(table, key);
 
-/* A key that allows nothing yet, or 0 if none is left. */
-uint32_t key_reserve(struct key_store *store);
+	return likely(entry) && key_entry_allows(entry, key_tag(key, scope), address, length, rights);
+}
+
+/* The table must be all zero. */
+void keys_open(struct key_table *table, struct key_directory *directory, bool peers_may_read);
+void keys_close(struct key_table *table);
+
+/* A key that allows nothing yet, or 0 if keys or memory have run out. */
+uint32_t key_reserve(struct key_table *table);
 /* The same index with the next generation. */
 uint32_t key_successor(uint32_t key);
-void key_grant(struct key_store *store, uint32_t key, uint32_t scope, uint64_t start, uint64_t length, uint32_t rights);
+void key_grant(struct key_table *table, uint32_t key, uint32_t scope, uint64_t start, uint64_t length, uint32_t rights);
 /* False unless it was valid in that scope. Whoever has checked it already may still be using it. */
-bool key_revoke(struct key_store *store, uint32_t key, uint32_t scope);
+bool key_revoke(struct key_table *table, uint32_t key, uint32_t scope);
 /* Nobody may be using it any more. */
-void key_release(struct key_store *store, uint32_t key);
+void key_release(struct key_table *table, uint32_t key);

@@ -46,8 +46,9 @@ static bool advance(struct remnant *remnant)
 		}
 	}
 
-	/* With MSG_TRUNC, TCP drops the bytes and copies none. A sanitizer would not believe that of libc's call. */
-	const long count = syscall(SYS_recvfrom, fd, NULL, (size_t)WINDOW, MSG_TRUNC, NULL, NULL);
+	/* With MSG_TRUNC, TCP drops the bytes and copies none. Valgrind wants a buffer all the same. */
+	static uint8_t untouched[64 * 1024];
+	const long count = syscall(SYS_recvfrom, fd, untouched, sizeof(untouched), MSG_TRUNC, NULL, NULL);
 
 	return count > 0 || (count < 0 && errno == EAGAIN);
 }

@@ -1,9 +1,11 @@
 /* The acceptor: listen on a port and on the Unix socket beside it, take a request, answer it, await the confirmation.
  */
+#include <errno.h>
 #include <stdlib.h>
 
-#include "dapl/interface.h"
+#include "dapl/address.h"
 #include "dapl/log.h"
+#include "dapl/util/cause.h"
 #include "dapl/util/parent_only.h"
 #include "soft/connection.h"
 #include "soft/neighbour.h"
@@ -44,7 +46,7 @@ void listen_on_request(struct soft_connection *connection)
 
 	if (hearing == HEARD_TOO_LITTLE)
 		return;
-	if (hearing != HEARD_HELLO || request.type != HELLO_REQUEST) {
+	if (hearing != HEARD_HELLO || request.type != HELLO_REQUEST || !list_is_empty(&connection->passing_link)) {
 		log_message(LOG_CONNECTIONS, "dropped a client that sent no request");
 		connection_free(connection);
 		return;
@@ -52,30 +54,46 @@ void listen_on_request(struct soft_connection *connection)
 	doorway_forget(&connection->stranger);
 	connection->stage = STAGE_UNANSWERED;
 	connection->core.ends.remote_qualifier = port_of_peer(connection);
-	if ((connection->is_local || connection->cm->device->uses_tcp) && connection_meet_peer(connection, &request))
-		service_point_report_request(point, &connection->core, request.data);
-	else
+	if (!(connection->is_local || connection->cm->device->uses_tcp) ||
+	    !connection_meet_peer(connection, &request)) {
 		cm_release(&connection->core);
+	} else if (connection->is_local && !passing_take(connection)) {
+		listen_on_no_passing(connection);
+	} else {
+		connection_log(connection, "request received");
+		service_point_report_request(point, &connection->core, request.data);
+	}
+}
+
+void listen_on_no_passing(struct soft_connection *connection)
+{
+	talk_say(connection, HELLO_USE_TCP, NO_PRIVATE_DATA);
+	connection_free(connection);
 }
 
 static void greet(struct doorway *doorway, int fd)
 {
 	struct listener *listener = listener_of(doorway);
-	const bool is_local = doorway == &listener->local.doorway;
-	struct soft_connection *connection =
-		!is_local || neighbour_is_own_user(fd) ? connection_new(listener->cm, STAGE_AWAITING_REQUEST) : NULL;
+	struct soft_connection *connection = connection_new(listener->cm, STAGE_AWAITING_REQUEST);
 
 	if (!connection) {
 		parent_only_close_socket(fd);
 		return;
 	}
-	connection->is_local = is_local;
+	connection->is_local = doorway == &listener->local.doorway;
 	if (!socket_watch(listener->cm->progress, &connection->socket, fd, EPOLLIN)) {
 		connection_free(connection);
 		return;
 	}
 	doorway_admit(doorway, &connection->stranger);
-	listen_on_request(connection); /* it is usually there already */
+	if (!connection->is_local) {
+		listen_on_request(connection); /* it is usually there already */
+	} else if (neighbour_is_own_user(fd)) {
+		passing_send(connection);
+	} else {
+		explain_no_shared_memory(listener->cm->device, OTHER_USER_OBSTACLE, 0);
+		listen_on_no_passing(connection);
+	}
 }
 
 static void drop(struct stranger *stranger)
@@ -83,8 +101,8 @@ static void drop(struct stranger *stranger)
 	connection_free(container_of(stranger, struct soft_connection, stranger));
 }
 
-static DAT_RETURN open_entrance(struct listener *listener, struct entrance *entrance, int fd,
-				const struct sockaddr *address, socklen_t size)
+static bool open_entrance(struct listener *listener, struct entrance *entrance, int fd, const struct sockaddr *address,
+			  socklen_t size)
 {
 	const struct cm *cm = listener->cm;
 
@@ -95,28 +113,61 @@ static DAT_RETURN open_entrance(struct listener *listener, struct entrance *entr
 	return doorway_open(&entrance->doorway, fd, address, size);
 }
 
+/* The name may be taken. After any other failure TCP alone will do. */
+static DAT_RETURN listen_locally(struct listener *listener, const union address *service)
+{
+	const struct device *device = listener->cm->device;
+	struct sockaddr_un name;
+	const socklen_t size = local_service_address(&name, service);
+
+	if (open_entrance(listener, &listener->local, local_socket_open(), (const struct sockaddr *)&name, size))
+		return DAT_SUCCESS;
+	if (errno == EADDRINUSE || errno == EMFILE || !device->uses_tcp)
+		return listen_failure(address_port(service));
+	explain_no_shared_memory(device, "no Unix socket can listen", errno);
+	return DAT_SUCCESS;
+}
+
+static DAT_RETURN listen_on_tcp(struct listener *listener, const union address *service)
+{
+	const struct device *device = listener->cm->device;
+	const int fd = socket_open_tcp(service->any.sa_family);
+
+	if (fd >= 0)
+		tcp_prepare(device, fd);
+	if (open_entrance(listener, &listener->tcp, fd, &service->any, sizeof(*service)))
+		return DAT_SUCCESS;
+	/* A sandbox may have no IP sockets, or its loopback interface down. */
+	if (device->is_loopback && device->uses_shared_memory && (errno == EAFNOSUPPORT || errno == EADDRNOTAVAIL))
+		return DAT_SUCCESS;
+	if (errno == EADDRINUSE && device->uses_shared_memory && !service_point_takes_any_qualifier(listener->point))
+		log_once(LOG_WARNINGS,
+			 "soft: a qualifier is also a TCP port, and a socket that is no service point holds port %u "
+			 "(choose another qualifier)",
+			 address_port(service));
+	return listen_failure(address_port(service));
+}
+
 DAT_RETURN cm_listen(struct cm *cm, struct service_point *point, DAT_CONN_QUAL qualifier, struct listener **listener)
 {
 	const union address service = service_address(cm->device->address, qualifier);
-	struct sockaddr_un local;
-	const socklen_t local_size = local_service_address(&local, &service);
 	struct listener *made = malloc(sizeof(*made));
-	DAT_RETURN ret = DAT_SUCCESS;
 
 	if (!made)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	*made = (struct listener){ .cm = cm, .point = point };
-	if (cm->device->uses_shared_memory)
-		ret = open_entrance(made, &made->local, local_socket_open(), (const struct sockaddr *)&local,
-				    local_size);
+
+	DAT_RETURN ret = cm->device->uses_shared_memory ? listen_locally(made, &service) : DAT_SUCCESS;
+
 	if (ret == DAT_SUCCESS)
-		ret = open_entrance(made, &made->tcp, tcp_socket_open(cm->device, service.any.sa_family), &service.any,
-				    sizeof(service));
-	if (ret == DAT_SUCCESS)
-		*listener = made;
-	else
+		ret = listen_on_tcp(made, &service);
+	if (ret != DAT_SUCCESS) {
 		cm_stop_listening(made);
-	return ret;
+		return ret;
+	}
+	log_message(LOG_CONNECTIONS, "soft: listening on port %u", address_port(&service));
+	*listener = made;
+	return DAT_SUCCESS;
 }
 
 void cm_stop_listening(struct listener *listener)
@@ -135,6 +186,7 @@ bool cm_accept(struct connection *request, const struct connection_terms *terms)
 	connection->qp = terms->qp;
 	connection->features &= SMALL_WINDOW_TO_REQUESTER | (terms->qp->pool ? SMALL_WINDOW_TO_ACCEPTOR : 0);
 	connection->stage = STAGE_AWAITING_CONFIRMATION;
+	connection_log(connection, "accepted");
 	if (connection->ring.memory)
 		ring_introduce(&connection->ring, terms->qp);
 	return epoll_ctl(connection->cm->unconfirmed, EPOLL_CTL_ADD, connection->socket.fd, &confirmation) == 0 &&
@@ -145,6 +197,7 @@ void cm_reject(struct connection *request, struct private_data data)
 {
 	struct soft_connection *connection = container_of(request, struct soft_connection, core);
 
+	connection_log(connection, "rejected");
 	talk_say(connection, HELLO_REJECT, data);
 	connection_free(connection);
 }

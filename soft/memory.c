@@ -6,7 +6,15 @@
 #include <unistd.h>
 
 #include "dapl/status.h"
+#include "dapl/util/cause.h"
 #include "soft/qp.h"
+
+#if __has_include(<valgrind/valgrind.h>)
+#include <valgrind/valgrind.h>
+#else
+#define VALGRIND_DISABLE_ERROR_REPORTING
+#define VALGRIND_ENABLE_ERROR_REPORTING
+#endif
 
 struct region {
 	struct domain *domain;
@@ -24,7 +32,7 @@ DAT_RETURN transport_domain_create(struct device *device, struct domain **domain
 	struct domain *made = malloc(sizeof(*made));
 
 	if (!made)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	*made = (struct domain){ .device = device, .number = device_new_number(device) };
 	*domain = made;
 	return DAT_SUCCESS;
@@ -51,6 +59,15 @@ static bool can_populate(uintptr_t page, size_t page_size, bool writable)
 	return errno == EINVAL ? madvise((void *)page, 0, advice) != 0 : errno != EFAULT;
 }
 
+/* A sandbox may refuse the call itself, which says nothing of the pages. Valgrind thinks that it reads them. */
+static bool is_mapped(uintptr_t start, size_t length)
+{
+	VALGRIND_DISABLE_ERROR_REPORTING;
+	const int result = msync((void *)start, length, MS_ASYNC);
+	VALGRIND_ENABLE_ERROR_REPORTING;
+	return result == 0 || errno == EPERM || errno == ENOSYS;
+}
+
 /* All of it must be mapped, but only its ends are tried for their protection: touching the rest would commit it. */
 static bool is_accessible(const void *address, size_t length, bool writable)
 {
@@ -58,7 +75,7 @@ static bool is_accessible(const void *address, size_t length, bool writable)
 	const uintptr_t first = (uintptr_t)address & ~(page_size - 1);
 	const uintptr_t last = ((uintptr_t)address + length - 1) & ~(page_size - 1);
 
-	return msync((void *)first, last - first + 1, MS_ASYNC) == 0 && can_populate(first, page_size, writable) &&
+	return is_mapped(first, last - first + 1) && can_populate(first, page_size, writable) &&
 	       (last == first || can_populate(last, page_size, writable));
 }
 

@@ -45,7 +45,7 @@ bool neighbour_is_own_user(int socket)
 	return geteuid() != overflow_uid || read_number("/proc/self/uid_map", 0) == UINT32_MAX;
 }
 
-static struct neighbour *add(struct device *device, ino_t identity, pid_t pid, int doorbell_fd, int keys_fd)
+static struct neighbour *add(struct device *device, ino_t identity, pid_t pid, int doorbell_fd)
 {
 	struct neighbour *neighbour = malloc(sizeof(*neighbour));
 
@@ -55,23 +55,22 @@ static struct neighbour *add(struct device *device, ino_t identity, pid_t pid, i
 		.users = 1,
 		.identity = identity,
 		.pid = pid,
-		.doorbell = shared_map(doorbell_fd, sizeof(struct doorbell), true),
-		.keys = shared_map(keys_fd, sizeof(struct key_table), false),
+		.doorbell = shared_map(doorbell_fd, sizeof(struct doorbell)),
 	};
 	list_append(&device->neighbours, &neighbour->link);
-	if (!neighbour->doorbell || !neighbour->keys) {
+	if (!neighbour->doorbell) {
 		neighbour_release(neighbour);
 		return NULL;
 	}
-	if (device->uses_cross_memory && pid > 0 && neighbour->keys->nonce) {
-		neighbour->nonce = neighbour->keys->nonce;
-		neighbour->nonce_address = neighbour->keys->nonce_address;
+	if (device->uses_cross_memory && pid > 0 && neighbour->doorbell->keys.nonce) {
+		neighbour->nonce = neighbour->doorbell->keys.nonce;
+		neighbour->nonce_address = neighbour->doorbell->keys.nonce_address;
 		neighbour->is_readable = cross_prove(neighbour);
 	}
 	return neighbour;
 }
 
-struct neighbour *neighbour_meet(struct device *device, int socket, int doorbell_fd, int keys_fd)
+struct neighbour *neighbour_meet(struct device *device, int socket, int doorbell_fd)
 {
 	const pid_t pid = credentials_of(socket).pid;
 	struct stat status;
@@ -86,7 +85,7 @@ struct neighbour *neighbour_meet(struct device *device, int socket, int doorbell
 			return known;
 		}
 	}
-	return add(device, status.st_ino, pid, doorbell_fd, keys_fd);
+	return add(device, status.st_ino, pid, doorbell_fd);
 }
 
 void neighbour_release(struct neighbour *neighbour)
@@ -95,6 +94,5 @@ void neighbour_release(struct neighbour *neighbour)
 		return;
 	list_remove(&neighbour->link);
 	shared_unmap(neighbour->doorbell, sizeof(*neighbour->doorbell));
-	shared_unmap(neighbour->keys, sizeof(*neighbour->keys));
 	free(neighbour);
 }

@@ -11,14 +11,14 @@ struct neighbour {
 	ino_t identity;
 	pid_t pid; /* as the kernel gives it; 0 if it has none in our namespace */
 	struct doorbell *doorbell;
-	const struct key_table *keys;
 	uint64_t nonce; /* 0 if either side forbids cross-memory calls */
 	uint64_t nonce_address;
 	atomic_bool is_readable; /* it changes on the data path */
 };
 
-/* The peer of that socket. The descriptors stay the caller's. Null on failure. */
-struct neighbour *neighbour_meet(struct device *device, int socket, int doorbell_fd, int keys_fd);
+/* The peer of that socket. The descriptor stays the caller's. Null on failure, with errno set. */
+struct neighbour *neighbour_meet(struct device *device, int socket, int doorbell_fd);
 void neighbour_release(struct neighbour *neighbour);
 /* Whether a Unix socket's peer is, for certain, a process of our own user. */
 bool neighbour_is_own_user(int socket);
+#define OTHER_USER_OBSTACLE "the peer is not known to be the same user (run both as one user, with its ID mapped)"

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "dapl/status.h"
+#include "dapl/util/cause.h"
 #include "soft/qp.h"
 
 /* Records are added in blocks and never move, since QPs and CQs point to them. */
@@ -40,7 +41,7 @@ DAT_RETURN transport_pool_create(struct domain *domain, struct srq *srq, uint32_
 	struct pool *made = malloc(sizeof(*made));
 
 	if (!made)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	*made = (struct pool){
 		.device = domain->device,
 		.srq = srq,
@@ -79,7 +80,7 @@ DAT_RETURN transport_pool_grow(struct pool *pool, uint32_t depth)
 	struct block *block = malloc(sizeof(*block) + added * pool->stride);
 
 	if (!block)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	block->next = pool->blocks;
 	pool->blocks = block;
 	pool->capacity = depth;

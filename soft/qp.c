@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "dapl/status.h"
+#include "dapl/util/cause.h"
 #include "dapl/util/parent_only.h"
 #include "soft/datagram.h"
 #include "soft/memory.h"
@@ -42,11 +43,11 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 	struct qp *made = malloc(sizeof(*made));
 
 	if (!made)
-		return out_of(DAT_RESOURCE_MEMORY);
+		return out_of_memory();
 	*made = (struct qp){
 		.scope = shape->domain->number,
 		.receive_scope = shape->pool ? pool_scope(shape->pool) : shape->domain->number,
-		.keys = device->keys.table,
+		.keys = &device->keys,
 		.request_cq = shape->requests.cq,
 		.receive_cq = shape->receives.cq,
 		.pool = shape->pool,
@@ -164,6 +165,12 @@ bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_
 	requester_flush(qp);
 	responder_flush(qp);
 	lock_release(&qp->lock);
+	return true;
+}
+
+bool transport_qp_has_failed(const struct qp *qp)
+{
+	(void)qp; /* the peer is told when the QP is detached */
 	return true;
 }
 

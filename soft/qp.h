@@ -74,6 +74,7 @@ struct qp {
 	uint32_t number;
 	int socket;    /* a connection's is its manager's */
 	uint16_t port; /* of a datagram QP */
+	uint32_t dropped_datagrams;
 	uint32_t epoll_events;
 	uint32_t effort;  /* of the present advance: frames, and bytes copied */
 	bool has_yielded; /* it has left work for the next turn */

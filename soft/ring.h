@@ -7,7 +7,7 @@
 #include "soft/copy.h"
 
 /* Two ends share memory only if they agree on this. Raise it with any change to a shared structure. */
-#define SHARED_LAYOUT "2"
+#define SHARED_LAYOUT "3"
 
 enum {
 	CELL_COUNT = 128,
@@ -208,13 +208,14 @@ static inline bool ring_has_rung(const struct ring *ring)
 
 /* ring_setup.c: before a QP has the ring, and after. Under the adapter's mutex. */
 
-/* These two are false on failure. The ring must be all zero. */
+/* These two are false on failure, with errno set. */
 bool ring_create(struct ring *ring, int *fd);
 bool ring_join(struct ring *ring, int fd);
 /* Each end does the first, once it has a neighbour, before its last word of the handshake; then the second. */
 void ring_introduce(struct ring *ring, const struct qp *qp);
 void ring_read_introduction(struct ring *ring, const struct qp *qp);
-/* Does nothing to one that is not open. */
+/* These two do nothing to one that is not open. The first keeps its neighbour. */
+void ring_unmap(struct ring *ring);
 void ring_close(struct ring *ring);
 
 /* ring.c: transfers. */

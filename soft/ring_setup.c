@@ -26,7 +26,7 @@ bool ring_create(struct ring *ring, int *fd)
 
 bool ring_join(struct ring *ring, int fd)
 {
-	return take_end(ring, shared_map(fd, sizeof(struct ring_memory), true), 1);
+	return take_end(ring, shared_map(fd, sizeof(struct ring_memory)), 1);
 }
 
 void ring_introduce(struct ring *ring, const struct qp *qp)
@@ -44,11 +44,16 @@ void ring_read_introduction(struct ring *ring, const struct qp *qp)
 	ring->max_short_send = MIN(SHORT_SEND, qp->device->max_inline);
 }
 
-void ring_close(struct ring *ring)
+void ring_unmap(struct ring *ring)
 {
 	shared_unmap(ring->memory, sizeof(*ring->memory));
+	ring->memory = NULL;
+}
+
+void ring_close(struct ring *ring)
+{
+	ring_unmap(ring);
 	if (ring->neighbour)
 		neighbour_release(ring->neighbour);
-	ring->memory = NULL;
 	ring->neighbour = NULL;
 }

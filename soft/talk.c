@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "dapl/interface.h"
+#include "dapl/address.h"
 #include "dapl/util/parent_only.h"
 #include "soft/connection.h"
 
@@ -56,23 +56,15 @@ void tcp_limit_silence(int fd, uint64_t time)
 	setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &timeout, sizeof(timeout));
 }
 
-int tcp_socket_open(const struct device *device, sa_family_t family)
+void tcp_prepare(const struct device *device, int fd)
 {
-	const int fd = socket_open_tcp(family);
-
-	if (fd >= 0) {
-		setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
-		tcp_limit_silence(fd, device->patience);
-	}
-	return fd;
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	tcp_limit_silence(fd, device->patience);
 }
 
-bool talk_send(const struct soft_connection *connection, const uint8_t bytes[HELLO_SIZE], size_t fd_count, int ring_fd)
+bool talk_send(const struct soft_connection *connection, const uint8_t bytes[HELLO_SIZE], const int *fds,
+	       size_t fd_count)
 {
-	const struct device *device = connection->cm->device;
-	const int fds[MAX_PASSED_FDS] = {
-		[PASSED_DOORBELL] = device->doorbell_fd, [PASSED_KEYS] = device->keys.fd, [PASSED_RING] = ring_fd
-	};
 	union passed_fds control = { .room = { 0 } };
 	struct msghdr message = { .msg_iov = &(struct iovec){ (void *)bytes, HELLO_SIZE }, .msg_iovlen = 1 };
 
@@ -94,7 +86,7 @@ bool talk_say(const struct soft_connection *connection, enum hello_type type, st
 	uint8_t bytes[HELLO_SIZE];
 
 	hello_encode(&hello, bytes);
-	return talk_send(connection, bytes, type == HELLO_ACCEPT && connection->ring.memory ? PASSED_RING : 0, -1);
+	return talk_send(connection, bytes, NULL, 0);
 }
 
 static void keep_passed_fds(struct soft_connection *connection, const struct cmsghdr *header)
@@ -126,6 +118,7 @@ enum hearing talk_hear(struct soft_connection *connection, struct hello *hello)
 	if (count <= 0)
 		return connection->input_size ? HEARD_NONSENSE : HEARD_CLOSE;
 	keep_passed_fds(connection, CMSG_FIRSTHDR(&message));
+	connection->has_lost_fds |= (message.msg_flags & MSG_CTRUNC) != 0;
 	connection->input_size += (size_t)count;
 	if (!hello_may_begin(connection->input, connection->input_size))
 		return HEARD_NONSENSE;

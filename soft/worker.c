@@ -1,10 +1,9 @@
 /* The thread that lands data while the consumer computes or sleeps. It never takes the adapter's mutex. */
-#include <sched.h>
-#include <sys/eventfd.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "dapl/util/fd.h"
 #include "dapl/util/thread.h"
 #include "soft/qp.h"
 
@@ -43,23 +42,6 @@ static void sweep(struct device *device)
 		for (struct qp *qp = device->buckets[bucket]; qp; qp = qp->next_in_bucket)
 			if (!qp_sweep(qp))
 				device->needs_sweep = true;
-}
-
-/* A short slice lets the thread preempt a consumer that spins on its processor (Linux 6.12). It is no privilege. */
-static void ask_for_short_slice(void)
-{
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime, deadline, period;
-	} attr = { 0 };
-
-	if (syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0) != 0 || attr.policy != SCHED_OTHER)
-		return;
-	attr.runtime = 100 * MICROSECOND;
-	syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
 static void hear_neighbour(struct device *device, const struct epoll_event *event)
@@ -124,10 +106,12 @@ static void *run(void *argument)
 	int timeout = -1;
 
 	pthread_setname_np(pthread_self(), "dapl-soft");
-	ask_for_short_slice();
+	thread_ask_for_short_slice();
 	for (bool stopping = false; !stopping;) {
 		const int count = epoll_wait(device->wakes, events, EVENTS_PER_ROUND, timeout);
 
+		if (count < 0 && epoll_is_lost())
+			break;
 		/* A tick often preempts the very poller that holds the lock, and which is plainly still there. */
 		if (count == 0 && clock_now() < MIN(sweep_time, device->lease.tended_at + ABSENCE_AT_TICK))
 			continue;
@@ -146,9 +130,9 @@ bool worker_start(struct device *device)
 	struct epoll_event bell = { .events = EPOLLIN | EPOLLET };
 	struct epoll_event streams = { .events = EPOLLIN };
 
-	device->wakes = epoll_create1(EPOLL_CLOEXEC);
-	device->streams = epoll_create1(EPOLL_CLOEXEC);
-	device->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	device->wakes = fd_new_epoll();
+	device->streams = fd_new_epoll();
+	device->bell = fd_new_eventfd();
 	device->has_thread = device->wakes >= 0 && device->streams >= 0 && device->bell >= 0 &&
 			     epoll_ctl(device->wakes, EPOLL_CTL_ADD, device->bell, &bell) == 0 &&
 			     epoll_ctl(device->wakes, EPOLL_CTL_ADD, device->streams, &streams) == 0 &&

@@ -1,14 +1,15 @@
 #include "dapl/util/bell.h"
 
 #include <stdint.h>
-#include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "dapl/util/fd.h"
 
 bool bell_open(struct bell *bell)
 {
 	if (bell->fd < 0)
-		*bell = (struct bell){ .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
+		*bell = (struct bell){ .fd = fd_new_eventfd() };
 	return bell->fd >= 0;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "dapl/util/fd.h"
 #include "dapl/util/fork_guard.h"
 
 /* Linux's usual ceiling on descriptors. */
@@ -39,8 +40,10 @@ void parent_only_remove(int fd)
 		atomic_fetch_and(&members[fd / WORD_BITS], ~bit_of(fd));
 }
 
-static int added(int fd)
+static int added(int made)
 {
+	const int fd = fd_above_stdio(made);
+
 	if (fd >= 0)
 		parent_only_add(fd);
 	return fd;

@@ -2,18 +2,11 @@
 #pragma once
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdbool.h>
 
-/* The thread inherits a full mask, so the consumer's signals never land on it. */
-static inline bool thread_start(pthread_t *thread, void *(*body)(void *argument), void *argument)
-{
-	sigset_t all;
-	sigset_t former;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &former);
-	const int error = pthread_create(thread, NULL, body, argument);
-	pthread_sigmask(SIG_SETMASK, &former, NULL);
-	return error == 0;
-}
+/* The thread blocks all signals, and can run while a real-time caller spins. A failure is logged. */
+bool thread_start(pthread_t *thread, void *(*body)(void *argument), void *argument);
+/* Lets the calling thread preempt one that spins on its processor, from Linux 6.12 on. It needs no privilege. */
+void thread_ask_for_short_slice(void);
+/* Whether a seccomp filter may kill the process for a system call that we can do without. */
+bool thread_may_be_filtered(void);

@@ -128,7 +128,7 @@ SIDE_TEST(attributes_must_fit_the_evds_and_a_refusal_holds_nothing)
 	prefill(ep);
 	attributes[0].max_recv_dtos = 0;
 	attributes[1].max_request_dtos = 0;
-	attributes[2].max_recv_iov = 0;
+	attributes[2].max_recv_iov = -1;
 	attributes[3].recv_completion_flags = SUPPRESS;
 	for (size_t i = 0; i < COUNT_OF(attributes); i++)
 		assert_bad_argument(try_create_ep(side, &attributes[i], &ep), 6);

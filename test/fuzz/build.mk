@@ -11,8 +11,8 @@ $(BUILD)/test/fuzz-message: $(call objects,openib_common/message.c)
 $(BUILD)/test/fuzz-hello: $(call objects,soft/hello.c)
 # All of soft but its connection manager. victim.c stands in for the core, and for the device's thread.
 $(BUILD)/test/fuzz-stream $(BUILD)/test/fuzz-ring: $(call objects,test/fuzz/victim.c dapl/util/*.c \
-	$(addprefix dapl/,adapter_info.c interface.c log.c progress.c settings.c socket.c)) \
-	$(filter-out $(call objects,$(addprefix soft/,connect*.c linger.c listen.c liveness.c talk.c)),$(SOFT_OBJECTS))
+	$(addprefix dapl/,adapter_info.c address.c interface*.c log.c progress.c settings.c socket.c)) \
+	$(filter-out $(call objects,$(addprefix soft/,connect*.c linger.c listen.c liveness.c passing.c talk.c)),$(SOFT_OBJECTS))
 
 fuzzers: $(FUZZERS)
 

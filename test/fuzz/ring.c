@@ -17,7 +17,7 @@ void peer_attach(struct qp *qp, int qp_socket)
 
 	insist(ring_create(&ring, &fd));
 	shared_close(&fd);
-	ring.neighbour = neighbour_meet(device, qp_socket, device->doorbell_fd, device->keys.fd);
+	ring.neighbour = neighbour_meet(device, qp_socket, device->doorbell_fd);
 	insist(ring.neighbour);
 
 	victim = qp;

@@ -16,6 +16,9 @@ enum hello_type {
 	REJECT,
 	REFUSE,
 	CONFIRM,
+	/* Not for TCP. */
+	INVITE,
+	USE_TCP,
 };
 
 enum {

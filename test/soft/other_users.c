@@ -1,4 +1,5 @@
 /* A process of another user gets no shared memory, and so no way into ours. Only root can run these. */
+#include "test/soft/bare_peer.h"
 #include "test/soft/path.h"
 #include "test/soft/socket.h"
 #include "test/support/child.h"
@@ -56,6 +57,19 @@ CHILD_ROLE(another_users_initiator)
 	drive_on_tcp();
 }
 
+/* A requester sees the user that the listener had when it began, so only the listener can tell. */
+CHILD_ROLE(target_that_gives_up_root)
+{
+	const struct side *side = open_listening_side();
+
+	become_another_user();
+	introduce(side);
+	assert_ok(dat_cr_accept(expect_request(side), side->ep, 0, NULL));
+	expect_connection_event(side, ESTABLISHED);
+	assert_path(side, "tcp");
+	await_partner();
+}
+
 static bool can_change_user(void *unused)
 {
 	(void)unused;
@@ -77,6 +91,20 @@ TEST(another_user_gets_tcp_in_either_role)
 	run_partners("our_target", "another_users_initiator");
 }
 
+SIDE_TEST(a_listener_that_has_given_up_root_takes_roots_requests_on_tcp)
+{
+	need_another_user();
+
+	struct child *child = spawn_role("target_that_gives_up_root");
+	struct introduction server;
+
+	channel_receive(child->channel, &server, sizeof(server));
+	assert_ok(try_connect_to(side->ep, (DAT_IA_ADDRESS_PTR)&server.address, server.qualifier, PATIENCE));
+	expect_connection_event(side, ESTABLISHED);
+	tell_child(child);
+	expect_clean_exit(child);
+}
+
 /* The provider's own requester would not try this, so only a bare client shows the listener's check. */
 CHILD_ROLE(knock_as_both_users)
 {
@@ -85,15 +113,17 @@ CHILD_ROLE(knock_as_both_users)
 	channel_receive(PARENT_CHANNEL, &introduction, sizeof(introduction));
 
 	const struct side server = { .qualifier = introduction.qualifier };
-	const int as_owner = dial_locally(&server);
-	char byte;
 
+	get_hello(dial_locally(&server), INVITE);
 	become_another_user();
-	assert_int_equal(recv(dial_locally(&server), &byte, 1, 0), 0);
-	assert_false(is_readable(as_owner));
+
+	const int socket = dial_locally(&server);
+
+	get_hello(socket, USE_TCP);
+	assert_int_equal(recv(socket, &(char){ 0 }, 1, 0), 0);
 }
 
-TEST(the_socket_for_shared_memory_hangs_up_on_another_user_without_a_word)
+TEST(the_socket_for_shared_memory_sends_another_user_to_tcp)
 {
 	need_another_user();
 

@@ -2,6 +2,8 @@
 #include "test/soft/path.h"
 #include "test/soft/socket.h"
 
+#include <stdlib.h>
+
 static uint16_t mapped_port(DAT_CONN_QUAL qualifier)
 {
 	return (uint16_t)(33534 + qualifier % 32001);
@@ -53,14 +55,44 @@ EACH_PATH_TEST(an_adapter_listens_on_its_own_address_alone)
 	if (!second_provider_name)
 		skip_on_this_machine("no second adapter was given");
 
-	const struct side *client = open_side(), *server = open_listening_side();
-	struct side *elsewhere = open_side_on(second_provider_name, DAT_HANDLE_NULL);
+	struct side *client = open_side(), *server = open_side_on(second_provider_name, DAT_HANDLE_NULL);
 
-	elsewhere->qualifier = server->qualifier;
-	assert_int_equal(try_dial(socket_address(elsewhere, (uint16_t)server->qualifier)), -1);
-	assert_ok(try_connect(client, elsewhere));
+	start_listening(server);
+	client->qualifier = server->qualifier;
+	assert_int_equal(try_dial(socket_address(client, (uint16_t)server->qualifier)), -1);
+	assert_ok(try_connect(client, client));
 	expect_connection_event(client, NON_PEER_REJECTED);
 	assert_empty(server->cr_evd);
+}
+
+static void assert_reaches(const struct side *client, const struct side *server, DAT_IA_ADDRESS_PTR address)
+{
+	assert_ok(try_connect_to(client->ep, address, server->qualifier, PATIENCE));
+	establish(client, server, expect_request(server));
+	assert_path(client, getenv("DAPL_SOFT_PATH"));
+	assert_connection_works(client, server);
+}
+
+EACH_PATH_TEST(the_addresses_that_a_hosts_own_names_have_reach_the_adapter_at_localhost)
+{
+	const struct side *client = open_side(), *server = open_listening_side();
+	struct sockaddr_in host_name = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(0x7f000101) };
+	struct sockaddr_in6 localhost = { .sin6_family = AF_INET6, .sin6_addr = IN6ADDR_LOOPBACK_INIT };
+
+	assert_reaches(client, server, (DAT_IA_ADDRESS_PTR)&host_name);
+	assert_reaches(sibling_of(client), sibling_of(server), (DAT_IA_ADDRESS_PTR)&localhost);
+}
+
+EACH_PATH_TEST(a_listener_at_the_very_address_comes_before_the_one_at_localhost)
+{
+	if (!second_provider_name)
+		skip_on_this_machine("no second adapter was given");
+
+	struct side *client = open_listening_side(), *server = open_side_on(second_provider_name, DAT_HANDLE_NULL);
+
+	assert_ok(try_listen(server, client->qualifier));
+	assert_reaches(client, server, address_of(server));
+	assert_empty(client->cr_evd);
 }
 
 /* As dtest does. On a busy machine the listener may come after the grace has ended, but not every time. */

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -98,6 +99,22 @@ static char **role_arguments(const char *role)
 	snprintf(option, sizeof(option), "--role=%s", role);
 	arguments[2] = provider_name;
 	return arguments;
+}
+
+static bool rejoin_roles(void *unused)
+{
+	(void)unused;
+	roles_run_apart = false;
+	return true;
+}
+
+void run_roles_apart(void)
+{
+	need_namespaces(CLONE_NEWUSER | CLONE_NEWPID);
+	defer(STOP_ACTIVITY, rejoin_roles, NULL);
+	roles_run_apart = true;
+	/* LeakSanitizer looks its threads up in /proc, which is another PID namespace's. */
+	set_environment("LSAN_OPTIONS", "detect_leaks=0");
 }
 
 struct child *spawn_role(const char *role)

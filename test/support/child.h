@@ -20,6 +20,9 @@ struct child {
 /* Whether each role gets a user namespace and a PID namespace of its own. */
 extern bool roles_run_apart;
 
+/* Sets that until the test ends. */
+void run_roles_apart(void);
+
 /* The child's standard output is discarded. */
 struct child *spawn_program(char *const arguments[]);
 /* Runs this program again, as the CHILD_ROLE of that name. */

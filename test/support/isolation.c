@@ -1,5 +1,6 @@
 #include "test/support/isolation.h"
 
+#include "test/support/cleanup.h"
 #include "test/support/skip.h"
 
 #include <errno.h>
@@ -15,22 +16,73 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define DENY(call)                                                                                                     \
-	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##call, 0, 1), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM)
+#define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
+#define SKIP_UNLESS(value, count) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, 0, count)
+#define RETURN(action) BPF_STMT(BPF_RET | BPF_K, action)
+
+static bool add_filter(struct sock_filter *rules, unsigned short count, bool to_all_threads)
+{
+	const struct sock_fprog filter = { count, rules };
+
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+		return false;
+	/* A hardened service is killed for the first of these calls. */
+	return (to_all_threads ? syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter)
+			       : prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter)) == 0;
+}
+
+bool deny_call(uint32_t call, uint32_t error)
+{
+	struct sock_filter rules[] = {
+		LOAD(nr),
+		SKIP_UNLESS(call, 1),
+		RETURN(error ? SECCOMP_RET_ERRNO | error : SECCOMP_RET_KILL_PROCESS),
+		RETURN(SECCOMP_RET_ALLOW),
+	};
+
+	return add_filter(rules, COUNT_OF(rules), true);
+}
+
+bool deny_family(uint32_t family)
+{
+	struct sock_filter rules[] = {
+		LOAD(nr),
+		SKIP_UNLESS(SYS_socket, 3),
+		LOAD(args[0]), /* its low half, on a little-endian machine */
+		SKIP_UNLESS(family, 1),
+		RETURN(SECCOMP_RET_ERRNO | EAFNOSUPPORT),
+		RETURN(SECCOMP_RET_ALLOW),
+	};
+
+	return add_filter(rules, COUNT_OF(rules), false);
+}
 
 bool deny_cross_memory(void)
 {
-	struct sock_filter rules[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		DENY(process_vm_readv),
-		DENY(process_vm_writev),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	const struct sock_fprog filter = { COUNT_OF(rules), rules };
-
-	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-	       syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter) == 0 &&
+	return deny_call(SYS_process_vm_readv, EPERM) && deny_call(SYS_process_vm_writev, EPERM) &&
 	       syscall(SYS_process_vm_readv, getpid(), NULL, 0, NULL, 0, 0) < 0 && errno == EPERM;
+}
+
+struct former_limit {
+	int resource;
+	struct rlimit limit;
+};
+
+static bool restore_limit(void *argument)
+{
+	const struct former_limit *former = argument;
+
+	return setrlimit(former->resource, &former->limit) == 0;
+}
+
+void lower_limit(int resource, rlim_t value)
+{
+	struct former_limit *former = scratch(sizeof(*former));
+
+	former->resource = resource;
+	require(getrlimit(resource, &former->limit) == 0);
+	defer(STOP_ACTIVITY, restore_limit, former);
+	require(setrlimit(resource, &(struct rlimit){ value, former->limit.rlim_max }) == 0);
 }
 
 /* Bare system calls, here and below: neither libc nor a sanitizer knows that the process was cloned. */

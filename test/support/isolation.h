@@ -2,11 +2,19 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 /* From now on no thread or child of this process can use process_vm_readv or _writev. False if the kernel has no
  * seccomp. */
 bool deny_cross_memory(void);
+/* The same for one system call, which fails with that errno. With 0 it kills the process. */
+bool deny_call(uint32_t call, uint32_t error);
+/* Denies this thread and those that it starts the sockets of one family, as systemd's RestrictAddressFamilies does. */
+bool deny_family(uint32_t family);
+/* Sets a soft limit until the test ends. */
+void lower_limit(int resource, rlim_t value);
 
 /* Skips the test unless a child could make namespaces of these kinds, such as CLONE_NEWNS. */
 void need_namespaces(int kinds);

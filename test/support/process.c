@@ -48,6 +48,20 @@ size_t count_inheritable_descriptors(void)
 	return count_numbered_entries("/proc/self/fd", is_inheritable);
 }
 
+size_t process_kib(const char *field)
+{
+	FILE *file = fopen("/proc/self/status", "re");
+	char text[4096] = "";
+
+	require(file != NULL && fread(text, 1, sizeof(text) - 1, file) > 0);
+	fclose(file);
+
+	const char *line = strstr(text, field);
+
+	require(line != NULL);
+	return strtoul(line + strlen(field) + 1, NULL, 10);
+}
+
 bool is_readable(int descriptor)
 {
 	struct pollfd watched = { .fd = descriptor, .events = POLLIN };
@@ -67,9 +81,17 @@ int close_at_end(int descriptor)
 	return descriptor;
 }
 
+/* Not a memfd, which some sandboxes lack. */
 int scratch_file(void)
 {
-	return close_at_end(memfd_create("scratch", MFD_CLOEXEC));
+	FILE *file = tmpfile();
+
+	require(file != NULL);
+
+	const int descriptor = fcntl(fileno(file), F_DUPFD_CLOEXEC, 0);
+
+	fclose(file);
+	return close_at_end(descriptor);
 }
 
 struct capture {

@@ -10,6 +10,8 @@ size_t count_threads(void);
 size_t count_descriptors(void);
 /* Those that exec would pass on. */
 size_t count_inheritable_descriptors(void);
+/* A size in /proc/self/status, such as VmSize. */
+size_t process_kib(const char *field);
 bool is_readable(int descriptor);
 
 /* As gettid and mallinfo2's uordblks, which glibc 2.28 lacks. */

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "test/support/check.h"
+#include "test/support/child.h"
 #include "test/support/cleanup.h"
 #include "test/support/clock.h"
 #include "test/support/connection.h"
@@ -41,6 +42,14 @@ extern char *second_provider_name;
 
 /* The body of a child process, which spawn_role starts by this name. It fails by any assertion. */
 #define CHILD_ROLE(name) REGISTERED(name, true)
+
+/* A test whose body runs in a child, for what cannot be undone or is said only once in a process. */
+#define TEST_IN_CHILD(name)                                                                                            \
+	TEST(name)                                                                                                     \
+	{                                                                                                              \
+		expect_clean_exit(spawn_role(#name "_role"));                                                          \
+	}                                                                                                              \
+	CHILD_ROLE(name##_role)
 
 /* A test that is given one open side, called side. */
 #define SIDE_TEST(name)                                                                                                \

@@ -10,7 +10,7 @@ $(UNIT_TESTS): $(BUILD)/test/%: $(BUILD)/obj/test/unit/%.o $(REGISTRY) \
 $(BUILD)/test/event_list_test: $(call objects,dapl/event_list.c)
 $(BUILD)/test/free_qualifier_test: $(call objects,dapl/free_qualifier.c)
 $(BUILD)/test/handle_test: $(call objects,dapl/handle.c dapl/util/lock.c)
-$(BUILD)/test/interface_test: $(call objects,dapl/interface.c dapl/log.c)
+$(BUILD)/test/interface_test: $(call objects,$(addprefix dapl/,address.c interface.c interface_list.c log.c util/cause.c))
 $(BUILD)/test/interface_test: override LDFLAGS += -Wl,--wrap=getaddrinfo
 $(BUILD)/test/settings_test: $(call objects,dapl/settings.c dapl/log.c)
 $(BUILD)/test/timer_heap_test: $(call objects,dapl/util/timer_heap.c)

@@ -1,0 +1,20 @@
+/* Putting an errno into words that name the limit or the permission behind it, and the remedy. */
+#pragma once
+
+#include <dat2/udat.h>
+
+#include "dapl/util/compiler.h"
+
+struct cause {
+	char text[256];
+};
+
+struct cause cause_of(int error);
+/* Logs that we cannot do that, such as "start a thread", with the cause of errno. Each errno is logged once. */
+COLD void explain_failure(const char *action);
+/* The return code for an allocation that has failed. If `ulimit -v` or `ulimit -d` is set, it says so once. */
+COLD DAT_RETURN out_of_memory(void);
+/* For a thread that pthread_create has refused with that error. */
+COLD void explain_no_thread(int error);
+/* Logs once why a service point cannot have that port, which is below 1024. It leaves errno alone. */
+COLD void explain_privileged_port(unsigned int port);
