@@ -23,7 +23,8 @@ static int post_without_signal(struct ibv_qp *qp, struct ibv_send_wr *wr, struct
 	sigaddset(&broken_pipe, SIGPIPE);
 	pthread_sigmask(SIG_BLOCK, &broken_pipe, &former);
 
-	const int error = ibv_post_send(qp, wr, refused);
+	const int result = ibv_post_send(qp, wr, refused);
+	const int error = result == -1 ? errno : abs(result); /* before the next call overwrites it */
 
 	if (!sigismember(&former, SIGPIPE)) {
 		/* libc's is a cancellation point. */
@@ -47,5 +48,5 @@ int post_on_siw(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **
 	const int error = post_without_signal(qp, wr, refused);
 
 	/* Only the doorbell has failed then. The request is in the queue, and is flushed with the rest. */
-	return (error == -1 ? errno : abs(error)) == ENOTCONN ? 0 : error;
+	return error == ENOTCONN ? 0 : error;
 }
