@@ -56,6 +56,17 @@ static void on_port_event(struct device *device, enum ibv_event_type type)
 		device->port_was_down = type == IBV_EVENT_PORT_ERR;
 }
 
+static void on_qp_failure(struct qp *qp)
+{
+	/* siw raises one for each transfer that meets a closed socket, even if we closed it. */
+	const bool follows_close = device_is_iwarp(qp->device) && qp->stopped_at;
+
+	if (qp->has_reported_failure || follows_close)
+		return;
+	qp->has_reported_failure = true;
+	ep_report_failure(qp->ep);
+}
+
 static void report(struct device *device, const struct ibv_async_event *event)
 {
 	switch (event->event_type) {
@@ -67,7 +78,7 @@ static void report(struct device *device, const struct ibv_async_event *event)
 	case IBV_EVENT_QP_REQ_ERR:
 	case IBV_EVENT_QP_ACCESS_ERR:
 		if (event->element.qp->qp_context)
-			ep_report_failure(((struct qp *)event->element.qp->qp_context)->ep);
+			on_qp_failure(event->element.qp->qp_context);
 		break;
 	case IBV_EVENT_QP_LAST_WQE_REACHED:
 		device->has_reported_last_receive = true;

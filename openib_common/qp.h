@@ -40,6 +40,7 @@ struct qp {
 	struct qp *next_receiver;
 	bool has_left_pool;
 	uint64_t stopped_at;
+	bool has_reported_failure;
 	struct ibv_ah *own_port; /* where a datagram QP's markers go; made when first needed */
 	/* Built once, and each used under its queue's lock. */
 	struct ibv_send_wr request;
