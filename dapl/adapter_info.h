@@ -56,6 +56,7 @@ struct adapter_info {
 	bool has_connection_windows; /* and sends that invalidate them */
 	bool rebinds_in_two_steps;   /* for those windows: it takes two places in the device's queue */
 	bool loses_shared_receives;  /* the one that a QP is filling when it stops never completes */
+	bool skips_unfinished_reads; /* a later request may fail before they are flushed */
 	bool misses_first_bytes;     /* what comes while it finishes an accept is not read until more comes */
 	DAT_COUNT max_srq_segments;
 	uint32_t max_device_depth; /* of a request queue, with all that is hidden; needed only if reads are split */

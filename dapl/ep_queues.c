@@ -242,6 +242,12 @@ static uint32_t hidden_left(const struct work_queue *queue)
 	return count;
 }
 
+/* A read that was posted just after the flush has not brought its data, and nothing tells it from an earlier one. */
+static bool may_pass_unseen(const struct slot *slot)
+{
+	return slot_is_suppressed(slot) && slot->operation != OPERATION_READ;
+}
+
 /* A marker would never complete on a QP that is flushed already, and none is needed. */
 static void pass_suppressed(struct work_queue *queue)
 {
@@ -250,7 +256,7 @@ static void pass_suppressed(struct work_queue *queue)
 	evd_lock(queue->evd);
 	evd_drain(queue->evd);
 	while (queue->health == HEALTHY && queue->done != queue->head &&
-	       slot_is_suppressed(&queue->slots[queue->done & queue->mask]))
+	       may_pass_unseen(&queue->slots[queue->done & queue->mask]))
 		queue->done++;
 	evd_unlock(queue->evd);
 }

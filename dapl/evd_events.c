@@ -142,7 +142,8 @@ static COLD void flush_skipped(struct evd *evd, const struct slot *failed)
 	for (uint32_t sequence = queue->done; (int32_t)(failed->sequence - sequence) > 0; sequence++) {
 		const struct slot *slot = &queue->slots[sequence & queue->mask];
 
-		has_flushed |= slot->operation == OPERATION_READ && !slot_is_suppressed(slot);
+		has_flushed |= slot->operation == OPERATION_READ &&
+			       (!slot_is_suppressed(slot) || evd->object.ia->info.skips_unfinished_reads);
 		if (has_flushed && slot->operation < OPERATION_MARKER)
 			evd_post_flushed(evd, slot);
 	}

@@ -106,7 +106,7 @@ void device_describe(const struct device *device, struct adapter_info *info)
 	/* No query tells, and no trial could short of cutting a message in two. */
 	info->loses_shared_receives =
 		device->attr.vendor_id == SOFT_ROCE_VENDOR || device->attr.vendor_id == BROADCOM_VENDOR;
-	info->misses_first_bytes = device->attr.vendor_id == SOFT_IWARP_VENDOR;
+	info->skips_unfinished_reads = info->misses_first_bytes = device->attr.vendor_id == SOFT_IWARP_VENDOR;
 	info->max_srq_segments = device->attr.max_srq_sge;
 	info->port = device->port;
 	info->reads_land_as_writes = device_is_iwarp(device);

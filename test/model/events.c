@@ -95,7 +95,10 @@ static void take_async_event(struct player *player, const DAT_EVENT *event)
 
 	struct lane *lane = lane_of(player, event->event_data.asynch_error_event_data.dat_handle);
 
-	require((lane->srq || may_fail(lane)) && lane->history->async_events++ == 0);
+	if (!(lane->srq || may_fail(lane)) || lane->history->async_events++ > 0) {
+		describe_lane(lane);
+		fail_at(HERE, "EP_BROKEN came with no cause, or twice");
+	}
 }
 
 bool take_async_events(struct player *player)

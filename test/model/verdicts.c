@@ -43,8 +43,11 @@ static void judge_success(struct lane *lane, uint32_t number)
 		check_rule(SUCCESS_NEEDS_A_RECEIVE, lane, count_successful_message(lane));
 	if (request->write_number)
 		lane->history->last_successful_write = *request;
-	if (request->operation == DAT_DTO_RDMA_READ)
-		require(has_pattern(bytes, request->size, request->expected));
+	if (request->operation == DAT_DTO_RDMA_READ && !has_pattern(bytes, request->size, request->expected)) {
+		describe_lane(lane);
+		fail_at(HERE, "request %u, a%s read of %u bytes, succeeded without its data", number,
+			request->suppressed ? " suppressed" : "", request->size);
+	}
 	if (request->operation == DAT_IB_DTO_FETCH_ADD)
 		assert_int_equal(*(const uint64_t *)(const void *)bytes, request->expected);
 }
@@ -55,7 +58,13 @@ static void pass_over_requests(struct lane *lane, uint32_t end)
 	struct history *history = lane->history;
 
 	for (; history->requests_done < end; history->requests_done++) {
-		require(history->requests[history->requests_done % DEPTH].suppressed && !history->request_failed);
+		const struct request *request = &history->requests[history->requests_done % DEPTH];
+
+		if (!request->suppressed || history->request_failed) {
+			describe_lane(lane);
+			fail_at(HERE, "request %u, with operation %#x, gave no completion %s", history->requests_done,
+				request->operation, request->suppressed ? "after a failure" : "but was not suppressed");
+		}
 		judge_success(lane, history->requests_done);
 	}
 }
