@@ -38,6 +38,7 @@ enum message_operation {
 enum message_feature {
 	FEATURE_BETTER_GID = 0x1,
 	FEATURE_WAIT = 0x2,
+	FEATURE_ROCE_V1 = 0x4,
 };
 
 struct fabric_address {

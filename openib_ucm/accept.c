@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "openib_ucm/address.h"
+#include "openib_ucm/roce_version.h"
 #include "openib_ucm/ucm.h"
 
 struct listener {
@@ -58,7 +59,8 @@ void ucm_on_new_request(struct cm *cm, const struct message *request)
 {
 	const struct device *device = cm->fabric.device;
 	const struct listener *listener = find_listener(cm, request->destination_port);
-	const struct ibv_gid_entry *gid = fabric_gid_in_kind(device, &request->source.gid);
+	const struct ibv_gid_entry *gid =
+		gid_for_message(device, fabric_gid_in_kind(device, &request->source.gid), request);
 	struct ucm_connection *connection = gid ? ucm_connection_new(cm, request) : NULL;
 
 	if (!connection)
@@ -69,7 +71,7 @@ void ucm_on_new_request(struct cm *cm, const struct message *request)
 	connection->peer.qp_number = request->sender_service_qp;
 	connection->outgoing.source = connection->handshake.local;
 	connection->outgoing.source.qp_type = request->source.qp_type;
-	connection->outgoing.features_taken = request->features_offered & FEATURE_WAIT;
+	connection->outgoing.features_taken = (request->features_offered & FEATURE_WAIT) | roce_version_feature(gid);
 	connection->core.datagrams = request->source.qp_type == IBV_QPT_UD;
 	connection->core.ends.remote_address = ucm_address_encode(&connection->peer, device_is_ethernet(device));
 	connection->core.ends.remote_qualifier = request->source_port;

@@ -1,5 +1,6 @@
 /* The requester. */
 #include "openib_ucm/address.h"
+#include "openib_ucm/roce_version.h"
 #include "openib_ucm/ucm.h"
 
 DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
@@ -29,7 +30,7 @@ DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL
 	made->core.ends.remote_qualifier = qualifier;
 	made->core.ends.local_qualifier = request->sender_id;
 	request->version = MESSAGE_VERSION;
-	request->features_offered = FEATURE_WAIT;
+	request->features_offered = FEATURE_WAIT | roce_version_feature(gid);
 	request->destination = peer;
 	request->destination.qp_number = 0;
 	request->source_port = request->sender_id;
@@ -64,6 +65,8 @@ void ucm_on_accept(struct ucm_connection *connection, const struct message *answ
 	connection->origin = origin_of(answer);
 	own->receiver_id = answer->sender_id;
 	own->destination = answer->source;
+	connection->handshake.gid = *gid_for_message(connection->cm->fabric.device, &connection->handshake.gid, answer);
+	own->features_offered |= roce_version_feature(&connection->handshake.gid);
 
 	const enum readiness readiness = handshake_connect(&connection->handshake, &connection->core, answer,
 							   &answer->source.gid, own, on_ready);

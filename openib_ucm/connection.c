@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "dapl/util/clock.h"
+#include "openib_ucm/roce_version.h"
 #include "openib_ucm/ucm.h"
 
 /* An id also serves as a port, which has 24 bits. */
@@ -61,6 +62,7 @@ struct message ucm_reply_to(const struct message *message, enum message_operatio
 		.receiver_id = message->sender_id,
 		.read_depth = message->read_depth,
 		.mtu = message->mtu,
+		.features_taken = message_needs_roce_v1(message) ? FEATURE_ROCE_V1 : 0,
 	};
 
 	/* DAPL 2.1.10 reads from a reject's QP type which kind of event to give. */

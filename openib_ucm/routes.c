@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "dapl/util/clock.h"
+#include "openib_ucm/roce_version.h"
 
 enum {
 	MOST_READY = 1024,
@@ -16,6 +17,7 @@ enum {
 struct route {
 	uint16_t lid;
 	union ibv_gid gid;
+	uint32_t own_gid_type;
 	struct routes *routes;
 	struct list link;
 	struct ibv_ah_attr path;
@@ -31,6 +33,8 @@ static int by_peer(const void *left, const void *right)
 	const struct route *one = left;
 	const struct route *other = right;
 
+	if (one->own_gid_type != other->own_gid_type)
+		return COMPARE(one->own_gid_type, other->own_gid_type);
 	return one->lid != other->lid ? COMPARE(one->lid, other->lid)
 				      : memcmp(&one->gid, &other->gid, sizeof(one->gid));
 }
@@ -99,11 +103,10 @@ static void on_resolved(struct resolution *resolution, bool resolved)
 		destroy(route);
 }
 
-static struct route *add(struct routes *routes, const struct fabric_address *peer)
+static struct route *add(struct routes *routes, const struct ibv_gid_entry *gid, const struct fabric_address *peer)
 {
 	const struct device *device = routes->fabric->device;
-	const struct ibv_gid_entry *gid = fabric_gid_in_kind(device, &peer->gid);
-	struct route *route = gid ? calloc(1, sizeof(*route)) : NULL;
+	struct route *route = calloc(1, sizeof(*route));
 
 	if (!route)
 		return NULL;
@@ -112,6 +115,7 @@ static struct route *add(struct routes *routes, const struct fabric_address *pee
 
 	route->lid = peer->lid;
 	route->gid = peer->gid;
+	route->own_gid_type = gid->gid_type;
 	route->routes = routes;
 	route->made_at = clock_now();
 	route->port_changes = device->port_changes;
@@ -140,9 +144,10 @@ static bool is_stale(const struct route *route, const struct message *message)
 	       (device_is_ethernet(device) && message->repeat > 1 && clock_now() - route->made_at > TRUSTED_TIME);
 }
 
-void routes_send(struct routes *routes, const struct fabric_address *peer, const struct message *message)
+static void send_from(struct routes *routes, const struct ibv_gid_entry *gid, const struct fabric_address *peer,
+		      const struct message *message)
 {
-	const struct route key = { .lid = peer->lid, .gid = peer->gid };
+	const struct route key = { .lid = peer->lid, .gid = peer->gid, .own_gid_type = gid->gid_type };
 	struct route *route = tree_find(&routes->by_peer, &key, by_peer);
 
 	if (route && route->ah && is_stale(route, message)) {
@@ -150,13 +155,27 @@ void routes_send(struct routes *routes, const struct fabric_address *peer, const
 		route = NULL;
 	}
 	if (!route)
-		route = add(routes, peer);
+		route = add(routes, gid, peer);
 	if (route && route->ah) {
 		mark_used(route);
 		service_send(routes->service, route->ah, message);
 	} else if (route && routes->waiting_count < MOST_WAITING && backlog_add(&route->waiting, NULL, message)) {
 		routes->waiting_count++;
 	}
+}
+
+void routes_send(struct routes *routes, const struct fabric_address *peer, const struct message *message)
+{
+	const struct device *device = routes->fabric->device;
+	const struct ibv_gid_entry *gid = gid_for_message(device, fabric_gid_in_kind(device, &peer->gid), message);
+	/* The peer may be silent because it has only v1. */
+	const struct ibv_gid_entry *second =
+		message->operation == MESSAGE_REQ && message->repeat ? roce_v1_twin(device, gid) : NULL;
+
+	if (gid)
+		send_from(routes, gid, peer, message);
+	if (second)
+		send_from(routes, second, peer, message);
 }
 
 void routes_settle(struct routes *routes)
