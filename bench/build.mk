@@ -18,7 +18,7 @@ $(BUILD)/bench/bare_pingpong: $(call objects,bench/bare_pingpong.c bench/partner
 	$(LINK) -o $@ $^
 
 $(BUILD)/bench/conf_parse: $(call objects,bench/conf_parse.c bench/measure.c \
-		$(addprefix dat/,conf.c conf_encoding.c conf_fields.c key.c))
+		$(addprefix dat/conf/,parser.c text.c fields.c key.c))
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^
 

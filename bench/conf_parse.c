@@ -1,6 +1,6 @@
 /* Whether the time to read dat.conf grows with its size and no faster. */
 #include "bench/measure.h"
-#include "dat/conf.h"
+#include "dat/conf/parser.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Opening and closing an adapter. */
+#include "dat/conf/key.h"
 #include "dat/extension.h"
 #include "dat/ia_table.h"
-#include "dat/key.h"
 #include "dat/lease.h"
 #include "dat/locks.h"
 #include "dat/log.h"

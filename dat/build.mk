@@ -1,4 +1,4 @@
-REGISTRY_OBJECTS := $(call objects,dat/*.c)
+REGISTRY_OBJECTS := $(call objects,dat/*.c dat/conf/*.c)
 $(REGISTRY_OBJECTS): OBJECT_FLAGS := $(LIBRARY_FLAGS)
 
 # The run path makes dlopen prefer the providers beside the registry to the system's.
@@ -11,7 +11,7 @@ $(BUILD)/lib/libdat2.so: $(REGISTRY)
 LIBRARIES += $(REGISTRY) $(BUILD)/lib/libdat2.so
 
 # The folders that are built in. Every program links the registry, so a change of either relinks those too.
-$(BUILD)/obj/dat/conf_file.o: $(BUILD)/folders
+$(BUILD)/obj/dat/conf/file.o: $(BUILD)/folders
 $(BUILD)/folders: FORCE
 	@mkdir -p $(@D)
 	@printf '%s\n' '$(SYSCONFDIR)' '$(LIBDIR_FROM_BIN)' | cmp -s - $@ || \

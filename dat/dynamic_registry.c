@@ -1,6 +1,6 @@
 #include "dat/dynamic_registry.h"
 
-#include "dat/key.h"
+#include "dat/conf/key.h"
 #include "dat/locks.h"
 #include "dat/log.h"
 #include "dat/status.h"

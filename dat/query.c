@@ -1,8 +1,8 @@
 #include "dat/query.h"
 
+#include "dat/conf/key.h"
 #include "dat/extension.h"
 #include "dat/handle.h"
-#include "dat/key.h"
 #include "dat/lease.h"
 #include "dat/locks.h"
 #include "dat/log.h"

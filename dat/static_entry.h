@@ -1,7 +1,7 @@
 /* An entry of dat.conf, or one that stands for a port. Its provider is loaded and initialised while it has users. */
 #pragma once
 
-#include "dat/conf.h"
+#include "dat/conf/parser.h"
 #include "dat/library.h"
 
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 #include "dat/static_registry.h"
 
-#include "dat/conf_machine.h"
-#include "dat/key.h"
+#include "dat/conf/key.h"
+#include "dat/conf/machine.h"
 #include "dat/log.h"
 
 #include <search.h>

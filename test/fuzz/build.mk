@@ -6,7 +6,7 @@ FUZZ_SECONDS ?=
 $(FUZZERS): $(BUILD)/test/fuzz-%: $(BUILD)/obj/test/fuzz/%.o
 	$(LINK) -fsanitize=fuzzer -Wl,--wrap=worker_start -o $@ $^
 
-$(BUILD)/test/fuzz-conf: $(call objects,dat/conf.c dat/conf_encoding.c dat/conf_fields.c dat/key.c)
+$(BUILD)/test/fuzz-conf: $(call objects,$(addprefix dat/conf/,parser.c text.c fields.c key.c))
 $(BUILD)/test/fuzz-message: $(call objects,openib_common/message.c)
 $(BUILD)/test/fuzz-hello: $(call objects,soft/hello.c)
 # All of soft but its connection manager. victim.c stands in for the core, and for the device's thread.

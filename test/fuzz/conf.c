@@ -1,5 +1,5 @@
 /* Any bytes as a dat.conf. */
-#include "dat/conf.h"
+#include "dat/conf/parser.h"
 #include "test/fuzz/fuzz.h"
 
 #include <string.h>

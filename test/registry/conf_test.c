@@ -1,5 +1,5 @@
 /* The reader of dat.conf, on files as people really save them. */
-#include "dat/conf_file.h"
+#include "dat/conf/file.h"
 #include "test/registry/harness.h"
 #include "test/support/process.h"
 

@@ -1,7 +1,7 @@
 #include "tools/datinfo/catalogue.h"
 
-#include "dat/conf_machine.h"
-#include "dat/key.h"
+#include "dat/conf/key.h"
+#include "dat/conf/machine.h"
 #include "dat/library.h"
 
 #include <dlfcn.h>

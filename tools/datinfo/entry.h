@@ -2,8 +2,8 @@
 #pragma once
 
 #include "dapl/interface.h"
-#include "dat/conf.h"
-#include "dat/rdma_ports.h"
+#include "dat/conf/parser.h"
+#include "dat/conf/rdma_ports.h"
 
 enum provider {
 	PROVIDER_OTHER,

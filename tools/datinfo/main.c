@@ -1,7 +1,7 @@
 /* datinfo: which adapters a DAT program can open, and why not the others. See man/datinfo.1. */
 #include "tools/datinfo/commands.h"
 
-#include "dat/conf_machine.h"
+#include "dat/conf/machine.h"
 
 #include <err.h>
 #include <getopt.h>

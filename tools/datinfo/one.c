@@ -1,7 +1,7 @@
 /* All about one name. */
 #include "tools/datinfo/commands.h"
 
-#include "dat/key.h"
+#include "dat/conf/key.h"
 #include "tools/datinfo/attributes.h"
 
 #include <err.h>

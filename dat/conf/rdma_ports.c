@@ -1,4 +1,4 @@
-#include "dat/rdma_ports.h"
+#include "dat/conf/rdma_ports.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "dat/conf_encoding.h"
+#include "dat/conf/text.h"
 
 #include <errno.h>
 #include <iconv.h>

@@ -1,8 +1,8 @@
 /* The entries that stand in for a dat.conf on a machine that has none. */
 #pragma once
 
-#include "dat/conf_file.h"
-#include "dat/rdma_ports.h"
+#include "dat/conf/file.h"
+#include "dat/conf/rdma_ports.h"
 
 /* Whether DAT_DISCOVER asks for them beside a file. */
 bool conf_machine_is_wanted(void);

@@ -1,4 +1,4 @@
-#include "dat/conf_machine.h"
+#include "dat/conf/machine.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "dat/conf_fields.h"
+#include "dat/conf/fields.h"
 
 #include <stdbool.h>
 #include <stdint.h>

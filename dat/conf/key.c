@@ -1,4 +1,4 @@
-#include "dat/key.h"
+#include "dat/conf/key.h"
 
 #include <string.h>
 

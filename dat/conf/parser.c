@@ -1,8 +1,8 @@
-#include "dat/conf.h"
+#include "dat/conf/parser.h"
 
-#include "dat/conf_encoding.h"
-#include "dat/conf_fields.h"
-#include "dat/key.h"
+#include "dat/conf/fields.h"
+#include "dat/conf/key.h"
+#include "dat/conf/text.h"
 
 #include <ctype.h>
 #include <errno.h>

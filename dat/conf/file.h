@@ -1,7 +1,7 @@
 /* Finding and reading dat.conf, and reporting what is wrong with it. */
 #pragma once
 
-#include "dat/conf.h"
+#include "dat/conf/parser.h"
 
 typedef void conf_consumer(const struct conf_entry *entry);
 

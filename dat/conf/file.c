@@ -1,4 +1,4 @@
-#include "dat/conf_file.h"
+#include "dat/conf/file.h"
 
 #include "dat/log.h"
 
