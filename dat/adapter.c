@@ -2,9 +2,9 @@
 #include "dat/conf/key.h"
 #include "dat/extension.h"
 #include "dat/ia_table.h"
-#include "dat/lease.h"
 #include "dat/locks.h"
 #include "dat/log.h"
+#include "dat/provider_ref.h"
 #include "dat/status.h"
 
 #include <dat2/dat_ib_extensions.h>
@@ -29,25 +29,25 @@ static bool has_extensions(DAT_IA_HANDLE adapter)
 static DAT_RETURN open_adapter(const DAT_PROVIDER_INFO *key, DAT_COUNT async_evd_length, DAT_EVD_HANDLE *async_evd_out,
 			       DAT_IA_HANDLE *handle_out)
 {
-	struct lease lease;
-	DAT_RETURN status = lease_acquire(&lease, key);
+	struct provider_ref ref;
+	DAT_RETURN status = provider_ref_acquire(&ref, key);
 	if (status != DAT_SUCCESS)
 		return status;
 	DAT_IA_HANDLE handle = ia_table_reserve();
 	if (!handle) {
 		status = failure(DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_DEVICE);
-		goto release_lease;
+		goto release_provider;
 	}
 
 	/* The provider writes to copies, since it may do so and then fail. */
 	DAT_EVD_HANDLE async_evd = *async_evd_out;
 	DAT_IA_HANDLE adapter = DAT_HANDLE_NULL;
-	lease_begin_open(&lease);
-	status = lease.provider->ia_open_func(lease.name, async_evd_length, &async_evd, &adapter);
-	lease_end_open(&lease);
+	provider_ref_begin_open(&ref);
+	status = ref.provider->ia_open_func(ref.name, async_evd_length, &async_evd, &adapter);
+	provider_ref_end_open(&ref);
 	if (status != DAT_SUCCESS)
 		goto remove_handle;
-	ia_table_publish(handle, adapter, &lease);
+	ia_table_publish(handle, adapter, &ref);
 	if (!extensions_enabled && has_extensions(adapter))
 		extensions_enabled = true;
 	*async_evd_out = async_evd;
@@ -56,8 +56,8 @@ static DAT_RETURN open_adapter(const DAT_PROVIDER_INFO *key, DAT_COUNT async_evd
 
 remove_handle:
 	ia_table_remove(handle);
-release_lease:
-	lease_release(&lease);
+release_provider:
+	provider_ref_release(&ref);
 	return status;
 }
 
@@ -85,17 +85,17 @@ DAT_RETURN dat_ia_openv(DAT_NAME_PTR name, DAT_COUNT async_evd_min_qlen, DAT_EVD
 DAT_RETURN dat_ia_close(DAT_IA_HANDLE ia_handle, DAT_CLOSE_FLAGS flags)
 {
 	NO_CANCELLATION;
-	struct lease lease;
-	DAT_IA_HANDLE adapter = ia_table_begin_close(ia_handle, &lease);
+	struct provider_ref ref;
+	DAT_IA_HANDLE adapter = ia_table_begin_close(ia_handle, &ref);
 	if (!adapter)
 		return invalid_handle(DAT_INVALID_HANDLE_IA);
-	DAT_RETURN status = lease.provider->ia_close_func(adapter, flags);
-	registry_log(TOPIC_CONSUMER_CALL, "%s: close returns %#x", lease.name, status);
+	DAT_RETURN status = ref.provider->ia_close_func(adapter, flags);
+	registry_log(TOPIC_CONSUMER_CALL, "%s: close returns %#x", ref.name, status);
 	if (status != DAT_SUCCESS) {
 		ia_table_cancel_close(ia_handle);
 		return status;
 	}
 	ia_table_remove(ia_handle);
-	lease_release(&lease);
+	provider_ref_release(&ref);
 	return DAT_SUCCESS;
 }

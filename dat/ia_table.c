@@ -14,7 +14,7 @@ enum {
 struct slot {
 	_Atomic(DAT_IA_HANDLE) adapter; /* Null unless open. */
 	atomic_bool closing;
-	struct lease lease;
+	struct provider_ref ref;
 	STAILQ_ENTRY(slot) link;
 };
 
@@ -56,11 +56,11 @@ DAT_IA_HANDLE ia_table_reserve(void)
 	return handle_of(slot);
 }
 
-void ia_table_publish(DAT_IA_HANDLE handle, DAT_IA_HANDLE adapter, const struct lease *lease)
+void ia_table_publish(DAT_IA_HANDLE handle, DAT_IA_HANDLE adapter, const struct provider_ref *ref)
 {
 	struct slot *slot = slot_of(handle);
 	lock_tables();
-	slot->lease = *lease;
+	slot->ref = *ref;
 	slot->closing = false;
 	slot->adapter = adapter;
 	unlock_tables();
@@ -81,13 +81,13 @@ DAT_IA_HANDLE ia_table_find(DAT_IA_HANDLE handle)
 	return is_object(handle) ? DAT_HANDLE_NULL : slot_of(handle)->adapter;
 }
 
-DAT_IA_HANDLE ia_table_begin_close(DAT_IA_HANDLE handle, struct lease *lease)
+DAT_IA_HANDLE ia_table_begin_close(DAT_IA_HANDLE handle, struct provider_ref *ref)
 {
 	lock_tables();
 	DAT_IA_HANDLE adapter = ia_table_find(handle);
 	bool is_first = adapter && !atomic_exchange(&slot_of(handle)->closing, true);
 	if (is_first)
-		*lease = slot_of(handle)->lease;
+		*ref = slot_of(handle)->ref;
 	unlock_tables();
 	return is_first ? adapter : DAT_HANDLE_NULL;
 }

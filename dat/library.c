@@ -139,11 +139,11 @@ void library_unload(struct library *library)
  */
 bool library_guard_list(struct library *library)
 {
-	return library->has_unlocked_list && turn_take_within(&library->list_turn, 1);
+	return library->has_unlocked_list && recursive_lock_acquire_within(&library->list_lock, 1);
 }
 
 void library_unguard_list(struct library *library, bool is_guarded)
 {
 	if (is_guarded)
-		turn_end(&library->list_turn);
+		recursive_lock_release(&library->list_lock);
 }

@@ -10,9 +10,9 @@
 struct library {
 	DAT_PROVIDER_INIT_FUNC init;
 	DAT_PROVIDER_FINI_FUNC fini; /* May be null. */
-	struct turn turn;	     /* Taken for each init and fini. */
+	struct recursive_lock lock;  /* Taken for each init and fini. */
 	bool has_unlocked_list;	     /* DAPL 2.1.10's opens read a list that its inits change with no lock. */
-	struct turn list_turn;
+	struct recursive_lock list_lock;
 
 	void *handle;
 	size_t users;
@@ -28,7 +28,8 @@ enum library_result {
 
 /*
  * The scope is RTLD_GLOBAL or RTLD_LOCAL. On failure, *cause says why, until the thread's next call of the dynamic
- * loader. The caller should have no turn: a thread that waits for it may be in a constructor, with the loader's lock.
+ * loader. The caller should hold no recursive lock: a thread that waits for it may be in a constructor, with the
+ * loader's lock.
  */
 enum library_result library_load(const char *file, int scope, struct library **library, const char **cause);
 void library_unload(struct library *library);

@@ -3,7 +3,7 @@
 #include "dapl/util/fork_guard.h"
 
 static pthread_mutex_t tables = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t turn_ended = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t lock_released = PTHREAD_COND_INITIALIZER;
 /* How many forks lie between the first process and this one. */
 static unsigned int generation;
 
@@ -29,42 +29,42 @@ void unlock_tables(void)
 	pthread_mutex_unlock(&tables);
 }
 
-static bool is_taken(const struct turn *turn)
+static bool is_taken(const struct recursive_lock *lock)
 {
-	return turn->depth > 0 && turn->generation == generation;
+	return lock->depth > 0 && lock->generation == generation;
 }
 
-static bool take_by(struct turn *turn, const struct timespec *deadline)
+static bool acquire_by(struct recursive_lock *lock, const struct timespec *deadline)
 {
 	int error = 0;
 	lock_tables();
-	while (!error && is_taken(turn) && !pthread_equal(turn->holder, pthread_self()))
-		error = deadline ? pthread_cond_timedwait(&turn_ended, &tables, deadline)
-				 : pthread_cond_wait(&turn_ended, &tables);
+	while (!error && is_taken(lock) && !pthread_equal(lock->holder, pthread_self()))
+		error = deadline ? pthread_cond_timedwait(&lock_released, &tables, deadline)
+				 : pthread_cond_wait(&lock_released, &tables);
 	if (!error)
-		*turn = (struct turn){ pthread_self(), is_taken(turn) ? turn->depth + 1 : 1, generation };
+		*lock = (struct recursive_lock){ pthread_self(), is_taken(lock) ? lock->depth + 1 : 1, generation };
 	unlock_tables();
 	return !error;
 }
 
-void turn_take(struct turn *turn)
+void recursive_lock_acquire(struct recursive_lock *lock)
 {
-	take_by(turn, NULL);
+	acquire_by(lock, NULL);
 }
 
-bool turn_take_within(struct turn *turn, time_t seconds)
+bool recursive_lock_acquire_within(struct recursive_lock *lock, time_t seconds)
 {
 	struct timespec deadline;
 	clock_gettime(CLOCK_REALTIME, &deadline);
 	deadline.tv_sec += seconds;
-	return take_by(turn, &deadline);
+	return acquire_by(lock, &deadline);
 }
 
-void turn_end(struct turn *turn)
+void recursive_lock_release(struct recursive_lock *lock)
 {
 	lock_tables();
-	if (is_taken(turn) && --turn->depth == 0)
-		pthread_cond_broadcast(&turn_ended);
+	if (is_taken(lock) && --lock->depth == 0)
+		pthread_cond_broadcast(&lock_released);
 	unlock_tables();
 }
 
@@ -84,7 +84,7 @@ static void in_parent(void)
 static void in_child(void)
 {
 	generation++;
-	turn_ended = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+	lock_released = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 	unlock_tables();
 	fork_guard_in_child();
 }

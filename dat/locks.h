@@ -10,19 +10,20 @@ void unlock_tables(void);
 
 /*
  * For work that only one thread may do at a time, and that only the threads which need it wait for: reading dat.conf,
- * or one library's init. A thread may take its turn again. In a forked child nobody has it. It begins as zeros.
+ * or one library's init. Unlike a pthread mutex, it is free in a forked child. All zero is unlocked.
  */
-struct turn {
+struct recursive_lock {
 	pthread_t holder;
 	unsigned int depth;
 	unsigned int generation;
 };
 
-void turn_take(struct turn *turn);
-bool turn_take_within(struct turn *turn, time_t seconds);
-void turn_end(struct turn *turn);
+void recursive_lock_acquire(struct recursive_lock *lock);
+bool recursive_lock_acquire_within(struct recursive_lock *lock, time_t seconds);
+void recursive_lock_release(struct recursive_lock *lock);
 
-/* To the end of the scope. A thread that was cancelled inside a provider would keep a turn, or half an adapter. */
+/* To the end of the scope. A thread that was cancelled inside a provider would leave a lock held or an open half done.
+ */
 #define NO_CANCELLATION                                                                                                \
 	__attribute__((cleanup(restore_cancellation), unused)) const int cancel_state = hold_cancellation()
 int hold_cancellation(void);

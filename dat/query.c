@@ -3,9 +3,9 @@
 #include "dat/conf/key.h"
 #include "dat/extension.h"
 #include "dat/handle.h"
-#include "dat/lease.h"
 #include "dat/locks.h"
 #include "dat/log.h"
+#include "dat/provider_ref.h"
 #include "dat/status.h"
 
 #include <dat2/dat_ib_extensions.h>
@@ -15,7 +15,7 @@
 struct query {
 	LIST_ENTRY(query) link;
 	DAT_HANDLE handle; /* Null after a vendor's operation, whose arguments we cannot read. */
-	struct lease lease;
+	struct provider_ref ref;
 };
 
 /* Only a handle on this list reaches a provider's close: DAPL's providers crash on any other. */
@@ -36,7 +36,7 @@ static struct query *find(DAT_HANDLE handle)
 	if (query->handle == handle)
 		return query;
 	LIST_FOREACH(query, &open_queries, link)
-	if (!query->handle && query->lease.provider == provider_of(handle))
+	if (!query->handle && query->ref.provider == provider_of(handle))
 		return query;
 	return NULL;
 }
@@ -74,24 +74,26 @@ static DAT_RETURN check_arguments(va_list arguments, DAT_HANDLE **handle)
 	return DAT_SUCCESS;
 }
 
-static DAT_RETURN call_provider(const struct lease *lease, DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments)
+static DAT_RETURN call_provider(const struct provider_ref *ref, DAT_HANDLE handle, DAT_EXTENDED_OP op,
+				va_list arguments)
 {
-	if (!lease->provider->handle_extendedop_func)
+	if (!ref->provider->handle_extendedop_func)
 		return failure(DAT_NOT_IMPLEMENTED, DAT_NO_SUBTYPE);
-	return lease->provider->handle_extendedop_func(handle, op, arguments);
+	return ref->provider->handle_extendedop_func(handle, op, arguments);
 }
 
-static DAT_RETURN ask_provider(struct lease *lease, const DAT_PROVIDER_INFO *key, DAT_EXTENDED_OP op, va_list arguments)
+static DAT_RETURN ask_provider(struct provider_ref *ref, const DAT_PROVIDER_INFO *key, DAT_EXTENDED_OP op,
+			       va_list arguments)
 {
-	DAT_RETURN status = lease_acquire(lease, key);
+	DAT_RETURN status = provider_ref_acquire(ref, key);
 	if (status != DAT_SUCCESS)
 		return status;
-	lease_begin_open(lease);
+	provider_ref_begin_open(ref);
 	/* The name stands in for the handle that does not exist yet. */
-	status = call_provider(lease, lease->name, op, arguments);
-	lease_end_open(lease);
+	status = call_provider(ref, ref->name, op, arguments);
+	provider_ref_end_open(ref);
 	if (status != DAT_SUCCESS)
-		lease_release(lease);
+		provider_ref_release(ref);
 	return status;
 }
 
@@ -117,7 +119,7 @@ DAT_RETURN query_open(DAT_EXTENDED_OP op, va_list arguments)
 
 	NO_CANCELLATION;
 	DAT_HANDLE former = handle ? *handle : DAT_HANDLE_NULL;
-	status = ask_provider(&query->lease, &key, op, arguments);
+	status = ask_provider(&query->ref, &key, op, arguments);
 	registry_log(TOPIC_CONSUMER_CALL, "%s: query returns %#x", name, status);
 	if (status != DAT_SUCCESS) {
 		if (handle)
@@ -137,12 +139,12 @@ DAT_RETURN query_close(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments)
 	struct query *query = take(handle);
 	if (!query)
 		return invalid_handle(DAT_INVALID_HANDLE_IA);
-	DAT_RETURN status = call_provider(&query->lease, handle, op, arguments);
+	DAT_RETURN status = call_provider(&query->ref, handle, op, arguments);
 	if (status != DAT_SUCCESS) {
 		remember(query);
 		return status;
 	}
-	lease_release(&query->lease);
+	provider_ref_release(&query->ref);
 	free(query);
 	return DAT_SUCCESS;
 }

@@ -83,13 +83,13 @@ static void start(struct static_entry *entry, struct candidate *candidate, struc
 
 static void start_or_join(struct static_entry *entry, struct candidate *candidate, struct library *library)
 {
-	turn_take(&library->turn);
-	turn_take(&entry->turn);
+	recursive_lock_acquire(&library->lock);
+	recursive_lock_acquire(&entry->lock);
 	const bool was_started = join_users(entry);
 	if (!was_started)
 		start(entry, candidate, library);
-	turn_end(&entry->turn);
-	turn_end(&library->turn);
+	recursive_lock_release(&entry->lock);
+	recursive_lock_release(&library->lock);
 	if (was_started)
 		library_unload(library);
 }
@@ -137,11 +137,11 @@ void static_entry_release(struct static_entry *entry)
 	if (leave_users(entry, 1) > 1)
 		return;
 	struct library *library = entry->library;
-	turn_take(&library->turn);
-	turn_take(&entry->turn);
+	recursive_lock_acquire(&library->lock);
+	recursive_lock_acquire(&entry->lock);
 	const bool unloads = leave_users(entry, 0) == 1 && stop(entry);
-	turn_end(&entry->turn);
-	turn_end(&library->turn);
+	recursive_lock_release(&entry->lock);
+	recursive_lock_release(&library->lock);
 	if (unloads)
 		library_unload(library);
 }

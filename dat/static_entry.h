@@ -22,7 +22,7 @@ struct static_entry {
 	atomic_bool has_passed_trial;
 	STAILQ_ENTRY(static_entry) link; /* Among the file's entries. */
 
-	struct turn turn; /* Taken for its init and fini, after the library's. */
+	struct recursive_lock lock; /* Taken for its init and fini, after the library's. */
 	size_t users;
 	struct library *library; /* Valid while there are users. */
 };

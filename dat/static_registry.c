@@ -84,10 +84,10 @@ static void add_line(const struct conf_entry *line)
 bool static_registry_read(void)
 {
 	static _Atomic enum conf_result result = CONF_TRY_AGAIN;
-	static struct turn turn;
+	static struct recursive_lock lock;
 	if (result != CONF_TRY_AGAIN)
 		return true;
-	turn_take(&turn);
+	recursive_lock_acquire(&lock);
 	if (result == CONF_TRY_AGAIN) {
 		const enum conf_result read = conf_file_read(conf_usual_paths, add_line);
 		if (read == CONF_ABSENT)
@@ -95,7 +95,7 @@ bool static_registry_read(void)
 		discovers = read == CONF_ABSENT || conf_machine_is_wanted();
 		result = read;
 	}
-	turn_end(&turn);
+	recursive_lock_release(&lock);
 	return result != CONF_TRY_AGAIN;
 }
 

@@ -61,27 +61,27 @@ static void read_file(void)
 			text("it has no entries, so no adapter is offered; datinfo --generate writes some"));
 }
 
-static void judge_fields(struct entry *entry)
+static void check_fields(struct entry *entry)
 {
 	const struct conf_entry *line = &entry->line;
 	if (line->is_kernel)
-		entry_blame(entry, CAUSE_NOT_OFFERED, text("the line is for the kernel"),
-			    text("write u2.0 in field 2"));
+		entry_set_cause(entry, CAUSE_NOT_OFFERED, text("the line is for the kernel"),
+				text("write u2.0 in field 2"));
 	else if (!line->is_default)
-		entry_blame(entry, CAUSE_NOT_OFFERED, text("a nondefault line is not offered"),
-			    text("write default in field 4"));
+		entry_set_cause(entry, CAUSE_NOT_OFFERED, text("a nondefault line is not offered"),
+				text("write default in field 4"));
 	else if (line->key.dapl_version_major != DAT_VERSION_MAJOR || line->key.dapl_version_minor != DAT_VERSION_MINOR)
-		entry_blame(entry, CAUSE_API_VERSION,
-			    text("dat_ia_open asks for u2.0, not u%u.%u", line->key.dapl_version_major,
-				 line->key.dapl_version_minor),
-			    text("write u2.0 in field 2, with a library of that version"));
+		entry_set_cause(entry, CAUSE_API_VERSION,
+				text("dat_ia_open asks for u2.0, not u%u.%u", line->key.dapl_version_major,
+				     line->key.dapl_version_minor),
+				text("write u2.0 in field 2, with a library of that version"));
 	else if (line->key.is_thread_safe)
-		entry_blame(entry, CAUSE_THREAD_SAFETY, text("dat_ia_open asks for nonthreadsafe"),
-			    text("write that in field 3"));
+		entry_set_cause(entry, CAUSE_THREAD_SAFETY, text("dat_ia_open asks for nonthreadsafe"),
+				text("write that in field 3"));
 }
 
 /* Locally, or our scm would take the calls of a DAPL 2.1.10 scm that another line names by its path. */
-static void judge_library(struct entry *entry)
+static void check_library(struct entry *entry)
 {
 	const char *file = entry->line.library;
 	struct library *library;
@@ -89,11 +89,11 @@ static void judge_library(struct entry *entry)
 	enum library_result result = library_load(file, RTLD_LOCAL, &library, &reason);
 	Dl_info found;
 	if (result == LIBRARY_ABSENT)
-		entry_blame(entry, CAUSE_LIBRARY_MISSING, text("%s is not installed", file),
-			    text("install it, or correct field 5"));
+		entry_set_cause(entry, CAUSE_LIBRARY_MISSING, text("%s is not installed", file),
+				text("install it, or correct field 5"));
 	else if (result == LIBRARY_UNUSABLE)
-		entry_blame(entry, CAUSE_LIBRARY_UNUSABLE, text("cannot load %s: %s", file, reason),
-			    text("name a DAT 2.0 provider for this machine in field 5"));
+		entry_set_cause(entry, CAUSE_LIBRARY_UNUSABLE, text("cannot load %s: %s", file, reason),
+				text("name a DAT 2.0 provider for this machine in field 5"));
 	else if (dladdr((void *)library->init, &found))
 		entry->library_path = realpath(found.dli_fname, NULL);
 }
@@ -108,7 +108,7 @@ static int compare_keys_then_places(const void *left, const void *right, void *e
 }
 
 /* Of the lines with one key, the registry uses the first whose library loads. */
-static void judge_duplicates(const struct catalogue *catalogue)
+static void check_duplicates(const struct catalogue *catalogue)
 {
 	size_t *order = resize(NULL, catalogue->entry_count + 1, sizeof(*order));
 	for (size_t i = 0; i < catalogue->entry_count; i++)
@@ -123,26 +123,26 @@ static void judge_duplicates(const struct catalogue *catalogue)
 		if (!in_use || key_compare(&in_use->line.key, &entry->line.key) != 0)
 			in_use = entry;
 		else if (in_use->line.line_number)
-			entry_blame(entry, CAUSE_DUPLICATE,
-				    text("line %zu has this name and is used instead", in_use->line.line_number),
-				    text("rename or remove one"));
+			entry_set_cause(entry, CAUSE_DUPLICATE,
+					text("line %zu has this name and is used instead", in_use->line.line_number),
+					text("rename or remove one"));
 		else
-			entry_blame(entry, CAUSE_DUPLICATE,
-				    text("a port of this machine has this name and is used instead"),
-				    text("rename the line, or unset DAT_DISCOVER"));
+			entry_set_cause(entry, CAUSE_DUPLICATE,
+					text("a port of this machine has this name and is used instead"),
+					text("rename the line, or unset DAT_DISCOVER"));
 	}
 	free(order);
 }
 
-static void judge_lines(const struct catalogue *catalogue)
+static void check_lines(const struct catalogue *catalogue)
 {
 	for (size_t i = 0; i < catalogue->entry_count; i++) {
 		struct entry *entry = &catalogue->entries[i];
-		judge_fields(entry);
+		check_fields(entry);
 		if (!entry->cause)
-			judge_library(entry);
+			check_library(entry);
 	}
-	judge_duplicates(catalogue);
+	check_duplicates(catalogue);
 }
 
 static void add_soft_on(const struct interface *interface, void *context)
@@ -156,7 +156,7 @@ static void add_soft_on(const struct interface *interface, void *context)
 		line.is_fallback = false;
 		key_set_name(&line.key, name);
 		add_entry(catalogue, &line);
-		judge_library(&catalogue->entries[catalogue->entry_count - 1]);
+		check_library(&catalogue->entries[catalogue->entry_count - 1]);
 		free(parameters);
 	}
 	free(name);
@@ -180,7 +180,7 @@ struct catalogue catalogue_read(const char *path, const struct rdma_ports *ports
 	if (ports && !catalogue_find(&catalogue, "soft"))
 		conf_machine_soft(&filler);
 	filling = NULL;
-	judge_lines(&catalogue);
+	check_lines(&catalogue);
 	return catalogue;
 }
 

@@ -21,7 +21,7 @@ static const char *or_none(const struct listing *listing)
 	return *listing->text ? listing->text : "none";
 }
 
-static void blame_absent_port(struct entry *entry, const struct rdma_ports *ports)
+static void explain_absent_port(struct entry *entry, const struct rdma_ports *ports)
 {
 	const char *device = entry->device ? entry->device : "";
 	struct listing devices = { 0 };
@@ -34,11 +34,11 @@ static void blame_absent_port(struct entry *entry, const struct rdma_ports *port
 			listing_add(&numbers, "%lu", port->number);
 	}
 	if (*numbers.text)
-		entry_blame(entry, CAUSE_NO_PORT, text("no such port in \"%s\"", entry->line.parameters),
-			    text("write one of these in field 7: %s", numbers.text));
+		entry_set_cause(entry, CAUSE_NO_PORT, text("no such port in \"%s\"", entry->line.parameters),
+				text("write one of these in field 7: %s", numbers.text));
 	else
-		entry_blame(entry, CAUSE_NO_DEVICE, text("no device \"%s\"", device),
-			    text("write one of these in field 7: %s", devices.text));
+		entry_set_cause(entry, CAUSE_NO_DEVICE, text("no device \"%s\"", device),
+				text("write one of these in field 7: %s", devices.text));
 }
 
 static struct listing interfaces_for(enum provider provider, const struct rdma_ports *ports)
@@ -58,19 +58,19 @@ static struct listing interfaces_for(enum provider provider, const struct rdma_p
 	return names;
 }
 
-static void blame_interface(struct entry *entry, const struct rdma_ports *ports)
+static void explain_interface(struct entry *entry, const struct rdma_ports *ports)
 {
 	const struct listing choices = interfaces_for(entry->provider, ports);
 	char *remedy = *choices.text ? text("write one of these in field 7: %s", choices.text)
 				     : text("no RDMA port has an interface: load ib_ipoib, or use scm or ucm");
 	if (*entry->interface.name)
-		entry_blame(entry, CAUSE_NO_RDMA, text("no RDMA port has the interface %s", entry->interface.name),
-			    remedy);
+		entry_set_cause(entry, CAUSE_NO_RDMA, text("no RDMA port has the interface %s", entry->interface.name),
+				remedy);
 	else
-		entry_blame(entry, CAUSE_NO_INTERFACE,
-			    text("\"%s\" is no interface, address or name of this host",
-				 entry->device ? entry->device : ""),
-			    remedy);
+		entry_set_cause(entry, CAUSE_NO_INTERFACE,
+				text("\"%s\" is no interface, address or name of this host",
+				     entry->device ? entry->device : ""),
+				remedy);
 }
 
 static bool is_down(const char *interface)
@@ -97,14 +97,14 @@ static void check_state(struct entry *entry)
 			       : port->link == LINK_INFINIBAND
 				       ? text("check the cable and the switch")
 				       : text("check the cable, and bring its interface up (%s)", or_none(&interfaces));
-		entry_blame(entry, CAUSE_PORT_DOWN,
-			    text("port %lu of %s is %s", port->number, port->device, port->state), remedy);
+		entry_set_cause(entry, CAUSE_PORT_DOWN,
+				text("port %lu of %s is %s", port->number, port->device, port->state), remedy);
 	} else if (*interface && is_down(interface)) {
-		entry_blame(entry, CAUSE_PORT_DOWN, text("%s is down", interface),
-			    text("run ip link set %s up", interface));
+		entry_set_cause(entry, CAUSE_PORT_DOWN, text("%s is down", interface),
+				text("run ip link set %s up", interface));
 	} else if (*interface && !entry->address) {
-		entry_blame(entry, CAUSE_NO_ADDRESS, text("%s has no IP address", interface),
-			    text("run ip address add ADDRESS/BITS dev %s", interface));
+		entry_set_cause(entry, CAUSE_NO_ADDRESS, text("%s has no IP address", interface),
+				text("run ip address add ADDRESS/BITS dev %s", interface));
 	}
 }
 
@@ -136,11 +136,11 @@ static void check_file(struct entry *entry, const char *file, const char *module
 	if (opened)
 		fclose(opened);
 	else if (file && (errno == EACCES || errno == EPERM))
-		entry_blame(entry, CAUSE_NO_PERMISSION, text("no permission to open %s", file),
-			    text("give it mode 0666, as rdma-core's udev rules do"));
+		entry_set_cause(entry, CAUSE_NO_PERMISSION, text("no permission to open %s", file),
+				text("give it mode 0666, as rdma-core's udev rules do"));
 	else if (!file || errno == ENOENT)
-		entry_blame(entry, CAUSE_NO_DEVICE_FILE, text("%s is missing", file ? file : "the device file"),
-			    text("load %s, or pass /dev/infiniband to the container", module));
+		entry_set_cause(entry, CAUSE_NO_DEVICE_FILE, text("%s is missing", file ? file : "the device file"),
+				text("load %s, or pass /dev/infiniband to the container", module));
 }
 
 char *locked_memory_limit(void)
@@ -160,8 +160,8 @@ static void check_locked_memory(struct entry *entry)
 		return;
 	if (mlock2(memory, size, MLOCK_ONFAULT) != 0 && (errno == ENOMEM || errno == EPERM)) {
 		char *limit = locked_memory_limit();
-		entry_blame(entry, CAUSE_LOCKED_MEMORY, text("the locked-memory limit is only %s", limit),
-			    text("raise it with ulimit -l, limits.conf or the batch daemon's LimitMEMLOCK"));
+		entry_set_cause(entry, CAUSE_LOCKED_MEMORY, text("the locked-memory limit is only %s", limit),
+				text("raise it with ulimit -l, limits.conf or the batch daemon's LimitMEMLOCK"));
 		free(limit);
 	}
 	munmap(memory, size);
@@ -172,18 +172,18 @@ static void check_presence(struct entry *entry, const struct rdma_ports *ports)
 	const bool is_soft = entry->provider == PROVIDER_SOFT;
 	const bool is_by_device = entry->provider == PROVIDER_SCM || entry->provider == PROVIDER_UCM;
 	if (!is_soft && ports->count == 0)
-		entry_blame(entry, CAUSE_NO_DEVICE, text("this machine has no RDMA device"),
-			    text("load its driver, or use soft"));
+		entry_set_cause(entry, CAUSE_NO_DEVICE, text("this machine has no RDMA device"),
+				text("load its driver, or use soft"));
 	else if (is_by_device && !entry->port)
-		blame_absent_port(entry, ports);
+		explain_absent_port(entry, ports);
 	else if (is_soft ? !*entry->interface.name : !entry->port)
-		blame_interface(entry, ports);
+		explain_interface(entry, ports);
 	else if (!is_soft && entry->port->link == LINK_OTHER)
-		entry_blame(entry, CAUSE_WRONG_FABRIC, text("%s has no reliable connections", entry->device),
-			    text("use soft"));
+		entry_set_cause(entry, CAUSE_WRONG_FABRIC, text("%s has no reliable connections", entry->device),
+				text("use soft"));
 	else if (is_by_device && entry->port->link == LINK_IWARP)
-		entry_blame(entry, CAUSE_WRONG_FABRIC, text("%s is an iWARP device", entry->device),
-			    text("use libdaplofa.so.2 with its interface"));
+		entry_set_cause(entry, CAUSE_WRONG_FABRIC, text("%s is an iWARP device", entry->device),
+				text("use libdaplofa.so.2 with its interface"));
 }
 
 void diagnose(struct entry *entry, const struct rdma_ports *ports, bool has_answered)

@@ -64,7 +64,7 @@ void entry_free(struct entry *entry)
 	free(entry->remedy);
 }
 
-void entry_blame(struct entry *entry, enum cause cause, char *problem, char *remedy)
+void entry_set_cause(struct entry *entry, enum cause cause, char *problem, char *remedy)
 {
 	entry->cause = cause;
 	entry->problem = problem;

@@ -65,7 +65,7 @@ const char *cause_name(enum cause cause);
 void entry_write(FILE *file, const struct conf_entry *line);
 
 /* Takes both strings. */
-void entry_blame(struct entry *entry, enum cause cause, char *problem, char *remedy);
+void entry_set_cause(struct entry *entry, enum cause cause, char *problem, char *remedy);
 
 /* Both end the program if memory runs out. */
 __attribute__((format(printf, 1, 2))) char *text(const char *format, ...);

@@ -99,7 +99,7 @@ static bool has_opened(struct trial trial)
 	return strcmp(trial.last_call, "dat_ia_open") != 0;
 }
 
-static void blame_call(struct entry *entry, const struct query *query, struct trial trial, const char *printed)
+static void explain_call(struct entry *entry, const struct query *query, struct trial trial, const char *printed)
 {
 	const char *type = "an unknown error";
 	const char *subtype = "";
@@ -107,14 +107,15 @@ static void blame_call(struct entry *entry, const struct query *query, struct tr
 	char *problem = *printed ? text("%s", printed) : text("%s returns %s", trial.last_call, type);
 	bool lacks_resources = query->handle && DAT_GET_TYPE(trial.status) == DAT_INSUFFICIENT_RESOURCES;
 	if (has_opened(trial) || lacks_resources) {
-		entry_blame(entry, CAUSE_NO_ENDPOINT, text("the device cannot make the queues needed (%s)", problem),
-			    text("use another device, or soft"));
+		entry_set_cause(entry, CAUSE_NO_ENDPOINT,
+				text("the device cannot make the queues needed (%s)", problem),
+				text("use another device, or soft"));
 		free(problem);
 	} else if (entry->port && DAT_GET_TYPE(trial.status) == DAT_PROVIDER_NOT_FOUND) {
-		entry_blame(entry, CAUSE_OTHER, problem,
-			    text("check with ibv_devinfo that the device's driver for libibverbs is installed"));
+		entry_set_cause(entry, CAUSE_OTHER, problem,
+				text("check with ibv_devinfo that the device's driver for libibverbs is installed"));
 	} else {
-		entry_blame(entry, CAUSE_OTHER, problem, text("DAPL_DBG_TYPE=0x23 DAT_DBG_TYPE=0x3f shows more"));
+		entry_set_cause(entry, CAUSE_OTHER, problem, text("DAPL_DBG_TYPE=0x23 DAT_DBG_TYPE=0x3f shows more"));
 	}
 }
 
@@ -136,7 +137,7 @@ void examine(struct entry *entry, const struct rdma_ports *ports, struct query *
 
 	diagnose(entry, ports, has_opened(trial) || query->handle);
 	if (!entry->cause && trial.status != DAT_SUCCESS)
-		blame_call(entry, query, trial, printed);
+		explain_call(entry, query, trial, printed);
 	free(printed);
 }
 

@@ -54,8 +54,8 @@ static int likeness(const struct entry *wanted, const struct entry *candidate)
 }
 
 /* Of the machine's own entries that work, the first that is most like the one wanted. */
-static const struct entry *best_stand_in(const struct entry *wanted, const struct catalogue *machine,
-					 const struct rdma_ports *ports)
+static const struct entry *best_substitute(const struct entry *wanted, const struct catalogue *machine,
+					   const struct rdma_ports *ports)
 {
 	const struct entry *best = NULL;
 	for (size_t i = 0; i < machine->entry_count; i++) {
@@ -69,12 +69,12 @@ static const struct entry *best_stand_in(const struct entry *wanted, const struc
 static char *line_to_serve(const struct entry *wanted, const struct catalogue *machine, const struct rdma_ports *ports)
 {
 	const char *name = wanted->line.key.ia_name;
-	const struct entry *stand_in = best_stand_in(wanted, machine, ports);
+	const struct entry *substitute = best_substitute(wanted, machine, ports);
 	char *written = NULL;
 	size_t size;
-	FILE *stream = stand_in ? open_memstream(&written, &size) : NULL;
+	FILE *stream = substitute ? open_memstream(&written, &size) : NULL;
 	if (stream) {
-		struct conf_entry line = stand_in->line;
+		struct conf_entry line = substitute->line;
 		key_set_name(&line.key, name);
 		entry_write(stream, &line);
 		fclose(stream);
@@ -88,8 +88,8 @@ static struct entry unknown_entry(const char *name)
 	if (!key_set_name(&line.key, name))
 		errx(EXIT_FAILURE, "a name has at most %d bytes", DAT_NAME_MAX_LENGTH - 1);
 	struct entry entry = entry_from(&line);
-	entry_blame(&entry, CAUSE_UNKNOWN_NAME, text("no entry has this name"),
-		    text("add a line to dat.conf, or use a name that datinfo lists"));
+	entry_set_cause(&entry, CAUSE_UNKNOWN_NAME, text("no entry has this name"),
+			text("add a line to dat.conf, or use a name that datinfo lists"));
 	return entry;
 }
 

@@ -4,7 +4,7 @@
 #include <dat2/dat_registry.h>
 #include <stdbool.h>
 
-struct lease {
+struct provider_ref {
 	const DAT_PROVIDER *provider;
 	DAT_NAME_PTR name; /* The one to open the provider with. */
 	struct registration *registration;
@@ -13,9 +13,9 @@ struct lease {
 };
 
 /* Starts the provider if need be. */
-DAT_RETURN lease_acquire(struct lease *lease, const DAT_PROVIDER_INFO *key);
-void lease_release(const struct lease *lease);
+DAT_RETURN provider_ref_acquire(struct provider_ref *ref, const DAT_PROVIDER_INFO *key);
+void provider_ref_release(const struct provider_ref *ref);
 
 /* These go around the provider's open, of either kind. */
-void lease_begin_open(struct lease *lease);
-void lease_end_open(const struct lease *lease);
+void provider_ref_begin_open(struct provider_ref *ref);
+void provider_ref_end_open(const struct provider_ref *ref);

@@ -1,4 +1,4 @@
-#include "dat/lease.h"
+#include "dat/provider_ref.h"
 
 #include "dat/dynamic_registry.h"
 #include "dat/static_registry.h"
@@ -13,7 +13,7 @@ static DAT_NAME_PTR name_to_open(struct registration *registration)
 	return own && strcmp(own, registration->key.ia_name) == 0 ? (DAT_NAME_PTR)own : registration->key.ia_name;
 }
 
-DAT_RETURN lease_acquire(struct lease *lease, const DAT_PROVIDER_INFO *key)
+DAT_RETURN provider_ref_acquire(struct provider_ref *ref, const DAT_PROVIDER_INFO *key)
 {
 	struct static_entry *entry = static_registry_read() ? static_registry_find(key) : NULL;
 	bool started = entry && static_entry_acquire(entry);
@@ -26,7 +26,7 @@ DAT_RETURN lease_acquire(struct lease *lease, const DAT_PROVIDER_INFO *key)
 		bool load_failed = entry && !started;
 		return failure(DAT_PROVIDER_NOT_FOUND, load_failed ? DAT_NO_SUBTYPE : DAT_NAME_NOT_REGISTERED);
 	}
-	*lease = (struct lease){
+	*ref = (struct provider_ref){
 		.provider = registration->provider,
 		.name = name_to_open(registration),
 		.registration = registration,
@@ -35,20 +35,20 @@ DAT_RETURN lease_acquire(struct lease *lease, const DAT_PROVIDER_INFO *key)
 	return DAT_SUCCESS;
 }
 
-void lease_begin_open(struct lease *lease)
+void provider_ref_begin_open(struct provider_ref *ref)
 {
-	lease->guards_list = lease->entry && library_guard_list(lease->entry->library);
+	ref->guards_list = ref->entry && library_guard_list(ref->entry->library);
 }
 
-void lease_end_open(const struct lease *lease)
+void provider_ref_end_open(const struct provider_ref *ref)
 {
-	if (lease->entry)
-		library_unguard_list(lease->entry->library, lease->guards_list);
+	if (ref->entry)
+		library_unguard_list(ref->entry->library, ref->guards_list);
 }
 
-void lease_release(const struct lease *lease)
+void provider_ref_release(const struct provider_ref *ref)
 {
-	dynamic_registry_release(lease->registration);
-	if (lease->entry)
-		static_entry_release(lease->entry);
+	dynamic_registry_release(ref->registration);
+	if (ref->entry)
+		static_entry_release(ref->entry);
 }
