@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "dapl/adapter_info.h"
+
 enum setting {
 	SETTING_DBG_TYPE,
 	SETTING_DBG_LEVEL,
@@ -50,9 +52,17 @@ enum setting {
 	SETTING_COUNT
 };
 
+enum setting_form {
+	FORM_TEXT, /* Only setting_text can read it. */
+	FORM_PLAIN,
+	FORM_MASK,
+	FORM_COUNT, /* It may end in k, m or g, which are powers of 1,024. */
+	FORM_TIME,  /* In milliseconds. It may end in us, ms, s or min. */
+};
+
 /*
  * Reads the environment, so call it when an adapter opens and keep the value. An empty variable is unset.
- * One out of range is clamped, and one that is no number is ignored, each with one warning.
+ * One out of range is clamped, and one that is not understood is ignored, each with one warning.
  */
 uint32_t setting_read(enum setting setting);
 /* The same, with a default that depends on the provider or on other settings. */
@@ -61,5 +71,7 @@ uint32_t setting_read_or(enum setting setting, uint32_t usual);
 const char *setting_text(enum setting setting);
 const char *setting_name(enum setting setting);
 const char *setting_help(enum setting setting);
-/* False for one that only setting_text can read. */
-bool setting_is_number(enum setting setting);
+enum setting_form setting_form(enum setting setting);
+bool setting_is_read_by(enum setting setting, enum provider_kind provider);
+/* False if that provider works the default out when an adapter opens. */
+bool setting_has_fixed_default(enum setting setting, enum provider_kind provider);

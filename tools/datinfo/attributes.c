@@ -136,47 +136,12 @@ void report_attributes(struct report *report, const struct query *query)
 	report_end_group(report);
 }
 
-static bool is_named(enum setting setting, const char *prefix)
-{
-	return strncmp(setting_name(setting), prefix, strlen(prefix)) == 0;
-}
-
-static bool is_read_by(enum setting setting, enum provider provider)
-{
-	if (is_named(setting, "DAPL_SOFT_"))
-		return provider == PROVIDER_SOFT;
-	if (is_named(setting, "DAPL_CM_"))
-		return provider == PROVIDER_CMA;
-	if (is_named(setting, "DAPL_SCM_"))
-		return provider == PROVIDER_SCM;
-	if (is_named(setting, "DAPL_UCM_") || is_named(setting, "DAPL_NETWORK_"))
-		return provider == PROVIDER_UCM;
-	if (setting == SETTING_IB_MTU || setting == SETTING_ACK_TIMER || setting == SETTING_TCLASS)
-		return provider != PROVIDER_SOFT;
-	if (setting >= SETTING_IB_PKEY && setting <= SETTING_TCLASS)
-		return provider == PROVIDER_SCM || provider == PROVIDER_UCM;
-	return true;
-}
-
-/* The table's default does not hold for scm's inline size, for a keep-alive, nor for ucm's timers in a sized job. */
-static bool has_own_default(enum setting setting, enum provider provider)
-{
-	bool job_is_sized = false;
-	for (enum setting other = 0; other < SETTING_COUNT; other++)
-		job_is_sized |= is_named(other, "DAPL_NETWORK_") && setting_text(other);
-	if (is_named(setting, "DAPL_UCM_") || setting == SETTING_NETWORK_PROCESS_NUM)
-		return job_is_sized;
-	if (setting == SETTING_KEEPALIVE_MS)
-		return provider == PROVIDER_CMA || provider == PROVIDER_UCM;
-	return setting == SETTING_MAX_INLINE && provider == PROVIDER_SCM;
-}
-
-static void report_setting(struct report *report, enum setting setting, enum provider provider)
+static void report_setting(struct report *report, enum setting setting, enum provider_kind provider)
 {
 	const char *given = setting_text(setting);
 	char *value = NULL;
-	if (setting_is_number(setting) && (given || !has_own_default(setting, provider)))
-		value = text(is_named(setting, "DAPL_DBG_") ? "%#x" : "%u", setting_read(setting));
+	if (setting_form(setting) != FORM_TEXT && (given || setting_has_fixed_default(setting, provider)))
+		value = text(setting_form(setting) == FORM_MASK ? "%#x" : "%u", setting_read(setting));
 	else if (given)
 		value = text("%s", given);
 
@@ -197,9 +162,15 @@ static void report_setting(struct report *report, enum setting setting, enum pro
 
 void report_settings(struct report *report, enum provider provider)
 {
+	static const enum provider_kind kinds[] = {
+		[PROVIDER_CMA] = KIND_CMA,
+		[PROVIDER_SCM] = KIND_SCM,
+		[PROVIDER_UCM] = KIND_UCM,
+		[PROVIDER_SOFT] = KIND_SOFT,
+	};
 	report_begin_group(report, "settings");
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
-		if (is_read_by(setting, provider))
-			report_setting(report, setting, provider);
+		if (setting_is_read_by(setting, kinds[provider]))
+			report_setting(report, setting, kinds[provider]);
 	report_end_group(report);
 }
