@@ -45,10 +45,19 @@ static long number_in(const char *text)
 	return end != text && number >= 0 && number <= UINT16_MAX ? number : -1;
 }
 
+/* Unlike a port in dat.conf, a variable may have nothing after its number. */
+static long number_in_setting(const char *text)
+{
+	char *end;
+
+	strtol(text, &end, 0);
+	return end[strspn(end, " \t\r")] ? -1 : number_in(text);
+}
+
 static DAT_RETURN choose_partition(struct device *device)
 {
 	const char *text = setting_text(SETTING_IB_PKEY);
-	const long wanted = text ? number_in(text) : 0;
+	const long wanted = text ? number_in_setting(text) : 0;
 	struct listing keys = { 0 };
 
 	if (wanted == 0)
@@ -151,7 +160,7 @@ static DAT_RETURN choose_gid(struct device *device)
 	if (index) {
 		device->gid_is_fixed = true;
 		for (size_t i = 0; i < device->gids.count; i++)
-			if (device->gids.entries[i].gid_index == number_in(index))
+			if (device->gids.entries[i].gid_index == number_in_setting(index))
 				chosen = &device->gids.entries[i];
 	} else if (interface && device_is_ethernet(device)) {
 		device->gid_interface = if_nametoindex(interface);

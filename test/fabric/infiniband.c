@@ -153,6 +153,7 @@ FABRIC_TEST(an_absent_partition_fails_the_open_and_lists_the_ports_keys)
 	assert_non_null(strstr(printed, "0x0123"));
 	assert_non_null(strstr(printed, "0x8999"));
 	assert_null(strstr(printed, "0x0000"));
+	assert_non_null(strstr(refusal_with("DAPL_IB_PKEY", "0x8999,0x0123"), "DAPL_IB_PKEY=0x8999,0x0123"));
 }
 
 UCM_TEST(the_service_qp_can_stay_in_the_first_partition_for_old_peers)
