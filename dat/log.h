@@ -13,3 +13,6 @@ enum log_topic {
 
 /* Writes one line. */
 __attribute__((format(printf, 2, 3))) void registry_log(enum log_topic topic, const char *format, ...);
+
+/* The number in an environment variable. Any other text is logged, and gives the usual value. */
+unsigned long registry_setting(const char *variable, unsigned long usual);

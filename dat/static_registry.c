@@ -4,9 +4,12 @@
 #include "dat/conf/machine.h"
 #include "dat/log.h"
 
+#include <fnmatch.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
 
 static void *entries_by_key;
 static STAILQ_HEAD(, static_entry) entries_in_file = STAILQ_HEAD_INITIALIZER(entries_in_file);
@@ -80,7 +83,23 @@ static void add_line(const struct conf_entry *line)
 		add(line, place_last);
 }
 
-/* By one thread, since the file may be a pipe. */
+/* The message quotes nothing, since whoever set the variables may not be trusted with the program's output. */
+static void report_ignored_variables(void)
+{
+	if (!getauxval(AT_SECURE))
+		return;
+	for (char **variable = environ; variable && *variable; variable++) {
+		if (fnmatch("DA@(T|PL)_*=?*", *variable, FNM_EXTMATCH) == 0) {
+			registry_log(TOPIC_ERROR,
+				     "this program is set-uid, set-gid or has file capabilities, so it ignores the "
+				     "DAT_ and DAPL_ variables that are set (unset them, or run a copy that has no "
+				     "such privilege)");
+			return;
+		}
+	}
+}
+
+/* Only one thread reads, since the file may be a pipe. */
 bool static_registry_read(void)
 {
 	static _Atomic enum conf_result result = CONF_TRY_AGAIN;
@@ -93,6 +112,8 @@ bool static_registry_read(void)
 		if (read == CONF_ABSENT)
 			registry_log(TOPIC_GENERAL, "there is no dat.conf: offering what this machine has");
 		discovers = read == CONF_ABSENT || conf_machine_is_wanted();
+		if (read != CONF_TRY_AGAIN)
+			report_ignored_variables();
 		result = read;
 	}
 	recursive_lock_release(&lock);

@@ -1,5 +1,7 @@
 #include "dat/conf/machine.h"
 
+#include "dat/log.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,6 +73,5 @@ void conf_machine_soft(struct conf_visitor *visitor)
 
 bool conf_machine_is_wanted(void)
 {
-	const char *value = secure_getenv("DAT_DISCOVER");
-	return value && *value && strcmp(value, "0") != 0;
+	return registry_setting("DAT_DISCOVER", 0) != 0;
 }

@@ -141,7 +141,7 @@ case_any_other_failure_is_quoted_from_the_provider() {
     expect_within "$(field .cause)" 0x8123
 }
 
-case_a_set_uid_program_ignores_the_environment() {
+case_a_set_uid_program_ignores_the_environment_and_says_so_once() {
     trap 'rm /etc/dat.conf' EXIT
     line site scm 'rxe0 1' >/etc/dat.conf
     configure "$(line user scm 'rxe0 1')"
@@ -149,5 +149,10 @@ case_a_set_uid_program_ignores_the_environment() {
     expect_equal "$(as_ordinary_user "$scratch/try_each")" 'user opens'
     chmod u+s "$scratch/try_each"
     export DAT_DBG_TYPE=0xff DAPL_DBG_TYPE=0xff DAPL_IB_PKEY=0x8123
+    expect_exit 0 as_ordinary_user "$scratch/try_each" site site
+    expect_equal "$output" $'site opens\nsite opens'
+    expect_equal "$(wc -l <<<"$errors")" 1
+    expect_within "$errors" 'so it ignores the DAT_ and DAPL_ variables'
+    unset "${!DAT_@}" "${!DAPL_@}"
     expect_equal "$(as_ordinary_user "$scratch/try_each" 2>&1)" 'site opens'
 }

@@ -180,6 +180,25 @@ case_an_interface_that_soft_cannot_use_is_named() {
     expect_cause "$(line it soft 'eth1 0')" port-down 'eth1 is down; run ip link set eth1 up'
 }
 
+# Variables
+
+case_variables_that_nothing_reads_are_listed() {
+    export DAPL_UCM_TIMER=5 DAT_CONFIG=x DAPL_WR_MAX=4k DAT_DISCOVER=1 DATA_FOLDER=x
+    expect_exit 0 datinfo --json
+    expect_equal "$(field '.unread_variables | sort | join(" ")')" 'DAPL_UCM_TIMER DAT_CONFIG'
+    expect_exit 0 datinfo soft
+    expect_within "$output" 'DAT_CONFIG is set, but Dapple has no such variable'
+}
+
+case_a_registry_variable_that_is_no_number_is_named_and_ignored() {
+    configure wrong
+    DAT_DISCOVER=no DAT_DBG_TYPE=all expect_exit 0 try_each
+    expect_equal "$output" ''
+    expect_equal "$errors" "libdat2: DAT_DBG_TYPE=all is not a number; using 1
+libdat2: $DAT_OVERRIDE:1: line skipped: it has only 1 of the 8 fields
+libdat2: DAT_DISCOVER=no is not a number; using 0"
+}
+
 # The commands
 
 case_a_name_gives_attributes_and_settings() {

@@ -1,15 +1,46 @@
 /* What every answer begins with. */
 #include "tools/datinfo/commands.h"
 
+#include "dapl/settings.h"
 #include "tools/datinfo/diagnose.h"
 
 #include <dlfcn.h>
+#include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 static char *registry_path(void)
 {
 	Dl_info found;
 	return dladdr(dlsym(RTLD_NEXT, "dat_ia_openv"), &found) ? realpath(found.dli_fname, NULL) : NULL;
+}
+
+static bool is_read(const char *name)
+{
+	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+		if (strcmp(name, setting_name(setting)) == 0)
+			return true;
+	return fnmatch("DAT_@(OVERRIDE|DISCOVER|DBG_TYPE|DBG_DEST)", name, FNM_EXTMATCH) == 0;
+}
+
+/* Such a variable is misspelt, or tunes a part of DAPL 2.1.10 that Dapple does not have. */
+static void report_unread_variables(struct report *report)
+{
+	if (report->is_json)
+		report_begin_list(report, "unread_variables");
+	for (char **variable = environ; *variable; variable++) {
+		char *name = text("%.*s", (int)strcspn(*variable, "="), *variable);
+		if (fnmatch("DA@(T|PL)_*", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0 && !is_read(name)) {
+			if (report->is_json)
+				report_string(report, NULL, name);
+			else
+				printf("ignored:       %s is set, but Dapple has no such variable\n", name);
+		}
+		free(name);
+	}
+	if (report->is_json)
+		report_end_list(report);
 }
 
 void report_setup(struct request *request)
@@ -28,8 +59,11 @@ void report_setup(struct request *request)
 		printf("dat.conf:      %s%s%s\n", path ? path : "none, so the registry offers what this machine has",
 		       request->is_override ? " (from DAT_OVERRIDE)" : "",
 		       path && request->discovers ? ", after this machine's ports (DAT_DISCOVER)" : "");
-		printf("registry:      %s\nlocked memory: %s\n\n", registry ? registry : "unknown", limit);
+		printf("registry:      %s\nlocked memory: %s\n", registry ? registry : "unknown", limit);
 	}
+	report_unread_variables(report);
+	if (!report->is_json)
+		putchar('\n');
 	free(registry);
 	free(limit);
 }
