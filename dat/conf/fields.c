@@ -1,7 +1,6 @@
 #include "dat/conf/fields.h"
 
 #include <stdbool.h>
-#include <stdint.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -10,8 +9,8 @@ static const wchar_t blanks[] = L" \t\v\f\x1a\xa0\u2002\u2003\u2007\u2009\u200b\
 /* The first three are Windows-1252's. */
 static const wchar_t curly_quotes[] = L"\x84\x93\x94\u201c\u201d\u201e\u2033\u00ab\u00bb";
 
-/* Steps through UTF-8. A byte that is not part of it stands for itself, as in Latin-1. */
 struct cursor {
+	struct text_decoder *decoder;
 	const char *at;
 	const char *end;
 	wchar_t character;
@@ -20,29 +19,12 @@ struct cursor {
 
 static void decode(struct cursor *cursor)
 {
-	size_t left = (size_t)(cursor->end - cursor->at);
-	uint8_t lead = left > 0 ? (uint8_t)*cursor->at : 0;
-	cursor->character = lead;
-	cursor->size = left > 0;
-
-	/* Not mbrtowc, which follows the program's locale. */
-	size_t size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-	if (lead < 0xc2 || size > left)
-		return;
-	uint32_t code = lead & (0x7fU >> size);
-	for (size_t i = 1; i < size; i++) {
-		uint8_t next = (uint8_t)cursor->at[i];
-		if ((next & 0xc0) != 0x80)
-			return;
-		code = code << 6 | (next & 0x3fU);
-	}
-	cursor->character = (wchar_t)code;
-	cursor->size = size;
+	cursor->size = text_decode(cursor->decoder, cursor->at, (size_t)(cursor->end - cursor->at), &cursor->character);
 }
 
-static struct cursor cursor_on(const char *text, size_t length)
+static struct cursor cursor_on(struct text_decoder *decoder, const char *text, size_t length)
 {
-	struct cursor cursor = { .at = text, .end = text + length };
+	struct cursor cursor = { .decoder = decoder, .at = text, .end = text + length };
 	decode(&cursor);
 	return cursor;
 }
@@ -113,18 +95,19 @@ static enum conf_split split(struct cursor cursor, char *out, struct conf_fields
 	}
 }
 
-enum conf_split conf_split_line(const char *line, size_t length, char *storage, struct conf_fields *fields)
+enum conf_split conf_split_line(struct text_decoder *decoder, const char *line, size_t length, char *storage,
+				struct conf_fields *fields)
 {
 	/* A curly quote between straight ones is text, as it is for DAPL, as long as that makes a whole entry. */
-	struct cursor start = cursor_on(line, length);
+	struct cursor start = cursor_on(decoder, line, length);
 	if (split(start, storage, fields, false) == SPLIT_DONE && fields->count == FIELD_COUNT)
 		return SPLIT_DONE;
 	return split(start, storage, fields, true);
 }
 
-char *conf_tidy_blanks(char *text)
+char *conf_tidy_blanks(struct text_decoder *decoder, char *text)
 {
-	struct cursor cursor = cursor_on(text, strlen(text));
+	struct cursor cursor = cursor_on(decoder, text, strlen(text));
 	char *out = text;
 	char *end = text;
 	while (cursor.size > 0) {

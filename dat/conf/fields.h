@@ -1,7 +1,7 @@
 /* Splitting a line of dat.conf into fields, whatever a word processor did to its blanks and quotes. */
 #pragma once
 
-#include <stddef.h>
+#include "dat/conf/text.h"
 
 enum conf_field {
 	FIELD_NAME,
@@ -27,7 +27,8 @@ enum conf_split {
 };
 
 /* The fields are written to storage, which holds length + 1 bytes. */
-enum conf_split conf_split_line(const char *line, size_t length, char *storage, struct conf_fields *fields);
+enum conf_split conf_split_line(struct text_decoder *decoder, const char *line, size_t length, char *storage,
+				struct conf_fields *fields);
 
 /* Drops the blanks at both ends and makes the others plain spaces, in place. */
-char *conf_tidy_blanks(char *text);
+char *conf_tidy_blanks(struct text_decoder *decoder, char *text);

@@ -15,6 +15,7 @@
 
 struct parser {
 	struct conf_visitor *visitor;
+	struct text_decoder decoder;
 	size_t line_number;
 	char field_storage[CONF_MAX_LINE_LENGTH + 1];
 };
@@ -91,12 +92,12 @@ static bool check_provider_version(const struct parser *parser, const char *text
 	return false;
 }
 
-static void parse_entry(const struct parser *parser, const struct conf_fields *fields)
+static void parse_entry(struct parser *parser, const struct conf_fields *fields)
 {
 	struct conf_entry entry = {
 		.line_number = parser->line_number,
 		.library = fields->text[FIELD_LIBRARY],
-		.parameters = conf_tidy_blanks(fields->text[FIELD_PARAMETERS]),
+		.parameters = conf_tidy_blanks(&parser->decoder, fields->text[FIELD_PARAMETERS]),
 	};
 	bool is_thread_safe = false;
 	if (!parse_name(parser, fields->text[FIELD_NAME], &entry) ||
@@ -107,7 +108,8 @@ static void parse_entry(const struct parser *parser, const struct conf_fields *f
 		return;
 	entry.key.is_thread_safe = is_thread_safe ? DAT_TRUE : DAT_FALSE;
 
-	const char *platform = fields->count > FIELD_PLATFORM ? conf_tidy_blanks(fields->text[FIELD_PLATFORM]) : "";
+	const char *platform =
+		fields->count > FIELD_PLATFORM ? conf_tidy_blanks(&parser->decoder, fields->text[FIELD_PLATFORM]) : "";
 	entry.is_fallback = strcasecmp(platform, CONF_FALLBACK) == 0;
 	/* Without its quotes, "mlx5_0 2" is two fields and would quietly open port 1. */
 	if (is_number(platform) && !strchr(entry.parameters, ' '))
@@ -123,7 +125,7 @@ static void parse_line(struct parser *parser, const char *line, size_t length)
 		return;
 	}
 	struct conf_fields fields;
-	enum conf_split result = conf_split_line(line, length, parser->field_storage, &fields);
+	enum conf_split result = conf_split_line(&parser->decoder, line, length, parser->field_storage, &fields);
 	if (result == SPLIT_OPEN_QUOTE)
 		report(parser, "line skipped: the quote that opens field %zu is not closed", fields.count);
 	else if (result == SPLIT_NULL_BYTE)
@@ -158,12 +160,14 @@ int conf_parse(const char *bytes, size_t size, struct conf_visitor *visitor)
 	if (!parser)
 		return ENOMEM;
 	parser->visitor = visitor;
+	parser->decoder = (struct text_decoder){ 0 };
 
 	char *converted = NULL;
-	int error = conf_narrow_text(bytes, &size, &converted);
+	int error = text_narrow(bytes, &size, &converted);
 	if (!error)
 		parse_lines(parser, converted ? converted : bytes, size);
 	free(converted);
+	text_decoder_close(&parser->decoder);
 	free(parser);
 	return error;
 }

@@ -156,6 +156,7 @@ static void what_dapl_reads_is_read_alike(UNUSED void **state)
 		{ "a" MIDDLE "\"x \\\"#\\\\\" \"\"", "|x \"#\\\n" },
 		{ "a" MIDDLE "\"x \u201cy\u201d z\" \"\"", "|x \u201cy\u201d z\n" },
 		{ LINE("caf\xe9"), ENTRY("caf\xe9") },
+		{ LINE("a\xe0\x80\x89z"), ENTRY("a\xe0\x80\x89z") }, /* An overlong tab is no blank. */
 		{ LINE("voil\u00e0"), ENTRY("voil\u00e0") },
 		{ "a u2.0 nonthreadsafe defaults lib.so dapl.2.0 \"ib0 0\" \"\"",
 		  "1: warning: \"defaults\" is read as default\n" ENTRY("a") },

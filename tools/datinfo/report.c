@@ -1,47 +1,13 @@
 #include "tools/datinfo/report.h"
 
-#include <iconv.h>
+#include "tools/common/json.h"
+
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 enum {
 	VALUE_COLUMN = 40
 };
-
-static bool is_utf8(const char *value)
-{
-	iconv_t converter = iconv_open("UTF-16", "UTF-8");
-	if (converter == (iconv_t)-1)
-		return false;
-	char *in = (char *)value;
-	size_t left = strlen(value);
-	for (size_t before = 0; left > 0 && left != before;) {
-		char discarded[256];
-		char *out = discarded;
-		size_t room = sizeof(discarded);
-		before = left;
-		iconv(converter, &in, &left, &out, &room);
-	}
-	iconv_close(converter);
-	return left == 0;
-}
-
-/* JSON must be Unicode, and dat.conf need not be. Other text is taken for Latin-1. */
-static void write_json_string(const char *value)
-{
-	const bool is_unicode = is_utf8(value);
-	putchar('"');
-	for (const unsigned char *at = (const unsigned char *)value; *at; at++) {
-		if (*at == '"' || *at == '\\')
-			printf("\\%c", *at);
-		else if (*at < ' ' || (*at > '~' && !is_unicode))
-			printf("\\u%04x", *at);
-		else
-			putchar(*at);
-	}
-	putchar('"');
-}
 
 static int text_indent(const struct report *report)
 {
@@ -54,7 +20,7 @@ static void begin_json_value(struct report *report, const char *name)
 		printf("%s\n%*s", report->is_first ? "" : ",", 2 * report->depth, "");
 	report->is_first = false;
 	if (name) {
-		write_json_string(name);
+		json_print_string(name);
 		fputs(": ", stdout);
 	}
 }
@@ -111,11 +77,11 @@ void report_end_list(struct report *report)
 
 void report_string(struct report *report, const char *name, const char *value)
 {
-	if (value && report->is_json) {
+	if (report->is_json) {
 		begin_json_value(report, name);
-		write_json_string(value);
-	} else if (value || report->is_json) {
-		write_bare(report, name, value ? value : "null");
+		json_print_string(value);
+	} else if (value) {
+		write_bare(report, name, value);
 	}
 }
 

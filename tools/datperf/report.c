@@ -1,5 +1,6 @@
 #include "tools/datperf/report.h"
 
+#include "tools/common/json.h"
 #include "tools/datperf/fail.h"
 
 #include <errno.h>
@@ -18,30 +19,14 @@ static const char *json_bool(bool value)
 	return value ? "true" : "false";
 }
 
-static void print_json_string(const char *text)
-{
-	if (!text) {
-		fputs("null", stdout);
-		return;
-	}
-	putchar('"');
-	for (; *text; text++) {
-		if (*text == '"' || *text == '\\' || (unsigned char)*text < ' ')
-			printf("\\u%04x", *text);
-		else
-			putchar(*text);
-	}
-	putchar('"');
-}
-
 static void begin_json(const struct options *options, const char *path)
 {
 	const struct settings *settings = &options->settings;
 
 	fputs("{\"provider\": ", stdout);
-	print_json_string(options->provider);
+	json_print_string(options->provider);
 	fputs(", \"path\": ", stdout);
-	print_json_string(path);
+	json_print_string(path);
 	printf(", \"window\": %u, \"wait\": %s, \"passive\": %s, \"signal_all\": %s, \"check\": %s, \"rows\": [",
 	       settings->window, json_bool(settings->wait), json_bool(settings->passive),
 	       json_bool(settings->signal_all), json_bool(settings->check));
