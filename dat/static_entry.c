@@ -1,5 +1,6 @@
 #include "dat/static_entry.h"
 
+#include "dat/conf/providers.h"
 #include "dat/dynamic_registry.h"
 #include "dat/log.h"
 
@@ -7,25 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* DAPL's builds of these providers ignore an entry whose parameters have no port. */
-static const char *missing_port(const struct conf_entry *line)
-{
-	static const struct {
-		const char *file_prefix;
-		const char *port;
-	} defaults[] = { { "libdaplofa.", " 0" }, { "libdaploscm.", " 1" }, { "libdaploucm.", " 1" } };
-
-	if (!*line->parameters || strchr(line->parameters, ' '))
-		return "";
-	for (size_t i = 0; i < sizeof(defaults) / sizeof(*defaults); i++)
-		if (strncmp(basename(line->library), defaults[i].file_prefix, strlen(defaults[i].file_prefix)) == 0)
-			return defaults[i].port;
-	return "";
-}
-
 struct candidate *candidate_new(const struct conf_entry *line)
 {
-	const char *port = missing_port(line);
+	const bool is_one_word = *line->parameters && !strchr(line->parameters, ' ');
+	const char *port = is_one_word ? known_providers[provider_of_library(line->library)].port_suffix : "";
 	size_t file_size = strlen(line->library) + 1;
 	size_t parameters_size = strlen(line->parameters) + strlen(port) + 1;
 	struct candidate *candidate = calloc(1, sizeof(*candidate) + file_size + parameters_size);

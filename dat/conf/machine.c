@@ -1,24 +1,18 @@
 #include "dat/conf/machine.h"
 
+#include "dat/conf/providers.h"
 #include "dat/log.h"
 
 #include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
 
-#define CMA_LIBRARY "libdaplofa.so.2"
-#define SCM_LIBRARY "libdaploscm.so.2"
-#define UCM_LIBRARY "libdaploucm.so.2"
-#define SOFT_LIBRARY "libdaplosoft.so.2"
-
-__attribute__((format(printf, 4, 5))) static void offer(struct conf_visitor *visitor, const char *library,
+__attribute__((format(printf, 4, 5))) static void offer(struct conf_visitor *visitor, enum provider provider,
 							const char *parameters, const char *name_format, ...)
 {
 	struct conf_entry entry = {
 		.key = { .dapl_version_major = DAT_VERSION_MAJOR, .dapl_version_minor = DAT_VERSION_MINOR },
 		.is_default = true,
-		.is_fallback = strcmp(library, SOFT_LIBRARY) == 0,
-		.library = library,
+		.is_fallback = provider == PROVIDER_SOFT,
+		.library = known_providers[provider].library,
 		.parameters = parameters,
 	};
 	va_list arguments;
@@ -32,8 +26,8 @@ static void offer_by_device(const struct rdma_port *port, struct conf_visitor *v
 {
 	char parameters[RDMA_DEVICE_NAME_SIZE + 24];
 	snprintf(parameters, sizeof(parameters), "%s %lu", port->device, port->number);
-	offer(visitor, SCM_LIBRARY, parameters, "ofa-v2-%s-%lus", port->device, port->number);
-	offer(visitor, UCM_LIBRARY, parameters, "ofa-v2-%s-%luu", port->device, port->number);
+	offer(visitor, PROVIDER_SCM, parameters, "ofa-v2-%s-%lus", port->device, port->number);
+	offer(visitor, PROVIDER_UCM, parameters, "ofa-v2-%s-%luu", port->device, port->number);
 }
 
 static void offer_by_interface(enum link_layer link, const char *interface, bool *has_iwarp,
@@ -42,13 +36,13 @@ static void offer_by_interface(enum link_layer link, const char *interface, bool
 	char parameters[IF_NAMESIZE + 2];
 	snprintf(parameters, sizeof(parameters), "%s 0", interface);
 	if (link == LINK_INFINIBAND)
-		offer(visitor, CMA_LIBRARY, parameters, "ofa-v2-%s", interface);
+		offer(visitor, PROVIDER_CMA, parameters, "ofa-v2-%s", interface);
 	else if (link == LINK_ROCE)
-		offer(visitor, CMA_LIBRARY, parameters, "ofa-v2-cma-roe-%s", interface);
+		offer(visitor, PROVIDER_CMA, parameters, "ofa-v2-cma-roe-%s", interface);
 	else if (*has_iwarp)
-		offer(visitor, CMA_LIBRARY, parameters, "ofa-v2-iwarp-%s", interface);
+		offer(visitor, PROVIDER_CMA, parameters, "ofa-v2-iwarp-%s", interface);
 	else
-		offer(visitor, CMA_LIBRARY, parameters, "ofa-v2-iwarp");
+		offer(visitor, PROVIDER_CMA, parameters, "ofa-v2-iwarp");
 	*has_iwarp |= link == LINK_IWARP;
 }
 
@@ -68,7 +62,7 @@ void conf_machine_fabrics(const struct rdma_ports *ports, struct conf_visitor *v
 
 void conf_machine_soft(struct conf_visitor *visitor)
 {
-	offer(visitor, SOFT_LIBRARY, "lo 0", "soft");
+	offer(visitor, PROVIDER_SOFT, "lo 0", "soft");
 }
 
 bool conf_machine_is_wanted(void)

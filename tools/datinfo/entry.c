@@ -5,16 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct {
-	const char *name;
-	const char *library_prefix;
-} providers[] = {
-	[PROVIDER_CMA] = { "cma", "libdaplofa." },
-	[PROVIDER_SCM] = { "scm", "libdaploscm." },
-	[PROVIDER_UCM] = { "ucm", "libdaploucm." },
-	[PROVIDER_SOFT] = { "soft", "libdaplosoft." },
-};
-
 char *text(const char *format, ...)
 {
 	char *result;
@@ -33,16 +23,6 @@ void *resize(void *array, size_t count, size_t item_size)
 	if (!resized)
 		errx(EXIT_FAILURE, "out of memory");
 	return resized;
-}
-
-static enum provider provider_of_library(const char *library)
-{
-	for (enum provider provider = PROVIDER_CMA; provider <= PROVIDER_SOFT; provider++) {
-		const char *prefix = providers[provider].library_prefix;
-		if (strncmp(basename(library), prefix, strlen(prefix)) == 0)
-			return provider;
-	}
-	return PROVIDER_OTHER;
 }
 
 struct entry entry_from(const struct conf_entry *line)
@@ -74,7 +54,7 @@ void entry_set_cause(struct entry *entry, enum cause cause, char *problem, char 
 const char *entry_provider_name(const struct entry *entry)
 {
 	if (entry->provider != PROVIDER_OTHER)
-		return providers[entry->provider].name;
+		return known_providers[entry->provider].name;
 	return *entry->line.library ? basename(entry->line.library) : NULL;
 }
 

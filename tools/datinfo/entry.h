@@ -3,15 +3,8 @@
 
 #include "dapl/interface.h"
 #include "dat/conf/parser.h"
+#include "dat/conf/providers.h"
 #include "dat/conf/rdma_ports.h"
-
-enum provider {
-	PROVIDER_OTHER,
-	PROVIDER_CMA,
-	PROVIDER_SCM,
-	PROVIDER_UCM,
-	PROVIDER_SOFT,
-};
 
 enum cause {
 	CAUSE_NONE,
