@@ -8,7 +8,6 @@
 #include <sys/param.h>
 
 struct listing {
-	bool takes_fallbacks;
 	bool lacks_memory;
 	const struct static_entry **entries;
 	size_t count;
@@ -53,7 +52,7 @@ static bool passes_trial(struct static_entry *entry)
 static void offer(struct static_entry *entry, void *context)
 {
 	struct listing *listing = context;
-	if (entry->is_fallback == listing->takes_fallbacks && !(entry->discovered && contains(listing, entry)))
+	if (!entry->discovered || !contains(listing, entry))
 		append(listing, entry);
 }
 
@@ -63,11 +62,14 @@ static void offer_if_fit(struct static_entry *entry, void *context)
 		offer(entry, context);
 }
 
-static void gather(struct listing *listing, bool fallbacks)
+static void drop_needless_fallbacks(struct listing *listing)
 {
-	listing->takes_fallbacks = fallbacks;
-	static_registry_visit_machine(offer_if_fit, listing);
-	static_registry_visit_file(offer, listing);
+	size_t kept = 0;
+	for (size_t i = 0; i < listing->count; i++)
+		if (!listing->entries[i]->is_fallback)
+			listing->entries[kept++] = listing->entries[i];
+	if (kept > 0)
+		listing->count = kept;
 }
 
 static DAT_RETURN copy_out(const struct listing *listing, DAT_COUNT max_to_return, DAT_COUNT *entries_returned,
@@ -100,9 +102,9 @@ DAT_RETURN dat_registry_list_providers(DAT_COUNT max_to_return, DAT_COUNT *entri
 		return failure(DAT_INSUFFICIENT_RESOURCES, DAT_NO_SUBTYPE);
 
 	struct listing listing = { 0 };
-	gather(&listing, false);
-	if (listing.count == 0)
-		gather(&listing, true);
+	static_registry_visit_machine(offer_if_fit, &listing);
+	static_registry_visit_file(offer, &listing);
+	drop_needless_fallbacks(&listing);
 	const DAT_RETURN status =
 		listing.lacks_memory ? out_of_memory() : copy_out(&listing, max_to_return, entries_returned, list);
 	free(listing.entries);

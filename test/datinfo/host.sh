@@ -110,6 +110,7 @@ ofa-v2-iwarp cma eth1 0
 soft soft lo 0'
     # None of them opens, so the registry lists none.
     expect_equal "$(try_each)" 'soft opens'
+    expect_equal "$(DAT_DBG_TYPE=4 try_each 2>&1 | grep -c 'ofa-v2-ib1: not listed')" 1
 }
 
 # Causes
