@@ -1,6 +1,5 @@
 /* Opening and closing an adapter. */
 #include "dat/conf/key.h"
-#include "dat/extension.h"
 #include "dat/ia_table.h"
 #include "dat/locks.h"
 #include "dat/log.h"

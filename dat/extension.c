@@ -1,13 +1,10 @@
 /* Routing dat_extension_op. */
-#include "dat/extension.h"
 
 #include "dat/ia_table.h"
 #include "dat/query.h"
 #include "dat/status.h"
 
 #include <dat2/dat_ib_extensions.h>
-
-atomic_bool extensions_enabled;
 
 static DAT_RETURN route(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments)
 {

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+atomic_bool extensions_enabled;
+
 /* A provider can tell two keys with one name apart by the address of that name. */
 static DAT_NAME_PTR name_to_open(struct registration *registration)
 {

@@ -2,7 +2,11 @@
 #pragma once
 
 #include <dat2/dat_registry.h>
+#include <stdatomic.h>
 #include <stdbool.h>
+
+/* Set once an adapter says that it has extensions. A provider built without them has no slot for them in its table. */
+extern atomic_bool extensions_enabled;
 
 struct provider_ref {
 	const DAT_PROVIDER *provider;

@@ -1,7 +1,6 @@
 #include "dat/query.h"
 
 #include "dat/conf/key.h"
-#include "dat/extension.h"
 #include "dat/handle.h"
 #include "dat/locks.h"
 #include "dat/log.h"
