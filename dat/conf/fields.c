@@ -8,6 +8,8 @@
 static const wchar_t blanks[] = L" \t\v\f\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff";
 /* The first three are Windows-1252's. */
 static const wchar_t curly_quotes[] = L"\x84\x93\x94\u201c\u201d\u201e\u2033\u00ab\u00bb";
+/* The first two are Windows-1252's. */
+static const wchar_t dashes[] = L"\x96\x97\xad\u2010\u2011\u2012\u2013\u2014\u2015\u2212";
 
 struct cursor {
 	struct text_decoder *decoder;
@@ -80,7 +82,7 @@ static enum conf_split split(struct cursor cursor, char *out, struct conf_fields
 			skip(&cursor);
 		if (cursor.size == 0 || cursor.character == L'#')
 			return SPLIT_DONE;
-		if (fields->count < FIELD_COUNT)
+		if (fields->count < FIELDS_KEPT)
 			fields->text[fields->count] = out;
 		fields->count++;
 
@@ -122,4 +124,12 @@ char *conf_tidy_blanks(struct text_decoder *decoder, char *text)
 	}
 	*end = '\0';
 	return text;
+}
+
+bool conf_has_typographic_dash(struct text_decoder *decoder, const char *text)
+{
+	struct cursor cursor = cursor_on(decoder, text, strlen(text));
+	while (cursor.size > 0 && !is_one_of(&cursor, dashes))
+		skip(&cursor);
+	return cursor.size > 0;
 }

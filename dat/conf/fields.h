@@ -3,6 +3,8 @@
 
 #include "dat/conf/text.h"
 
+#include <stdbool.h>
+
 enum conf_field {
 	FIELD_NAME,
 	FIELD_API,
@@ -15,8 +17,13 @@ enum conf_field {
 	FIELD_COUNT,
 };
 
+/* Two more than an entry has, which is enough to see a second entry begin. */
+enum {
+	FIELDS_KEPT = FIELD_COUNT + 2
+};
+
 struct conf_fields {
-	char *text[FIELD_COUNT];
+	char *text[FIELDS_KEPT];
 	size_t count; /* Of all that were seen, with a faulty last one. */
 };
 
@@ -32,3 +39,5 @@ enum conf_split conf_split_line(struct text_decoder *decoder, const char *line, 
 
 /* Drops the blanks at both ends and makes the others plain spaces, in place. */
 char *conf_tidy_blanks(struct text_decoder *decoder, char *text);
+
+bool conf_has_typographic_dash(struct text_decoder *decoder, const char *text);

@@ -4,7 +4,6 @@
 #include "dat/conf/key.h"
 #include "dat/conf/text.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -49,18 +48,21 @@ static bool parse_name(const struct parser *parser, const char *text, struct con
 	return false;
 }
 
+static bool is_api(const char *text)
+{
+	const size_t major_length = *text && strchr("uUkK", *text) ? strspn(text + 1, DIGITS) : 0;
+	return major_length > 0 && text[1 + major_length] == '.' && is_number(text + 2 + major_length);
+}
+
 static bool parse_api(const struct parser *parser, const char *text, struct conf_entry *entry)
 {
-	int kind = tolower((unsigned char)text[0]);
-	size_t major_length = kind == 'u' || kind == 'k' ? strspn(text + 1, DIGITS) : 0;
-	const char *dot = text + 1 + major_length;
-	if (major_length == 0 || *dot != '.' || !is_number(dot + 1)) {
+	if (!is_api(text)) {
 		report(parser, "line skipped: field 2 is \"%.64s\", not an API version such as u2.0", text);
 		return false;
 	}
-	entry->is_kernel = kind == 'k';
+	entry->is_kernel = *text == 'k' || *text == 'K';
 	entry->key.dapl_version_major = to_version(text + 1);
-	entry->key.dapl_version_minor = to_version(dot + 1);
+	entry->key.dapl_version_minor = to_version(strchr(text, '.') + 1);
 	return true;
 }
 
@@ -92,6 +94,21 @@ static bool check_provider_version(const struct parser *parser, const char *text
 	return false;
 }
 
+static bool is_foreign_comment(const char *field)
+{
+	return field[0] == ';' || strncmp(field, "//", 2) == 0;
+}
+
+/* The entry is still offered under these bytes, though no program is likely to ask for them. */
+static void check_name(struct parser *parser, const char *name)
+{
+	if (is_foreign_comment(name))
+		report(parser, "warning: only # starts a comment, so this line is an entry named \"%.64s\"", name);
+	else if (conf_has_typographic_dash(&parser->decoder, name))
+		report(parser,
+		       "the name \"%.64s\" has a typographic dash, so programs will not find it; type - instead", name);
+}
+
 static void parse_entry(struct parser *parser, const struct conf_fields *fields)
 {
 	struct conf_entry entry = {
@@ -107,6 +124,7 @@ static void parse_entry(struct parser *parser, const struct conf_fields *fields)
 	    !check_provider_version(parser, fields->text[FIELD_PROVIDER_VERSION]))
 		return;
 	entry.key.is_thread_safe = is_thread_safe ? DAT_TRUE : DAT_FALSE;
+	check_name(parser, entry.key.ia_name);
 
 	const char *platform =
 		fields->count > FIELD_PLATFORM ? conf_tidy_blanks(&parser->decoder, fields->text[FIELD_PLATFORM]) : "";
@@ -118,6 +136,19 @@ static void parse_entry(struct parser *parser, const struct conf_fields *fields)
 	parser->visitor->entry(parser->visitor, &entry);
 }
 
+/* Names the likely cause for a line that is no entry. The first `whole` fields can be read. */
+static const char *likely_mistake(const struct conf_fields *fields, size_t whole)
+{
+	for (size_t i = 0; i < whole && i < FIELDS_KEPT; i++) {
+		if ((i == FIELD_NAME || i > FIELD_PARAMETERS) && is_foreign_comment(fields->text[i]))
+			return "only # starts a comment";
+		if (i >= FIELD_COUNT && is_api(fields->text[i]))
+			return "it holds a second entry, which needs a line of its own";
+	}
+	return whole > FIELD_COUNT ? "put parameters with spaces in double quotes"
+				   : "a whole entry must be on one line";
+}
+
 static void parse_line(struct parser *parser, const char *line, size_t length)
 {
 	if (length > CONF_MAX_LINE_LENGTH) {
@@ -126,17 +157,24 @@ static void parse_line(struct parser *parser, const char *line, size_t length)
 	}
 	struct conf_fields fields;
 	enum conf_split result = conf_split_line(&parser->decoder, line, length, parser->field_storage, &fields);
+	if (fields.count == 0)
+		return;
+	const char *mistake = likely_mistake(&fields, fields.count - (result != SPLIT_DONE));
 	if (result == SPLIT_OPEN_QUOTE)
-		report(parser, "line skipped: the quote that opens field %zu is not closed", fields.count);
+		report(parser, "line skipped: the quote that opens field %zu is not closed; %s", fields.count, mistake);
 	else if (result == SPLIT_NULL_BYTE)
 		report(parser, "line skipped: field %zu holds a null byte", fields.count);
 	else if (fields.count > FIELD_COUNT)
-		report(parser, "line skipped: it has %zu fields, not %d; put parameters with spaces in double quotes",
-		       fields.count, FIELD_COUNT);
-	else if (fields.count > FIELD_PARAMETERS)
+		report(parser, "line skipped: it has %zu fields, not %d; %s", fields.count, FIELD_COUNT, mistake);
+	else if (fields.count <= FIELD_PARAMETERS)
+		report(parser, "line skipped: it has only %zu of the %d fields; %s", fields.count, FIELD_COUNT,
+		       mistake);
+	else if (is_foreign_comment(fields.text[FIELD_NAME]) && !is_api(fields.text[FIELD_API]))
+		report(parser, "line skipped: %s", mistake);
+	else if (fields.count == FIELD_PARAMETERS + 1 && strcmp(fields.text[FIELD_PARAMETERS], "\\") == 0)
+		report(parser, "line skipped: a backslash does not continue it; %s", mistake);
+	else
 		parse_entry(parser, &fields);
-	else if (fields.count > 0)
-		report(parser, "line skipped: it has only %zu of the %d fields", fields.count, FIELD_COUNT);
 }
 
 static void parse_lines(struct parser *parser, const char *text, size_t size)

@@ -196,7 +196,7 @@ case_a_registry_variable_that_is_no_number_is_named_and_ignored() {
     DAT_DISCOVER=no DAT_DBG_TYPE=all expect_exit 0 try_each
     expect_equal "$output" ''
     expect_equal "$errors" "libdat2: DAT_DBG_TYPE=all is not a number; using 1
-libdat2: $DAT_OVERRIDE:1: line skipped: it has only 1 of the 8 fields
+libdat2: $DAT_OVERRIDE:1: line skipped: it has only 1 of the 8 fields; a whole entry must be on one line
 libdat2: DAT_DISCOVER=no is not a number; using 0"
 }
 

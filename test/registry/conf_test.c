@@ -157,6 +157,9 @@ static void what_dapl_reads_is_read_alike(UNUSED void **state)
 		{ "a" MIDDLE "\"x \u201cy\u201d z\" \"\"", "|x \u201cy\u201d z\n" },
 		{ LINE("caf\xe9"), ENTRY("caf\xe9") },
 		{ LINE("a\xe0\x80\x89z"), ENTRY("a\xe0\x80\x89z") }, /* An overlong tab is no blank. */
+		{ LINE(";a"), "1: warning: only # starts a comment" },
+		{ LINE("ofa\u2013v2"), "1: the name \"ofa\u2013v2\" has a typographic dash" },
+		{ LINE("ofa\x96v2"), "has a typographic dash" },
 		{ LINE("voil\u00e0"), ENTRY("voil\u00e0") },
 		{ "a u2.0 nonthreadsafe defaults lib.so dapl.2.0 \"ib0 0\" \"\"",
 		  "1: warning: \"defaults\" is read as default\n" ENTRY("a") },
@@ -177,6 +180,15 @@ static void a_bad_line_is_reported_and_hides_no_other(UNUSED void **state)
 		{ "x" MIDDLE "ib0 0 \"\"", "it has 9 fields" },
 		{ "x" MIDDLE "\"ib0", "the quote that opens field 7 is not closed" },
 		{ "x" MIDDLE "\"ib0 0\" \"\\", "the quote that opens field 8 is not closed" },
+		{ LINE("x") LINE("y"), "it holds a second entry" },
+		{ "x" MIDDLE "ib0 " LINE("y"), "it holds a second entry" },
+		{ "x u2.0 nonthreadsafe default lib.so", "a whole entry must be on one line" },
+		{ "x" MIDDLE "\\", "a backslash does not continue it" },
+		{ "; a note", "only # starts a comment" },
+		{ "; a note that has as many words", "only # starts a comment" },
+		{ "; " LINE("x"), "only # starts a comment" },
+		{ "// a \"note", "only # starts a comment" },
+		{ LINE("x") " ; a note", "only # starts a comment" },
 		{ "x 2.0 threadsafe default l v.1.0 p q", "field 2 is \"2.0\"" },
 		{ "x u2 threadsafe default l v.1.0 p q", "field 2 is \"u2\"" },
 		{ "x u2.0x threadsafe default l v.1.0 p q", "field 2 is \"u2.0x\"" },
@@ -201,7 +213,8 @@ static void a_bad_line_is_reported_and_hides_no_other(UNUSED void **state)
 static void a_quote_ends_with_its_line(UNUSED void **state)
 {
 	parse("a" MIDDLE "\"ib0\n0\" \"\"\n" LINE("b"));
-	assert_contains(found.text, "1: line skipped: the quote that opens field 7 is not closed\n2: line skipped: ");
+	assert_contains(found.text, "1: line skipped: the quote that opens field 7 is not closed; a whole entry must "
+				    "be on one line\n2: line skipped: ");
 	assert_contains(found.text, "\n" ENTRY("b"));
 }
 
@@ -255,8 +268,10 @@ static void the_override_or_else_the_first_file_is_read(UNUSED void **state)
 static void a_problem_is_printed_with_file_and_line(UNUSED void **state)
 {
 	const char *path = file_with(LINE("a") "\nwrong\n");
-	assert_string_equal(read_first_of(path, NULL),
-			    join("libdat2: ", path, ":2: line skipped: it has only 1 of the 8 fields\n"));
+	assert_string_equal(
+		read_first_of(path, NULL),
+		join("libdat2: ", path,
+		     ":2: line skipped: it has only 1 of the 8 fields; a whole entry must be on one line\n"));
 }
 
 /* No other case here uses the registry, so this is its first read. */
