@@ -100,6 +100,8 @@ case_a_renamed_device_gets_the_line_that_serves_its_old_name() {
     expect_within "$output" 'rxe0, rxe1, rxe2'
     expect_within "$output" "$(line ofa-v2-mlx5_0-1u ucm 'rxe0 1')"
     unset DAT_OVERRIDE
+    expect_exit 1 datinfo OFA-V2-MLX5_0-1U
+    expect_within "$output" "$(line OFA-V2-MLX5_0-1U ucm 'rxe0 1')"
     expect_exit 1 datinfo ofa-v2-mlx5_0-1u
     expect_within "$output" "$(line ofa-v2-mlx5_0-1u ucm 'rxe0 1')"
 }

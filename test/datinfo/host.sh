@@ -118,7 +118,7 @@ soft soft lo 0'
 case_a_line_that_programs_cannot_ask_for_is_named() {
     local good
     good=$(line it soft 'lo 0')
-    expect_cause "${good/u2.0/u1.2}" api-version 'dat_ia_open asks for u2.0, not u1.2; write u2.0 in field 2'
+    expect_cause "${good/u2.0/u1.2}" api-version 'dat_ia_open asks for u2.0, not u1.2; keep the line for programs'
     expect_cause "${good/nonthreadsafe/threadsafe}" thread-safety 'dat_ia_open asks for nonthreadsafe'
     expect_cause "${good/default/nondefault}" not-offered 'a nondefault line is not offered; write default'
     expect_cause "${good/u2.0/k2.0}" not-offered 'the line is for the kernel'
@@ -126,7 +126,7 @@ case_a_line_that_programs_cannot_ask_for_is_named() {
 }
 
 case_a_missing_or_wrong_library_is_named() {
-    expect_cause "$(line it libdaplomcm.so.2 'mlx4_0 1')" library-missing 'libdaplomcm.so.2 is not installed; install'
+    expect_cause "$(line it libabsent.so.2 'mlx4_0 1')" library-missing 'libabsent.so.2 is not installed; install'
     expect_cause "$(line it libc.so.6 '')" library-unusable 'cannot load libc.so.6: it is not a DAT provider'
     expect_cause "$(line it "$PWD/LICENSE" '')" library-unusable "cannot load $PWD/LICENSE: "
 }
@@ -222,6 +222,15 @@ case_the_suggested_line_moves_an_old_name_to_soft() {
     expect_equal "$(field .suggested_line)" "$(line soft-eth0 soft 'eth0 0')"
 }
 
+case_the_suggested_line_reaches_the_network_and_follows_a_name_in_another_case() {
+    configure "$(line Near soft 'lo 0')"
+    expect_exit 1 datinfo --json ofa-v2-ib0
+    expect_equal "$(field .suggested_line)" "$(line ofa-v2-ib0 soft 'eth0 0')"
+    expect_exit 1 datinfo --json NEAR
+    expect_equal "$(field .suggested_line)" "$(line NEAR soft 'lo 0')"
+    expect_within "$(field .remedy)" 'ask for Near'
+}
+
 case_a_generated_file_is_clean_and_each_entry_opens() {
     ip address replace 192.0.2.2/24 dev eth0
     fake_port mlx5_0 1 infiniband ACTIVE
@@ -262,6 +271,17 @@ case_check_gives_file_and_line() {
     expect_within "$errors" "$DAT_OVERRIDE:5: warning: a: line 1 has this name"
     expect_exit 1 datinfo --check --json
     expect_equal "$(field '[.problems[].line] | join(" ")')" '2 3 4 5'
+}
+
+case_check_passes_debians_file() {
+    expect_exit 0 datinfo --check /run/etc/dat.conf
+    expect_equal "$errors" ''
+}
+
+case_check_fails_a_name_with_an_en_dash() {
+    configure "$(line $'ofa\xe2\x80\x93v2' soft 'lo 0')"
+    expect_exit 1 datinfo --check
+    expect_within "$errors" 'typographic dash'
 }
 
 case_check_passes_our_file_whatever_the_devices() {

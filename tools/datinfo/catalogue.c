@@ -66,18 +66,19 @@ static void check_fields(struct entry *entry)
 	const struct conf_entry *line = &entry->line;
 	if (line->is_kernel)
 		entry_set_cause(entry, CAUSE_NOT_OFFERED, text("the line is for the kernel"),
-				text("write u2.0 in field 2"));
+				text("programs need a line with u2.0 in field 2"));
 	else if (!line->is_default)
 		entry_set_cause(entry, CAUSE_NOT_OFFERED, text("a nondefault line is not offered"),
 				text("write default in field 4"));
 	else if (line->key.dapl_version_major != DAT_VERSION_MAJOR || line->key.dapl_version_minor != DAT_VERSION_MINOR)
-		entry_set_cause(entry, CAUSE_API_VERSION,
-				text("dat_ia_open asks for u2.0, not u%u.%u", line->key.dapl_version_major,
-				     line->key.dapl_version_minor),
-				text("write u2.0 in field 2, with a library of that version"));
+		entry_set_cause(
+			entry, CAUSE_API_VERSION,
+			text("dat_ia_open asks for u2.0, not u%u.%u", line->key.dapl_version_major,
+			     line->key.dapl_version_minor),
+			text("keep the line for programs of that version, and use a u2.0 entry for the others"));
 	else if (line->key.is_thread_safe)
 		entry_set_cause(entry, CAUSE_THREAD_SAFETY, text("dat_ia_open asks for nonthreadsafe"),
-				text("write that in field 3"));
+				text("keep the line if a program asks for threadsafe, and add one with nonthreadsafe"));
 }
 
 /* Locally, or our scm would take the calls of a DAPL 2.1.10 scm that another line names by its path. */
@@ -88,7 +89,10 @@ static void check_library(struct entry *entry)
 	const char *reason = NULL;
 	enum library_result result = library_load(file, RTLD_LOCAL, &library, &reason);
 	Dl_info found;
-	if (result == LIBRARY_ABSENT)
+	if (result == LIBRARY_ABSENT && entry_is_mcm(entry))
+		entry_set_cause(entry, CAUSE_LIBRARY_MISSING, text("%s is not installed", file),
+				text("only a Xeon Phi needs it, and the line does no harm"));
+	else if (result == LIBRARY_ABSENT)
 		entry_set_cause(entry, CAUSE_LIBRARY_MISSING, text("%s is not installed", file),
 				text("install it, or correct field 5"));
 	else if (result == LIBRARY_UNUSABLE)

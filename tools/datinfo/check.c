@@ -11,7 +11,9 @@
 static void add_finding(struct catalogue *catalogue, const struct entry *entry)
 {
 	bool is_error = entry->cause == CAUSE_LIBRARY_MISSING || entry->cause == CAUSE_LIBRARY_UNUSABLE;
-	if (entry->cause && entry->cause != CAUSE_NOT_OFFERED)
+	bool is_harmless =
+		entry->cause == CAUSE_NOT_OFFERED || (entry->cause == CAUSE_LIBRARY_MISSING && entry_is_mcm(entry));
+	if (entry->cause && !is_harmless)
 		catalogue_add_problem(catalogue, entry->line.line_number,
 				      text("%s%s: %s; %s", is_error ? "" : WARNING, entry->line.key.ia_name,
 					   entry->problem, entry->remedy));

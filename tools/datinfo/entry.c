@@ -51,6 +51,11 @@ void entry_set_cause(struct entry *entry, enum cause cause, char *problem, char 
 	entry->remedy = remedy;
 }
 
+bool entry_is_mcm(const struct entry *entry)
+{
+	return strcmp(entry->line.library, "libdaplomcm.so.2") == 0;
+}
+
 const char *entry_provider_name(const struct entry *entry)
 {
 	if (entry->provider != PROVIDER_OTHER)

@@ -49,6 +49,8 @@ struct entry {
 struct entry entry_from(const struct conf_entry *line);
 void entry_free(struct entry *entry);
 
+/* Whether it names DAPL's provider for the Xeon Phi, which stock files list and distributions do not ship. */
+bool entry_is_mcm(const struct entry *entry);
 const char *entry_provider_name(const struct entry *entry);
 const char *entry_link_name(const struct entry *entry);
 const char *entry_state_name(const struct entry *entry);

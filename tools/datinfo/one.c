@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* By the custom of stock files. */
+/* Stock files show a line's provider in its name. */
 static enum provider provider_meant_by(const char *name)
 {
 	static const struct {
@@ -20,7 +20,7 @@ static enum provider provider_meant_by(const char *name)
 		{ "*-[0-9]s", PROVIDER_SCM }, { "*scm*", PROVIDER_SCM },    { "*[0-9]-[0-9]", PROVIDER_SCM },
 	};
 	for (size_t i = 0; i < sizeof(customs) / sizeof(*customs); i++)
-		if (fnmatch(customs[i].pattern, name, 0) == 0)
+		if (fnmatch(customs[i].pattern, name, FNM_CASEFOLD) == 0)
 			return customs[i].provider;
 	return PROVIDER_CMA;
 }
@@ -40,36 +40,49 @@ static bool works(struct entry *entry, const struct rdma_ports *ports)
 	return !entry->cause;
 }
 
-/* Zero if they have nothing in common. */
-static int likeness(const struct entry *wanted, const struct entry *candidate)
+/* The provider counts most, then the device. Among equals, one that other hosts can reach is better. */
+static int likeness(const char *name, enum provider provider, const struct entry *candidate)
 {
-	const char *name = wanted->line.key.ia_name;
-	if (candidate->provider != (wanted->provider ? wanted->provider : provider_meant_by(name)))
-		return 0;
 	const char *parameters = candidate->line.parameters;
 	char *pattern = text("*-%.*s?(-*)", (int)strcspn(parameters, " "), parameters);
-	bool names_its_device = fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+	const bool names_its_device = fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 	free(pattern);
-	return names_its_device ? 2 : 1;
+	return (candidate->provider == provider ? 4 + 2 * names_its_device : 0) + !candidate->line.is_fallback;
 }
 
 /* Of the machine's own entries that work, the first that is most like the one wanted. */
 static const struct entry *best_substitute(const struct entry *wanted, const struct catalogue *machine,
 					   const struct rdma_ports *ports)
 {
+	const char *name = wanted->line.key.ia_name;
+	const enum provider provider = wanted->provider ? wanted->provider : provider_meant_by(name);
 	const struct entry *best = NULL;
 	for (size_t i = 0; i < machine->entry_count; i++) {
 		struct entry *entry = &machine->entries[i];
-		if ((!best || likeness(wanted, entry) > likeness(wanted, best)) && works(entry, ports))
+		if ((!best || likeness(name, provider, entry) > likeness(name, provider, best)) && works(entry, ports))
 			best = entry;
 	}
 	return best;
 }
 
-static char *line_to_serve(const struct entry *wanted, const struct catalogue *machine, const struct rdma_ports *ports)
+static struct entry *find_in_other_case(const struct catalogue *catalogue, const char *name)
+{
+	for (size_t i = 0; i < catalogue->entry_count; i++) {
+		const char *other = catalogue->entries[i].line.key.ia_name;
+		if (strcasecmp(other, name) == 0)
+			return catalogue_find(catalogue, other);
+	}
+	return NULL;
+}
+
+/* `similar` is the entry whose name differs only in case, or null. */
+static char *line_to_serve(const struct entry *wanted, struct entry *similar, const struct catalogue *machine,
+			   const struct rdma_ports *ports)
 {
 	const char *name = wanted->line.key.ia_name;
-	const struct entry *substitute = best_substitute(wanted, machine, ports);
+	const struct entry *substitute = similar && works(similar, ports)
+						 ? similar
+						 : best_substitute(similar ? similar : wanted, machine, ports);
 	char *written = NULL;
 	size_t size;
 	FILE *stream = substitute ? open_memstream(&written, &size) : NULL;
@@ -82,14 +95,16 @@ static char *line_to_serve(const struct entry *wanted, const struct catalogue *m
 	return written;
 }
 
-static struct entry unknown_entry(const char *name)
+static struct entry unknown_entry(const char *name, const struct entry *similar)
 {
 	struct conf_entry line = { .library = "", .parameters = "" };
 	if (!key_set_name(&line.key, name))
 		errx(EXIT_FAILURE, "a name has at most %d bytes", DAT_NAME_MAX_LENGTH - 1);
 	struct entry entry = entry_from(&line);
-	entry_set_cause(&entry, CAUSE_UNKNOWN_NAME, text("no entry has this name"),
-			text("add a line to dat.conf, or use a name that datinfo lists"));
+	entry_set_cause(
+		&entry, CAUSE_UNKNOWN_NAME, text("no entry has this name"),
+		similar ? text("case matters, so ask for %s or add a line to dat.conf", similar->line.key.ia_name)
+			: text("add a line to dat.conf, or use a name that datinfo lists"));
 	return entry;
 }
 
@@ -105,7 +120,7 @@ static void give_both_to_registry(const struct entry *wanted, const struct catal
 		if (strcmp(file->entries[i].line.key.ia_name, wanted->line.key.ia_name) != 0)
 			both.entries[both.entry_count++] = file->entries[i];
 	for (size_t i = 0; i < machine->entry_count; i++) {
-		snprintf(machine->entries[i].line.key.ia_name, DAT_NAME_MAX_LENGTH, "datinfo's stand-in %zu", i);
+		snprintf(machine->entries[i].line.key.ia_name, DAT_NAME_MAX_LENGTH, "datinfo's substitute %zu", i);
 		both.entries[both.entry_count++] = machine->entries[i];
 	}
 	catalogue_give_to_registry(&both);
@@ -115,14 +130,16 @@ static void give_both_to_registry(const struct entry *wanted, const struct catal
 bool show_one(struct request *request, const char *name)
 {
 	struct report *report = &request->report;
-	struct entry unknown = unknown_entry(name);
 	struct entry *found = catalogue_find(&request->catalogue, name);
+	struct entry *similar = found ? NULL : find_in_other_case(&request->catalogue, name);
+	struct entry unknown = unknown_entry(name, similar);
 	struct entry *entry = found ? found : &unknown;
 	struct catalogue machine = catalogue_propose(&request->ports);
 	struct query query = { 0 };
 	give_both_to_registry(entry, &request->catalogue, &machine);
 	examine(entry, &request->ports, &query);
-	char *suggestion = needs_another_line(entry->cause) ? line_to_serve(entry, &machine, &request->ports) : NULL;
+	char *suggestion =
+		needs_another_line(entry->cause) ? line_to_serve(entry, similar, &machine, &request->ports) : NULL;
 
 	report_begin_group(report, NULL);
 	report_setup(request);
