@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum log_topic {
@@ -23,13 +24,21 @@ enum log_place {
 void log_configure(uint32_t topics, uint32_t places);
 /* Writes one line. It leaves errno alone, and %m works. */
 __attribute__((format(printf, 2, 3))) void log_message(enum log_topic topic, const char *format, ...);
-/* The same, the first time that the process passes this place. */
+/* The same, and sets the flag. If it was set already, the line is a detail that only LOG_DEVICE shows. */
+__attribute__((format(printf, 3, 4))) void log_first(atomic_bool *was_logged, enum log_topic topic, const char *format,
+						     ...);
+/* The same, with one flag for this place in the code. */
 #define log_once(...)                                                                                                  \
 	do {                                                                                                           \
-		static atomic_flag was_logged = ATOMIC_FLAG_INIT;                                                      \
-		if (!atomic_flag_test_and_set(&was_logged))                                                            \
-			log_message(__VA_ARGS__);                                                                      \
+		static atomic_bool was_logged;                                                                         \
+		log_first(&was_logged, __VA_ARGS__);                                                                   \
 	} while (0)
+
+/*
+ * datinfo defines and exports this, to learn why each entry fails. It is given every line, whether wanted or repeated,
+ * on the thread that logs it. It returns true to keep the line from being written.
+ */
+bool dapl_log_hook(enum log_topic topic, const char *line);
 
 /* Items for one message, parted by commas, and cut off if there are too many. All zero is empty. */
 struct listing {

@@ -81,8 +81,7 @@ void explain_failure(const char *action)
 	static atomic_bool was_logged[256];
 	const int error = errno;
 
-	log_message(atomic_exchange(&was_logged[(uint8_t)error], true) ? LOG_DEVICE : LOG_ERRORS, "cannot %s: %s",
-		    action, cause_of(error).text);
+	log_first(&was_logged[(uint8_t)error], LOG_ERRORS, "cannot %s: %s", action, cause_of(error).text);
 	errno = error;
 }
 

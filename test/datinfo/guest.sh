@@ -124,6 +124,7 @@ case_an_interface_without_rdma_is_named() {
 case_a_low_locked_memory_limit_is_named() {
     ulimit -S -l 64
     expect_cause "$(line it scm 'rxe0 1')" locked-memory 'the locked-memory limit is only 64 KiB; raise it' as_ordinary_user
+    expect_cause "$(line it scm 'rxe0 1')" other 'rxe0 port 1: DAPL_IB_PKEY' as_ordinary_user env DAPL_IB_PKEY=0x8123
     # Root is exempt, and soft locks nothing.
     expect_exit 0 datinfo it
     configure "$(line it soft 'lo 0')"

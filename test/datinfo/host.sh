@@ -181,6 +181,15 @@ case_an_interface_that_soft_cannot_use_is_named() {
     expect_cause "$(line it soft 'eth1 0')" port-down 'eth1 is down; run ip link set eth1 up'
 }
 
+case_each_entry_gets_a_cause_that_the_provider_prints_only_once() {
+    configure "$(line a soft 'lo 0')" "$(line b soft 'lo 0')"
+    # The cause does not come by way of standard error, nor depend on what is logged.
+    DAPL_DBG_TYPE=0 expect_exit 1 prlimit --nofile=7 datinfo --json
+    expect_equal "$(field '[.entries[].cause | select(contains("the limit on open files is 7"))] | length')" 2
+    expect_exit 1 prlimit --nofile=7 datinfo
+    expect_equal "$(grep -c 'ulimit -n' <<<"$output") $errors" '2 '
+}
+
 # Variables
 
 case_variables_that_nothing_reads_are_listed() {

@@ -152,7 +152,7 @@ char *locked_memory_limit(void)
 }
 
 /* The kernel holds a registration to the same rule as this lock, which a privileged process is exempt from. */
-static void check_locked_memory(struct entry *entry)
+void diagnose_locked_memory(struct entry *entry)
 {
 	const size_t size = (size_t)LEAST_LOCKED_MIB << 20;
 	void *memory = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -199,6 +199,4 @@ void diagnose(struct entry *entry, const struct rdma_ports *ports, bool has_answ
 	}
 	if (!entry->cause && entry->provider == PROVIDER_CMA)
 		check_file(entry, "/dev/infiniband/rdma_cm", "rdma_ucm");
-	if (!entry->cause && entry->port)
-		check_locked_memory(entry);
 }

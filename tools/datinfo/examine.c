@@ -1,13 +1,15 @@
 #include "tools/datinfo/examine.h"
 
 #include "dat/trial.h"
-#include "tools/datinfo/capture.h"
 #include "tools/datinfo/diagnose.h"
+#include "tools/datinfo/provider_log.h"
 
 #include <arpa/inet.h>
 #include <dat2/dat_ib_extensions.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define MORE_DETAIL "DAPL_DBG_TYPE=0x23 DAT_DBG_TYPE=0x3f shows more"
 
 static char *shown_address(const struct entry *entry, const DAT_SOCK_ADDR *address)
 {
@@ -86,10 +88,11 @@ static void take_answer(struct entry *entry, const struct rdma_ports *ports, con
 /* Another maker's provider need not have the query-only open. */
 static void ask(struct entry *entry, const struct rdma_ports *ports, struct query *query)
 {
-	struct capture capture = capture_begin();
+	struct provider_log log;
+	provider_log_begin(&log);
 	DAT_RETURN status = dat_ib_open_query(entry->line.key.ia_name, &query->handle, DAT_IA_FIELD_ALL,
 					      &query->adapter, DAT_PROVIDER_FIELD_ALL, &query->provider);
-	free(capture_end(&capture, false));
+	provider_log_end(&log);
 	if (status == DAT_SUCCESS)
 		take_answer(entry, ports, query);
 }
@@ -99,14 +102,17 @@ static bool has_opened(struct trial trial)
 	return strcmp(trial.last_call, "dat_ia_open") != 0;
 }
 
-static void explain_call(struct entry *entry, const struct query *query, struct trial trial, const char *printed)
+static void explain_call(struct entry *entry, const struct query *query, struct trial trial,
+			 const struct provider_log *log)
 {
 	const char *type = "an unknown error";
 	const char *subtype = "";
 	dat_strerror(trial.status, &type, &subtype);
-	char *problem = *printed ? text("%s", printed) : text("%s returns %s", trial.last_call, type);
+	char *problem = *log->cause ? text("%s", log->cause) : text("%s returns %s", trial.last_call, type);
 	bool lacks_resources = query->handle && DAT_GET_TYPE(trial.status) == DAT_INSUFFICIENT_RESOURCES;
-	if (has_opened(trial) || lacks_resources) {
+	if (log->is_error) {
+		entry_set_cause(entry, has_opened(trial) ? CAUSE_NO_ENDPOINT : CAUSE_OTHER, problem, text(MORE_DETAIL));
+	} else if (has_opened(trial) || lacks_resources) {
 		entry_set_cause(entry, CAUSE_NO_ENDPOINT,
 				text("the device cannot make the queues needed (%s)", problem),
 				text("use another device, or soft"));
@@ -115,7 +121,7 @@ static void explain_call(struct entry *entry, const struct query *query, struct 
 		entry_set_cause(entry, CAUSE_OTHER, problem,
 				text("check with ibv_devinfo that the device's driver for libibverbs is installed"));
 	} else {
-		entry_set_cause(entry, CAUSE_OTHER, problem, text("DAPL_DBG_TYPE=0x23 DAT_DBG_TYPE=0x3f shows more"));
+		entry_set_cause(entry, CAUSE_OTHER, problem, text(MORE_DETAIL));
 	}
 }
 
@@ -129,16 +135,21 @@ void examine(struct entry *entry, const struct rdma_ports *ports, struct query *
 		return;
 
 	/* The trial comes first: DAPL 2.1.10's providers cannot open an adapter that is being queried. */
-	struct capture capture = capture_begin();
+	struct provider_log log;
+	provider_log_begin(&log);
 	const struct trial trial = trial_run(entry->line.key.ia_name);
-	char *printed = capture_end(&capture, trial.status == DAT_SUCCESS);
+	provider_log_end(&log);
 	if (DAT_GET_TYPE(trial.status) != DAT_PROVIDER_NOT_FOUND)
 		ask(entry, ports, query);
 
 	diagnose(entry, ports, has_opened(trial) || query->handle);
+	/* A low limit is worth knowing even if the trial passed, but must not hide the provider's own cause. */
+	if (!entry->cause && entry->port && (!log.is_error || strstr(log.cause, "ulimit -l")))
+		diagnose_locked_memory(entry);
 	if (!entry->cause && trial.status != DAT_SUCCESS)
-		explain_call(entry, query, trial, printed);
-	free(printed);
+		explain_call(entry, query, trial, &log);
+	else if (!entry->cause && log.is_error)
+		fprintf(stderr, "%s: %s\n", entry->line.key.ia_name, log.cause);
 }
 
 void query_close(const struct query *query)
