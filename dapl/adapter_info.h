@@ -67,7 +67,9 @@ struct adapter_info {
 	enum provider_kind kind;
 	union address address;
 	bool address_has_no_port; /* so there are no common service points */
-	bool needs_keepalive;	  /* nothing else would show that an idle peer is gone */
+	/* Writes a peer's address for a message. Null if addresses are IP addresses. */
+	void (*describe_address)(const union address *address, char *text, size_t size);
+	bool needs_keepalive; /* nothing else would show that an idle peer is gone */
 	DAT_COUNT max_connect_data;
 	DAT_COUNT max_accept_data;
 	DAT_COUNT max_reject_data;

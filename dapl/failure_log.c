@@ -35,9 +35,13 @@ void log_failed_operation(const struct ep *ep)
 {
 	const struct adapter_info *info = &ep->object.ia->info;
 	const struct work_queue *queue = ep->requests.health == FAILED ? &ep->requests : &ep->receives;
-	char peer[ADDRESS_TEXT_SIZE];
+	char peer[2 * ADDRESS_TEXT_SIZE];
 
+	if (info->describe_address)
+		info->describe_address(&ep->ends.remote_address, peer, sizeof(peer));
+	else
+		address_text(&ep->ends.remote_address, peer);
 	log_message(LOG_FAILED_OPERATIONS, "%s failed: %s (device %s, port %u, peer %s, qualifier %" PRIu64 ")",
 		    operations[queue->failed_operation], causes[queue->failure], info->limits.adapter_name, info->port,
-		    address_text(&ep->ends.remote_address, peer), ep->ends.remote_qualifier);
+		    peer, ep->ends.remote_qualifier);
 }

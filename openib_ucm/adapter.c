@@ -36,6 +36,7 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 		return ret;
 	info->address = address_of(*device, 0);
 	info->address_has_no_port = true;
+	info->describe_address = ucm_address_describe;
 	info->needs_keepalive = true;
 	fabric_describe(*device, KIND_UCM, info);
 	if (info->max_datagram)

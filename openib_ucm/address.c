@@ -6,6 +6,9 @@
  */
 #include "openib_ucm/address.h"
 
+#include <arpa/inet.h>
+#include <stdio.h>
+
 #include "openib_common/gids.h"
 
 enum {
@@ -69,4 +72,18 @@ DAT_RETURN ucm_address_decode(const DAT_SOCK_ADDR *address, bool ethernet, struc
 	if (!service->qp_number || (!ethernet && !lid_is_unicast(service->lid)))
 		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_MALFORMED);
 	return DAT_SUCCESS;
+}
+
+void ucm_address_describe(const union address *address, char *text, size_t size)
+{
+	struct fabric_address service = fabric_address_decode((const uint8_t *)address);
+	char gid[INET6_ADDRSTRLEN];
+
+	if (lid_is_unicast(service.lid)) {
+		snprintf(text, size, "QP %u at LID %u", service.qp_number, service.lid);
+		return;
+	}
+	ucm_address_decode(&address->any, true, &service);
+	snprintf(text, size, "QP %u at GID %s", service.qp_number,
+		 inet_ntop(AF_INET6, service.gid.raw, gid, sizeof(gid)));
 }

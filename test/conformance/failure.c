@@ -193,6 +193,8 @@ CHILD_ROLE(fail_a_write_and_read_the_log)
 	assert_non_null(strstr(text, messages[write.status]));
 	assert_non_null(strstr(text, client->attributes->ia.adapter_name));
 	assert_non_null(strstr(text, qualifier));
+	assert_int_equal(strstr(text, "peer QP ") != NULL, provider_of(client)->has_address_per_adapter);
+	assert_null(strstr(text, "4441:504c")); /* "DAPL" in ucm's address, when that is taken for IPv6 */
 }
 
 TEST(a_failed_operation_is_logged_with_its_cause_and_its_peer_only_if_asked)

@@ -22,7 +22,7 @@ case_a_row_tells_where_the_adapter_is() {
     expect_equal "$(tail -n 4 <<<"$output" | tr -s ' ')$errors" 'a cma rxe0 1 RoCE ACTIVE 192.0.2.1 ok
 b cma rxe0 1 RoCE ACTIVE 192.0.2.1 ok
 c scm rxe0 1 RoCE ACTIVE 192.0.2.1 ok
-d ucm rxe0 1 RoCE ACTIVE 192.0.2.1 ok'
+d ucm rxe0 1 RoCE ACTIVE per-open ok'
 }
 
 case_the_old_providers_are_judged_too() {

@@ -40,6 +40,8 @@ static struct row row_of(const struct entry *entry)
 	struct row row = { { entry->line.key.ia_name, entry_provider_name(entry), entry->device,
 			     entry->port_number > 0 ? port : NULL, entry_link_name(entry), entry_state_name(entry),
 			     entry->address } };
+	if (entry->provider == PROVIDER_UCM && !entry->cause)
+		row.cells[COLUMNS - 1] = "per-open";
 	for (size_t i = 0; i < COLUMNS; i++)
 		if (!row.cells[i] || !*row.cells[i])
 			row.cells[i] = "-";

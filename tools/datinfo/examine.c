@@ -4,23 +4,20 @@
 #include "tools/datinfo/diagnose.h"
 #include "tools/datinfo/provider_log.h"
 
-#include <arpa/inet.h>
 #include <dat2/dat_ib_extensions.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define MORE_DETAIL "DAPL_DBG_TYPE=0x23 DAT_DBG_TYPE=0x3f shows more"
 
+/* ucm's address holds the number of a queue pair that each open makes anew, so datinfo's would be of no use. */
 static char *shown_address(const struct entry *entry, const DAT_SOCK_ADDR *address)
 {
-	if (!address || (address->sa_family != AF_INET && address->sa_family != AF_INET6))
+	if (entry->provider == PROVIDER_UCM || !address ||
+	    (address->sa_family != AF_INET && address->sa_family != AF_INET6))
 		return NULL;
 	const union address copy = address_copy(address);
-	const uint8_t *gid = copy.v6.sin6_addr.s6_addr;
 	char written[ADDRESS_TEXT_SIZE];
-	/* ucm's short form, of docs/wire.md. */
-	if (entry->provider == PROVIDER_UCM && address->sa_family == AF_INET6 && memcmp(gid, "DAPL", 4) == 0)
-		return text("%s", inet_ntop(AF_INET, gid + 4, written, sizeof(written)));
 	return text("%s", address_text(&copy, written));
 }
 
