@@ -15,17 +15,17 @@ case_an_example_runs_from_a_fresh_prefix_with_the_sources_gone() {
     trap 'mv "$work/gone" "$work/source"' EXIT
     expect_example_runs "$prefix"
 
-    # Debian's providers and dat.conf are there too, and must lose.
-    expect_exit 0 as_ordinary_user "$prefix/bin/datinfo" --json
-    expect_equal "$(jq -r '.file, .registry' <<<"$output")" "$prefix/etc/dat.conf"$'\n'"$prefix/lib/libdat2.so.2"
+    # Debian's providers are there too, and must lose.
+    DAT_OVERRIDE=$prefix/share/doc/dapple/examples/dat.conf expect_exit 0 as_ordinary_user "$prefix/bin/datinfo" --json
+    expect_equal "$(jq -r .registry <<<"$output")" "$prefix/lib/libdat2.so.2"
     expect_equal "$(jq -r '.entries[].library' <<<"$output" | sed 's,/[^/]*$,,' | sort -u)" "$prefix/lib"
 }
 
 case_each_folder_can_be_chosen_and_uninstall_leaves_nothing() {
     local folders=(DESTDIR="$scratch/stage" PREFIX=/opt/dat LIBDIR=/opt/dat/lib64 SYSCONFDIR=/etc/opt/dat) file
     make_shared install "${folders[@]}"
-    for file in etc/opt/dat/dat.conf opt/dat/{bin/dat{info,perf},include/dat{,2}/udat.h} \
-        opt/dat/lib64/{libdat{,2}.so,lib{dat2,daplo{fa,scm,ucm,soft}}.so.2,pkgconfig/dat{,2}.pc} \
+    for file in opt/dat/share/doc/dapple/examples/dat.conf opt/dat/{bin/dat{info,perf},include/dat{,2}/udat.h} \
+        opt/dat/lib64/{libdat{,2}.so,lib{dat2,daplo{fa,scm,ucm,soft}}.so{,.2},pkgconfig/dat{,2}.pc} \
         opt/dat/share/man/{man1/dat{info,perf}.1,man5/dat.conf.5}; do
         test -s "$scratch/stage/$file"
     done
@@ -43,7 +43,7 @@ expect_kept() {
     rm -rf "$stage"
     install -D /dev/stdin "$stage/$1" <<<'# ours'
     make_shared install DESTDIR="$stage" PREFIX="$2"
-    expect_equal "$(files_in "$stage" | grep 'dat.conf$')" "$1"
+    expect_equal "$(files_in "$stage" | grep 'etc/.*dat.conf$')" "$1"
     make_shared uninstall DESTDIR="$stage" PREFIX="$2"
     expect_equal "$(files_in "$stage") $(<"$stage/$1")" "$1 # ours"
 }
@@ -53,6 +53,31 @@ case_a_sites_file_is_neither_replaced_nor_hidden_nor_removed() {
     expect_kept etc/rdma/dat.conf /usr
     expect_kept usr/local/etc/dat.conf /usr/local
     expect_kept etc/dat.conf /usr/local
+}
+
+# with_etc FOLDER COMMAND...
+with_etc() {
+    # shellcheck disable=SC2016
+    unshare --map-root-user --mount sh -ec 'mount --bind "$0" /etc; exec "$@"' "$@"
+}
+
+case_an_installation_reads_the_sites_file_or_else_discovers() {
+    local prefix=$scratch/prefix
+    make_shared install PREFIX="$prefix"
+    mkdir "$scratch/etc"
+    expect_exit 0 with_etc "$scratch/etc" "$prefix/bin/datinfo" --json
+    expect_equal "$(jq -r '"\(.file) \(.discovers)"' <<<"$output")" 'null true'
+    echo 'site u2.0 nonthreadsafe default libdaplosoft.so dapl.2.0 "lo 0" ""' >"$scratch/etc/dat.conf"
+    expect_exit 0 with_etc "$scratch/etc" "$prefix/bin/datperf" -o send -s 8 -n 10 site
+}
+
+case_the_example_file_has_debians_lines_word_for_word() {
+    expect_equal "$(grep '^ofa' /etc/dat.conf | grep -vxFf dat.conf | awk '{ print $5 }' | sort -u)" libdaplomcm.so.2
+}
+
+case_no_package_is_made_without_the_verbs_providers() {
+    expect_exit 2 make_shared deb VERBS=no
+    expect_within "$errors" 'it needs cma, scm and ucm'
 }
 
 case_a_relative_prefix_is_refused() {
