@@ -12,7 +12,8 @@ void ia_table_remove(DAT_IA_HANDLE handle);
 /* Returns the provider's object, or null if the handle is not that of an open adapter. */
 DAT_IA_HANDLE ia_table_find(DAT_IA_HANDLE handle);
 
-/* Like ia_table_find, but for one closer only. The handle still translates until it is removed. */
+/* Like ia_table_find, but only one of several closing threads gets the object. The handle still translates until it is
+ * removed. */
 DAT_IA_HANDLE ia_table_begin_close(DAT_IA_HANDLE handle, struct provider_ref *ref);
 void ia_table_cancel_close(DAT_IA_HANDLE handle);
 

@@ -53,7 +53,8 @@ static bool is_never_unmapped(void *handle)
 
 static struct library *describe(void *handle, const char *file)
 {
-	/* A fork that waited for the load goes first, since it will not run the handlers that an init installs. */
+	/* A fork that waited for the load must finish before the provider's init, whose fork handlers it would not run.
+	 */
 	NO_FORK;
 	struct library *library = malloc(sizeof(*library) + strlen(file) + 1);
 	if (!library)
@@ -63,7 +64,7 @@ static struct library *describe(void *handle, const char *file)
 		.fini = (DAT_PROVIDER_FINI_FUNC)dlsym(handle, DAT_PROVIDER_FINI_FUNC_STR),
 		.has_unlocked_list = dlsym(handle, "dapl_extensions") && !dlsym(handle, "dats_get_ia_handle"),
 		.handle = handle,
-		/* Keeping one that stays anyway spares later opens the loader's lock. */
+		/* A library that is never unmapped keeps one user for good, so later opens need not call dlopen. */
 		.users = is_never_unmapped(handle) ? 2 : 1,
 	};
 	memcpy(library->file, file, strlen(file) + 1);
@@ -81,7 +82,7 @@ static struct library *share(const char *file, const void *handle)
 	return library;
 }
 
-/* Another thread, or another name for the file, may have come first. */
+/* Lists the library, unless another thread has loaded the same file meanwhile. Returns the one to use. */
 static struct library *publish(struct library *made)
 {
 	lock_tables();

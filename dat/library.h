@@ -34,6 +34,7 @@ enum library_result {
 enum library_result library_load(const char *file, int scope, struct library **library, const char **cause);
 void library_unload(struct library *library);
 
-/* These go around each init, fini and open. The second takes what the first returned. */
+/* Lock and unlock a DAPL 2.1.10 provider's list around each init, fini and open. The second takes the first's result.
+ */
 bool library_guard_list(struct library *library);
 void library_unguard_list(struct library *library, bool is_guarded);

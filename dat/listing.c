@@ -35,7 +35,8 @@ static bool contains(const struct listing *listing, const struct static_entry *e
 	return false;
 }
 
-/* Each thread makes its own trial, and so waits for no other's. A failure is not kept: the port may mend. */
+/* Each thread tries the adapter itself, so none waits for another. Only success is remembered, as a port can recover.
+ */
 static bool passes_trial(struct static_entry *entry)
 {
 	if (entry->has_passed_trial)
@@ -76,7 +77,7 @@ static DAT_RETURN copy_out(const struct listing *listing, DAT_COUNT max_to_retur
 			   DAT_PROVIDER_INFO *list[])
 {
 	if (max_to_return <= 0) {
-		/* Programs size their list by this failure. */
+		/* Programs make this mistake on purpose, to learn how long their list must be. */
 		*entries_returned = (DAT_COUNT)listing->count;
 		return invalid_parameter(DAT_INVALID_ARG1);
 	}

@@ -68,7 +68,8 @@ void recursive_lock_release(struct recursive_lock *lock)
 	unlock_tables();
 }
 
-/* It waits for no open: the providers' own handlers run before ours, and may hold what an open needs to finish. */
+/* A fork must not wait for an open to finish: the providers' fork handlers run first, and may hold locks that the open
+ * needs. */
 static void before_fork(void)
 {
 	fork_guard_before_fork();

@@ -1,4 +1,4 @@
-/* How the registry's threads keep out of each other's way. */
+/* The registry's locks, and their behaviour under fork and cancellation. */
 #pragma once
 
 #include <pthread.h>
@@ -22,7 +22,8 @@ void recursive_lock_acquire(struct recursive_lock *lock);
 bool recursive_lock_acquire_within(struct recursive_lock *lock, time_t seconds);
 void recursive_lock_release(struct recursive_lock *lock);
 
-/* To the end of the scope. A thread that was cancelled inside a provider would leave a lock held or an open half done.
+/* Disables cancellation to the end of the scope. A thread that was cancelled inside a provider would leave a lock held
+ * or an open half done.
  */
 #define NO_CANCELLATION                                                                                                \
 	__attribute__((cleanup(restore_cancellation), unused)) const int cancel_state = hold_cancellation()

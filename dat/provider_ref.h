@@ -20,6 +20,6 @@ struct provider_ref {
 DAT_RETURN provider_ref_acquire(struct provider_ref *ref, const DAT_PROVIDER_INFO *key);
 void provider_ref_release(const struct provider_ref *ref);
 
-/* These go around the provider's open, of either kind. */
+/* Call these around the provider's open or query-only open, which may need its library's list locked. */
 void provider_ref_begin_open(struct provider_ref *ref);
 void provider_ref_end_open(const struct provider_ref *ref);

@@ -50,7 +50,7 @@ static struct query *take(DAT_HANDLE handle)
 	return query;
 }
 
-/* Reads a copy of a query-only open's arguments. The odd numbering is DAPL's. */
+/* Checks a query-only open's arguments without consuming them. The subtypes number them as DAPL 2.1.10 does. */
 static DAT_RETURN check_arguments(va_list arguments, DAT_HANDLE **handle)
 {
 	va_list copy;

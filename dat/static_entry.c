@@ -97,7 +97,7 @@ bool static_entry_acquire(struct static_entry *entry)
 	return false;
 }
 
-/* Takes one user away, unless that would leave fewer than so many. Returns how many there were. */
+/* Takes one user away, unless that would leave fewer than `fewest`. Returns how many there were. */
 static size_t leave_users(struct static_entry *entry, size_t fewest)
 {
 	lock_tables();
@@ -107,7 +107,7 @@ static size_t leave_users(struct static_entry *entry, size_t fewest)
 	return users;
 }
 
-/* Returns whether the library may go: a registration that was left behind points into it. */
+/* Returns whether the library may be unloaded. It may not if the provider has left its table registered. */
 static bool stop(const struct static_entry *entry)
 {
 	registry_log(TOPIC_PROVIDER_CALL, "%s: stopping its provider", entry->key.ia_name);

@@ -17,12 +17,12 @@ struct candidate {
 struct static_entry {
 	DAT_PROVIDER_INFO key;
 	STAILQ_HEAD(, candidate) lines;	      /* Fixed once dat.conf has been read. */
-	struct candidate *_Atomic discovered; /* It comes before them. */
+	struct candidate *_Atomic discovered; /* From the machine's ports; it is tried before the file's lines. */
 	bool is_fallback;
 	atomic_bool has_passed_trial;
 	STAILQ_ENTRY(static_entry) link; /* Among the file's entries. */
 
-	struct recursive_lock lock; /* Taken for its init and fini, after the library's. */
+	struct recursive_lock lock; /* Held for init and fini, inside the library's lock. */
 	size_t users;
 	struct library *library; /* Valid while there are users. */
 };

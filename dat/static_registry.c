@@ -126,7 +126,7 @@ struct scan {
 	void *context;
 };
 
-/* The first iWARP interface has a name that does not say which it is, and one that came earlier may have that. */
+/* Adds the interface to the name ofa-v2-iwarp, when an earlier scan has given that name to another interface. */
 static void qualify_name(struct conf_entry *line)
 {
 	const size_t length = strlen(line->key.ia_name);
@@ -140,7 +140,7 @@ static void add_discovered(struct conf_visitor *visitor, const struct conf_entry
 	const struct static_entry *known = find(&found->key);
 	const struct candidate *namesake = known ? known->discovered : NULL;
 	struct conf_entry line = *found;
-	/* The file's own soft stays what it is. */
+	/* An entry named soft in the file outranks the discovered one. */
 	if (line.is_fallback && known && !STAILQ_EMPTY(&known->lines))
 		return;
 	if (namesake && strcmp(namesake->parameters, line.parameters) != 0)

@@ -11,6 +11,7 @@ struct static_entry *static_registry_find(const DAT_PROVIDER_INFO *key);
 
 typedef void entry_visitor(struct static_entry *entry, void *context);
 
-/* The entries for the ports that are active now, and then soft. None if there is a file, but with DAT_DISCOVER=1. */
+/* Visits the entries for the active ports, and then soft. If there is a dat.conf, it does so only under DAT_DISCOVER=1.
+ */
 void static_registry_visit_machine(entry_visitor *visit, void *context);
 void static_registry_visit_file(entry_visitor *visit, void *context);

@@ -24,7 +24,7 @@ enum {
 
 struct conf_fields {
 	char *text[FIELDS_KEPT];
-	size_t count; /* Of all that were seen, with a faulty last one. */
+	size_t count; /* Fields that were not kept count too, and so does a last one that is faulty. */
 };
 
 enum conf_split {

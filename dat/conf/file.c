@@ -10,7 +10,7 @@
 
 const char *const conf_usual_paths[] = { (SYSCONFDIR "/dat.conf"), "/etc/dat.conf", "/etc/rdma/dat.conf", NULL };
 
-/* Any more, and the file is probably not a dat.conf at all. */
+/* A file with more problems than this is probably no dat.conf, so the rest are only counted. */
 enum {
 	MAX_REPORTS = 50
 };
@@ -84,7 +84,8 @@ const char *conf_file_choose(const char *const usual_paths[])
 	const char *override = conf_file_override();
 	if (override)
 		return override;
-	/* A file that may be there, out of reach, is an error and no reason to offer other adapters. */
+	/* A file that we may not look at still counts as chosen, or a permission error would change the adapters
+	 * offered. */
 	for (const char *const *path = usual_paths; *path; path++) {
 		struct stat status;
 		if (stat(*path, &status) == 0 || (errno != ENOENT && errno != ENOTDIR))

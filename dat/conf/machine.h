@@ -4,7 +4,7 @@
 #include "dat/conf/file.h"
 #include "dat/conf/rdma_ports.h"
 
-/* Whether DAT_DISCOVER asks for them beside a file. */
+/* Whether DAT_DISCOVER asks for the machine's entries even though there is a file. */
 bool conf_machine_is_wanted(void);
 
 /* The customary names of each active port. Only a trial shows whether they work. */

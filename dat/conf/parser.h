@@ -9,7 +9,7 @@ enum {
 	CONF_MAX_FILE_SIZE = 16 * 1024 * 1024,
 };
 
-/* In field 8. */
+/* The word in field 8 that makes an entry a fallback. */
 #define CONF_FALLBACK "fallback"
 
 struct conf_entry {

@@ -32,7 +32,7 @@ static bool examine_all(const struct request *request)
 	return any_works;
 }
 
-/* It is good until the next call. */
+/* The row's port is in a static buffer, which the next call overwrites. */
 static struct row row_of(const struct entry *entry)
 {
 	static char port[24];

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Any more, and the file is no dat.conf. */
+/* A file with more problems than this is no dat.conf, so the rest are left out. */
 enum {
 	MAX_PROBLEMS = 1000
 };
@@ -81,7 +81,7 @@ static void check_fields(struct entry *entry)
 				text("keep the line if a program asks for threadsafe, and add one with nonthreadsafe"));
 }
 
-/* Locally, or our scm would take the calls of a DAPL 2.1.10 scm that another line names by its path. */
+/* Loads with RTLD_LOCAL, or our scm's symbols would take the calls of a DAPL 2.1.10 scm that another line names. */
 static void check_library(struct entry *entry)
 {
 	const char *file = entry->line.library;
@@ -213,7 +213,7 @@ struct entry *catalogue_find(const struct catalogue *catalogue, const char *name
 	return namesake;
 }
 
-/* A copy, since the file may have been a pipe, or there may be none. It stays open for the registry to read. */
+/* The registry gets a copy, since the file may have been a pipe, or there may be none. The copy stays open for it. */
 void catalogue_give_to_registry(const struct catalogue *catalogue)
 {
 	int descriptor = memfd_create("dat.conf", MFD_CLOEXEC);

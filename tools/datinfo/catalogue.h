@@ -16,8 +16,7 @@ struct catalogue {
 	size_t problem_count;
 };
 
-/* The entries of those ports and of that file; either may be null. Each is judged as far as its line and library tell.
- */
+/* Reads the entries of the ports and the file; either may be null. It checks lines and libraries, but no device. */
 struct catalogue catalogue_read(const char *path, const struct rdma_ports *ports);
 /* The machine's entries, and then soft on each interface that has an IPv4 address. */
 struct catalogue catalogue_propose(const struct rdma_ports *ports);

@@ -59,7 +59,7 @@ const char *cause_name(enum cause cause);
 /* Writes the line as dat.conf would have it. */
 void entry_write(FILE *file, const struct conf_entry *line);
 
-/* Takes both strings. */
+/* The entry owns both strings from then on. */
 void entry_set_cause(struct entry *entry, enum cause cause, char *problem, char *remedy);
 
 /* Both end the program if memory runs out. */

@@ -67,7 +67,7 @@ static void locate_by_interface(struct entry *entry, const struct rdma_ports *po
 			set_port(entry, ports, ports->all[i].device, (long)ports->all[i].number);
 }
 
-/* The provider knows better than its parameters tell. */
+/* The provider's answer replaces the device, port and address that were read from the parameters. */
 static void take_answer(struct entry *entry, const struct rdma_ports *ports, const struct query *query)
 {
 	long number = entry->port_number;

@@ -108,7 +108,7 @@ static struct entry unknown_entry(const char *name, const struct entry *similar)
 	return entry;
 }
 
-/* One registry serves both, so the machine's entries go by names that no file has. */
+/* The process has one registry for the file's entries and the machine's, so the latter get names that no file has. */
 static void give_both_to_registry(const struct entry *wanted, const struct catalogue *file,
 				  const struct catalogue *machine)
 {

@@ -69,7 +69,7 @@ static bool start_listening(int fd, const struct addrinfo *address)
 	       bind(fd, address->ai_addr, address->ai_addrlen) == 0 && listen(fd, 1) == 0;
 }
 
-/* On the first of the host's addresses that works. */
+/* Uses the first of the host's addresses that works. */
 static int open_socket(const char *host, uint16_t port, bool listening)
 {
 	const struct addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV };
@@ -133,7 +133,7 @@ static void *watch(void *control)
 	return NULL;
 }
 
-/* A sleeping thread, so that the timed loops need no time-out of their own. */
+/* A thread sleeps here until the peer goes, so that the timed loops need no time-out of their own. */
 void control_watch(int control)
 {
 	pthread_t thread;

@@ -46,7 +46,7 @@ static DAT_EVD_HANDLE make_evd(const struct link *link, DAT_COUNT length, DAT_EV
 	return evd;
 }
 
-/* Returns the key by which the peer reaches them. */
+/* Returns the key by which the peer reaches the buffers. */
 static DAT_RMR_CONTEXT make_boxes(struct link *link, DAT_PZ_HANDLE pz)
 {
 	link->stride = ((size_t)link->settings.largest_size + PAGE - 1) / PAGE * PAGE;

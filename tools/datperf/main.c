@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Before the adapter opens, so that its threads are pinned too. */
+/* Call this before the adapter opens, so that its threads are pinned too. */
 static void pin(int cpu)
 {
 	cpu_set_t set;

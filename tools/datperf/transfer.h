@@ -101,7 +101,7 @@ STEP void await_message(struct link *link, uint32_t size)
 	await_data(link, size, size);
 }
 
-/* Ends the use of that message. */
+/* Posts the receive of the message just awaited again. */
 STEP void repost(struct link *link)
 {
 	post_receive(link, link->taken++);
@@ -148,7 +148,7 @@ STEP void post_send(struct link *link, uint32_t size)
 	     "dat_ep_post_send");
 }
 
-/* To that offset in the peer's inbox. */
+/* Writes to that offset in the peer's inbox. */
 STEP void post_write(struct link *link, const uint8_t *payload, size_t offset, uint32_t size,
 		     enum completion completion)
 {
@@ -160,7 +160,7 @@ STEP void post_write(struct link *link, const uint8_t *payload, size_t offset, u
 	     "dat_ep_post_rdma_write");
 }
 
-/* From a slot of the peer's outbox, whose pattern is the slot's number, to the same slot of our inbox. */
+/* Reads a slot of the peer's outbox, whose pattern is the slot's number, into the same slot of our inbox. */
 STEP void post_read(struct link *link, uint64_t number, uint32_t size, enum completion completion)
 {
 	const DAT_COMPLETION_FLAGS flags = begin_request(link, completion);
