@@ -18,9 +18,10 @@ typedef struct dat_provider_info {
 
 /*
  * Copies up to max_to_return entries of dat.conf into the structures that list points to, and gives their number.
- * It loads no provider, so an entry need not have a device behind it.
- * DAT_INVALID_PARAMETER: a pointer is null, or max_to_return is 0. The latter still gives the number of entries in
- * the file, which is the way to size the list.
+ * An entry of the file is not tried, so it need not have a device behind it. With no file, or with DAT_DISCOVER=1, the
+ * list begins with the machine's RDMA ports. Each of those is opened for a moment, and left out if it does not work.
+ * DAT_INVALID_PARAMETER: a pointer is null, or max_to_return is 0. The latter still gives the number of entries,
+ * which is the way to size the list.
  */
 DAT_RETURN dat_registry_list_providers(DAT_COUNT max_to_return, DAT_COUNT *entries_returned, DAT_PROVIDER_INFO *list[]);
 
@@ -29,8 +30,9 @@ DAT_RETURN dat_registry_list_providers(DAT_COUNT max_to_return, DAT_COUNT *entri
 #define DAT_EVD_OUT_OF_SCOPE ((DAT_EVD_HANDLE)2)
 
 /*
- * Opens the adapter whose entry in dat.conf has exactly this name, API version and thread safety. The file is
- * /etc/dat.conf, or the one that the environment variable DAT_OVERRIDE names.
+ * Opens the adapter whose entry in dat.conf has exactly this name, API version and thread safety. The file is the one
+ * that the environment variable DAT_OVERRIDE names, or else the first that exists of the installation's own,
+ * /etc/dat.conf and /etc/rdma/dat.conf. With no file, the machine's ports have their customary names; see dat.conf(5).
  *
  * Set *async_evd_handle to DAT_HANDLE_NULL first. It gets a new EVD, of async_evd_min_qlen events, for errors that
  * belong to no call. The adapter owns that EVD.

@@ -2,7 +2,8 @@
  * InfiniBand's additions to DAT: atomics, immediate data, datagrams and the query-only open.
  *
  * An adapter has them if its extension_supported is DAT_EXTENSION_IB. Each macro returns a DAT_RETURN, which is
- * DAT_NOT_IMPLEMENTED where the provider lacks the operation. The posts follow the rules in <dat2/dat_transfer.h>,
+ * DAT_MODEL_NOT_SUPPORTED where the adapter lacks the operation, and DAT_NOT_IMPLEMENTED where the provider has no
+ * extensions or does not know the operation's number. The posts follow the rules in <dat2/dat_transfer.h>,
  * but complete with a DAT_IB_DTO_EVENT. A cookie must be a DAT_DTO_COOKIE.
  */
 #ifndef _DAT_IB_EXTENSIONS_H_

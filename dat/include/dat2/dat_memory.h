@@ -28,7 +28,7 @@ typedef struct dat_rmr_triplet {
 	DAT_RMR_CONTEXT rmr_context;
 } DAT_RMR_TRIPLET;
 
-/* Rights to a region, to be or-ed together. Remote write needs local write as well. */
+/* Rights to a region, to be or-ed together. Remote write may be given without local write. */
 typedef enum dat_mem_priv_flags {
 	DAT_MEM_PRIV_NONE_FLAG = 0x00,
 	DAT_MEM_PRIV_LOCAL_READ_FLAG = 0x01,   /* The source of sends and RDMA writes. */
