@@ -108,7 +108,9 @@ static const struct definition {
 				       .help = "the service queue pair stays in the default partition" },
 	[SETTING_SOFT_PATH] = { "DAPL_SOFT_PATH", SOFT, FORM_TEXT, .help = "how data moves: auto, shm or tcp" },
 	[SETTING_SOFT_CROSS_MEMORY] = { "DAPL_SOFT_CROSS_MEMORY", SOFT, FORM_PLAIN, 0, 1, 1,
-					.help = "copy straight between processes where the kernel allows it" },
+					.help = "copy straight between processes; unset, only if there is no seccomp "
+						"filter",
+					.chosen_by = SOFT },
 	[SETTING_SOFT_TIMEOUT_MS] = { "DAPL_SOFT_TIMEOUT_MS", SOFT, FORM_TIME, 1, INT32_MAX, 30000,
 				      .help = "how long a peer's host may leave a message of ours unanswered" },
 };

@@ -215,8 +215,8 @@ case_a_name_gives_attributes_and_settings() {
     DAPL_SOFT_TIMEOUT_MS=0x10 expect_exit 0 datinfo --json soft
     expect_equal "$(field '.library, .adapter_attributes.adapter_name, .provider_attributes.max_private_data_size')" \
         "$build/lib/libdaplosoft.so.2"$'\nsoft\n256'
-    expect_equal "$(field '.settings | (.DAPL_SOFT_TIMEOUT_MS, .DAPL_SOFT_CROSS_MEMORY) | "\(.value) \(.is_set)"')" \
-        $'16 true\n1 false'
+    expect_equal "$(field '.settings | (.DAPL_SOFT_TIMEOUT_MS, .DAPL_MAX_INLINE, .DAPL_SOFT_CROSS_MEMORY) | "\(.value) \(.is_set)"')" \
+        $'16 true\n64 false\nnull false'
     expect_without "$output" DAPL_ACK_RETRY
     expect_exit 0 datinfo soft
     expect_within "$(tr -s ' ' <<<"$output")" 'DAPL_SOFT_TIMEOUT_MS 30000 default'
