@@ -1,16 +1,18 @@
 #include "dapl/calls.h"
 
+#include "dapl/bind.h"
 #include "dapl/cno.h"
 #include "dapl/cr.h"
 #include "dapl/ep.h"
 #include "dapl/evd.h"
 #include "dapl/extension.h"
-#include "dapl/ia.h"
+#include "dapl/handle.h"
+#include "dapl/ia_calls.h"
 #include "dapl/lmr.h"
 #include "dapl/pz.h"
 #include "dapl/rmr.h"
 #include "dapl/service_point.h"
-#include "dapl/srq.h"
+#include "dapl/srq_calls.h"
 
 const DAT_PROVIDER provider_calls = {
 	.ia_open_func = ia_open,

@@ -62,7 +62,7 @@ bool cno_adopt(struct cno *cno, struct evd *evd)
 	return moved;
 }
 
-void cno_destroy(struct object *object)
+static void cno_destroy(struct object *object)
 {
 	struct cno *cno = (struct cno *)object;
 	struct ia *ia = object->ia;
@@ -93,7 +93,7 @@ static DAT_RETURN create(DAT_IA_HANDLE ia_handle, DAT_OS_WAIT_PROXY_AGENT agent,
 	if (!cno_handle)
 		return bad_argument(3);
 
-	struct cno *cno = (struct cno *)object_new(ia, OBJECT_CNO, sizeof(*cno));
+	struct cno *cno = (struct cno *)object_new(ia, OBJECT_CNO, sizeof(*cno), cno_destroy);
 
 	if (!cno)
 		return out_of_memory();
@@ -127,7 +127,7 @@ DAT_RETURN cno_modify_agent(DAT_CNO_HANDLE cno_handle, DAT_OS_WAIT_PROXY_AGENT a
 
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_CNO);
-	return cno_set_agent((struct cno *)object_of(cno_handle), agent) ? DAT_SUCCESS : out_of_memory();
+	return cno_set_agent(cno_of(cno_handle), agent) ? DAT_SUCCESS : out_of_memory();
 }
 
 DAT_RETURN cno_query(DAT_CNO_HANDLE cno_handle, DAT_CNO_PARAM_MASK mask, DAT_CNO_PARAM *param)
@@ -138,7 +138,7 @@ DAT_RETURN cno_query(DAT_CNO_HANDLE cno_handle, DAT_CNO_PARAM_MASK mask, DAT_CNO
 	if (ret != DAT_SUCCESS)
 		return ret;
 
-	const struct cno *cno = (struct cno *)object_of(cno_handle);
+	const struct cno *cno = cno_of(cno_handle);
 
 	*param = (DAT_CNO_PARAM){ .ia_handle = ia_consumer_handle(ia), .proxy_type = DAT_PROXY_TYPE_NONE };
 	if (cno->agent.proxy_agent_func) {
@@ -158,7 +158,7 @@ DAT_RETURN cno_free(DAT_CNO_HANDLE cno_handle)
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_CNO);
 
-	struct cno *cno = (struct cno *)object_of(cno_handle);
+	struct cno *cno = cno_of(cno_handle);
 
 	if (cno->evd_count)
 		return bad_state(DAT_INVALID_STATE_CNO_IN_USE);

@@ -22,11 +22,20 @@ struct cno {
 	struct bell dismissal; /* sends the waiters away without an EVD */
 };
 
+static inline struct cno *cno_of(DAT_HANDLE checked)
+{
+	return (struct cno *)object_of(checked);
+}
+
+static inline struct cno *cno_find(const struct ia *ia, DAT_HANDLE value)
+{
+	return (struct cno *)object_find(ia, value, OBJECT_CNO);
+}
+
 /* Moves the EVD to that CNO, or to none, which cannot fail. On failure nothing changes. Under the mutex. */
 bool cno_adopt(struct cno *cno, struct evd *evd);
 /* Starts or stops watching an adopted EVD's descriptors. Under that EVD's lock. */
 void cno_listen_to(const struct cno *cno, const struct evd *evd, bool listening);
-void cno_destroy(struct object *object);
 
 DAT_RETURN cno_create(DAT_IA_HANDLE ia_handle, DAT_OS_WAIT_PROXY_AGENT agent, DAT_CNO_HANDLE *cno_handle);
 DAT_RETURN cno_fd_create(DAT_IA_HANDLE ia_handle, DAT_FD *fd, DAT_CNO_HANDLE *cno_handle);

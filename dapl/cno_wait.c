@@ -134,7 +134,7 @@ static DAT_RETURN wait_for_trigger(struct handle *handle, DAT_TIMEOUT timeout, D
 				   unsigned int output_position)
 {
 	lock_acquire(&handle->lock);
-	struct cno *cno = handle->type == OBJECT_CNO ? (struct cno *)handle->object : NULL;
+	struct cno *cno = handle->type == OBJECT_CNO ? cno_of(handle) : NULL;
 	if (cno && evd_handle)
 		cno->waiters++;
 	lock_release(&handle->lock);

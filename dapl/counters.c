@@ -1,155 +1,32 @@
 #include "dapl/counters.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-#include "dapl/ep.h"
-#include "dapl/evd.h"
-#include "dapl/ia.h"
-#include "dapl/status.h"
-
-#define NAMED(counter) [DCNT_##counter] = "DCNT_" #counter
-
-/* Only those that are kept. The others stay 0. */
-static const char *const ia_names[DCNT_IA_ALL_COUNTERS] = {
-	NAMED(IA_PZ_CREATE),	    NAMED(IA_PZ_FREE),	      NAMED(IA_LMR_CREATE),
-	NAMED(IA_LMR_FREE),	    NAMED(IA_RMR_CREATE),     NAMED(IA_RMR_FREE),
-	NAMED(IA_PSP_CREATE),	    NAMED(IA_PSP_CREATE_ANY), NAMED(IA_PSP_FREE),
-	NAMED(IA_RSP_CREATE),	    NAMED(IA_RSP_FREE),	      NAMED(IA_EVD_CREATE),
-	NAMED(IA_EVD_FREE),	    NAMED(IA_EP_CREATE),      NAMED(IA_EP_FREE),
-	NAMED(IA_SRQ_CREATE),	    NAMED(IA_SRQ_FREE),	      NAMED(IA_SP_CR),
-	NAMED(IA_SP_CR_ACCEPTED),   NAMED(IA_SP_CR_REJECTED), NAMED(IA_ASYNC_ERROR),
-	NAMED(IA_ASYNC_QP_ERROR),   NAMED(IA_ASYNC_CQ_ERROR), NAMED(IA_CM_LISTEN),
-	NAMED(IA_CM_REQ_TX),	    NAMED(IA_CM_REQ_RX),      NAMED(IA_CM_USER_REJ_TX),
-	NAMED(IA_CM_USER_REJ_RX),   NAMED(IA_CM_ACTIVE_EST),  NAMED(IA_CM_PASSIVE_EST),
-	NAMED(IA_CM_AH_REQ_TX),	    NAMED(IA_CM_AH_REQ_RX),   NAMED(IA_CM_AH_RESOLVED),
-	NAMED(IA_CM_ERR_REQ_FULLQ), NAMED(IA_CM_ERR_REFUSED), NAMED(IA_CM_ERR_TIMEOUT),
-};
-
-static const char *const ep_names[DCNT_EP_ALL_COUNTERS] = {
-	NAMED(EP_CONNECT),	NAMED(EP_DISCONNECT),	     NAMED(EP_POST_SEND),      NAMED(EP_POST_SEND_DATA),
-	NAMED(EP_POST_SEND_UD), NAMED(EP_POST_SEND_UD_DATA), NAMED(EP_POST_RECV),      NAMED(EP_POST_RECV_DATA),
-	NAMED(EP_POST_WRITE),	NAMED(EP_POST_WRITE_DATA),   NAMED(EP_POST_WRITE_IMM), NAMED(EP_POST_WRITE_IMM_DATA),
-	NAMED(EP_POST_READ),	NAMED(EP_POST_READ_DATA),    NAMED(EP_POST_CMP_SWAP),  NAMED(EP_POST_FETCH_ADD),
-	NAMED(EP_RECV),		NAMED(EP_RECV_DATA),	     NAMED(EP_RECV_UD),	       NAMED(EP_RECV_UD_DATA),
-	NAMED(EP_RECV_IMM),	NAMED(EP_RECV_IMM_DATA),     NAMED(EP_RECV_RDMA_IMM),  NAMED(EP_RECV_RDMA_IMM_DATA),
-};
-
-static const char *const evd_names[DCNT_EVD_ALL_COUNTERS] = {
-	NAMED(EVD_WAIT),	  NAMED(EVD_WAIT_BLOCKED),	NAMED(EVD_WAIT_NOTIFY),	 NAMED(EVD_DEQUEUE),
-	NAMED(EVD_DEQUEUE_FOUND), NAMED(EVD_DEQUEUE_NOT_FOUND), NAMED(EVD_DEQUEUE_POLL), NAMED(EVD_DEQUEUE_POLL_FOUND),
-	NAMED(EVD_CONN_CALLBACK), NAMED(EVD_DTO_CALLBACK),
-};
-
-struct tally {
-	_Atomic uint64_t *values;
-	const char *const *names;
-	int count;
-};
-
 /* The counter of an operation's bytes follows its own. */
-static void count_with_data(struct ep *ep, DAT_EP_COUNTERS counter, uint64_t bytes)
+static void count_with_data(_Atomic uint64_t *counters, DAT_EP_COUNTERS counter, uint64_t bytes)
 {
-	ep->counters[counter]++;
-	ep->counters[counter + 1] += bytes;
+	counters[counter]++;
+	counters[counter + 1] += bytes;
 }
 
-void counters_note_post(struct ep *ep, const struct work *work)
+void counters_note_post(_Atomic uint64_t counters[DCNT_EP_ALL_COUNTERS], const struct work *work)
 {
-	static const DAT_EP_COUNTERS counters[] = {
-		[OPERATION_SEND] = DCNT_EP_POST_SEND,
-		[OPERATION_WRITE] = DCNT_EP_POST_WRITE,
-		[OPERATION_READ] = DCNT_EP_POST_READ,
-		[OPERATION_RECEIVE] = DCNT_EP_POST_RECV,
-		[OPERATION_WRITE_IMMEDIATE] = DCNT_EP_POST_WRITE_IMM,
-		[OPERATION_SEND_INVALIDATE] = DCNT_EP_POST_SEND,
-		[OPERATION_SEND_DATAGRAM] = DCNT_EP_POST_SEND_UD,
-	};
+	const struct operation_traits *traits = &operation_traits[work->operation];
 
-	if (work->operation == OPERATION_FETCH_AND_ADD)
-		ep->counters[DCNT_EP_POST_FETCH_ADD]++;
-	else if (work->operation == OPERATION_COMPARE_AND_SWAP)
-		ep->counters[DCNT_EP_POST_CMP_SWAP]++;
-	else if (work->operation != OPERATION_BIND)
-		count_with_data(ep, counters[work->operation], work_length(work));
+	if (traits->is_atomic)
+		counters[traits->counter]++;
+	else if (traits->counter)
+		count_with_data(counters, traits->counter, work_length(work));
 }
 
-void counters_note_receive(struct ep *ep, const struct completion *completion)
+void counters_note_receive(_Atomic uint64_t counters[DCNT_EP_ALL_COUNTERS], enum operation operation,
+			   const struct completion *completion)
 {
 	DAT_EP_COUNTERS counter = DCNT_EP_RECV;
 
-	if (completion->slot->operation == OPERATION_RECEIVE_DATAGRAM)
+	if (operation == OPERATION_RECEIVE_DATAGRAM)
 		counter = DCNT_EP_RECV_UD;
 	else if (completion->immediate == IMMEDIATE_WITH_WRITE)
 		counter = DCNT_EP_RECV_RDMA_IMM;
 	else if (completion->immediate == IMMEDIATE_WITH_SEND)
 		counter = DCNT_EP_RECV_IMM;
-	count_with_data(ep, counter, completion->length);
-}
-
-/* Begins a control call on a handle of any kind that has counters. */
-static struct ia *enter(DAT_HANDLE handle, struct tally *tally)
-{
-	struct ia *ia;
-
-	if ((ia = ia_enter(handle, OBJECT_IA)))
-		*tally = (struct tally){ ia->counters, ia_names, DCNT_IA_ALL_COUNTERS };
-	else if ((ia = ia_enter(handle, OBJECT_EP)))
-		*tally = (struct tally){ ((struct ep *)object_of(handle))->counters, ep_names, DCNT_EP_ALL_COUNTERS };
-	else if ((ia = ia_enter(handle, OBJECT_EVD)))
-		*tally =
-			(struct tally){ ((struct evd *)object_of(handle))->counters, evd_names, DCNT_EVD_ALL_COUNTERS };
-	return ia;
-}
-
-/* With no place for the values, it prints them. */
-static DAT_RETURN report(DAT_HANDLE handle, int counter, DAT_UINT64 *values, bool reset)
-{
-	struct tally tally;
-	ADAPTER_LOCKED struct ia *ia = enter(handle, &tally);
-
-	if (!ia)
-		return bad_handle(DAT_INVALID_HANDLE1);
-	if (counter < 0 || counter > tally.count)
-		return bad_argument(2);
-	for (int i = 0; i < tally.count; i++) {
-		if (i != counter && counter != tally.count)
-			continue;
-
-		const uint64_t value = reset ? atomic_exchange(&tally.values[i], 0) : atomic_load(&tally.values[i]);
-
-		if (values)
-			*values++ = value;
-		else if (tally.names[i])
-			printf("%s = %" PRIu64 "\n", tally.names[i], value);
-	}
-	if (!values)
-		fflush(stdout);
-	return DAT_SUCCESS;
-}
-
-DAT_RETURN counters_query(DAT_HANDLE handle, int counter, DAT_UINT64 *values, bool reset)
-{
-	return values ? report(handle, counter, values, reset) : bad_argument(3);
-}
-
-DAT_RETURN counters_print(DAT_HANDLE handle, int counter, bool reset)
-{
-	return report(handle, counter, NULL, reset);
-}
-
-DAT_RETURN counters_switch(DAT_IA_HANDLE ia_handle, DAT_IA_COUNTER_TYPE type, bool on)
-{
-	ADAPTER_LOCKED struct ia *ia = ia_enter(ia_handle, OBJECT_IA);
-
-	if (!ia)
-		return bad_handle(DAT_INVALID_HANDLE_IA);
-	if (type != DCNT_IA_CM && type != DCNT_IA_LNK && type != DCNT_IA_DIAG)
-		return bad_argument(2);
-	ia->counting = on;
-	list_for_each(link, &ia->objects[OBJECT_EP])
-		ep_gate_queues(container_of(link, struct ep, object.link));
-	list_for_each(link, &ia->objects[OBJECT_EVD])
-		evd_follow_counting(container_of(link, struct evd, object.link));
-	return DAT_SUCCESS;
+	count_with_data(counters, counter, completion->length);
 }

@@ -7,10 +7,7 @@
 #include "dapl/transport.h"
 
 /* Under the adapter's mutex. */
-void counters_note_post(struct ep *ep, const struct work *work);
+void counters_note_post(_Atomic uint64_t counters[DCNT_EP_ALL_COUNTERS], const struct work *work);
 /* Under the EVD's lock. */
-void counters_note_receive(struct ep *ep, const struct completion *completion);
-
-DAT_RETURN counters_query(DAT_HANDLE handle, int counter, DAT_UINT64 *values, bool reset);
-DAT_RETURN counters_print(DAT_HANDLE handle, int counter, bool reset);
-DAT_RETURN counters_switch(DAT_IA_HANDLE ia_handle, DAT_IA_COUNTER_TYPE type, bool on);
+void counters_note_receive(_Atomic uint64_t counters[DCNT_EP_ALL_COUNTERS], enum operation operation,
+			   const struct completion *completion);

@@ -1,6 +1,7 @@
 #include "dapl/cr.h"
 
 #include "dapl/ep.h"
+#include "dapl/exchange.h"
 #include "dapl/ia.h"
 #include "dapl/service_point.h"
 #include "dapl/status.h"
@@ -8,7 +9,7 @@
 
 struct cr *cr_new(struct ia *ia, struct connection *connection, struct private_data data)
 {
-	struct cr *cr = (struct cr *)object_new(ia, OBJECT_CR, sizeof(*cr));
+	struct cr *cr = (struct cr *)object_new(ia, OBJECT_CR, sizeof(*cr), cr_destroy);
 
 	if (!cr)
 		return NULL;
@@ -50,7 +51,7 @@ DAT_RETURN cr_query(DAT_CR_HANDLE cr_handle, DAT_CR_PARAM_MASK mask, DAT_CR_PARA
 	if (ret != DAT_SUCCESS)
 		return ret;
 
-	struct cr *cr = (struct cr *)object_of(cr_handle);
+	struct cr *cr = cr_of(cr_handle);
 
 	*param = (DAT_CR_PARAM){
 		.remote_ia_address_ptr = &cr->ends.remote_address.any,
@@ -86,8 +87,8 @@ DAT_RETURN cr_accept(DAT_CR_HANDLE cr_handle, DAT_EP_HANDLE ep_handle, DAT_COUNT
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_CR);
 
-	struct cr *cr = (struct cr *)object_of(cr_handle);
-	struct ep *ep = !ep_handle ? cr->ep : (struct ep *)object_find(ia, ep_handle, OBJECT_EP);
+	struct cr *cr = cr_of(cr_handle);
+	struct ep *ep = !ep_handle ? cr->ep : ep_find(ia, ep_handle);
 	DAT_RETURN ret =
 		ep ? private_data_check(answer, ia->info.max_accept_data, 3) : bad_handle(DAT_INVALID_HANDLE_EP);
 
@@ -110,7 +111,7 @@ DAT_RETURN cr_reject(DAT_CR_HANDLE cr_handle, DAT_COUNT data_size, DAT_PVOID dat
 	if (ret != DAT_SUCCESS)
 		return ret;
 
-	struct cr *cr = (struct cr *)object_of(cr_handle);
+	struct cr *cr = cr_of(cr_handle);
 
 	ia->counters[DCNT_IA_SP_CR_REJECTED]++;
 	if (cr->connection) {
@@ -128,8 +129,8 @@ DAT_RETURN cr_handoff(DAT_CR_HANDLE cr_handle, DAT_CONN_QUAL qualifier)
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_CR);
 
-	struct cr *cr = (struct cr *)object_of(cr_handle);
-	struct service_point *point = service_point_find(ia, qualifier);
+	struct cr *cr = cr_of(cr_handle);
+	struct service_point *point = service_point_at(ia, qualifier);
 
 	if (!point)
 		return bad_argument(2);

@@ -14,6 +14,11 @@ struct cr {
 	_Alignas(max_align_t) uint8_t data[MAX_PRIVATE_DATA]; /* programs cast it to their own structures */
 };
 
+static inline struct cr *cr_of(DAT_HANDLE checked)
+{
+	return (struct cr *)object_of(checked);
+}
+
 /* Null if memory runs out. The connection learns of it when a service point takes it. */
 struct cr *cr_new(struct ia *ia, struct connection *connection, struct private_data data);
 /* The request stays, so that the consumer can still answer it. */

@@ -1,6 +1,7 @@
 #include "dapl/ep.h"
 
 #include "dapl/evd.h"
+#include "dapl/exchange.h"
 #include "dapl/ia.h"
 #include "dapl/pz.h"
 #include "dapl/srq.h"
@@ -33,7 +34,7 @@ static void adopt_config(struct ep *ep, const struct ep_config *config)
 
 DAT_RETURN ep_new(struct ia *ia, const struct ep_config *config, struct ep **ep)
 {
-	struct ep *made = (struct ep *)object_new(ia, OBJECT_EP, sizeof(*made));
+	struct ep *made = (struct ep *)object_new(ia, OBJECT_EP, sizeof(*made), ep_destroy);
 
 	if (!made)
 		return out_of_memory();
@@ -41,7 +42,6 @@ DAT_RETURN ep_new(struct ia *ia, const struct ep_config *config, struct ep **ep)
 	made->soft_watermark = made->hard_watermark = DAT_WATERMARK_INFINITE;
 	list_init(&made->exchanges);
 	list_init(&made->drain.link);
-	made->timer.expired = ep_on_timer;
 	task_init(&made->attention, ep_on_attention);
 
 	const DAT_RETURN ret = ep_build_queues(made, config);
@@ -69,7 +69,7 @@ static DAT_RETURN create(DAT_IA_HANDLE ia_handle, DAT_EP_PARAM param, bool with_
 	struct ep_config config = ep_config_default(ia);
 	struct ep *ep;
 
-	config.srq = (struct srq *)object_find(ia, param.srq_handle, OBJECT_SRQ);
+	config.srq = srq_find(ia, param.srq_handle);
 	if (with_srq && !config.srq)
 		return bad_handle(DAT_INVALID_HANDLE_SRQ);
 	param.ep_attr = attr ? *attr : config.attr;
@@ -120,7 +120,7 @@ DAT_RETURN ep_query(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, DAT_EP_PARA
 	if (ret != DAT_SUCCESS)
 		return ret;
 
-	struct ep *ep = (struct ep *)object_of(ep_handle);
+	struct ep *ep = ep_of(ep_handle);
 
 	*param = (DAT_EP_PARAM){
 		.ia_handle = ia_consumer_handle(ia),
@@ -153,7 +153,7 @@ DAT_RETURN ep_get_status(DAT_EP_HANDLE ep_handle, DAT_EP_STATE *state, DAT_BOOLE
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_EP);
 
-	struct ep *ep = (struct ep *)object_of(ep_handle);
+	struct ep *ep = ep_of(ep_handle);
 
 	if (ep_is_draining(ep)) /* the consumer may have seen its last flush already */
 		ep_check_drains(ia);
@@ -199,7 +199,7 @@ DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_
 	if (!param)
 		return bad_argument(3);
 
-	struct ep *ep = (struct ep *)object_of(ep_handle);
+	struct ep *ep = ep_of(ep_handle);
 	struct ep_config config = ep->config;
 	const bool is_reserved =
 		ep->state == DAT_EP_STATE_RESERVED || ep->state == DAT_EP_STATE_PASSIVE_CONNECTION_PENDING;
@@ -224,7 +224,7 @@ DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_
 DAT_RETURN ep_reset(DAT_EP_HANDLE ep_handle)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
-	struct ep *ep = ia ? ep_finish_ending((struct ep *)object_of(ep_handle)) : NULL;
+	struct ep *ep = ia ? ep_finish_ending(ep_of(ep_handle)) : NULL;
 
 	if (!ep)
 		return bad_handle(DAT_INVALID_HANDLE_EP);
@@ -267,7 +267,7 @@ DAT_RETURN ep_free(DAT_EP_HANDLE ep_handle)
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_EP);
 
-	struct ep *ep = (struct ep *)object_of(ep_handle);
+	struct ep *ep = ep_of(ep_handle);
 
 	if (ep->is_being_freed)
 		return bad_handle(DAT_INVALID_HANDLE_EP);

@@ -43,7 +43,7 @@ struct ep {
 	struct timer timer;	     /* ends a connect, or one of the waits before a connection's end */
 	uint32_t requests_left;	     /* when that disconnect's timer was started */
 	struct timer keepalive;
-	uint64_t nudge_pause;
+	uint64_t early_pause; /* before the next early keep-alive, or 0 */
 	struct drain drain;
 	/* These four are about the present or the last connection. */
 	bool was_left_gracefully;
@@ -59,6 +59,16 @@ struct ep {
 	_Atomic uint64_t counters[DCNT_EP_ALL_COUNTERS];
 	_Alignas(max_align_t) uint8_t private_data[MAX_PRIVATE_DATA];
 };
+
+static inline struct ep *ep_of(DAT_HANDLE checked)
+{
+	return (struct ep *)object_of(checked);
+}
+
+static inline struct ep *ep_find(const struct ia *ia, DAT_HANDLE value)
+{
+	return (struct ep *)object_find(ia, value, OBJECT_EP);
+}
 
 static inline bool ep_config_has_datagrams(const struct ep_config *config)
 {
@@ -144,10 +154,8 @@ void ep_destroy_queues(struct ep *ep);
 
 /* ep_keepalive.c */
 
-/* If the adapter has a keep-alive time. */
-void ep_start_keepalive(struct ep *ep);
-/* The same, after a few early probes for an acceptor that may have missed our first bytes. */
-void ep_start_nudging(struct ep *ep);
+/* If the adapter has a keep-alive time. A few early ones wake an acceptor that may have missed our first bytes. */
+void ep_start_keepalive(struct ep *ep, bool sends_early_ones);
 
 /* ep_watermark.c */
 
@@ -204,8 +212,11 @@ DAT_RETURN ep_dup_connect(DAT_EP_HANDLE ep_handle, DAT_EP_HANDLE model_handle, D
 
 /* ep_disconnect.c: the causes of its end. */
 
-/* The handlers of `timer` and of `attention`. */
-void ep_on_timer(struct timer *timer);
+/* The connection manager has reported the end. */
+void ep_report_end(struct ep *ep, enum connection_end end, struct private_data data);
+/* Starts the endpoint's one timer, or starts it again with another handler. */
+void ep_start_timer(struct ep *ep, void (*expired)(struct timer *timer), uint64_t delay);
+/* The handler of `attention`. */
 void ep_on_attention(struct task *attention);
 /* These two let go of the mutex for a bounded time, and return null if the endpoint has been freed meanwhile. */
 struct ep *ep_disconnect_abruptly(struct ep *ep);
@@ -224,8 +235,6 @@ void ep_fail(struct ep *ep);
 void ep_finish_drain(struct ep *ep);
 /* Ends the drains that are over. Returns the time at which to look again, or NEVER. */
 uint64_t ep_check_drains(struct ia *ia);
-/* The handler of the adapter's `drain_check`. */
-void ep_on_drain_check(struct timer *drain_check);
 void ep_post_async_broken(struct ep *ep, DAT_EP_ASYNC_ERROR_REASON reason);
 
 /* ep_post.c: the data path. All but the first are called with nothing locked. */

@@ -5,7 +5,6 @@
 #include "dapl/ep.h"
 #include "dapl/evd.h"
 #include "dapl/ia.h"
-#include "dapl/limit.h"
 #include "dapl/pz.h"
 #include "dapl/srq.h"
 #include "dapl/status.h"
@@ -60,7 +59,7 @@ struct ep_config ep_config_default(const struct ia *ia)
 /* False if the handle is neither null nor an EVD for that stream. */
 static bool choose_evd(const struct ia *ia, DAT_EVD_HANDLE handle, DAT_EVD_FLAGS stream, struct evd **evd)
 {
-	*evd = evd_find(ia, handle, stream);
+	*evd = evd_find_for(ia, handle, stream);
 	return *evd || !handle;
 }
 
@@ -68,7 +67,7 @@ static DAT_RETURN change_objects(const struct ia *ia, struct ep_config *config, 
 				 const DAT_EP_PARAM *param)
 {
 	if (mask & DAT_EP_FIELD_PZ_HANDLE) {
-		config->pz = (struct pz *)object_find(ia, param->pz_handle, OBJECT_PZ);
+		config->pz = pz_find(ia, param->pz_handle);
 		if (param->pz_handle && !config->pz)
 			return bad_handle(DAT_INVALID_HANDLE_PZ);
 	}

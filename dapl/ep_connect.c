@@ -1,6 +1,7 @@
 /* The beginning of an endpoint's connection, in both roles. */
 #include "dapl/ep.h"
 #include "dapl/evd.h"
+#include "dapl/exchange.h"
 #include "dapl/ia.h"
 #include "dapl/interface.h"
 #include "dapl/log.h"
@@ -91,6 +92,11 @@ struct attempt {
 	DAT_QOS qos;
 };
 
+static void end_as_timed_out(struct timer *timer)
+{
+	ep_end_connection(container_of(timer, struct ep, timer), DAT_CONNECTION_EVENT_TIMED_OUT, NULL);
+}
+
 static DAT_RETURN start_connecting(struct ep *ep, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
 				   const struct attempt *attempt)
 {
@@ -118,7 +124,7 @@ static DAT_RETURN start_connecting(struct ep *ep, const DAT_SOCK_ADDR *address, 
 	ia->counters[DCNT_IA_CM_REQ_TX]++;
 	ep->counters[DCNT_EP_CONNECT] += ia->counting;
 	if (attempt->timeout != DAT_TIMEOUT_INFINITE)
-		progress_start_timer(&ia->progress, &ep->timer, attempt->timeout * MICROSECOND);
+		ep_start_timer(ep, end_as_timed_out, attempt->timeout * MICROSECOND);
 	return DAT_SUCCESS;
 }
 
@@ -136,7 +142,7 @@ DAT_RETURN ep_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR address, DAT_C
 		return bad_argument(3);
 	if (flags != DAT_CONNECT_DEFAULT_FLAG)
 		return not_supported();
-	return start_connecting((struct ep *)object_of(ep_handle), address, qualifier, &attempt);
+	return start_connecting(ep_of(ep_handle), address, qualifier, &attempt);
 }
 
 DAT_RETURN ep_common_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR address, DAT_TIMEOUT timeout,
@@ -154,7 +160,7 @@ DAT_RETURN ep_common_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR address
 
 	if (!address_port(&service))
 		return bad_argument(2);
-	return start_connecting((struct ep *)object_of(ep_handle), address, address_port(&service), &attempt);
+	return start_connecting(ep_of(ep_handle), address, address_port(&service), &attempt);
 }
 
 DAT_RETURN ep_dup_connect(DAT_EP_HANDLE ep_handle, DAT_EP_HANDLE model_handle, DAT_TIMEOUT timeout, DAT_COUNT data_size,
@@ -162,14 +168,14 @@ DAT_RETURN ep_dup_connect(DAT_EP_HANDLE ep_handle, DAT_EP_HANDLE model_handle, D
 {
 	const struct attempt attempt = { timeout, 3, { data, data_size }, qos };
 	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
-	const struct ep *model = ia ? (struct ep *)object_find(ia, model_handle, OBJECT_EP) : NULL;
+	const struct ep *model = ia ? ep_find(ia, model_handle) : NULL;
 
 	if (!model)
 		return bad_handle(DAT_INVALID_HANDLE_EP);
 	if (model->state != DAT_EP_STATE_CONNECTED)
 		return ep_wrong_state(model);
-	return start_connecting((struct ep *)object_of(ep_handle), &model->ends.remote_address.any,
-				model->ends.remote_qualifier, &attempt);
+	return start_connecting(ep_of(ep_handle), &model->ends.remote_address.any, model->ends.remote_qualifier,
+				&attempt);
 }
 
 void ep_accept(struct ep *ep, struct connection *connection, struct private_data data)
@@ -192,10 +198,7 @@ void ep_establish(struct ep *ep, struct private_data data)
 	progress_cancel_timer(&ep->object.ia->progress, &ep->timer);
 	ep->ends = ep->connection->ends;
 	ep_move(ep, EP_ESTABLISH);
-	if (requested && ep->config.request_evd && ep->object.ia->info.misses_first_bytes)
-		ep_start_nudging(ep);
-	else
-		ep_start_keepalive(ep);
+	ep_start_keepalive(ep, requested && ep->config.request_evd && ep->object.ia->info.misses_first_bytes);
 	ep->object.ia->counters[requested ? DCNT_IA_CM_ACTIVE_EST : DCNT_IA_CM_PASSIVE_EST]++;
 	ep_post_connection_event(ep, DAT_CONNECTION_EVENT_ESTABLISHED, requested ? &data : NULL);
 	ep_release_receives(ep);
@@ -219,12 +222,4 @@ bool ep_establish_by_message(struct ep *ep)
 		ep_establish(ep, NO_PRIVATE_DATA);
 	}
 	return has_message;
-}
-
-void connection_report_established(struct connection *connection, struct private_data data)
-{
-	if (connection->exchange)
-		exchange_succeed(connection->exchange, data);
-	else if (connection->ep)
-		ep_establish(connection->ep, data);
 }

@@ -1,5 +1,4 @@
 /* What ends an endpoint's connection: the consumer, the peer, a failure or a timer. */
-#include "dapl/cr.h"
 #include "dapl/ep.h"
 #include "dapl/evd.h"
 #include "dapl/ia.h"
@@ -50,31 +49,37 @@ static DAT_EVENT_NUMBER event_for(DAT_EP_STATE state, enum connection_end end)
 	return end == END_DISCONNECTED ? DAT_CONNECTION_EVENT_DISCONNECTED : DAT_CONNECTION_EVENT_BROKEN;
 }
 
+void ep_start_timer(struct ep *ep, void (*expired)(struct timer *timer), uint64_t delay)
+{
+	ep->timer.expired = expired;
+	progress_start_timer(&ep->object.ia->progress, &ep->timer, delay);
+}
+
+static void end_as_disconnected(struct timer *timer)
+{
+	ep_end_connection(container_of(timer, struct ep, timer), DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+}
+
+static void end_as_broken(struct timer *timer)
+{
+	ep_end_connection(container_of(timer, struct ep, timer), DAT_CONNECTION_EVENT_BROKEN, NULL);
+}
+
 /* Requests that the peer has carried out should not be reported as flushed. */
 static bool awaits_acknowledgement(const struct ep *ep)
 {
 	return !ep->connection->ends_in_order && ep_queue_backlog(&ep->requests) && ep_health(ep) == HEALTHY;
 }
 
-void connection_report_end(struct connection *connection, enum connection_end end, struct private_data data)
+void ep_report_end(struct ep *ep, enum connection_end end, struct private_data data)
 {
-	struct ep *ep = connection->ep;
-
-	if (connection->exchange) {
-		exchange_fail(connection->exchange, end, data);
-		return;
-	}
-	if (!ep) {
-		cr_release_connection(connection->cr);
-		return;
-	}
 	/* Only a connected peer disconnects, so its word that it was connected got lost or overtaken. */
 	if (end == END_DISCONNECTED && ep->state == DAT_EP_STATE_COMPLETION_PENDING)
 		ep_establish(ep, data);
 	if (end == END_DISCONNECTED && ep->state == DAT_EP_STATE_CONNECTED && awaits_acknowledgement(ep)) {
-		cm_release(connection);
+		cm_release(ep->connection);
 		ep->connection = NULL;
-		progress_start_timer(&ep->object.ia->progress, &ep->timer, ACKNOWLEDGEMENT_TIME);
+		ep_start_timer(ep, end_as_disconnected, ACKNOWLEDGEMENT_TIME);
 		return;
 	}
 
@@ -110,13 +115,13 @@ void ep_on_attention(struct task *attention)
 	ep_establish_by_message(ep);
 	if (health == FAILED && ep->state == DAT_EP_STATE_CONNECTED && ep->connection &&
 	    !transport_qp_has_failed(ep->qp))
-		progress_start_timer(&ep->object.ia->progress, &ep->timer, EXPLANATION_TIME);
+		ep_start_timer(ep, end_as_broken, EXPLANATION_TIME);
 	else if (health == FAILED)
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
 	else if (ep->awaits_marker && !ep_queue_backlog(&ep->requests))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
-	else if (health == FLUSHING && ep->state == DAT_EP_STATE_CONNECTED)
-		progress_start_timer(&ep->object.ia->progress, &ep->timer, EXPLANATION_TIME);
+	else if (health == FLUSHING && ep->state == DAT_EP_STATE_CONNECTED && ep->connection)
+		ep_start_timer(ep, end_as_broken, EXPLANATION_TIME);
 }
 
 static void end_abruptly(struct ep *ep)
@@ -126,15 +131,16 @@ static void end_abruptly(struct ep *ep)
 	if (is_connected && ep->connection && transport_qp_half_close(ep->qp)) {
 		ep->is_half_closed = true;
 		ep_move(ep, EP_LINGER);
-		progress_start_timer(&ep->object.ia->progress, &ep->timer, HALF_CLOSED_TIME);
+		ep_start_timer(ep, end_as_disconnected, HALF_CLOSED_TIME);
 	} else {
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
 	}
 }
 
 /* A send that the peer never takes must not hold the connection for ever. */
-static void linger_while_requests_finish(struct ep *ep)
+static void linger_while_requests_finish(struct timer *timer)
 {
+	struct ep *ep = container_of(timer, struct ep, timer);
 	const uint32_t left = ep_queue_backlog(&ep->requests);
 
 	if (left == 0 || left == ep->requests_left) {
@@ -143,24 +149,8 @@ static void linger_while_requests_finish(struct ep *ep)
 	}
 	ep->requests_left = left;
 	/* Suppressed requests make progress unseen, so the bytes that are left earn more time. */
-	progress_start_timer(&ep->object.ia->progress, &ep->timer,
-			     ep->object.ia->disconnect_timeout +
-				     ep_queue_backlog_bytes(&ep->requests) * SLOWEST_BYTE_TIME);
-}
-
-void ep_on_timer(struct timer *timer)
-{
-	struct ep *ep = container_of(timer, struct ep, timer);
-
-	if (ep->is_half_closed)
-		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
-	else if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
-		linger_while_requests_finish(ep);
-	else if (ep->state == DAT_EP_STATE_CONNECTED)
-		ep_end_connection(ep, ep->connection ? DAT_CONNECTION_EVENT_BROKEN : DAT_CONNECTION_EVENT_DISCONNECTED,
-				  NULL);
-	else
-		ep_end_connection(ep, DAT_CONNECTION_EVENT_TIMED_OUT, NULL);
+	ep_start_timer(ep, linger_while_requests_finish,
+		       ep->object.ia->disconnect_timeout + ep_queue_backlog_bytes(&ep->requests) * SLOWEST_BYTE_TIME);
 }
 
 /* It looks at the drains itself, since a proxy agent calls on the thread that would. */
@@ -171,7 +161,7 @@ static struct ep *wait_for_end(struct ep *ep)
 	const uint64_t began_at = clock_now();
 	const uint64_t deadline = began_at < ia->no_waiting_until ? 0 : began_at + PEER_CALL_TIME;
 
-	for (; ep; ep = (struct ep *)object_find(ia, ep_handle, OBJECT_EP)) {
+	for (; ep; ep = ep_find(ia, ep_handle)) {
 		const uint64_t next_look = ep_check_drains(ia);
 
 		if (ep_is_draining(ep))
@@ -210,7 +200,7 @@ static struct ep *let_suppressed_requests_show(struct ep *ep)
 		ia_step_out(ia);
 		back_off(round);
 		ia_step_in(ia);
-		ep = (struct ep *)object_find(ia, ep_handle, OBJECT_EP);
+		ep = ep_find(ia, ep_handle);
 	}
 	return ep;
 }
@@ -244,7 +234,7 @@ static void linger(struct ep *ep)
 	ep->awaits_marker = true;
 	evd_await_marker(ep->requests.evd, true);
 	ep->requests_left = 0;
-	linger_while_requests_finish(ep);
+	linger_while_requests_finish(&ep->timer);
 }
 
 /*
@@ -291,7 +281,7 @@ DAT_RETURN ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags)
 	if (flags != DAT_CLOSE_GRACEFUL_FLAG && flags != DAT_CLOSE_ABRUPT_FLAG)
 		return bad_argument(2);
 
-	struct ep *ep = (struct ep *)object_of(ep_handle);
+	struct ep *ep = ep_of(ep_handle);
 
 	if (ep_has_datagrams(ep))
 		return DAT_SUCCESS;

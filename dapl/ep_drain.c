@@ -2,10 +2,16 @@
  * The end of a connection. A stopped QP gives its work back soon, but not at once, and nothing may wait for that under
  * the adapter's mutex. So the endpoint drains: a timer looks at it until the work is back, and then gives the event.
  */
+#include <inttypes.h>
+
+#include "dapl/address.h"
+#include "dapl/async.h"
 #include "dapl/ep.h"
 #include "dapl/evd.h"
-#include "dapl/failure_log.h"
+#include "dapl/exchange.h"
 #include "dapl/ia.h"
+#include "dapl/log.h"
+#include "dapl/rmr.h"
 #include "dapl/srq.h"
 #include "dapl/util/clock.h"
 
@@ -25,6 +31,33 @@ static void count_end(struct ep *ep, DAT_EVENT_NUMBER number)
 	ia->counters[DCNT_IA_CM_ERR_REFUSED] += number == DAT_CONNECTION_EVENT_NON_PEER_REJECTED;
 	ia->counters[DCNT_IA_CM_ERR_TIMEOUT] += number == DAT_CONNECTION_EVENT_TIMED_OUT;
 	ep->counters[DCNT_EP_DISCONNECT] += ia->counting && number == DAT_CONNECTION_EVENT_DISCONNECTED;
+}
+
+static const char *const causes[] = {
+	[DAT_DTO_ERR_LOCAL_LENGTH] = "the message is too long",
+	[DAT_DTO_ERR_LOCAL_EP] = "the endpoint cannot do it",
+	[DAT_DTO_ERR_LOCAL_PROTECTION] = "a local key, range or right is wrong",
+	[DAT_DTO_ERR_BAD_RESPONSE] = "the peer's answer made no sense",
+	[DAT_DTO_ERR_REMOTE_ACCESS] = "the remote key, range or right is wrong",
+	[DAT_DTO_ERR_REMOTE_RESPONDER] = "the peer could not do it",
+	[DAT_DTO_ERR_TRANSPORT] = "the peer did not answer",
+	[DAT_DTO_ERR_RECEIVER_NOT_READY] = "the peer posted no receive in time",
+	[DAT_RMR_OPERATION_FAILED] = "the device refused it",
+};
+
+static void log_failed_operation(const struct ep *ep)
+{
+	const struct adapter_info *info = &ep->object.ia->info;
+	const struct work_queue *queue = ep->requests.health == FAILED ? &ep->requests : &ep->receives;
+	char peer[2 * ADDRESS_TEXT_SIZE];
+
+	if (info->describe_address)
+		info->describe_address(&ep->ends.remote_address, peer, sizeof(peer));
+	else
+		address_text(&ep->ends.remote_address, peer);
+	log_message(LOG_FAILED_OPERATIONS, "%s failed: %s (device %s, port %u, peer %s, qualifier %" PRIu64 ")",
+		    operation_traits[queue->failed_operation].name, causes[queue->failure], info->limits.adapter_name,
+		    info->port, peer, ep->ends.remote_qualifier);
 }
 
 static void report_end(struct ep *ep)
@@ -73,6 +106,11 @@ void ep_finish_drain(struct ep *ep)
 	pthread_cond_broadcast(&ia->changed);
 }
 
+static void on_drain_check(struct timer *drain_check)
+{
+	ep_check_drains(container_of(drain_check, struct ia, drain_check));
+}
+
 /* In the order in which they began, since programs expect the ends in the order in which the peer caused them. */
 uint64_t ep_check_drains(struct ia *ia)
 {
@@ -84,17 +122,13 @@ uint64_t ep_check_drains(struct ia *ia)
 			const uint64_t age = now + DEVICE_TIME - ep->drain.deadline;
 			const uint64_t pause = FIRST_LOOK + age / 4;
 
+			ia->drain_check.expired = on_drain_check;
 			progress_start_timer(&ia->progress, &ia->drain_check, pause);
 			return now + pause;
 		}
 		ep_finish_drain(ep);
 	}
 	return NEVER;
-}
-
-void ep_on_drain_check(struct timer *drain_check)
-{
-	ep_check_drains(container_of(drain_check, struct ia, drain_check));
 }
 
 static void start_drain(struct ep *ep, DAT_EVENT_NUMBER event)

@@ -2,48 +2,35 @@
 #include "dapl/ep.h"
 #include "dapl/ia.h"
 
-#define FIRST_NUDGE_PAUSE (20 * MILLISECOND)
-#define LAST_NUDGE_PAUSE (2 * SECOND)
+#define FIRST_EARLY_PAUSE (20 * MILLISECOND)
+#define LAST_EARLY_PAUSE (2 * SECOND)
 
-static void probe(struct timer *keepalive)
-{
-	struct ep *ep = container_of(keepalive, struct ep, keepalive);
-
-	if (ep->state != DAT_EP_STATE_CONNECTED)
-		return;
-	ep_post_hidden(ep, &ep->requests.probe);
-	ep_start_keepalive(ep);
-}
-
-/* All connections of an adapter are probed at the same moments, so that an idle process wakes once for them all. */
-void ep_start_keepalive(struct ep *ep)
+/* All connections of an adapter send theirs at the same moments, so that an idle process wakes once for them all. */
+static void schedule(struct ep *ep)
 {
 	struct ia *ia = ep->object.ia;
 
-	if (!ia->keepalive_time)
-		return;
-	ep->keepalive.expired = probe;
-	progress_start_timer(&ia->progress, &ep->keepalive,
-			     ia->keepalive_time - (clock_now() - ia->opened_at) % ia->keepalive_time);
+	if (ep->early_pause)
+		progress_start_timer(&ia->progress, &ep->keepalive, ep->early_pause);
+	else if (ia->keepalive_time)
+		progress_start_timer(&ia->progress, &ep->keepalive,
+				     ia->keepalive_time - (clock_now() - ia->opened_at) % ia->keepalive_time);
 }
 
-static void nudge(struct timer *keepalive)
+static void send_keepalive(struct timer *keepalive)
 {
 	struct ep *ep = container_of(keepalive, struct ep, keepalive);
 
 	if (ep->state != DAT_EP_STATE_CONNECTED)
 		return;
 	ep_post_hidden(ep, &ep->requests.probe);
-	ep->nudge_pause *= 10;
-	if (ep->nudge_pause <= LAST_NUDGE_PAUSE)
-		progress_start_timer(&ep->object.ia->progress, keepalive, ep->nudge_pause);
-	else
-		ep_start_keepalive(ep);
+	ep->early_pause = ep->early_pause < LAST_EARLY_PAUSE ? 10 * ep->early_pause : 0;
+	schedule(ep);
 }
 
-void ep_start_nudging(struct ep *ep)
+void ep_start_keepalive(struct ep *ep, bool sends_early_ones)
 {
-	ep->keepalive.expired = nudge;
-	ep->nudge_pause = FIRST_NUDGE_PAUSE;
-	progress_start_timer(&ep->object.ia->progress, &ep->keepalive, ep->nudge_pause);
+	ep->keepalive.expired = send_keepalive;
+	ep->early_pause = sends_early_ones ? FIRST_EARLY_PAUSE : 0;
+	schedule(ep);
 }

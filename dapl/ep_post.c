@@ -3,6 +3,7 @@
 #include "dapl/ep.h"
 #include "dapl/evd.h"
 #include "dapl/ia.h"
+#include "dapl/rmr.h"
 #include "dapl/status.h"
 
 /* No code that a consumer can get: the state decides, which takes the adapter's mutex. */
@@ -38,8 +39,7 @@ static enum operation slot_operation(const struct work_queue *queue, const struc
 
 static bool needs_remote(const struct work *work)
 {
-	return work->operation != OPERATION_SEND && work->operation != OPERATION_SEND_INVALIDATE &&
-	       work->operation != OPERATION_RECEIVE;
+	return operation_traits[work->operation].needs_remote;
 }
 
 static DAT_RETURN check_atomic(const struct adapter_info *info, const struct work *work)
@@ -72,7 +72,7 @@ static bool is_split_read(const struct adapter_info *info, const struct work *wo
 
 static DAT_RETURN check_work(const struct ep *ep, const struct work_queue *queue, const struct work *work)
 {
-	if (work->operation == OPERATION_FETCH_AND_ADD || work->operation == OPERATION_COMPARE_AND_SWAP)
+	if (operation_traits[work->operation].is_atomic)
 		return check_atomic(&ep->object.ia->info, work);
 	if (work->operation == OPERATION_WRITE_IMMEDIATE && !ep->object.ia->info.has_immediate_data)
 		return not_supported();
@@ -99,11 +99,11 @@ static COLD DAT_RETURN post_bind(struct ep *ep, const struct work *work, DAT_DTO
 
 	/* So the device never runs out of room between the two steps, which would leave the old key dead. */
 	if (work->binding->takes_two_slots) {
-		work_queue_prepare(queue, OPERATION_UNBIND, cookie, 0);
+		work_queue_prepare(queue, OPERATION_UNBIND, cookie)->length = 0;
 		queue->head++;
 	}
 
-	struct slot *slot = work_queue_prepare(queue, OPERATION_BIND, cookie, 0);
+	struct slot *slot = work_queue_prepare(queue, OPERATION_BIND, cookie);
 
 	slot->rmr = work->binding->owner;
 
@@ -122,10 +122,12 @@ static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_C
 	struct work_queue *queue = queue_for(ep, work);
 	const bool is_receive = work->operation == OPERATION_RECEIVE;
 	const uint64_t length = is_receive ? 0 : work_length(work);
-	struct slot *slot = work_queue_prepare(queue, slot_operation(queue, work), cookie, (uint32_t)length);
+	struct slot *slot = work_queue_prepare(queue, slot_operation(queue, work), cookie);
 
-	if (!is_receive)
+	if (!is_receive) {
+		slot->length = (uint32_t)length;
 		slot->flags = work->flags;
+	}
 
 	const DAT_RETURN ret = is_receive ? transport_post_receive(ep->qp, slot, work)
 					  : transport_post_request(ep->qp, slot, work, length);
@@ -146,7 +148,7 @@ static DAT_RETURN post_if_open(struct handle *handle, const struct work *work, D
 
 	lock_acquire(lock_for(handle, work));
 	if (likely(handle->type == OBJECT_EP)) {
-		struct ep *ep = (struct ep *)handle->object;
+		struct ep *ep = ep_of(handle);
 		const struct work_queue *queue = queue_for(ep, work);
 
 		if (likely(has_room(ep, work)))
@@ -191,11 +193,11 @@ static DAT_RETURN post_behind_drain(struct ep *ep, const struct work *work, DAT_
 		work_queue_has_room(queue, (uint32_t)depth) ? check_work(ep, queue, work) : out_of(DAT_RESOURCE_MEMORY);
 
 	if (ret == DAT_SUCCESS) {
-		struct slot *slot = work_queue_prepare(queue, slot_operation(queue, work), cookie, 0);
+		struct slot *slot = work_queue_prepare(queue, slot_operation(queue, work), cookie);
 
 		slot->rmr = work->binding ? work->binding->owner : DAT_HANDLE_NULL;
 		if (work->binding)
-			rmr_disown_bind(slot);
+			rmr_disown_bind(slot->rmr, slot);
 		queue->head++;
 	}
 	lock_release(queue->lock);
@@ -214,7 +216,7 @@ static DAT_RETURN post_on_open_queue(struct ep *ep, const struct work *work, DAT
 	lock_release(lock_for(ep->object.handle, work));
 
 	if (ret == DAT_SUCCESS && ep->object.ia->counting)
-		counters_note_post(ep, work);
+		counters_note_post(ep->counters, work);
 	if (ret == DAT_SUCCESS && queue == &ep->receives)
 		ep_check_watermarks(ep);
 	return ret;
@@ -246,7 +248,7 @@ static COLD DAT_RETURN post_on_closed_queue(struct handle *handle, const struct 
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(handle, OBJECT_EP);
 
-	return ia ? ep_post_under_mutex((struct ep *)handle->object, work, cookie) : bad_handle(DAT_INVALID_HANDLE_EP);
+	return ia ? ep_post_under_mutex(ep_of(handle), work, cookie) : bad_handle(DAT_INVALID_HANDLE_EP);
 }
 
 static DAT_RETURN post(struct handle *handle, const struct work *work, DAT_DTO_COOKIE cookie)
@@ -289,7 +291,7 @@ static DAT_RETURN post_transfer(struct handle *handle, DAT_COUNT count, const DA
 
 	if (likely(count == 1) && likely(segments) && likely(remote || !needs_remote(&work)) &&
 	    likely(lock_try(lock))) {
-		struct ep *ep = (struct ep *)handle->object;
+		struct ep *ep = ep_of(handle);
 
 		if (likely(handle->type == OBJECT_EP) && likely(has_room(ep, &work))) {
 			const DAT_RETURN ret = post_checked(ep, &work, cookie);
@@ -350,7 +352,7 @@ DAT_RETURN ep_post_read_to_rmr(DAT_EP_HANDLE ep_handle, const DAT_RMR_TRIPLET *l
 		return bad_argument(local ? 4 : 2);
 	if (!rmr_translate(ia, local, &segment))
 		return failure(DAT_PROTECTION_VIOLATION, DAT_PROTECTION_RDMA_READ);
-	return ep_post_under_mutex((struct ep *)object_of(ep_handle), &work, cookie);
+	return ep_post_under_mutex(ep_of(ep_handle), &work, cookie);
 }
 
 HOT_PATH DAT_RETURN ep_post_extension(DAT_EP_HANDLE ep_handle, const struct work *work, DAT_DTO_COOKIE cookie)

@@ -40,6 +40,7 @@ static void install(struct ep *ep, struct work_queue *queue, const struct queue_
 		.ep_handle = ep->object.handle,
 		.lock = lock_of(ep, queue),
 		.attention = &ep->attention,
+		.counters = ep->counters,
 	};
 	lock_release(lock_of(ep, queue));
 	if (evd)
@@ -74,12 +75,13 @@ static DAT_RETURN make_qp(struct ep *ep, const struct ep_config *config, const s
 
 DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config)
 {
-	const struct qp_shape shape = ep_config_shape(config);
+	struct qp_shape shape = ep_config_shape(config);
 	struct slot *request_slots = new_slots(&shape.requests);
 	struct slot *receive_slots = new_slots(&shape.receives);
 	DAT_RETURN ret = request_slots && receive_slots ? DAT_SUCCESS : out_of_memory();
 	struct qp *qp = NULL;
 
+	shape.receiver = &ep->receives;
 	ep_prepare_evds(config);
 	if (ret == DAT_SUCCESS && shape.pool && !srq_add_evd_user(config->srq, config->receive_evd))
 		ret = out_of_memory();
@@ -118,6 +120,8 @@ void ep_gate_queues(struct ep *ep)
 	const bool takes_receives = ep->qp && ep->state != DAT_EP_STATE_DISCONNECTED && !ep_is_draining(ep);
 	const bool takes_requests = takes_receives && (ep_has_datagrams(ep) || ep->state == DAT_EP_STATE_CONNECTED);
 
+	ep->receives.may_take_shared = ep->state != DAT_EP_STATE_DISCONNECTED &&
+				       (ep->state != DAT_EP_STATE_UNCONNECTED || ep_has_datagrams(ep));
 	set_limit(ep, &ep->requests, takes_requests ? ep->config.attr.max_request_dtos : 0);
 	set_limit(ep, &ep->receives, takes_receives && !ep->config.srq ? ep->config.attr.max_recv_dtos : 0);
 }
@@ -341,6 +345,8 @@ static void uninstall(struct work_queue *queue)
 	free(queue->slots);
 	if (queue->evd)
 		evd_leave_queue(queue->evd);
+	if (queue->srq)
+		list_remove(&queue->srq_link);
 	if (queue->evd && queue->srq)
 		srq_remove_evd_user(queue->srq, queue->evd);
 }

@@ -1,4 +1,5 @@
 /* How many receives an endpoint holds, and the limits that its consumer sets on that. */
+#include "dapl/async.h"
 #include "dapl/ep.h"
 #include "dapl/ia.h"
 #include "dapl/status.h"
@@ -38,7 +39,7 @@ DAT_RETURN ep_query_receives(DAT_EP_HANDLE ep_handle, DAT_COUNT *allocated, DAT_
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_EP);
 
-	const DAT_COUNT held = receives_held((struct ep *)object_of(ep_handle));
+	const DAT_COUNT held = receives_held(ep_of(ep_handle));
 
 	if (allocated)
 		*allocated = held;
@@ -58,7 +59,7 @@ DAT_RETURN ep_set_watermark(DAT_EP_HANDLE ep_handle, DAT_COUNT soft, DAT_COUNT h
 	if (hard < DAT_WATERMARK_INFINITE)
 		return bad_argument(3);
 
-	struct ep *ep = (struct ep *)object_of(ep_handle);
+	struct ep *ep = ep_of(ep_handle);
 
 	ep->config.attr.srq_soft_hw = ep->soft_watermark = soft;
 	ep->hard_watermark = hard;

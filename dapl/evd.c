@@ -2,10 +2,9 @@
 
 #include <dat2/dat_ib_extensions.h>
 
+#include "dapl/async.h"
 #include "dapl/cno.h"
-#include "dapl/cr.h"
 #include "dapl/ia.h"
-#include "dapl/limit.h"
 #include "dapl/srq.h"
 #include "dapl/status.h"
 #include "dapl/util/cause.h"
@@ -47,6 +46,57 @@ static DAT_RETURN make_sources(struct evd *evd, DAT_COUNT length)
 	return evd_start_guard(evd) ? DAT_SUCCESS : out_of_memory();
 }
 
+void evd_abort(struct evd *evd)
+{
+	handle_revoke(evd->object.handle, OBJECT_EVD);
+	evd_lock(evd);
+	evd_interrupt(evd, failure(DAT_ABORT, DAT_NO_SUBTYPE));
+	for (uint32_t round = 0; evd->waiter != WAITER_NONE; round++) {
+		evd_unlock(evd);
+		back_off(round);
+		evd_lock(evd);
+	}
+	evd_unlock(evd);
+}
+
+/* What these events hold would be held for ever: a place in an SRQ, or a request that nobody can answer. */
+static void release_unseen_events(const struct evd *evd)
+{
+	for (uint32_t position = 0; position < evd->events.count; position++) {
+		const struct listed_event *listed = event_list_at(&evd->events, position);
+		const DAT_EVENT *event = &listed->event;
+
+		if (listed->srq)
+			srq_note_dequeue(listed->srq, listed->sequence);
+		if (event->event_number != DAT_CONNECTION_REQUEST_EVENT &&
+		    event->event_number != (DAT_EVENT_NUMBER)DAT_IB_UD_CONNECTION_REQUEST_EVENT)
+			continue;
+
+		struct object *cr =
+			object_find(evd->object.ia, event->event_data.cr_arrival_event_data.cr_handle, OBJECT_CR);
+
+		if (cr)
+			cr->destroy(cr);
+	}
+}
+
+static void evd_destroy(struct object *object)
+{
+	struct evd *evd = (struct evd *)object;
+
+	cno_adopt(NULL, evd);
+	evd_abort(evd);
+	release_unseen_events(evd);
+	progress_cancel_task(&object->ia->progress, &evd->overflow_report);
+	if (evd->cq) {
+		evd_stop_guard(evd);
+		transport_cq_destroy(evd->cq);
+	}
+	bell_close(&evd->bell);
+	event_list_destroy(&evd->events);
+	object_free(object);
+}
+
 DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct evd **evd)
 {
 	DAT_RETURN ret = check_length(ia, length);
@@ -54,7 +104,7 @@ DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct 
 	if (ret != DAT_SUCCESS)
 		return ret;
 
-	struct evd *made = (struct evd *)object_new(ia, OBJECT_EVD, sizeof(*made));
+	struct evd *made = (struct evd *)object_new(ia, OBJECT_EVD, sizeof(*made), evd_destroy);
 
 	if (!made)
 		return out_of_memory();
@@ -90,7 +140,7 @@ DAT_RETURN evd_create(DAT_IA_HANDLE ia_handle, DAT_COUNT length, DAT_CNO_HANDLE 
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_IA);
 
-	struct cno *cno = (struct cno *)object_find(ia, cno_handle, OBJECT_CNO);
+	struct cno *cno = cno_find(ia, cno_handle);
 	struct evd *evd;
 
 	if (cno_handle && !cno)
@@ -115,7 +165,7 @@ DAT_RETURN evd_create(DAT_IA_HANDLE ia_handle, DAT_COUNT length, DAT_CNO_HANDLE 
 void evd_expect_queue(struct evd *evd, bool solicited_only)
 {
 	evd_lock(evd);
-	if (solicited_only != evd->solicited_only && !(solicited_only && evd->queues_served)) {
+	if (solicited_only != evd->solicited_only && !(solicited_only && evd->sizing.queues)) {
 		if (transport_cq_set_solicited(evd->cq, solicited_only))
 			evd->solicited_only = solicited_only;
 		evd_drain(evd);
@@ -136,27 +186,32 @@ DAT_RETURN evd_make_room(struct evd *evd, uint32_t slots)
 
 void evd_serve_queue(struct evd *evd)
 {
-	evd->queues_served++;
+	evd->sizing.queues++;
+}
+
+static void refit_cq(struct evd *evd)
+{
+	evd_lock(evd);
+	evd_drain(evd);
+	transport_cq_refit(evd->cq, evd->sizing.shared_slots);
+	evd_unlock(evd);
 }
 
 void evd_serve_shared_slots(struct evd *evd, int64_t count)
 {
-	evd->shared_slots += (uint64_t)count;
-	evd_lock(evd);
-	evd_drain(evd);
-	transport_cq_refit(evd->cq, evd->shared_slots);
-	evd_unlock(evd);
+	evd->sizing.shared_slots += (uint64_t)count;
+	refit_cq(evd);
 }
 
 void evd_leave_queue(struct evd *evd)
 {
-	evd->queues_served--;
-	evd_serve_shared_slots(evd, 0);
+	evd->sizing.queues--;
+	refit_cq(evd);
 }
 
-struct evd *evd_find(const struct ia *ia, DAT_EVD_HANDLE value, DAT_EVD_FLAGS stream)
+struct evd *evd_find_for(const struct ia *ia, DAT_EVD_HANDLE value, DAT_EVD_FLAGS stream)
 {
-	struct evd *evd = (struct evd *)object_find(ia, value, OBJECT_EVD);
+	struct evd *evd = evd_find(ia, value);
 
 	return evd && (evd->flags & stream) ? evd : NULL;
 }
@@ -169,7 +224,7 @@ DAT_RETURN evd_query(DAT_EVD_HANDLE evd_handle, DAT_EVD_PARAM_MASK mask, DAT_EVD
 	if (ret != DAT_SUCCESS)
 		return ret;
 
-	const struct evd *evd = (struct evd *)object_of(evd_handle);
+	const struct evd *evd = evd_of(evd_handle);
 
 	param->ia_handle = ia_consumer_handle(ia);
 	param->evd_flags = evd->flags;
@@ -188,7 +243,7 @@ static DAT_RETURN resize_locked(struct evd *evd, DAT_COUNT length)
 	evd_drain(evd);
 	if ((uint32_t)length < evd->events.count)
 		return bad_state(DAT_INVALID_STATE_EVD_IN_USE);
-	if (evd->waiter != WAITER_NONE && (uint32_t)length < evd->threshold)
+	if (evd->waiter != WAITER_NONE && (uint32_t)length < evd->wait.threshold)
 		return bad_state(DAT_INVALID_STATE_EVD_WAITER);
 	if (!event_list_reserve(&evd->events, (uint32_t)length))
 		return out_of_memory();
@@ -204,7 +259,7 @@ DAT_RETURN evd_resize(DAT_EVD_HANDLE evd_handle, DAT_COUNT length)
 	if (ret != DAT_SUCCESS)
 		return ret;
 
-	struct evd *evd = (struct evd *)object_of(evd_handle);
+	struct evd *evd = evd_of(evd_handle);
 
 	evd_lock(evd);
 	ret = resize_locked(evd, length);
@@ -219,11 +274,11 @@ DAT_RETURN evd_modify_cno(DAT_EVD_HANDLE evd_handle, DAT_CNO_HANDLE cno_handle)
 	if (!ia)
 		return bad_evd();
 
-	struct cno *cno = (struct cno *)object_find(ia, cno_handle, OBJECT_CNO);
+	struct cno *cno = cno_find(ia, cno_handle);
 
 	if (cno_handle && !cno)
 		return bad_handle(DAT_INVALID_HANDLE_CNO);
-	return cno_adopt(cno, (struct evd *)object_of(evd_handle)) ? DAT_SUCCESS : out_of_memory();
+	return cno_adopt(cno, evd_of(evd_handle)) ? DAT_SUCCESS : out_of_memory();
 }
 
 static DAT_RETURN set_enabled(DAT_EVD_HANDLE evd_handle, bool enabled)
@@ -248,57 +303,6 @@ DAT_RETURN evd_disable(DAT_EVD_HANDLE evd_handle)
 	return set_enabled(evd_handle, false);
 }
 
-void evd_abort(struct evd *evd)
-{
-	handle_revoke(evd->object.handle, OBJECT_EVD);
-	evd_lock(evd);
-	evd_interrupt(evd, failure(DAT_ABORT, DAT_NO_SUBTYPE));
-	for (uint32_t round = 0; evd->waiter != WAITER_NONE; round++) {
-		evd_unlock(evd);
-		back_off(round);
-		evd_lock(evd);
-	}
-	evd_unlock(evd);
-}
-
-/* What these events hold would be held for ever: a place in an SRQ, or a request that nobody can answer. */
-static void release_unseen_events(const struct evd *evd)
-{
-	for (uint32_t position = 0; position < evd->events.count; position++) {
-		const struct listed_event *listed = event_list_at(&evd->events, position);
-		const DAT_EVENT *event = &listed->event;
-
-		if (listed->srq)
-			srq_note_dequeue(listed->srq, listed->sequence);
-		if (event->event_number != DAT_CONNECTION_REQUEST_EVENT &&
-		    event->event_number != (DAT_EVENT_NUMBER)DAT_IB_UD_CONNECTION_REQUEST_EVENT)
-			continue;
-
-		struct object *cr =
-			object_find(evd->object.ia, event->event_data.cr_arrival_event_data.cr_handle, OBJECT_CR);
-
-		if (cr)
-			cr_destroy(cr);
-	}
-}
-
-void evd_destroy(struct object *object)
-{
-	struct evd *evd = (struct evd *)object;
-
-	cno_adopt(NULL, evd);
-	evd_abort(evd);
-	release_unseen_events(evd);
-	progress_cancel_task(&object->ia->progress, &evd->overflow_report);
-	if (evd->cq) {
-		evd_stop_guard(evd);
-		transport_cq_destroy(evd->cq);
-	}
-	bell_close(&evd->bell);
-	event_list_destroy(&evd->events);
-	object_free(object);
-}
-
 DAT_RETURN evd_free(DAT_EVD_HANDLE evd_handle)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(evd_handle, OBJECT_EVD);
@@ -306,7 +310,7 @@ DAT_RETURN evd_free(DAT_EVD_HANDLE evd_handle)
 	if (!ia)
 		return bad_evd();
 
-	struct evd *evd = (struct evd *)object_of(evd_handle);
+	struct evd *evd = evd_of(evd_handle);
 
 	if (evd->users)
 		return bad_state(DAT_INVALID_STATE_EVD_IN_USE);

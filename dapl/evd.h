@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "dapl/event.h"
 #include "dapl/event_list.h"
 #include "dapl/object.h"
 #include "dapl/progress.h"
@@ -14,6 +13,27 @@ enum waiter {
 	WAITER_NONE,
 	WAITER_AWAKE,
 	WAITER_ASLEEP,
+};
+
+/* The wait in progress. */
+struct evd_wait {
+	uint32_t threshold;
+	DAT_RETURN interruption;
+	bool solicited;
+	uint32_t wasted_spins; /* in a row */
+	uint32_t waits_to_next_spin;
+};
+
+/* What the CQ must have room for. */
+struct cq_sizing {
+	uint32_t queues;
+	uint64_t shared_slots; /* of the SRQs whose receives complete here */
+};
+
+struct cq_watch {
+	struct watch descriptor;
+	struct timer pause;
+	uint32_t markers_awaited; /* by graceful disconnects, which need the CQ polled */
 };
 
 struct evd {
@@ -36,31 +56,33 @@ struct evd {
 	bool triggers_cno;   /* the CNO is watching our descriptors */
 	struct bell bell;    /* the descriptor for listed events, opened when first needed */
 
-	/* The wait in progress, also under the EVD's lock. */
-	uint32_t threshold;
-	DAT_RETURN interruption;
-	bool solicited;
-	uint32_t wasted_spins; /* in a row */
-	uint32_t waits_to_next_spin;
+	struct evd_wait wait;
 
 	/* Under the adapter's mutex. */
 	uint32_t users;
-	uint32_t queues_served;
-	uint64_t shared_slots;	  /* of the SRQs whose receives complete here */
-	uint32_t markers_awaited; /* graceful disconnects that need the CQ polled */
-	struct watch guard;
-	struct timer guard_pause;
+	struct cq_sizing sizing;
+	struct cq_watch cq_watch;
 	struct task overflow_report;
 
 	_Atomic uint64_t counters[DCNT_EVD_ALL_COUNTERS];
 };
+
+static inline struct evd *evd_of(DAT_HANDLE checked)
+{
+	return (struct evd *)object_of(checked);
+}
+
+static inline struct evd *evd_find(const struct ia *ia, DAT_HANDLE value)
+{
+	return (struct evd *)object_find(ia, value, OBJECT_EVD);
+}
 
 /* Locks the EVD behind one of our handles. Null, with nothing locked, if it is no live EVD. */
 static inline struct evd *evd_lock_handle(struct handle *handle)
 {
 	lock_acquire(&handle->lock);
 	if (likely(handle->type == OBJECT_EVD))
-		return (struct evd *)handle->object;
+		return evd_of(handle);
 	lock_release(&handle->lock);
 	return NULL;
 }
@@ -90,7 +112,7 @@ static inline void evd_choose_dequeue(struct evd *evd)
 
 static inline bool evd_has_enough(const struct evd *evd)
 {
-	return evd->events.count >= evd->threshold && (likely(!evd->solicited_only) || evd->solicited);
+	return evd->events.count >= evd->wait.threshold && (likely(!evd->solicited_only) || evd->wait.solicited);
 }
 
 /* evd.c: life and settings. Under the adapter's mutex. */
@@ -98,7 +120,6 @@ static inline bool evd_has_enough(const struct evd *evd)
 DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct evd **evd);
 /* Revokes the handle, and returns once any waiter has left with DAT_ABORT. */
 void evd_abort(struct evd *evd);
-void evd_destroy(struct object *object);
 /* Call just before a QP is made whose queues have that many slots on it. */
 DAT_RETURN evd_make_room(struct evd *evd, uint32_t slots);
 /* These count a work queue in and out, and a change in the slots of an SRQ whose receives complete here. */
@@ -109,7 +130,7 @@ void evd_serve_shared_slots(struct evd *evd, int64_t count);
 void evd_expect_queue(struct evd *evd, bool solicited_only);
 void evd_follow_counting(struct evd *evd);
 /* Null unless the value is a live EVD of this adapter for that stream. */
-struct evd *evd_find(const struct ia *ia, DAT_EVD_HANDLE value, DAT_EVD_FLAGS stream);
+struct evd *evd_find_for(const struct ia *ia, DAT_EVD_HANDLE value, DAT_EVD_FLAGS stream);
 
 DAT_RETURN evd_create(DAT_IA_HANDLE ia_handle, DAT_COUNT length, DAT_CNO_HANDLE cno_handle, DAT_EVD_FLAGS flags,
 		      DAT_EVD_HANDLE *evd_handle);

@@ -2,16 +2,11 @@
 #include <sched.h>
 
 #include "dapl/counters.h"
-#include "dapl/ep.h"
 #include "dapl/evd.h"
 #include "dapl/ia.h"
+#include "dapl/rmr.h"
 #include "dapl/srq.h"
 #include "dapl/status.h"
-
-static bool is_datagram(const struct slot *slot)
-{
-	return slot->operation == OPERATION_SEND_DATAGRAM || slot->operation == OPERATION_RECEIVE_DATAGRAM;
-}
 
 /* A poller holds the EVD's lock and may not take the adapter's mutex, so the progress thread does the rest. */
 static COLD void note_unusual(struct evd *evd, const struct slot *slot, DAT_DTO_COMPLETION_STATUS status)
@@ -20,11 +15,11 @@ static COLD void note_unusual(struct evd *evd, const struct slot *slot, DAT_DTO_
 	const enum health health = status == DAT_DTO_ERR_FLUSHED ? FLUSHING : FAILED;
 
 	if (slot->operation == OPERATION_BIND)
-		rmr_note_failed_bind(slot);
-	evd->solicited = true; /* not every device notifies of a failure */
+		rmr_note_failed_bind(slot->rmr, slot);
+	evd->wait.solicited = true; /* not every device notifies of a failure */
 	if (slot->operation != OPERATION_MARKER) {
 		/* A datagram may fail alone. If it has stopped the QP, a flush will show that. */
-		if (health <= queue->health || (health == FAILED && is_datagram(slot)))
+		if (health <= queue->health || (health == FAILED && slot_traits(slot)->is_datagram))
 			return;
 		queue->health = health;
 		queue->failed_operation = slot->operation;
@@ -63,7 +58,7 @@ static COLD void note_receive(const struct evd *evd, const struct completion *co
 	if (completion->immediate == IMMEDIATE_INVALIDATED)
 		rmr_note_invalidation(evd->object.ia, completion->immediate_data);
 	if (evd->counting && completion->status == DAT_DTO_SUCCESS && slot->operation == slot->queue->receive_operation)
-		counters_note_receive(container_of(slot->queue, struct ep, receives), completion);
+		counters_note_receive(slot->queue->counters, slot->operation, completion);
 }
 
 /* Null if memory has run out. */
@@ -108,15 +103,14 @@ void evd_post_orphan(struct evd *evd, const struct srq *srq, DAT_DTO_COOKIE cook
 /* From here on it is a receive of the endpoint that took it. A device that is late with its flush leaves it none. */
 static OUT_OF_LINE void list_shared_receive(struct evd *evd, struct completion completion)
 {
-	struct ep *ep = transport_cq_receiver(evd->cq);
-	struct slot slot = { .cookie = completion.slot->cookie, .queue = ep ? &ep->receives : NULL };
+	struct slot slot = { .cookie = completion.slot->cookie, .queue = transport_cq_receiver(evd->cq) };
 	const struct srq *srq = srq_recycle(completion.slot, slot.queue);
 
-	if (unlikely(!ep)) {
+	if (unlikely(!slot.queue)) {
 		evd_post_orphan(evd, srq, slot.cookie);
 		return;
 	}
-	slot.operation = ep->receives.receive_operation;
+	slot.operation = slot.queue->receive_operation;
 	completion.slot = &slot;
 	tie_to_srq(list_event(evd, &completion), srq);
 }
@@ -144,7 +138,7 @@ static COLD void flush_skipped(struct evd *evd, const struct slot *failed)
 
 		has_flushed |= slot->operation == OPERATION_READ &&
 			       (!slot_is_suppressed(slot) || evd->object.ia->info.skips_unfinished_reads);
-		if (has_flushed && slot->operation < OPERATION_MARKER)
+		if (has_flushed && !slot_traits(slot)->is_hidden)
 			evd_post_flushed(evd, slot);
 	}
 }
@@ -157,9 +151,9 @@ static void list_completion(struct evd *evd, const struct completion *completion
 		list_shared_receive(evd, *completion);
 		return;
 	}
-	if (unlikely(completion->status != DAT_DTO_SUCCESS) && slot->operation <= OPERATION_MARKER)
+	if (unlikely(completion->status != DAT_DTO_SUCCESS) && slot->operation != OPERATION_PROBE)
 		flush_skipped(evd, slot);
-	if (unlikely(slot->operation >= OPERATION_MARKER)) {
+	if (unlikely(slot_traits(slot)->is_hidden)) {
 		finish_hidden(evd, completion);
 	} else if (likely(!slot_is_done(slot))) {
 		struct listed_event *listed = list_event(evd, completion);
@@ -213,7 +207,7 @@ static bool add(struct evd *evd, const DAT_EVENT *event)
 	if (!listed)
 		return false;
 	listed->event = *event;
-	evd->solicited = true;
+	evd->wait.solicited = true;
 	evd_announce(evd);
 	return true;
 }
@@ -286,8 +280,8 @@ void evd_flush_queue(struct evd *evd, struct work_queue *queue)
 		const struct slot *slot = &queue->slots[queue->done & queue->mask];
 
 		if (slot->operation == OPERATION_BIND)
-			rmr_note_failed_bind(slot);
-		if (slot->operation < OPERATION_MARKER)
+			rmr_note_failed_bind(slot->rmr, slot);
+		if (!slot_traits(slot)->is_hidden)
 			evd_post_flushed(evd, slot);
 	}
 	work_queue_free_through(queue, queue->head - 1);
@@ -363,7 +357,7 @@ static OUT_OF_LINE DAT_RETURN dequeue_unusual(struct evd *evd, DAT_EVENT *event,
 {
 	const struct completion completion = { slot, status, length, immediate, immediate_data };
 
-	if (status == DAT_DTO_SUCCESS && slot->operation < OPERATION_RECEIVE_SHARED &&
+	if (status == DAT_DTO_SUCCESS && !slot_traits(slot)->is_hidden && slot->operation != OPERATION_RECEIVE_SHARED &&
 	    immediate != IMMEDIATE_INVALIDATED && !slot_is_done(slot))
 		return deliver(evd, event, &completion);
 	list_completion(evd, &completion);
@@ -375,7 +369,7 @@ static OUT_OF_LINE DAT_RETURN dequeue_unusual(struct evd *evd, DAT_EVENT *event,
 static bool is_ordinary(const struct completion *completion)
 {
 	return likely(completion->status == DAT_DTO_SUCCESS) && likely(completion->immediate == IMMEDIATE_NONE) &&
-	       likely(completion->slot->operation <= OPERATION_RECEIVE) && likely(!slot_is_done(completion->slot));
+	       likely(operation_is_ordinary(completion->slot->operation)) && likely(!slot_is_done(completion->slot));
 }
 
 static DAT_RETURN dequeue_locked(struct evd *evd, DAT_EVENT *event)
@@ -401,7 +395,7 @@ HOT_PATH DAT_RETURN evd_dequeue(DAT_EVD_HANDLE evd_handle, DAT_EVENT *event)
 	struct handle *handle = evd_handle;
 
 	lock_acquire(&handle->lock);
-	struct evd *evd = (struct evd *)handle->object;
+	struct evd *evd = evd_of(handle);
 	const DAT_RETURN ret = likely(handle->type == OBJECT_EVD) ? dequeue_locked(evd, event) : bad_evd();
 	const bool is_idle = ret == DAT_QUEUE_EMPTY && transport_cq_is_idle(evd->cq);
 	lock_release(&handle->lock);

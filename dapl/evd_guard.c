@@ -20,51 +20,51 @@ static bool collect(struct evd *evd)
 	return notified;
 }
 
-static void on_notification(struct watch *guard)
+static void on_notification(struct watch *descriptor)
 {
-	struct evd *evd = container_of(guard, struct evd, guard);
+	struct evd *evd = container_of(descriptor, struct evd, cq_watch.descriptor);
 	struct progress *progress = &evd->object.ia->progress;
 
 	collect(evd);
-	if (evd->markers_awaited)
+	if (evd->cq_watch.markers_awaited)
 		return;
-	progress_change_watch(progress, guard, 0);
-	progress_start_timer(progress, &evd->guard_pause, PAUSE);
+	progress_change_watch(progress, descriptor, 0);
+	progress_start_timer(progress, &evd->cq_watch.pause, PAUSE);
 }
 
 static void resume(struct evd *evd)
 {
-	progress_cancel_timer(&evd->object.ia->progress, &evd->guard_pause);
-	progress_change_watch(&evd->object.ia->progress, &evd->guard, EPOLLIN);
+	progress_cancel_timer(&evd->object.ia->progress, &evd->cq_watch.pause);
+	progress_change_watch(&evd->object.ia->progress, &evd->cq_watch.descriptor, EPOLLIN);
 }
 
-static void on_pause_over(struct timer *guard_pause)
+static void on_pause_over(struct timer *pause)
 {
-	struct evd *evd = container_of(guard_pause, struct evd, guard_pause);
+	struct evd *evd = container_of(pause, struct evd, cq_watch.pause);
 
 	if (collect(evd))
-		progress_start_timer(&evd->object.ia->progress, guard_pause, PAUSE);
+		progress_start_timer(&evd->object.ia->progress, pause, PAUSE);
 	else
 		resume(evd);
 }
 
 bool evd_start_guard(struct evd *evd)
 {
-	evd->guard = (struct watch){ .fd = transport_cq_fd(evd->cq), .ready = on_notification };
-	evd->guard_pause.expired = on_pause_over;
-	return progress_watch(&evd->object.ia->progress, &evd->guard, EPOLLIN);
+	evd->cq_watch.descriptor = (struct watch){ .fd = transport_cq_fd(evd->cq), .ready = on_notification };
+	evd->cq_watch.pause.expired = on_pause_over;
+	return progress_watch(&evd->object.ia->progress, &evd->cq_watch.descriptor, EPOLLIN);
 }
 
 void evd_stop_guard(struct evd *evd)
 {
-	progress_unwatch(&evd->object.ia->progress, &evd->guard);
-	progress_cancel_timer(&evd->object.ia->progress, &evd->guard_pause);
+	progress_unwatch(&evd->object.ia->progress, &evd->cq_watch.descriptor);
+	progress_cancel_timer(&evd->object.ia->progress, &evd->cq_watch.pause);
 }
 
 void evd_await_marker(struct evd *evd, bool awaiting)
 {
 	if (!awaiting)
-		evd->markers_awaited--;
-	else if (evd->markers_awaited++ == 0)
+		evd->cq_watch.markers_awaited--;
+	else if (evd->cq_watch.markers_awaited++ == 0)
 		resume(evd);
 }

@@ -21,7 +21,7 @@ bool evd_rearm(struct evd *evd)
 		return false;
 	evd_count(evd, DCNT_EVD_DTO_CALLBACK);
 	if (unlikely(evd->solicited_only)) {
-		evd->solicited = true;
+		evd->wait.solicited = true;
 		if (evd->events.count)
 			evd_announce(evd);
 	}

@@ -23,13 +23,13 @@ enum {
 static bool is_over(struct evd *evd)
 {
 	evd_poll(evd);
-	return evd->interruption != DAT_SUCCESS || evd_has_enough(evd);
+	return evd->wait.interruption != DAT_SUCCESS || evd_has_enough(evd);
 }
 
 static bool spin(struct evd *evd, uint64_t deadline)
 {
-	if (evd->waits_to_next_spin) {
-		evd->waits_to_next_spin--;
+	if (evd->wait.waits_to_next_spin) {
+		evd->wait.waits_to_next_spin--;
 		return false;
 	}
 	for (uint64_t now = clock_now(), end = now + SPIN_TIME; now < end && now < deadline;) {
@@ -38,13 +38,13 @@ static bool spin(struct evd *evd, uint64_t deadline)
 		now = clock_now();
 		evd_lock(evd);
 		if (is_over(evd)) {
-			evd->wasted_spins = 0;
+			evd->wait.wasted_spins = 0;
 			return true;
 		}
 	}
-	if (evd->wasted_spins < MAX_WASTED_SPINS)
-		evd->wasted_spins++;
-	evd->waits_to_next_spin = (1U << evd->wasted_spins) - 1;
+	if (evd->wait.wasted_spins < MAX_WASTED_SPINS)
+		evd->wait.wasted_spins++;
+	evd->wait.waits_to_next_spin = (1U << evd->wait.wasted_spins) - 1;
 	return false;
 }
 
@@ -112,7 +112,7 @@ static uint64_t look_for_unsolicited(struct evd *evd, uint64_t began_at, uint64_
 {
 	const uint64_t now = clock_now();
 
-	if (evd->events.count < evd->threshold)
+	if (evd->events.count < evd->wait.threshold)
 		return now + MIN(UNSOLICITED_TIME + now - began_at, LONGEST_SOLICITED_SLEEP);
 	*seen_at = MIN(*seen_at, now);
 	if (now - *seen_at >= UNSOLICITED_TIME)
@@ -127,7 +127,7 @@ static DAT_RETURN wait_until(struct evd *evd, uint64_t deadline)
 
 	/* Other events come from the progress thread, which may need this very processor. */
 	if (evd->cq && !evd->solicited_only && spin(evd, deadline))
-		return evd->interruption;
+		return evd->wait.interruption;
 
 	const bool has_bell = bell_open(&evd->bell);
 	const uint64_t began_at = evd->solicited_only ? clock_now() : 0;
@@ -144,7 +144,7 @@ static DAT_RETURN wait_until(struct evd *evd, uint64_t deadline)
 		const bool undisturbed = sleep_once(evd, wake_up);
 
 		if (is_over(evd))
-			return evd->interruption;
+			return evd->wait.interruption;
 		if (!undisturbed && signal_ends_it)
 			return failure(DAT_INTERRUPTED_CALL, DAT_NO_SUBTYPE);
 		if (clock_now() >= deadline)
@@ -179,15 +179,15 @@ DAT_RETURN evd_wait(DAT_EVD_HANDLE evd_handle, DAT_TIMEOUT timeout, DAT_COUNT th
 
 	if (ret == DAT_SUCCESS) {
 		evd->waiter = WAITER_AWAKE;
-		evd->threshold = (uint32_t)threshold;
-		evd->interruption = DAT_SUCCESS;
+		evd->wait.threshold = (uint32_t)threshold;
+		evd->wait.interruption = DAT_SUCCESS;
 		evd_count(evd, DCNT_EVD_WAIT);
 		if (unlikely(evd->solicited_only))
 			evd_rearm(evd); /* an old notification must not end this wait */
-		evd->solicited = false;
+		evd->wait.solicited = false;
 		evd_poll(evd);
 		evd_note_if_empty(evd);
-		if (evd->events.count < evd->threshold)
+		if (evd->events.count < evd->wait.threshold)
 			ret = timeout ? wait_until(evd, deadline_after(timeout)) : timed_out;
 		if (ret == DAT_SUCCESS)
 			evd_take_listed(evd, event);
@@ -201,7 +201,7 @@ DAT_RETURN evd_wait(DAT_EVD_HANDLE evd_handle, DAT_TIMEOUT timeout, DAT_COUNT th
 
 void evd_interrupt(struct evd *evd, DAT_RETURN code)
 {
-	evd->interruption = code;
+	evd->wait.interruption = code;
 	if (evd->waiter == WAITER_ASLEEP)
 		bell_set(&evd->bell, true);
 }

@@ -1,9 +1,10 @@
 /* An EVD's finished events, oldest first: a ring that grows, so that no event has to be dropped. */
 #pragma once
 
-#include <dat2/udat.h>
+#include <dat2/dat_ib_extensions.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 struct listed_event {
 	DAT_EVENT event;
@@ -32,4 +33,20 @@ void event_list_drop_first(struct event_list *list);
 static inline struct listed_event *event_list_at(const struct event_list *list, uint32_t position)
 {
 	return &list->ring[(list->first + position) & (list->capacity - 1)];
+}
+
+static inline DAT_EVENT empty_event(DAT_EVENT_NUMBER number)
+{
+	DAT_EVENT event;
+
+	memset(&event, 0, sizeof(event));
+	event.event_number = number;
+	return event;
+}
+
+static inline void event_extend(DAT_EVENT *event, DAT_IB_EVENT_NUMBER number, const DAT_IB_EXTENSION_EVENT_DATA *data)
+{
+	_Static_assert(sizeof(*data) <= sizeof(event->event_extension_data), "the event holds the extension");
+	event->event_number = (DAT_EVENT_NUMBER)number;
+	memcpy(event->event_extension_data, data, sizeof(*data));
 }

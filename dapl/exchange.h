@@ -5,14 +5,6 @@
 #pragma once
 
 #include "dapl/cm.h"
-#include "dapl/util/tree.h"
-
-/* An adapter's exchanges, as the consumer names them. */
-struct exchange_index {
-	struct tree by_context;
-	struct tree by_address;
-	uint64_t last_context;
-};
 
 /* Under the adapter's mutex. */
 

@@ -2,7 +2,7 @@
 
 #include <dat2/dat_ib_extensions.h>
 
-#include "dapl/counters.h"
+#include "dapl/counter_calls.h"
 #include "dapl/ep.h"
 #include "dapl/exchange.h"
 #include "dapl/query.h"

@@ -4,11 +4,23 @@
 #include <pthread.h>
 
 #include "dapl/cm.h"
-#include "dapl/entry.h"
-#include "dapl/exchange.h"
 #include "dapl/object.h"
 #include "dapl/progress.h"
-#include "dapl/rmr.h"
+#include "dapl/util/tree.h"
+
+/* An adapter's bound windows. The lock is the last in the order, and guards what each is bound to as well. */
+struct window_index {
+	struct lock lock;
+	struct tree by_key;
+	atomic_bool has_failed_binds;
+};
+
+/* An adapter's exchanges, as the consumer names them. */
+struct exchange_index {
+	struct tree by_context;
+	struct tree by_address;
+	uint64_t last_context;
+};
 
 struct ia {
 	struct handle *handle;
@@ -45,6 +57,11 @@ struct ia {
 	_Atomic uint64_t counters[DCNT_IA_ALL_COUNTERS];
 };
 
+/* An adapter with no device and no objects, and one reference. Null on failure. */
+struct ia *ia_new(void);
+/* Drops a reference. The last frees the adapter. */
+void ia_release(struct ia *ia);
+
 /*
  * Begins a control call: takes the mutex of the adapter that owns the call's first handle. Null unless that
  * handle is live and of the type. Keep the result in an ADAPTER_LOCKED variable, whose scope ends the call.
@@ -61,11 +78,3 @@ void ia_wait_until(struct ia *ia, uint64_t deadline);
 
 /* The handle by which the consumer knows the adapter. */
 DAT_IA_HANDLE ia_consumer_handle(const struct ia *ia);
-/* Call with no EVD locked. */
-void ia_post_async_event(struct ia *ia, DAT_EVENT_NUMBER number, DAT_HANDLE subject, DAT_COUNT reason);
-
-DAT_RETURN ia_open(DAT_NAME_PTR name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE *async_evd, DAT_IA_HANDLE *ia_handle);
-DAT_RETURN ia_close(DAT_IA_HANDLE ia_handle, DAT_CLOSE_FLAGS flags);
-DAT_RETURN ia_is_related(DAT_IA_HANDLE ia_handle, DAT_NAME_PTR other_name, DAT_BOOLEAN *related);
-DAT_RETURN ia_query(DAT_IA_HANDLE ia_handle, DAT_EVD_HANDLE *async_evd, DAT_IA_ATTR_MASK ia_mask, DAT_IA_ATTR *ia_attr,
-		    DAT_PROVIDER_ATTR_MASK provider_mask, DAT_PROVIDER_ATTR *provider_attr);

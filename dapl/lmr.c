@@ -4,12 +4,13 @@
 
 #include "dapl/ia.h"
 #include "dapl/pz.h"
+#include "dapl/rmr.h"
 #include "dapl/status.h"
 #include "dapl/util/cause.h"
 
-struct lmr *lmr_find(const struct ia *ia, DAT_LMR_HANDLE value)
+struct lmr *lmr_find_ready(const struct ia *ia, DAT_LMR_HANDLE value)
 {
-	struct lmr *lmr = (struct lmr *)object_find(ia, value, OBJECT_LMR);
+	struct lmr *lmr = lmr_find(ia, value);
 
 	return lmr && !lmr->is_changing ? lmr : NULL;
 }
@@ -54,6 +55,16 @@ static void keep_description(struct lmr *lmr, DAT_MEM_TYPE type, DAT_REGION_DESC
 	lmr->description.for_shared_memory.shared_memory_id = &lmr->shared_name;
 }
 
+static void lmr_destroy(struct object *object)
+{
+	struct lmr *lmr = (struct lmr *)object;
+
+	if (lmr->region)
+		transport_deregister(lmr->region);
+	lmr->pz->users--;
+	object_free(object);
+}
+
 DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION description, DAT_VLEN length,
 		      DAT_PZ_HANDLE pz_handle, DAT_MEM_PRIV_FLAGS rights, DAT_VA_TYPE va_type,
 		      DAT_LMR_HANDLE *lmr_handle, DAT_LMR_CONTEXT *lmr_context, DAT_RMR_CONTEXT *rmr_context,
@@ -64,8 +75,8 @@ DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DES
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_IA);
 
-	struct pz *pz = (struct pz *)object_find(ia, pz_handle, OBJECT_PZ);
-	const struct lmr *model = type == DAT_MEM_TYPE_LMR ? lmr_find(ia, description.for_lmr_handle) : NULL;
+	struct pz *pz = pz_find(ia, pz_handle);
+	const struct lmr *model = type == DAT_MEM_TYPE_LMR ? lmr_find_ready(ia, description.for_lmr_handle) : NULL;
 	void *address = model ? model->address : description.for_va;
 	const DAT_VLEN size = model ? model->length : length;
 	DAT_RETURN ret = check_region(type, address, size, rights, va_type);
@@ -79,7 +90,7 @@ DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DES
 	if (!lmr_handle)
 		return bad_argument(8);
 
-	struct lmr *lmr = (struct lmr *)object_new(ia, OBJECT_LMR, sizeof(*lmr));
+	struct lmr *lmr = (struct lmr *)object_new(ia, OBJECT_LMR, sizeof(*lmr), lmr_destroy);
 
 	if (!lmr)
 		return out_of_memory();
@@ -120,7 +131,7 @@ DAT_RETURN lmr_query(DAT_LMR_HANDLE lmr_handle, DAT_LMR_PARAM_MASK mask, DAT_LMR
 	if (ret != DAT_SUCCESS)
 		return ret;
 
-	const struct lmr *lmr = (struct lmr *)object_of(lmr_handle);
+	const struct lmr *lmr = lmr_of(lmr_handle);
 
 	*param = (DAT_LMR_PARAM){
 		.ia_handle = ia_consumer_handle(ia),
@@ -138,20 +149,10 @@ DAT_RETURN lmr_query(DAT_LMR_HANDLE lmr_handle, DAT_LMR_PARAM_MASK mask, DAT_LMR
 	return DAT_SUCCESS;
 }
 
-void lmr_destroy(struct object *object)
-{
-	struct lmr *lmr = (struct lmr *)object;
-
-	if (lmr->region)
-		transport_deregister(lmr->region);
-	lmr->pz->users--;
-	object_free(object);
-}
-
 DAT_RETURN lmr_free(DAT_LMR_HANDLE lmr_handle)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(lmr_handle, OBJECT_LMR);
-	struct lmr *lmr = ia ? lmr_find(ia, lmr_handle) : NULL;
+	struct lmr *lmr = ia ? lmr_find_ready(ia, lmr_handle) : NULL;
 
 	if (!lmr)
 		return bad_handle(DAT_INVALID_HANDLE_LMR);

@@ -21,10 +21,19 @@ struct lmr {
 	char shared_name[DAT_LMR_COOKIE_SIZE];
 };
 
+static inline struct lmr *lmr_of(DAT_HANDLE checked)
+{
+	return (struct lmr *)object_of(checked);
+}
+
+static inline struct lmr *lmr_find(const struct ia *ia, DAT_HANDLE value)
+{
+	return (struct lmr *)object_find(ia, value, OBJECT_LMR);
+}
+
 /* Under the adapter's mutex. */
-struct lmr *lmr_find(const struct ia *ia, DAT_LMR_HANDLE value);
+struct lmr *lmr_find_ready(const struct ia *ia, DAT_LMR_HANDLE value);
 bool lmr_find_local_key(const struct ia *ia, DAT_RMR_CONTEXT remote, DAT_LMR_CONTEXT *local);
-void lmr_destroy(struct object *object);
 
 DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION description, DAT_VLEN length,
 		      DAT_PZ_HANDLE pz_handle, DAT_MEM_PRIV_FLAGS rights, DAT_VA_TYPE va_type,

@@ -1,10 +1,11 @@
 #include "dapl/object.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "dapl/ia.h"
-#include "dapl/limit.h"
+#include "dapl/log.h"
 
 #define LIMITED(counter, attribute)                                                                                    \
 	{                                                                                                              \
@@ -28,6 +29,27 @@ static const struct accounting {
 	[OBJECT_RSP] = { .made = DCNT_IA_RSP_CREATE, .freed = DCNT_IA_RSP_FREE },
 };
 
+static bool is_first_time(const char *attribute)
+{
+	static const char *_Atomic named[32];
+
+	for (size_t i = 0; i < ARRAY_SIZE(named); i++) {
+		const char *found = NULL;
+
+		if (atomic_compare_exchange_strong(&named[i], &found, attribute) || found == attribute)
+			return !found;
+	}
+	return false;
+}
+
+bool within_limit(const char *attribute, int64_t asked, int64_t limit)
+{
+	if (asked > limit && is_first_time(attribute))
+		log_message(LOG_ERRORS, "%s: %" PRId64 " was asked for, and the adapter's limit is %" PRId64, attribute,
+			    asked, limit);
+	return asked >= 0 && asked <= limit;
+}
+
 static bool has_room_for(const struct ia *ia, enum object_type type)
 {
 	const struct accounting *account = &accounts[type];
@@ -37,7 +59,7 @@ static bool has_room_for(const struct ia *ia, enum object_type type)
 			    *(const DAT_COUNT *)((const char *)&ia->info.limits + account->limit_offset));
 }
 
-struct object *object_new(struct ia *ia, enum object_type type, size_t size)
+struct object *object_new(struct ia *ia, enum object_type type, size_t size, void (*destroy)(struct object *object))
 {
 	errno = 0; /* so that only a failed allocation is explained as one */
 
@@ -47,7 +69,8 @@ struct object *object_new(struct ia *ia, enum object_type type, size_t size)
 		return NULL;
 	object->ia = ia;
 	object->type = type;
-	object->handle = handle_new(&ia->entry->calls, type, object, ia);
+	object->destroy = destroy;
+	object->handle = handle_new(ia->handle->calls, type, object, ia);
 	if (!object->handle) {
 		free(object);
 		return NULL;

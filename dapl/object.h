@@ -10,10 +10,11 @@ struct object {
 	struct ia *ia;
 	struct list link; /* among the adapter's objects of one type */
 	enum object_type type;
+	void (*destroy)(struct object *object); /* whatever state it is in */
 };
 
 /* A zeroed object of `size` bytes, with a live handle. Null if memory runs out, or the adapter has its most. */
-struct object *object_new(struct ia *ia, enum object_type type, size_t size);
+struct object *object_new(struct ia *ia, enum object_type type, size_t size, void (*destroy)(struct object *object));
 /* Revokes the handle, unless that has been done, and frees the object. */
 void object_free(struct object *object);
 /* The object behind any value that a consumer passed, or null unless it is live, of that type and this adapter's. */
@@ -29,3 +30,6 @@ static inline DAT_HANDLE handle_or_null(const struct object *object)
 {
 	return object ? object->handle : DAT_HANDLE_NULL;
 }
+
+/* A return code cannot say which attribute was too large, so this does, once for each. The name must be static. */
+bool within_limit(const char *attribute, int64_t asked, int64_t limit);

@@ -4,6 +4,12 @@
 #include "dapl/status.h"
 #include "dapl/util/cause.h"
 
+static void pz_destroy(struct object *object)
+{
+	transport_domain_destroy(((struct pz *)object)->domain);
+	object_free(object);
+}
+
 DAT_RETURN pz_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE *pz_handle)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(ia_handle, OBJECT_IA);
@@ -13,7 +19,7 @@ DAT_RETURN pz_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE *pz_handle)
 	if (!pz_handle)
 		return bad_argument(2);
 
-	struct pz *pz = (struct pz *)object_new(ia, OBJECT_PZ, sizeof(*pz));
+	struct pz *pz = (struct pz *)object_new(ia, OBJECT_PZ, sizeof(*pz), pz_destroy);
 
 	if (!pz)
 		return out_of_memory();
@@ -37,12 +43,6 @@ DAT_RETURN pz_query(DAT_PZ_HANDLE pz_handle, DAT_PZ_PARAM_MASK mask, DAT_PZ_PARA
 	return ret;
 }
 
-void pz_destroy(struct object *object)
-{
-	transport_domain_destroy(((struct pz *)object)->domain);
-	object_free(object);
-}
-
 DAT_RETURN pz_free(DAT_PZ_HANDLE pz_handle)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(pz_handle, OBJECT_PZ);
@@ -50,7 +50,7 @@ DAT_RETURN pz_free(DAT_PZ_HANDLE pz_handle)
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_PZ);
 
-	struct pz *pz = (struct pz *)object_of(pz_handle);
+	struct pz *pz = pz_of(pz_handle);
 
 	if (pz->users)
 		return bad_state(DAT_INVALID_STATE_PZ_IN_USE);

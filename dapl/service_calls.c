@@ -25,7 +25,7 @@ static DAT_RETURN create_public(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_IA);
 
-	struct evd *evd = evd_find(ia, evd_handle, DAT_EVD_CR_FLAG);
+	struct evd *evd = evd_find_for(ia, evd_handle, DAT_EVD_CR_FLAG);
 	struct service_point *point;
 
 	if (!qualifier && !chosen)
@@ -70,7 +70,7 @@ DAT_RETURN psp_query(DAT_PSP_HANDLE psp_handle, DAT_PSP_PARAM_MASK mask, DAT_PSP
 	if (ret != DAT_SUCCESS)
 		return ret;
 
-	const struct service_point *point = (struct service_point *)object_of(psp_handle);
+	const struct service_point *point = service_point_of(psp_handle);
 
 	*param = (DAT_PSP_PARAM){
 		.ia_handle = ia_consumer_handle(ia),
@@ -94,8 +94,8 @@ DAT_RETURN rsp_create(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier, DAT_EP_H
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_IA);
 
-	struct ep *ep = (struct ep *)object_find(ia, ep_handle, OBJECT_EP);
-	struct evd *evd = evd_find(ia, evd_handle, DAT_EVD_CR_FLAG);
+	struct ep *ep = ep_find(ia, ep_handle);
+	struct evd *evd = evd_find_for(ia, evd_handle, DAT_EVD_CR_FLAG);
 	struct service_point *point;
 
 	if (!qualifier)
@@ -130,7 +130,7 @@ DAT_RETURN rsp_query(DAT_RSP_HANDLE rsp_handle, DAT_RSP_PARAM_MASK mask, DAT_RSP
 	if (ret != DAT_SUCCESS)
 		return ret;
 
-	const struct service_point *point = (struct service_point *)object_of(rsp_handle);
+	const struct service_point *point = service_point_of(rsp_handle);
 
 	*param = (DAT_RSP_PARAM){
 		.ia_handle = ia_consumer_handle(ia),
@@ -189,7 +189,7 @@ DAT_RETURN csp_create(DAT_IA_HANDLE ia_handle, DAT_COMM *comm, DAT_IA_ADDRESS_PT
 		return ret;
 
 	const union address given = address_copy(address);
-	struct evd *evd = evd_find(ia, evd_handle, DAT_EVD_CR_FLAG);
+	struct evd *evd = evd_find_for(ia, evd_handle, DAT_EVD_CR_FLAG);
 	struct service_point *point;
 
 	if (!evd)
@@ -213,7 +213,7 @@ DAT_RETURN csp_query(DAT_CSP_HANDLE csp_handle, DAT_CSP_PARAM_MASK mask, DAT_CSP
 	if (ret != DAT_SUCCESS)
 		return ret;
 
-	struct service_point *point = (struct service_point *)object_of(csp_handle);
+	struct service_point *point = service_point_of(csp_handle);
 
 	*param = (DAT_CSP_PARAM){
 		.ia_handle = ia_consumer_handle(ia),

@@ -8,7 +8,7 @@
 #include "dapl/status.h"
 #include "dapl/util/cause.h"
 
-struct service_point *service_point_find(const struct ia *ia, DAT_CONN_QUAL qualifier)
+struct service_point *service_point_at(const struct ia *ia, DAT_CONN_QUAL qualifier)
 {
 	for (enum object_type type = OBJECT_PSP; type <= OBJECT_CSP; type++) {
 		list_for_each(link, &ia->objects[type]) {
@@ -36,7 +36,7 @@ static DAT_RETURN listen_on(struct service_point *point, DAT_CONN_QUAL qualifier
 	if (!is_in_use(ret))
 		return ret;
 	/* Another owner's is without the error class: programs that hunt for a free one compare with this value. */
-	return service_point_find(ia, qualifier) ? failure(DAT_CONN_QUAL_IN_USE, DAT_NO_SUBTYPE) : DAT_CONN_QUAL_IN_USE;
+	return service_point_at(ia, qualifier) ? failure(DAT_CONN_QUAL_IN_USE, DAT_NO_SUBTYPE) : DAT_CONN_QUAL_IN_USE;
 }
 
 static DAT_RETURN listen_on_any(struct service_point *point)
@@ -69,7 +69,7 @@ DAT_RETURN service_point_new(struct evd *evd, enum object_type type, DAT_CONN_QU
 			     struct service_point **point)
 {
 	struct ia *ia = evd->object.ia;
-	struct service_point *made = (struct service_point *)object_new(ia, type, sizeof(*made));
+	struct service_point *made = (struct service_point *)object_new(ia, type, sizeof(*made), service_point_destroy);
 
 	if (!made)
 		return out_of_memory();

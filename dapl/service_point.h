@@ -24,13 +24,18 @@ struct service_point {
 	union address address;
 };
 
+static inline struct service_point *service_point_of(DAT_HANDLE checked)
+{
+	return (struct service_point *)object_of(checked);
+}
+
 /* service_point.c: listening, and the arrival of requests. */
 
 /* With qualifier 0 it finds a free one. */
 DAT_RETURN service_point_new(struct evd *evd, enum object_type type, DAT_CONN_QUAL qualifier,
 			     struct service_point **point);
 void service_point_destroy(struct object *object);
-struct service_point *service_point_find(const struct ia *ia, DAT_CONN_QUAL qualifier);
+struct service_point *service_point_at(const struct ia *ia, DAT_CONN_QUAL qualifier);
 /* Gives the request its endpoint, if the point has any, and tells the consumer. On failure nothing changes. */
 DAT_RETURN service_point_offer(struct service_point *point, struct cr *cr);
 

@@ -51,6 +51,7 @@ struct srq {
 	uint32_t capacity;
 	struct slot_block *blocks;
 	struct list evds;
+	struct list receivers; /* the receive queues of its endpoints */
 
 	/* Under the handle's lock, which follows an EVD's in the order of locks. */
 	uint32_t depth;
@@ -60,6 +61,16 @@ struct srq {
 	struct shared_slot *spare;
 	struct srq_loss loss;
 };
+
+static inline struct srq *srq_of(DAT_HANDLE checked)
+{
+	return (struct srq *)object_of(checked);
+}
+
+static inline struct srq *srq_find(const struct ia *ia, DAT_HANDLE value)
+{
+	return (struct srq *)object_find(ia, value, OBJECT_SRQ);
+}
 
 static inline struct lock *srq_lock(const struct srq *srq)
 {
@@ -77,7 +88,6 @@ bool srq_add_evd_user(struct srq *srq, struct evd *evd);
 void srq_remove_evd_user(struct srq *srq, struct evd *evd);
 /* The counts move only when completions are polled. */
 void srq_poll_evds(const struct srq *srq);
-void srq_destroy(struct object *object);
 
 /* srq_loss.c */
 
@@ -89,11 +99,3 @@ void srq_note_end(struct srq *srq);
 void srq_note_completion(struct srq *srq, uint64_t serial, struct work_queue *receiver);
 /* How many the device has taken and not completed, where it may lose them. Under the SRQ's lock. */
 uint32_t srq_count_gaps(const struct srq *srq);
-
-DAT_RETURN srq_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_SRQ_ATTR *attr, DAT_SRQ_HANDLE *srq_handle);
-DAT_RETURN srq_query(DAT_SRQ_HANDLE srq_handle, DAT_SRQ_PARAM_MASK mask, DAT_SRQ_PARAM *param);
-DAT_RETURN srq_resize(DAT_SRQ_HANDLE srq_handle, DAT_COUNT depth);
-DAT_RETURN srq_set_low_watermark(DAT_SRQ_HANDLE srq_handle, DAT_COUNT watermark);
-DAT_RETURN srq_post_receive(DAT_SRQ_HANDLE srq_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments,
-			    DAT_DTO_COOKIE cookie);
-DAT_RETURN srq_free(DAT_SRQ_HANDLE srq_handle);

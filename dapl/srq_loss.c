@@ -6,7 +6,6 @@
  */
 #include <sys/param.h>
 
-#include "dapl/ep.h"
 #include "dapl/evd.h"
 #include "dapl/ia.h"
 #include "dapl/srq.h"
@@ -42,12 +41,10 @@ uint32_t srq_count_gaps(const struct srq *srq)
 
 static bool may_be_filling(const struct srq *srq, uint64_t serial)
 {
-	list_for_each(link, &srq->object.ia->objects[OBJECT_EP]) {
-		const struct ep *ep = container_of(link, struct ep, object.link);
-		const bool is_live = ep->state != DAT_EP_STATE_DISCONNECTED &&
-				     (ep->state != DAT_EP_STATE_UNCONNECTED || ep_has_datagrams(ep));
+	list_for_each(link, &srq->receivers) {
+		const struct work_queue *receiver = container_of(link, struct work_queue, srq_link);
 
-		if (ep->receives.srq == srq && is_live && ep->receives.least_shared <= serial)
+		if (receiver->may_take_shared && receiver->least_shared <= serial)
 			return true;
 	}
 	return false;
@@ -89,6 +86,7 @@ void srq_loss_init(struct srq *srq)
 
 void srq_note_start(struct srq *srq, struct work_queue *receiver)
 {
+	list_append(&srq->receivers, &receiver->srq_link);
 	lock_acquire(srq_lock(srq));
 	receiver->least_shared = srq->loss.taken_below;
 	lock_release(srq_lock(srq));

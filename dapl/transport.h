@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "dapl/operation.h"
+
 /* The transport's own. */
 struct device;
 struct domain;
@@ -25,6 +27,7 @@ struct evd;
 struct ep;
 struct srq;
 struct slot;
+struct work_queue;
 struct progress;
 
 /* The device comes from cm_open_device. A query-only open closes it without starting it. */
@@ -95,7 +98,7 @@ bool transport_cq_poll(struct cq *cq, struct completion *completion);
 /* For all others: only what has completed already. */
 bool transport_cq_take(struct cq *cq, struct completion *completion);
 /* Whose receive the last poll found, if it came from a pool. Null if that QP is gone. */
-struct ep *transport_cq_receiver(struct cq *cq);
+struct work_queue *transport_cq_receiver(struct cq *cq);
 /* After a poll that found nothing: whether the poller should yield its processor. */
 bool transport_cq_is_idle(struct cq *cq);
 /* Whether only failures and solicited receives notify. To begin that, no QP may be using the CQ. */
@@ -129,28 +132,8 @@ struct qp_shape {
 	bool datagrams;
 	struct queue_shape requests;
 	struct queue_shape receives;
-	struct pool *pool; /* if there is one, `receives` has only a CQ */
-};
-
-/* The first four are DAT's ordinary operations, with DAT's numbers. */
-enum operation {
-	OPERATION_SEND = DAT_DTO_SEND,
-	OPERATION_WRITE = DAT_DTO_RDMA_WRITE,
-	OPERATION_READ = DAT_DTO_RDMA_READ,
-	OPERATION_RECEIVE = DAT_DTO_RECEIVE,
-	OPERATION_WRITE_IMMEDIATE,
-	OPERATION_FETCH_AND_ADD,
-	OPERATION_COMPARE_AND_SWAP,
-	OPERATION_SEND_INVALIDATE,
-	OPERATION_BIND,
-	OPERATION_SEND_DATAGRAM,
-	/* How the core marks a slot; the transport sees a receive. */
-	OPERATION_RECEIVE_DATAGRAM,
-	OPERATION_RECEIVE_SHARED,
-	/* These give no event. For the first two the transport sees a marker, and only a probe's failure counts. */
-	OPERATION_MARKER,
-	OPERATION_PROBE,
-	OPERATION_UNBIND, /* stands for the request that a device needs before it binds a window again */
+	struct pool *pool;	     /* if there is one, `receives` has only a CQ */
+	struct work_queue *receiver; /* what transport_cq_receiver gives for this QP */
 };
 
 /* One operation to post. Nothing that it points to is used after the call. */

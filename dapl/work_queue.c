@@ -1,7 +1,5 @@
 #include "dapl/work_queue.h"
 
-#include "dapl/event.h"
-
 struct extension_kind {
 	DAT_IB_DTOS operation;
 	DAT_IB_EXT_TYPE type;

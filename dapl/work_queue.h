@@ -16,6 +16,7 @@
 #include "dapl/event_list.h"
 #include "dapl/transport.h"
 #include "dapl/util/compiler.h"
+#include "dapl/util/list.h"
 
 struct slot {
 	DAT_DTO_COOKIE cookie;
@@ -25,8 +26,8 @@ struct slot {
 	union {
 		struct {
 			uint32_t length;
-			DAT_COMPLETION_FLAGS flags; /* of a request */
-		};
+			DAT_COMPLETION_FLAGS flags;
+		};		    /* of a request that moves data */
 		DAT_RMR_HANDLE rmr; /* of a bind */
 	};
 };
@@ -54,6 +55,7 @@ struct work_queue {
 	struct evd *evd;
 	struct srq *srq; /* if the receives come from there; this queue then has none */
 	DAT_EP_HANDLE ep_handle;
+	_Atomic uint64_t *counters; /* the endpoint's */
 	struct lock *lock;
 	struct task *attention; /* runs when the health changes, or a marker completes */
 
@@ -79,8 +81,10 @@ struct work_queue {
 	bool has_early_message;
 	struct event_list held;
 
-	uint64_t least_shared; /* no shared receive that it takes from now on has a lower serial. Under the SRQ's lock.
-				*/
+	/* With an SRQ. The first two are under the adapter's mutex, and the third under the SRQ's lock. */
+	struct list srq_link;
+	bool may_take_shared;
+	uint64_t least_shared; /* no shared receive that it takes from now on has a lower serial */
 };
 
 static inline bool work_queue_has_room(const struct work_queue *queue, uint32_t limit)
@@ -90,15 +94,13 @@ static inline bool work_queue_has_room(const struct work_queue *queue, uint32_t 
 }
 
 /* Fills the next slot. It counts as posted once `head` moves, so a failed post has nothing to undo. */
-static inline struct slot *work_queue_prepare(struct work_queue *queue, enum operation operation, DAT_DTO_COOKIE cookie,
-					      uint32_t length)
+static inline struct slot *work_queue_prepare(struct work_queue *queue, enum operation operation, DAT_DTO_COOKIE cookie)
 {
 	struct slot *slot = &queue->slots[queue->head & queue->mask];
 
 	slot->cookie = cookie;
 	slot->queue = queue;
 	slot->sequence = queue->head;
-	slot->length = length;
 	slot->operation = operation;
 	return slot;
 }
@@ -106,6 +108,11 @@ static inline struct slot *work_queue_prepare(struct work_queue *queue, enum ope
 static inline void work_queue_free_through(struct work_queue *queue, uint32_t sequence)
 {
 	atomic_store_explicit(&queue->tail, sequence + 1, memory_order_release);
+}
+
+static inline const struct operation_traits *slot_traits(const struct slot *slot)
+{
+	return &operation_traits[slot->operation];
 }
 
 static inline bool slot_is_suppressed(const struct slot *slot)
@@ -138,6 +145,6 @@ static inline void slot_describe(const struct slot *slot, const struct completio
 	data->operation = (DAT_DTOS)operation;
 	data->rmr_context = 0;
 	memset(event->event_extension_data, 0, sizeof(event->event_extension_data));
-	if (unlikely(operation > OPERATION_RECEIVE || completion->immediate != IMMEDIATE_NONE))
+	if (unlikely(!operation_is_ordinary(operation) || completion->immediate != IMMEDIATE_NONE))
 		slot_describe_unusual(slot, completion, event);
 }

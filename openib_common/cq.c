@@ -98,13 +98,13 @@ void cq_remove_receiver(struct cq *cq, const struct qp *qp)
 	lock_release(&cq->receivers_lock);
 }
 
-struct ep *transport_cq_receiver(struct cq *cq)
+struct work_queue *transport_cq_receiver(struct cq *cq)
 {
 	lock_acquire(&cq->receivers_lock);
 	const struct qp *qp = *link_to_receiver(cq, cq->next[-1].qp_num);
-	struct ep *ep = qp ? qp->ep : NULL;
+	struct work_queue *receiver = qp ? qp->receiver : NULL;
 	lock_release(&cq->receivers_lock);
-	return ep;
+	return receiver;
 }
 
 static COLD DAT_DTO_COMPLETION_STATUS status_of(enum ibv_wc_status status)

@@ -136,6 +136,7 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 		return out_of(DAT_RESOURCE_MEMORY);
 	made->device = device;
 	made->ep = ep;
+	made->receiver = shape->receiver;
 	list_init(&made->windows);
 	if (!create(made, device, shape) ||
 	    !(shape->datagrams ? datagram_qp_start(made->verbs, device->port, device->pkey_index)

@@ -37,6 +37,7 @@ struct qp {
 	struct list windows; /* of type 2, that it has bound */
 	/* Of one that takes its receives from a pool. */
 	struct cq *receive_cq;
+	struct work_queue *receiver;
 	struct qp *next_receiver;
 	bool has_left_pool;
 	uint64_t stopped_at;

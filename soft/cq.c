@@ -191,7 +191,7 @@ bool transport_cq_take(struct cq *cq, struct completion *completion)
 	cq->ready = report->next;
 	*completion = report->completion;
 	if (unlikely(report->borrower)) {
-		cq->receiver = report->borrower->ep;
+		cq->receiver = report->borrower->receiver;
 		pool_take_back(report->borrower->pool, container_of(report, struct receive, report));
 	}
 	return true;
@@ -209,7 +209,7 @@ bool transport_cq_poll(struct cq *cq, struct completion *completion)
 	return transport_cq_take(cq, completion);
 }
 
-struct ep *transport_cq_receiver(struct cq *cq)
+struct work_queue *transport_cq_receiver(struct cq *cq)
 {
 	return cq->receiver;
 }

@@ -25,7 +25,7 @@ struct cq {
 	/* Under the EVD's lock. */
 	struct report *ready;	   /* oldest first */
 	struct report **ready_end; /* during a poll */
-	struct ep *receiver;
+	struct work_queue *receiver;
 	uint32_t turn;
 	int32_t polls_to_tend;
 	uint32_t effort; /* since the last tend */

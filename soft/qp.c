@@ -53,6 +53,7 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 		.pool = shape->pool,
 		.device = device,
 		.ep = ep,
+		.receiver = shape->receiver,
 		.number = device_new_number(device),
 		.socket = -1,
 		.requester.window = WINDOW,

@@ -71,6 +71,7 @@ struct qp {
 
 	struct device *device;
 	struct ep *ep;
+	struct work_queue *receiver;
 	uint32_t number;
 	int socket;    /* a connection's is its manager's */
 	uint16_t port; /* of a datagram QP */
