@@ -12,16 +12,17 @@ bool cold_add(struct device *device, struct qp *qp)
 {
 	struct qp **bucket = &device->buckets[qp->number % BUCKETS];
 	struct epoll_event event = {
-		.events = qp_has_stream(qp) ? EPOLLIN : EPOLLIN | EPOLLRDHUP | EPOLLET,
+		.events = channel_uses_socket(&qp->channel) ? EPOLLIN : EPOLLIN | EPOLLRDHUP | EPOLLET,
 		.data.u32 = qp->number,
 	};
 
-	if (epoll_ctl(qp_has_stream(qp) ? device->streams : device->wakes, EPOLL_CTL_ADD, qp->socket, &event) != 0)
+	if (epoll_ctl(channel_uses_socket(&qp->channel) ? device->streams : device->wakes, EPOLL_CTL_ADD,
+		      qp->channel.socket, &event) != 0)
 		return false;
 	qp->epoll_events = event.events;
 	qp->next_in_bucket = *bucket;
 	*bucket = qp;
-	device->cold_streams += qp_has_stream(qp);
+	device->cold_streams += channel_uses_socket(&qp->channel);
 	return true;
 }
 
@@ -32,8 +33,9 @@ void cold_remove(struct device *device, struct qp *qp)
 	while (*link != qp)
 		link = &(*link)->next_in_bucket;
 	*link = qp->next_in_bucket;
-	device->cold_streams -= qp_has_stream(qp);
-	epoll_ctl(qp_has_stream(qp) ? device->streams : device->wakes, EPOLL_CTL_DEL, qp->socket, NULL);
+	device->cold_streams -= channel_uses_socket(&qp->channel);
+	epoll_ctl(channel_uses_socket(&qp->channel) ? device->streams : device->wakes, EPOLL_CTL_DEL,
+		  qp->channel.socket, NULL);
 }
 
 struct qp *cold_find(const struct device *device, uint32_t qp_number)
@@ -48,10 +50,11 @@ struct qp *cold_find(const struct device *device, uint32_t qp_number)
 static uint32_t serve(struct qp *qp, struct cq *poller, bool has_asked)
 {
 	lock_acquire(&qp->lock);
-	if (has_asked || (qp->state == QP_OPEN && qp->path == PATH_RING && ring_has_rung(&qp->ring)))
+	if (has_asked ||
+	    (channel_is_open(&qp->channel) && qp->channel.kind == CHANNEL_RING && ring_has_rung(&qp->channel.ring)))
 		lease_heat(qp);
 
-	const uint32_t effort = qp_advance(qp, poller, qp->hot ? BRISKLY : THOROUGHLY);
+	const uint32_t effort = qp_advance(qp, poller, qp->channel.hot ? BRISKLY : THOROUGHLY);
 
 	lock_release(&qp->lock);
 	return effort;

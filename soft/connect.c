@@ -51,7 +51,7 @@ static bool may_mean_localhost(const struct device *device, const union address 
 
 static enum local_result give_up_locally(struct soft_connection *connection, const char *obstacle, int error)
 {
-	explain_no_shared_memory(connection->cm->device, obstacle, error);
+	explain_no_shared_memory(connection->cm->device->uses_tcp, obstacle, error);
 	connection->needs_tcp = true;
 	return LOCAL_ABSENT;
 }
@@ -255,7 +255,7 @@ DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL
 
 	made->qp = terms->qp;
 	made->features = SMALL_WINDOW_TO_ACCEPTOR | (terms->qp->pool ? SMALL_WINDOW_TO_REQUESTER : 0);
-	made->core.datagrams = terms->qp->path == PATH_DATAGRAMS;
+	made->core.datagrams = terms->qp->channel.kind == CHANNEL_UDP;
 	made->core.ends.remote_qualifier = qualifier;
 	*remote = address_with_port(peer, 0);
 	if (remote->any.sa_family == AF_INET6 && cm->device->address.v6.sin6_scope_id)

@@ -129,7 +129,7 @@ struct hello connection_hello(const struct soft_connection *connection, enum hel
 		.type = type,
 		.features = type == HELLO_REQUEST || type == HELLO_ACCEPT ? connection->features : 0,
 		.sender = connection->cm->device->address,
-		.datagram_port = connection->qp ? connection->qp->port : 0,
+		.datagram_port = connection->qp ? connection->qp->channel.udp.port : 0,
 		.data = data,
 	};
 }
@@ -192,7 +192,7 @@ static bool start_qp(struct soft_connection *connection)
 
 	agree_on_windows(connection);
 	if (ring)
-		ring_read_introduction(ring, connection->qp);
+		ring_read_introduction(ring, connection->cm->device->max_inline);
 	if (!qp_attach(connection->qp, connection->socket.fd, ring, &connection->on_end))
 		return false;
 	connection->ring = (struct ring){ 0 };
@@ -230,8 +230,8 @@ void cm_release(struct connection *released)
 		talk_say(connection, HELLO_REFUSE, NO_PRIVATE_DATA);
 	if (connection->stage == STAGE_ESTABLISHED && !released->datagrams) {
 		qp_detach(connection->qp);
-		if (!connection->is_local && !connection->qp->stream.error) {
-			linger(connection->cm, connection->socket.fd, &connection->qp->stream.output);
+		if (!connection->is_local && !connection->qp->channel.stream.error) {
+			linger(connection->cm, connection->socket.fd, &connection->qp->channel.stream.output);
 			connection->socket.fd = -1;
 		}
 	}

@@ -4,9 +4,14 @@
 #include <string.h>
 #include <sys/uio.h>
 
-#include "soft/device.h"
+#include "dapl/transport.h"
+#include "dapl/util/compiler.h"
 #include "soft/frame.h"
 #include "soft/order.h"
+
+enum {
+	MAX_SEGMENTS = 32
+};
 
 /* A stretch of a message as it lies in memory, with its keys checked. */
 struct parts {
@@ -31,6 +36,20 @@ static inline void copy_from_parts(uint8_t *to, const struct parts *parts)
 {
 	for (const struct iovec *part = parts->part; part < parts->part + parts->count; part++)
 		to = (uint8_t *)memcpy(to, part->iov_base, part->iov_len) + part->iov_len;
+}
+
+static inline void copy_from_segments(uint8_t *to, const struct work *work)
+{
+	for (uint32_t i = 0; i < work->segment_count; i++) {
+		const void *from = (const void *)(uintptr_t)work->segments[i].virtual_address;
+		const uint32_t size = work->segments[i].segment_length;
+
+		if (likely(size == TAIL))
+			memcpy(to, from, TAIL);
+		else if (size)
+			memcpy(to, from, size);
+		to += size;
+	}
 }
 
 #define STORE_AS(type, to, from)                                                                                       \

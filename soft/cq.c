@@ -147,7 +147,7 @@ static OUT_OF_LINE void answer_doorbell(struct cq *cq)
 static OUT_OF_LINE void advance(struct cq *cq, struct qp *qp)
 {
 	note_effort(cq, qp_advance(qp, cq, BRISKLY));
-	if (qp_has_stream(qp))
+	if (channel_uses_socket(&qp->channel))
 		cq->polls_to_tend -= STREAM_POLL_WEIGHT;
 }
 
@@ -224,7 +224,8 @@ bool transport_cq_is_idle(struct cq *cq)
 
 bool cq_has_hot_room(const struct cq *cq, const struct qp *qp)
 {
-	return !cq || (cq->hot_count < MAX_HOT_PER_CQ && cq->hot_streams + qp_has_stream(qp) <= MAX_HOT_STREAMS_PER_CQ);
+	return !cq || (cq->hot_count < MAX_HOT_PER_CQ &&
+		       cq->hot_streams + channel_uses_socket(&qp->channel) <= MAX_HOT_STREAMS_PER_CQ);
 }
 
 void cq_add_hot(struct cq *cq, struct qp *qp)
@@ -233,7 +234,7 @@ void cq_add_hot(struct cq *cq, struct qp *qp)
 		return;
 	cq->hot[cq->hot_count] = qp;
 	cq->hot_count++;
-	cq->hot_streams += qp_has_stream(qp);
+	cq->hot_streams += channel_uses_socket(&qp->channel);
 }
 
 void cq_remove_hot(struct cq *cq, const struct qp *qp)
@@ -243,6 +244,6 @@ void cq_remove_hot(struct cq *cq, const struct qp *qp)
 			continue;
 		cq->hot[i] = cq->hot[cq->hot_count - 1];
 		cq->hot_count--;
-		cq->hot_streams -= qp_has_stream(qp);
+		cq->hot_streams -= channel_uses_socket(&qp->channel);
 	}
 }

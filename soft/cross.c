@@ -1,14 +1,9 @@
 #include "soft/cross.h"
 
-#include <sys/param.h>
-
 #include "soft/neighbour.h"
-#include "soft/qp.h"
 
 enum {
-	/* Below this, two copies side by side beat one in the kernel. */
-	LEAST_PULL = 256 * 1024,
-	/* The same for a peer that is not polling, whose thread has the kernel copy in any case. */
+	/* As LEAST_PULL, for a peer that is not polling, whose thread has the kernel copy in any case. */
 	LEAST_PULL_BY_THREAD = 8 * 1024,
 };
 
@@ -17,9 +12,15 @@ static bool is_polling(const struct neighbour *neighbour)
 	return atomic_load_explicit(&neighbour->doorbell->polled, memory_order_relaxed);
 }
 
-bool cross_is_worth_pulling(const struct qp *qp, uint32_t size)
+bool cross_is_worth_pulling(const struct ring *ring, uint32_t size)
 {
-	return size >= LEAST_PULL || (size >= LEAST_PULL_BY_THREAD && !is_polling(qp->ring.neighbour));
+	return ring->may_be_pulled &&
+	       (size >= LEAST_PULL || (size >= LEAST_PULL_BY_THREAD && !is_polling(ring->neighbour)));
+}
+
+bool cross_is_worth_reading(const struct ring *ring, uint32_t size)
+{
+	return ring->neighbour && ring->neighbour->is_readable && (size >= LEAST_PULL || !is_polling(ring->neighbour));
 }
 
 static struct iovec remote_bytes(uint64_t address, size_t size)
@@ -67,8 +68,8 @@ static uint64_t fetch_data(const struct neighbour *neighbour, struct iovec sourc
 }
 
 /* Only regions have the local right: the owner alone may judge an access to a window. */
-static bool read_checked(const struct ring *ring, const struct pull *source, uint32_t size, uint32_t rights,
-			 const struct parts *destination, struct iovec rest)
+OUT_OF_LINE bool cross_pull(const struct ring *ring, const struct pull *source, uint32_t size, uint32_t rights,
+			    const struct parts *destination, struct iovec rest)
 {
 	struct neighbour *neighbour = ring->neighbour;
 	const uint32_t key = (uint32_t)source->key;
@@ -88,63 +89,4 @@ static bool read_checked(const struct ring *ring, const struct pull *source, uin
 	}
 	neighbour->is_readable = cross_prove(neighbour);
 	return false;
-}
-
-OUT_OF_LINE bool cross_pull(struct qp *qp, const struct pull *source, uint32_t size, const struct parts *destination)
-{
-	return read_checked(&qp->ring, source, size, 0, destination, (struct iovec){ 0 });
-}
-
-/* The tail is set aside, so that we store it ourselves, and only when all is known to be sound. */
-static bool read_piece(struct qp *qp, const struct request *read, const struct frame *piece)
-{
-	const struct pull source = { .address = piece->address + piece->offset, .key = piece->key };
-	const uint32_t body = frame_body_size(piece);
-	uint8_t tail[TAIL];
-	struct parts parts;
-
-	if (!qp_locate(qp, read->segments, piece->offset, body, RIGHT_LOCAL_WRITE, &parts) ||
-	    !read_checked(&qp->ring, &source, piece->size, RIGHT_READ, &parts,
-			  (struct iovec){ tail, piece->size - body }) ||
-	    !qp_locate(qp, read->segments, piece->offset + body, piece->size - body, RIGHT_LOCAL_WRITE, &parts))
-		return false;
-	if (!qp_may_touch_own_buffers(qp))
-		return qp_copy_in(qp, &parts, tail, 0);
-	copy_to_parts(&parts, tail, 0);
-	return true;
-}
-
-static bool all_is_done(struct qp *qp)
-{
-	const struct requester *requester = &qp->requester;
-
-	if (requester->done != requester->numbered)
-		ring_read_done(qp);
-	return requester->done == requester->numbered && !requester->unanswered && qp->state == QP_OPEN;
-}
-
-/* A piece to a turn, so that no post and no holder of the QP's lock takes long. */
-OUT_OF_LINE enum shortcut cross_try_read(struct qp *qp, const struct request *read)
-{
-	const struct neighbour *neighbour = qp->ring.neighbour;
-	const bool is_large = read->frame.total >= LEAST_PULL;
-	struct requester *requester = &qp->requester;
-	struct frame piece = read->frame;
-
-	piece.offset = requester->sent_bytes;
-	piece.size = MIN(piece.total - piece.offset, (uint32_t)MAX_PULL);
-	if (piece.size && neighbour->is_readable && (is_large || !is_polling(neighbour))) {
-		if (!all_is_done(qp))
-			return is_large ? SHORTCUT_LATER : SHORTCUT_NONE;
-		if (qp_yields(qp))
-			return SHORTCUT_LATER;
-		if (read_piece(qp, read, &piece)) {
-			qp->effort += piece.size / BYTES_PER_EFFORT;
-			requester->sent_bytes += piece.size;
-			qp->has_yielded = requester->sent_bytes < piece.total;
-			return qp->has_yielded ? SHORTCUT_LATER : SHORTCUT_TAKEN;
-		}
-	}
-	requester->sent_bytes = 0;
-	return SHORTCUT_NONE;
 }

@@ -7,22 +7,19 @@
  */
 #pragma once
 
-#include "soft/copy.h"
-#include "soft/work.h"
+#include "soft/ring.h"
 
-struct neighbour;
-
-enum shortcut {
-	SHORTCUT_NONE,
-	SHORTCUT_TAKEN,
-	SHORTCUT_LATER, /* it is under way, or waits for the requests before it */
+enum {
+	/* Below this, two copies side by side beat one in the kernel. */
+	LEAST_PULL = 256 * 1024
 };
 
 /* Whether its pid is really its own, and the kernel lets us read there. */
 bool cross_prove(const struct neighbour *neighbour);
-/* Whether the peer should fetch that many bytes of a send or a write itself. */
-bool cross_is_worth_pulling(const struct qp *qp, uint32_t size);
-/* Fetches a piece of a send or a write. */
-bool cross_pull(struct qp *qp, const struct pull *source, uint32_t size, const struct parts *destination);
-/* Does the next part of a large read without the peer; and of any read, if the peer is not polling. */
-enum shortcut cross_try_read(struct qp *qp, const struct request *read);
+/* Whether the peer should fetch that many bytes of a send or a write itself. False on a channel with no ring. */
+bool cross_is_worth_pulling(const struct ring *ring, uint32_t size);
+/* Whether we should do a read of that size without the peer. The same. */
+bool cross_is_worth_reading(const struct ring *ring, uint32_t size);
+/* Fetches bytes for which the peer's key must give those rights. What `destination` has no room for goes to `rest`. */
+bool cross_pull(const struct ring *ring, const struct pull *source, uint32_t size, uint32_t rights,
+		const struct parts *destination, struct iovec rest);

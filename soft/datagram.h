@@ -1,4 +1,4 @@
-/* Unreliable-datagram QPs. Each is a UDP socket, whose port is its number on the wire. */
+/* Unreliable-datagram QPs. */
 #pragma once
 
 #include "soft/qp.h"
@@ -11,4 +11,3 @@ struct ibv_ah {
 bool datagram_open(struct qp *qp);
 /* Without a destination it only completes. */
 void datagram_send(struct qp *qp, struct slot *slot, const struct work *work, uint32_t length);
-void datagram_receive(struct qp *qp);

@@ -16,6 +16,7 @@
 #include "dapl/util/thread.h"
 #include "soft/frame.h"
 #include "soft/shared.h"
+#include "soft/udp.h"
 
 enum {
 	PLENTY = 1 << 24, /* for what only memory and descriptors limit */
@@ -127,7 +128,7 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 		.bounce_file = { .fd = -1, .write_fd = -1 },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
-	list_init(&made->neighbours);
+	list_init(&made->neighbours.list);
 	list_init(&made->lease.hot);
 	ret = choose_paths(made) ? choose_address(made, &interface) : failure(DAT_INVALID_PARAMETER, DAT_NO_SUBTYPE);
 	if (ret != DAT_SUCCESS) {
@@ -139,25 +140,18 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 	return DAT_SUCCESS;
 }
 
-void explain_no_shared_memory(const struct device *device, const char *obstacle, int error)
-{
-	log_once(device->uses_tcp ? LOG_WARNINGS : LOG_ERRORS, "soft: %s, because %s%s%s",
-		 device->uses_tcp ? "using TCP in place of shared memory" : "shared memory cannot be used", obstacle,
-		 error ? ": " : "", error ? cause_of(error).text : "");
-}
-
 static bool share_doorbell(struct device *device)
 {
 	const int trial = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	if (trial < 0) {
-		explain_no_shared_memory(device, "no Unix socket can be made", errno);
+		explain_no_shared_memory(device->uses_tcp, "no Unix socket can be made", errno);
 		return false;
 	}
 	close(trial);
 	device->doorbell = shared_create(sizeof(*device->doorbell), &device->doorbell_fd);
 	if (!device->doorbell)
-		explain_no_shared_memory(device, "no memfd can be made", errno);
+		explain_no_shared_memory(device->uses_tcp, "no memfd can be made", errno);
 	return device->doorbell != NULL;
 }
 
@@ -174,11 +168,11 @@ DAT_RETURN transport_start(struct device *device, struct ia *ia, struct progress
 {
 	(void)ia; /* nothing fails the adapter as a whole */
 	device->progress = progress;
-	device->uses_cross_memory = setting_read_or(SETTING_SOFT_CROSS_MEMORY, !thread_may_be_filtered());
+	device->neighbours.uses_cross_memory = setting_read_or(SETTING_SOFT_CROSS_MEMORY, !thread_may_be_filtered());
 	device->buckets = calloc(BUCKETS, sizeof(struct qp *));
 	if (!device->buckets || !bounce_file_open(&device->bounce_file) || !make_doorbell(device))
 		return out_of_memory();
-	keys_open(&device->keys, &device->doorbell->keys, device->uses_cross_memory);
+	keys_open(&device->keys, &device->doorbell->keys, device->neighbours.uses_cross_memory);
 	return worker_start(device) ? DAT_SUCCESS : out_of_memory();
 }
 

@@ -1,8 +1,6 @@
-/* What both paths share: the order of a QP's work, the sorting of frames, and the ways in which it ends. */
+/* The order of a QP's work in each turn, on any channel. */
 #include <sys/param.h>
 
-#include "dapl/log.h"
-#include "soft/datagram.h"
 #include "soft/memory.h"
 #include "soft/qp.h"
 
@@ -42,82 +40,34 @@ bool qp_locate_receive(const struct qp *qp, uint32_t offset, uint32_t size, stru
 enum put_result qp_put(struct qp *qp, const struct frame *frame, const struct parts *parts)
 {
 	/* A poller comes back for the rest, and must be seen to poll meanwhile. */
-	if (unlikely(qp->effort >= EFFORT_PER_TURN) && qp->hot)
+	if (unlikely(qp->channel.effort >= EFFORT_PER_TURN) && qp->channel.hot)
 		return PUT_NO_ROOM;
 
-	const enum put_result result =
-		qp->path == PATH_RING ? ring_put(qp, frame, parts) : stream_put(qp, frame, parts);
+	const enum put_result result = channel_put(&qp->channel, frame, parts, qp_ack(qp));
 
 	if (result == PUT_DONE)
-		qp->effort += frame_payload_size(frame) / BYTES_PER_EFFORT;
+		qp->channel.effort += frame_payload_size(frame) / BYTES_PER_EFFORT;
 	return result;
-}
-
-bool qp_copy_in(struct qp *qp, const struct parts *parts, const uint8_t *from, size_t body)
-{
-	if (!qp_may_touch_for_peer(qp))
-		return checked_copy_to_parts(&qp->device->bounce_file, parts, from, body);
-	copy_to_parts(parts, from, body);
-	return true;
-}
-
-bool qp_copy_out(struct qp *qp, const struct frame *frame, uint8_t *to, const struct parts *parts)
-{
-	if (unlikely(!qp_may_touch_payload(qp, frame)))
-		return checked_copy_from_parts(&qp->device->bounce_file, to, parts);
-	copy_from_parts(to, parts);
-	return true;
-}
-
-void qp_fail_landing(struct qp *qp, const struct frame *piece)
-{
-	if (frame_is_request(piece))
-		responder_fail_access(qp, piece);
-	else
-		requester_fail_oldest(qp, DAT_DTO_ERR_LOCAL_PROTECTION);
-}
-
-bool qp_is_ready_for(struct qp *qp, const struct frame *frame)
-{
-	return !qp->stream.is_closed &&
-	       (frame->type == FRAME_DATA || (frame_carries_data(frame) && responder_is_ready_for(qp, frame)));
-}
-
-bool qp_aim(struct qp *qp, const struct frame *piece, struct parts *parts)
-{
-	return piece->type == FRAME_DATA ? requester_aim(qp, piece, parts) : responder_aim(qp, piece, parts);
-}
-
-void qp_take(struct qp *qp, const struct frame *frame, const uint8_t *bytes)
-{
-	qp->effort += 1 + frame_payload_size(frame) / BYTES_PER_EFFORT;
-	/* After a half close the consumer's buffers are its own again. */
-	if (unlikely(qp->stream.is_closed) && frame->type != FRAME_ACK && frame->type != FRAME_CLOSE)
-		return;
-	if (!frame_is_request(frame))
-		requester_take(qp, frame, bytes);
-	else
-		responder_take(qp, frame, bytes);
 }
 
 /* A hot socket is out of epoll's sight, which also spares each packet a wake-up. */
 static void watch_socket(struct qp *qp)
 {
-	const uint32_t events = qp->hot || qp->state != QP_OPEN
+	const uint32_t events = qp->channel.hot || !channel_is_open(&qp->channel)
 					? EPOLLONESHOT
-					: EPOLLIN | (buffer_size(&qp->stream.output) ? EPOLLOUT : 0);
+					: EPOLLIN | (channel_has_unsent_bytes(&qp->channel) ? EPOLLOUT : 0);
 
 	if (events == qp->epoll_events)
 		return;
 	qp->epoll_events = events;
-	epoll_ctl(qp->device->streams, EPOLL_CTL_MOD, qp->socket,
+	epoll_ctl(qp->device->streams, EPOLL_CTL_MOD, qp->channel.socket,
 		  &(struct epoll_event){ .events = events, .data.u32 = qp->number });
 }
 
 static void send_what_is_due(struct qp *qp)
 {
 	/* A post leaves the peer's requests to the pollers, who copy faster. */
-	if (unlikely(responder_is_behind(&qp->responder)) && qp->is_posting && qp->hot) {
+	if (unlikely(responder_is_behind(&qp->responder)) && qp->channel.caller == CALLER_POSTER && qp->channel.hot) {
 		qp->has_yielded = true;
 	} else if (unlikely(responder_is_behind(&qp->responder))) {
 		/* They take turns, for either could fill the channel for ever. */
@@ -130,49 +80,46 @@ static void send_what_is_due(struct qp *qp)
 		requester_advance(qp);
 }
 
-static void push_on_ring(struct qp *qp, enum care care)
+OUT_OF_LINE void qp_acknowledge(struct qp *qp, bool at_once)
 {
-	send_what_is_due(qp);
-	if (qp->state == QP_OPEN && ring_hear_peer(qp, care == THOROUGHLY))
-		send_what_is_due(qp);
-	atomic_store_explicit(&qp->restless, qp_has_backlog(qp) || qp->has_yielded, memory_order_relaxed);
-	if (qp->state == QP_OPEN)
-		ring_settle(qp);
+	if (channel_acknowledge(&qp->channel, qp_ack(qp), qp_awaited(qp), at_once))
+		worker_remind(qp->device, qp->number);
 }
 
-static void push_on_stream(struct qp *qp, enum care care)
+static void push_frames(struct qp *qp, enum care care)
 {
-	if (unlikely(buffer_size(&qp->stream.output))) {
-		stream_flush(qp);
-		stream_acknowledge(qp, true); /* or it would never get a turn between our own replies */
-	}
+	struct channel *channel = &qp->channel;
+
+	channel_flush(channel, qp_ack(qp));
 	send_what_is_due(qp);
-	if (qp->state == QP_OPEN)
-		stream_acknowledge(qp, care == THOROUGHLY || !qp->hot);
+	if (channel_is_open(channel) && channel_read_acks(channel, qp_awaited(qp), care == THOROUGHLY))
+		send_what_is_due(qp);
+	atomic_store_explicit(&qp->restless, channel_uses_socket(channel) || qp_has_backlog(qp) || qp->has_yielded,
+			      memory_order_relaxed);
+	if (channel_is_open(channel))
+		qp_acknowledge(qp, care == THOROUGHLY);
 }
 
 /* Returns the effort. */
 static OUT_OF_LINE uint32_t push(struct qp *qp, enum care care)
 {
-	if (likely(qp->state == QP_OPEN) && qp->path == PATH_RING)
-		push_on_ring(qp, care);
-	else if (likely(qp->state == QP_OPEN) && qp->path == PATH_STREAM)
-		push_on_stream(qp, care);
-	if (qp_has_stream(qp) && qp->socket >= 0)
+	if (channel_is_open(&qp->channel) && qp->channel.kind != CHANNEL_UDP)
+		push_frames(qp, care);
+	if (channel_uses_socket(&qp->channel) && qp->channel.socket >= 0)
 		watch_socket(qp);
-	if (unlikely(qp->has_yielded) && !qp->hot)
+	if (unlikely(qp->has_yielded) && !qp->channel.hot)
 		worker_remind(qp->device, qp->number);
 
-	const uint32_t effort = qp->effort;
+	const uint32_t effort = qp->channel.effort;
 
-	qp->effort = 0;
+	qp->channel.effort = 0;
 	qp->has_yielded = false;
 	return effort;
 }
 
 void qp_push(struct qp *qp)
 {
-	if (likely(qp->state == QP_OPEN))
+	if (channel_is_open(&qp->channel))
 		note_key_use(qp);
 	push(qp, BRISKLY);
 }
@@ -180,47 +127,28 @@ void qp_push(struct qp *qp)
 OUT_OF_LINE uint32_t qp_advance(struct qp *qp, struct cq *poller, enum care care)
 {
 	qp->poller = poller;
-	if (qp->state == QP_OPEN) {
+	qp->channel.caller = poller ? CALLER_POLLER : CALLER_LIBRARY;
+	if (channel_is_open(&qp->channel)) {
 		note_key_use(qp);
-		if (qp->path == PATH_RING)
-			ring_receive(qp);
-		else if (qp->path == PATH_STREAM)
-			stream_receive(qp);
-		else
-			datagram_receive(qp);
+		channel_receive(&qp->channel);
 	}
 
-	uint32_t effort = qp->effort;
+	uint32_t effort = qp->channel.effort;
 
-	qp->effort = 0;
+	qp->channel.effort = 0;
 	effort += push(qp, care);
 	qp->poller = NULL;
+	qp->channel.caller = CALLER_LIBRARY;
 	return effort;
 }
 
 OUT_OF_LINE void qp_end(struct qp *qp, enum fate fate, enum verdict verdict)
 {
-	if (qp->state == QP_ENDED)
+	if (qp->channel.state == CHANNEL_ENDED)
 		return;
-	qp->state = QP_ENDED;
+	qp->channel.state = CHANNEL_ENDED;
 	qp->fate = fate;
 	qp->verdict = verdict;
 	if (qp->on_end)
 		progress_defer(qp->device->progress, qp->on_end);
-}
-
-void qp_reject(struct qp *qp, const char *fault)
-{
-	log_message(LOG_FAILED_OPERATIONS, "soft: the peer has sent %s", fault);
-	qp_end(qp, FATE_VIOLATED, VERDICT_FAILED);
-}
-
-/* Sends that still wait for a receive are dropped, as on an adapter. Their sender has seen them flushed. */
-void qp_hear_close(struct qp *qp, enum verdict verdict)
-{
-	requester_retire(qp);
-	if (qp->state == QP_OPEN && verdict != VERDICT_NONE)
-		requester_fail_undone(qp, verdict == VERDICT_FORBIDDEN ? DAT_DTO_ERR_REMOTE_ACCESS
-								       : DAT_DTO_ERR_REMOTE_RESPONDER);
-	qp_end(qp, verdict == VERDICT_NONE ? FATE_DISCONNECTED : FATE_BROKEN, VERDICT_NONE);
 }

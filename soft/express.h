@@ -3,20 +3,6 @@
 
 #include "soft/qp.h"
 
-static inline void copy_from_segments(uint8_t *to, const struct work *work)
-{
-	for (uint32_t i = 0; i < work->segment_count; i++) {
-		const void *from = (const void *)(uintptr_t)work->segments[i].virtual_address;
-		const uint32_t size = work->segments[i].segment_length;
-
-		if (likely(size == TAIL))
-			memcpy(to, from, TAIL);
-		else if (size)
-			memcpy(to, from, size);
-		to += size;
-	}
-}
-
 /* It is never sent again, so its record needs only what its completion does. */
 static inline void record_as_sent(struct requester *requester, struct slot *slot, enum frame_type type, uint32_t size,
 				  bool signalled)
@@ -50,14 +36,14 @@ static inline bool express_post(struct qp *qp, struct slot *slot, const struct w
 	const uint32_t size = (uint32_t)length;
 	struct requester *requester = &qp->requester;
 
-	if (!fits_a_cell(&qp->ring, work, length) ||
+	if (!fits_a_cell(&qp->channel.ring, work, length) ||
 	    unlikely(work->flags & (DAT_COMPLETION_SOLICITED_WAIT_FLAG | DAT_COMPLETION_BARRIER_FENCE_FLAG)) ||
-	    unlikely(qp->state != QP_OPEN) || unlikely(requester->unsent != requester->vacant) ||
-	    unlikely(requester->pulled) || unlikely(!ring_has_free_cell(&qp->ring)) ||
+	    !channel_is_open(&qp->channel) || unlikely(requester->unsent != requester->vacant) ||
+	    unlikely(requester->pulled) || unlikely(!ring_has_free_cell(&qp->channel.ring)) ||
 	    unlikely(!requester_has_window(requester, size + sizeof(struct frame))))
 		return false;
 
-	struct cell *cell = ring_free_cell(&qp->ring);
+	struct cell *cell = ring_free_cell(&qp->channel.ring);
 
 	copy_from_segments(is_send ? cell->message : cell->payload, work);
 	if (!is_send)
@@ -68,12 +54,12 @@ static inline bool express_post(struct qp *qp, struct slot *slot, const struct w
 			.key = work->remote->rmr_context,
 			.address = work->remote->virtual_address,
 		};
-	ring_publish(qp, cell, is_send ? size : FRAMED);
+	ring_publish(&qp->channel, cell, is_send ? size : FRAMED, qp->responder.done);
 	record_as_sent(requester, slot, is_send ? FRAME_SEND : FRAME_WRITE, size, signalled);
 	if (signalled) {
-		ring_expect_ack(&qp->ring);
-		if (unlikely(!qp->hot))
-			ring_settle(qp);
+		ring_expect_ack(&qp->channel.ring);
+		if (unlikely(!qp->channel.hot))
+			qp_acknowledge(qp, false);
 	}
 	return true;
 }
@@ -83,11 +69,11 @@ static inline const struct cell *express_cell(const struct qp *qp)
 {
 	const struct responder *responder = &qp->responder;
 
-	if (unlikely(qp->path != PATH_RING) || unlikely(qp->state != QP_OPEN) || unlikely(!qp->hot) ||
-	    unlikely(responder_is_behind(responder)) ||
+	if (unlikely(qp->channel.kind != CHANNEL_RING) || !channel_is_open(&qp->channel) ||
+	    unlikely(!qp->channel.hot) || unlikely(responder_is_behind(responder)) ||
 	    unlikely(responder->claimed || responder->landed_bytes || responder->skipping))
 		return NULL;
-	return ring_ready_cell(&qp->ring);
+	return ring_ready_cell(&qp->channel.ring);
 }
 
 static inline void land_short(uint64_t address, const uint8_t *bytes, uint32_t size)
@@ -98,12 +84,12 @@ static inline void land_short(uint64_t address, const uint8_t *bytes, uint32_t s
 static inline void finish_short(struct qp *qp, uint32_t size)
 {
 	qp->responder.credit += size + (uint32_t)sizeof(struct frame);
-	ring_publish_done(&qp->ring, ++qp->responder.done);
+	ring_publish_done(&qp->channel.ring, ++qp->responder.done);
 	/* With no fence, a peer that is just going to sleep can be missed. The next round, or the lease's end, tells
 	 * it. */
-	if (unlikely(ring_pass_cell(&qp->ring) % CELLS_PER_MARK == 0) ||
-	    unlikely(atomic_load_explicit(&qp->ring.peer->alert, memory_order_relaxed) & ALERT_ON_MARKS))
-		ring_settle(qp);
+	if (unlikely(ring_pass_cell(&qp->channel.ring) % CELLS_PER_MARK == 0) ||
+	    unlikely(atomic_load_explicit(&qp->channel.ring.peer->alert, memory_order_relaxed) & ALERT_ON_MARKS))
+		qp_acknowledge(qp, false);
 }
 
 static inline bool express_receive(struct qp *qp, const struct cell *cell, uint32_t size)
@@ -138,6 +124,22 @@ static inline bool express_land_write(struct qp *qp, const struct cell *cell)
 	return true;
 }
 
+/* Takes the acknowledgement in a cell's header, and completes the signalled requests that it ends. */
+static inline void express_take_ack(struct qp *qp, uint32_t header)
+{
+	struct requester *requester = &qp->requester;
+	const uint32_t done = header_done(header, requester->numbered);
+
+	if ((int32_t)(done - requester->done) <= 0)
+		return;
+	requester->done = done;
+	if (!requester->awaited)
+		return;
+	requester_retire(qp);
+	atomic_store_explicit(&qp->channel.ring.polls_to_ack, requester->awaited ? POLLS_TO_REPLY : 0,
+			      memory_order_relaxed);
+}
+
 /* Takes one cell in a poll of that CQ. As on an adapter, a request completes before the reply to it. */
 static inline bool express_take(struct qp *qp, struct cq *poller)
 {
@@ -152,9 +154,9 @@ static inline bool express_take(struct qp *qp, struct cq *poller)
 	if (unlikely(size > FRAMED))
 		return false;
 	qp->poller = poller;
-	ring_take_ack(qp, header);
+	express_take_ack(qp, header);
 
-	const bool taken = likely(qp->state == QP_OPEN) &&
+	const bool taken = channel_is_open(&qp->channel) &&
 			   (size == FRAMED ? express_land_write(qp, cell) : express_receive(qp, cell, size));
 
 	qp->poller = NULL;

@@ -1,17 +1,17 @@
 #include "soft/frame.h"
 
-static unsigned int allowed_flags(enum frame_type type, bool in_shared_memory)
+static unsigned int allowed_flags(const struct frame *frame, bool in_shared_memory)
 {
 	const unsigned int on_requests = FRAME_WANTS_ACK | FRAME_SOLICITED | (in_shared_memory ? FRAME_RESUMES : 0);
 	const unsigned int on_messages = on_requests | (in_shared_memory ? FRAME_PULLED : 0);
 
-	switch (type) {
+	switch (frame->type) {
 	case FRAME_SEND:
 		return on_messages | FRAME_INVALIDATES;
 	case FRAME_WRITE:
 		return on_messages | FRAME_IMMEDIATE;
 	default:
-		return type < FRAME_DATA ? on_requests : 0;
+		return frame_is_request(frame) ? on_requests : 0;
 	}
 }
 
@@ -26,7 +26,7 @@ static bool is_sound_piece(const struct frame *frame)
 
 bool frame_is_sound(const struct frame *frame, bool in_shared_memory)
 {
-	if (frame->flags & ~allowed_flags(frame->type, in_shared_memory))
+	if (frame->flags & ~allowed_flags(frame, in_shared_memory))
 		return false;
 	switch (frame->type) {
 	case FRAME_SEND:

@@ -33,6 +33,11 @@ enum frame_type {
 	FRAME_REWIND, /* shared memory only: a pull has failed, so send all from there again */
 };
 
+/* The numbers are frozen, so a new request would not come before the replies. */
+#define REQUEST_TYPES                                                                                                  \
+	(1U << FRAME_SEND | 1U << FRAME_WRITE | 1U << FRAME_READ | 1U << FRAME_FETCH_AND_ADD |                         \
+	 1U << FRAME_COMPARE_AND_SWAP)
+
 enum frame_flag {
 	FRAME_WANTS_ACK = 0x01,
 	FRAME_SOLICITED = 0x02,
@@ -70,6 +75,13 @@ struct operands {
 	uint64_t swap;
 };
 
+/* How far a responder has got: the requests that it has done, and the window that it has given back. Both run freely.
+ */
+struct ack {
+	uint32_t done;
+	uint32_t credit;
+};
+
 /* Where a piece lies in the requester's memory. */
 struct pull {
 	uint64_t address;
@@ -96,7 +108,7 @@ static inline uint32_t frame_payload_size(const struct frame *frame)
 
 static inline bool frame_is_request(const struct frame *frame)
 {
-	return frame->type < FRAME_DATA;
+	return (1U << frame->type % 32) & REQUEST_TYPES;
 }
 
 static inline bool frame_carries_data(const struct frame *frame)

@@ -1,4 +1,4 @@
-#include "soft/lease.h"
+#include "soft/progress.h"
 
 #include <sys/param.h>
 
@@ -27,7 +27,7 @@ void lease_heat(struct qp *qp)
 {
 	struct lease *lease = &qp->device->lease;
 
-	if (qp->hot || !lease->held || lease->hot_count == MAX_HOT || qp->state != QP_OPEN ||
+	if (qp->channel.hot || !lease->held || lease->hot_count == MAX_HOT || !channel_is_open(&qp->channel) ||
 	    !cq_has_hot_room(qp->request_cq, qp) || !cq_has_hot_room(qp->receive_cq, qp))
 		return;
 	cq_add_hot(qp->request_cq, qp);
@@ -35,21 +35,21 @@ void lease_heat(struct qp *qp)
 		cq_add_hot(qp->receive_cq, qp);
 	list_append(&lease->hot, &qp->visit.link);
 	lease->hot_count++;
-	qp->device->cold_streams -= qp_has_stream(qp);
+	qp->device->cold_streams -= channel_uses_socket(&qp->channel);
 	qp->visit.busy_at = lease->tended_at;
-	qp->hot = true;
+	qp->channel.hot = true;
 }
 
 void lease_cool(struct qp *qp)
 {
-	if (!qp->hot)
+	if (!qp->channel.hot)
 		return;
 	cq_remove_hot(qp->request_cq, qp);
 	cq_remove_hot(qp->receive_cq, qp);
 	list_remove(&qp->visit.link);
 	qp->device->lease.hot_count--;
-	qp->device->cold_streams += qp_has_stream(qp);
-	qp->hot = false;
+	qp->device->cold_streams += channel_uses_socket(&qp->channel);
+	qp->channel.hot = false;
 }
 
 static void let_thread_hear_streams(const struct device *device, bool hearing)
@@ -135,8 +135,10 @@ static uint32_t make_round(struct qp *qp, struct cq *poller, uint64_t now)
 
 	const uint32_t effort = qp_advance(qp, poller, THOROUGHLY);
 
-	if (qp->state == QP_OPEN && qp->path == PATH_RING)
-		ring_nudge_if_stalled(qp);
+	if (channel_is_open(&qp->channel) && qp->channel.kind == CHANNEL_RING)
+		ring_nudge_if_stalled(&qp->channel, qp->requester.done,
+				      qp->requester.oldest != qp->requester.vacant ? &qp->requester.oldest->frame
+										   : NULL);
 	return effort;
 }
 

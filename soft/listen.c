@@ -91,7 +91,7 @@ static void greet(struct doorway *doorway, int fd)
 	} else if (neighbour_is_own_user(fd)) {
 		passing_send(connection);
 	} else {
-		explain_no_shared_memory(listener->cm->device, OTHER_USER_OBSTACLE, 0);
+		explain_no_shared_memory(listener->cm->device->uses_tcp, OTHER_USER_OBSTACLE, 0);
 		listen_on_no_passing(connection);
 	}
 }
@@ -124,7 +124,7 @@ static DAT_RETURN listen_locally(struct listener *listener, const union address 
 		return DAT_SUCCESS;
 	if (errno == EADDRINUSE || errno == EMFILE || !device->uses_tcp)
 		return listen_failure(address_port(service));
-	explain_no_shared_memory(device, "no Unix socket can listen", errno);
+	explain_no_shared_memory(device->uses_tcp, "no Unix socket can listen", errno);
 	return DAT_SUCCESS;
 }
 
@@ -188,7 +188,7 @@ bool cm_accept(struct connection *request, const struct connection_terms *terms)
 	connection->stage = STAGE_AWAITING_CONFIRMATION;
 	connection_log(connection, "accepted");
 	if (connection->ring.memory)
-		ring_introduce(&connection->ring, terms->qp);
+		ring_introduce(&connection->ring, terms->qp->number, terms->qp->scope);
 	return epoll_ctl(connection->cm->unconfirmed, EPOLL_CTL_ADD, connection->socket.fd, &confirmation) == 0 &&
 	       talk_say(connection, HELLO_ACCEPT, terms->data);
 }

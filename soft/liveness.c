@@ -49,7 +49,7 @@ static void check_all(struct timer *liveness_check)
 		if (!host_is_gone(connection, now))
 			continue;
 		lock_acquire(&connection->qp->lock);
-		stream_time_out(connection->qp);
+		stream_time_out(&connection->qp->channel);
 		lock_release(&connection->qp->lock);
 	}
 	if (!list_is_empty(&cm->streams))

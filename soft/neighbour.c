@@ -2,9 +2,13 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "dapl/log.h"
+#include "dapl/util/cause.h"
 #include "soft/cross.h"
 #include "soft/shared.h"
 
@@ -45,7 +49,7 @@ bool neighbour_is_own_user(int socket)
 	return geteuid() != overflow_uid || read_number("/proc/self/uid_map", 0) == UINT32_MAX;
 }
 
-static struct neighbour *add(struct device *device, ino_t identity, pid_t pid, int doorbell_fd)
+static struct neighbour *add(struct neighbours *neighbours, ino_t identity, pid_t pid, int doorbell_fd)
 {
 	struct neighbour *neighbour = malloc(sizeof(*neighbour));
 
@@ -55,14 +59,15 @@ static struct neighbour *add(struct device *device, ino_t identity, pid_t pid, i
 		.users = 1,
 		.identity = identity,
 		.pid = pid,
+		.may_read_us = neighbours->uses_cross_memory,
 		.doorbell = shared_map(doorbell_fd, sizeof(struct doorbell)),
 	};
-	list_append(&device->neighbours, &neighbour->link);
+	list_append(&neighbours->list, &neighbour->link);
 	if (!neighbour->doorbell) {
 		neighbour_release(neighbour);
 		return NULL;
 	}
-	if (device->uses_cross_memory && pid > 0 && neighbour->doorbell->keys.nonce) {
+	if (neighbours->uses_cross_memory && pid > 0 && neighbour->doorbell->keys.nonce) {
 		neighbour->nonce = neighbour->doorbell->keys.nonce;
 		neighbour->nonce_address = neighbour->doorbell->keys.nonce_address;
 		neighbour->is_readable = cross_prove(neighbour);
@@ -70,14 +75,14 @@ static struct neighbour *add(struct device *device, ino_t identity, pid_t pid, i
 	return neighbour;
 }
 
-struct neighbour *neighbour_meet(struct device *device, int socket, int doorbell_fd)
+struct neighbour *neighbour_meet(struct neighbours *neighbours, int socket, int doorbell_fd)
 {
 	const pid_t pid = credentials_of(socket).pid;
 	struct stat status;
 
 	if (fstat(doorbell_fd, &status) != 0)
 		return NULL;
-	list_for_each(link, &device->neighbours) {
+	list_for_each(link, &neighbours->list) {
 		struct neighbour *known = container_of(link, struct neighbour, link);
 
 		if (known->identity == status.st_ino && known->pid == pid) {
@@ -85,7 +90,7 @@ struct neighbour *neighbour_meet(struct device *device, int socket, int doorbell
 			return known;
 		}
 	}
-	return add(device, status.st_ino, pid, doorbell_fd);
+	return add(neighbours, status.st_ino, pid, doorbell_fd);
 }
 
 void neighbour_release(struct neighbour *neighbour)
@@ -95,4 +100,11 @@ void neighbour_release(struct neighbour *neighbour)
 	list_remove(&neighbour->link);
 	shared_unmap(neighbour->doorbell, sizeof(*neighbour->doorbell));
 	free(neighbour);
+}
+
+void explain_no_shared_memory(bool has_tcp, const char *obstacle, int error)
+{
+	log_once(has_tcp ? LOG_WARNINGS : LOG_ERRORS, "soft: %s, because %s%s%s",
+		 has_tcp ? "using TCP in place of shared memory" : "shared memory cannot be used", obstacle,
+		 error ? ": " : "", error ? cause_of(error).text : "");
 }

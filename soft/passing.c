@@ -38,7 +38,7 @@ static bool send_request(struct soft_connection *connection)
 		return talk_send(connection, connection->request, NULL, 0);
 	if (!ring_create(&connection->ring, &fds[PASSED_RING]))
 		return false;
-	ring_introduce(&connection->ring, connection->qp);
+	ring_introduce(&connection->ring, connection->qp->number, connection->qp->scope);
 
 	const bool is_sent = talk_send(connection, connection->request, fds, MAX_PASSED_FDS);
 	const int error = errno;
@@ -55,7 +55,7 @@ static void give_up(struct soft_connection *connection, int error)
 	const bool has_peer_left = error == EPIPE || error == ECONNRESET;
 
 	if (!has_peer_left)
-		explain_no_shared_memory(connection->cm->device, "none can be passed to the peer", error);
+		explain_no_shared_memory(connection->cm->device->uses_tcp, "none can be passed to the peer", error);
 	if (is_requester(connection))
 		connect_on_no_passing(connection, has_peer_left);
 	else
@@ -119,12 +119,12 @@ bool passing_take(struct soft_connection *connection)
 	errno = EMFILE;
 	if (!connection->core.datagrams && !connection->has_lost_fds &&
 	    (!has_ring || ring_join(ring, fds[PASSED_RING])))
-		ring->neighbour = neighbour_meet(device, connection->socket.fd, fds[PASSED_DOORBELL]);
+		ring->neighbour = neighbour_meet(&device->neighbours, connection->socket.fd, fds[PASSED_DOORBELL]);
 
 	const bool is_taken = ring->neighbour || connection->core.datagrams;
 
 	if (!is_taken)
-		explain_no_shared_memory(device, "the peer's cannot be mapped", errno);
+		explain_no_shared_memory(device->uses_tcp, "the peer's cannot be mapped", errno);
 	close_passed_fds(connection);
 	return is_taken;
 }

@@ -88,8 +88,8 @@ static void enqueue(struct qp *qp, struct slot *slot, const struct work *work, u
 		request->report.completion.status = DAT_DTO_ERR_LOCAL_LENGTH;
 	describe(requester, request, work);
 	requester->awaited += request->signalled;
-	if (request->signalled && qp->path == PATH_RING)
-		ring_expect_ack(&qp->ring);
+	if (request->signalled)
+		channel_expect_ack(&qp->channel);
 	requester->vacant = request_after(&requester->records, request);
 }
 
@@ -98,14 +98,15 @@ static bool is_left_to_pollers(const struct qp *qp)
 {
 	const struct requester *requester = &qp->requester;
 
-	return qp->hot && requester->unsent != requester->vacant && requester->unsent->frame.total > MAX_RING_PIECE;
+	return qp->channel.hot && requester->unsent != requester->vacant &&
+	       requester->unsent->frame.total > MAX_RING_PIECE;
 }
 
 static void push_in_post(struct qp *qp)
 {
-	qp->is_posting = true;
+	qp->channel.caller = CALLER_POSTER;
 	qp_push(qp);
-	qp->is_posting = false;
+	qp->channel.caller = CALLER_LIBRARY;
 }
 
 static void post_in_turn(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
@@ -132,8 +133,8 @@ DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct
 
 static bool has_finished_all(struct qp *qp)
 {
-	if (qp->path == PATH_RING && qp->state == QP_OPEN)
-		ring_read_done(qp);
+	if (channel_is_open(&qp->channel))
+		channel_read_done(&qp->channel);
 	requester_retire(qp);
 	return qp->requester.oldest == qp->requester.vacant;
 }
@@ -144,7 +145,7 @@ DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot, bool is_probe
 	struct work empty = { .operation = OPERATION_WRITE };
 
 	lock_acquire(&qp->lock);
-	if (qp->path == PATH_DATAGRAMS) {
+	if (qp->channel.kind == CHANNEL_UDP) {
 		datagram_send(qp, slot, &empty, 0);
 	} else {
 		/* A peer that is stopped could not answer. Like a bind, it then needs no answer. */

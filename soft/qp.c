@@ -55,7 +55,7 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 		.ep = ep,
 		.receiver = shape->receiver,
 		.number = device_new_number(device),
-		.socket = -1,
+		.channel = { .socket = -1, .bounce_file = &device->bounce_file },
 		.requester.window = WINDOW,
 		.responder.window = WINDOW,
 	};
@@ -72,22 +72,24 @@ bool qp_attach(struct qp *qp, int socket, const struct ring *ring, struct task *
 {
 	pthread_mutex_lock(&qp->device->lock);
 	lock_acquire(&qp->lock);
-	qp->path = ring ? PATH_RING : qp->port ? PATH_DATAGRAMS : PATH_STREAM;
-	qp->socket = socket;
+	qp->channel.kind = ring ? CHANNEL_RING : qp->channel.udp.port ? CHANNEL_UDP : CHANNEL_STREAM;
+	qp->channel.socket = socket;
 
 	const bool attached = cold_add(qp->device, qp);
 
 	if (attached) {
 		if (ring) {
-			qp->ring = *ring;
+			qp->channel.ring = *ring;
 			atomic_store(&ring->own->is_open, true);
+		} else {
+			stream_open(&qp->channel.stream, qp->requester.window, qp->responder.window);
 		}
 		qp->restless = !ring;
 		qp->on_end = on_end;
-		qp->state = QP_OPEN;
+		qp->channel.state = CHANNEL_OPEN;
 		qp_advance(qp, NULL, BRISKLY);
 	} else {
-		qp->socket = -1;
+		qp->channel.socket = -1;
 	}
 	lock_release(&qp->lock);
 	pthread_mutex_unlock(&qp->device->lock);
@@ -103,25 +105,17 @@ static void wait_for_pollers(const struct qp *qp)
 		evd_report_completions(qp->receive_cq->evd);
 }
 
-static void say_goodbye(struct qp *qp)
-{
-	if (qp->path == PATH_RING)
-		ring_say_goodbye(qp);
-	else if (qp->path == PATH_STREAM)
-		stream_say_goodbye(qp);
-}
-
 /* In shared memory the peer's count of requests done is always exact. On TCP its last word brings it. */
 bool transport_qp_half_close(struct qp *qp)
 {
 	lock_acquire(&qp->lock);
 	qp_advance(qp, NULL, THOROUGHLY);
 
-	const bool closes = qp->state == QP_OPEN && qp->path == PATH_STREAM && !qp->stream.is_closed &&
-			    qp->requester.done != qp->requester.numbered;
+	const bool closes = channel_is_open(&qp->channel) && channel_acks_on_request(&qp->channel) &&
+			    !channel_is_half_closed(&qp->channel) && qp->requester.done != qp->requester.numbered;
 
 	if (closes) {
-		stream_say_goodbye(qp);
+		channel_close(&qp->channel, qp_ack(qp), qp->verdict);
 		responder_flush(qp);
 		qp_push(qp);
 	}
@@ -132,7 +126,7 @@ bool transport_qp_half_close(struct qp *qp)
 void qp_detach(struct qp *qp)
 {
 	struct device *device = qp->device;
-	const int socket = qp->socket;
+	const int socket = qp->channel.socket;
 
 	if (socket < 0)
 		return;
@@ -140,19 +134,19 @@ void qp_detach(struct qp *qp)
 	lock_acquire(&qp->lock);
 	qp->on_end = NULL;
 	qp_advance(qp, NULL, THOROUGHLY); /* what the peer has done is not to be reported as flushed */
-	qp->state = QP_ENDED;
-	say_goodbye(qp);
+	qp->channel.state = CHANNEL_ENDED;
+	channel_close(&qp->channel, qp_ack(qp), qp->verdict);
 	lease_cool(qp);
 	cold_remove(device, qp);
 	pthread_mutex_unlock(&device->lock);
-	buffer_clear(&qp->stream.input);
+	buffer_clear(&qp->channel.stream.input);
 	buffer_clear(&qp->responder.stash);
-	qp->socket = -1;
+	qp->channel.socket = -1;
 	lock_release(&qp->lock);
 
 	wait_for_pollers(qp);
-	ring_close(&qp->ring);
-	if (qp->path == PATH_DATAGRAMS)
+	ring_close(&qp->channel.ring);
+	if (qp->channel.kind == CHANNEL_UDP)
 		parent_only_close_socket(socket);
 }
 
@@ -162,7 +156,7 @@ bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_
 	(void)receives_left;
 	qp_detach(qp);
 	lock_acquire(&qp->lock);
-	qp->state = QP_ENDED;
+	qp->channel.state = CHANNEL_ENDED;
 	requester_flush(qp);
 	responder_flush(qp);
 	lock_release(&qp->lock);
@@ -189,7 +183,7 @@ void transport_qp_destroy(struct qp *qp, bool is_quiet)
 		pool_forget(qp->pool, qp);
 	wait_for_key_users(qp->device); /* which takes it off their list */
 	wait_for_pollers(qp);
-	buffer_clear(&qp->stream.output);
+	buffer_clear(&qp->channel.stream.output);
 	free(qp->requester.records.first);
 	free(qp->responder.records.first);
 	free(qp);
@@ -198,15 +192,13 @@ void transport_qp_destroy(struct qp *qp, bool is_quiet)
 bool qp_sweep(struct qp *qp)
 {
 	lock_acquire(&qp->lock);
-	if (qp->sweeps_left && --qp->sweeps_left == 0) {
+	if (qp->channel.sweeps_left && --qp->channel.sweeps_left == 0) {
 		buffer_trim(&qp->responder.stash);
-		buffer_trim(&qp->stream.input);
-		buffer_trim(&qp->stream.output);
-		if (qp->path == PATH_RING && !ring_trim(&qp->ring))
-			qp->sweeps_left = 1;
+		if (!channel_trim(&qp->channel))
+			qp->channel.sweeps_left = 1;
 	}
 
-	const bool swept = !qp->sweeps_left;
+	const bool swept = !qp->channel.sweeps_left;
 
 	lock_release(&qp->lock);
 	return swept;

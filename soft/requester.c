@@ -35,7 +35,7 @@ void requester_retire(struct qp *qp)
 {
 	const struct requester *requester = &qp->requester;
 
-	if (unlikely(qp->state != QP_OPEN))
+	if (!channel_is_open(&qp->channel))
 		return;
 	while (requester->oldest != requester->unsent && has_ended(requester, requester->oldest))
 		complete_oldest(qp, DAT_DTO_SUCCESS);
@@ -56,7 +56,7 @@ bool requester_hear_done(struct qp *qp, uint32_t done)
 	struct requester *requester = &qp->requester;
 
 	if (unlikely((int32_t)(requester->numbered - done) < 0)) {
-		qp_reject(qp, "an acknowledgement of what it has not been asked");
+		channel_report_violation(&qp->channel, "an acknowledgement of what it has not been asked");
 		return false;
 	}
 	/* In shared memory the marks and the replies may overtake each other. */
@@ -76,9 +76,9 @@ static struct request *addressee(struct qp *qp, const struct frame *reply)
 
 	struct request *request = requester->oldest;
 
-	if (qp->state == QP_OPEN && request != requester->unsent && request->number == reply->value)
+	if (channel_is_open(&qp->channel) && request != requester->unsent && request->number == reply->value)
 		return request;
-	qp_reject(qp, "a reply to no request");
+	channel_report_violation(&qp->channel, "a reply to no request");
 	return NULL;
 }
 
@@ -114,8 +114,8 @@ static void take_data(struct qp *qp, const struct frame *data, const uint8_t *by
 
 	if (!requester_aim(qp, data, &parts))
 		return;
-	if (bytes && !qp_copy_in(qp, &parts, bytes, frame_body_size(data))) {
-		qp_fail_landing(qp, data);
+	if (bytes && !channel_copy_in(&qp->channel, &parts, bytes, frame_body_size(data))) {
+		channel_report_fault(&qp->channel, data);
 		return;
 	}
 	qp->requester.landed_bytes += data->size;
@@ -133,7 +133,7 @@ static void take_result(struct qp *qp, const struct frame *result)
 	if (request->frame.type != FRAME_FETCH_AND_ADD && request->frame.type != FRAME_COMPARE_AND_SWAP) {
 		requester_fail_oldest(qp, DAT_DTO_ERR_BAD_RESPONSE);
 	} else if (qp_locate(qp, request->segments, 0, sizeof(result->address), RIGHT_LOCAL_WRITE, &parts) &&
-		   qp_copy_in(qp, &parts, (const uint8_t *)&result->address, 0)) {
+		   channel_copy_in(&qp->channel, &parts, (const uint8_t *)&result->address, 0)) {
 		finish_answered(qp);
 	} else {
 		requester_fail_oldest(qp, DAT_DTO_ERR_LOCAL_PROTECTION);
@@ -154,10 +154,10 @@ static void rewind_to(struct qp *qp, const struct frame *rewind)
 
 	if (request == requester->vacant || number != rewind->value || !request->is_pulled ||
 	    rewind->offset >= request->frame.total) {
-		qp_reject(qp, "a rewind to nowhere");
+		channel_report_violation(&qp->channel, "a rewind to nowhere");
 		return;
 	}
-	qp->ring.may_be_pulled = false;
+	qp->channel.ring.may_be_pulled = false;
 	requester->unsent = requester->oldest;
 	requester->sent_bytes = rewind->offset;
 	requester->numbered = rewind->value;
@@ -185,7 +185,7 @@ OUT_OF_LINE void requester_take(struct qp *qp, const struct frame *reply, const 
 		break;
 	default:
 		if (requester_hear_done(qp, reply->value))
-			qp_hear_close(qp, reply->verdict);
+			channel_report_close(&qp->channel, reply->verdict);
 		break;
 	}
 }

@@ -36,6 +36,15 @@ static inline bool requester_has_window(const struct requester *requester, uint3
 /* transmit.c: sends what is waiting, as far as the channel takes it. */
 void requester_transmit(struct qp *qp);
 
+enum shortcut {
+	SHORTCUT_NONE,
+	SHORTCUT_TAKEN,
+	SHORTCUT_LATER, /* it is under way, or waits for the requests before it */
+};
+
+/* direct_read.c: does the next part of a large read without the peer; and of any read, if the peer is not polling. */
+enum shortcut requester_read_directly(struct qp *qp, const struct request *read);
+
 /* requester.c: replies and completions. */
 
 /* Sends what it can, and completes what has ended. */

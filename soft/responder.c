@@ -60,11 +60,9 @@ void responder_fail_access(struct qp *qp, const struct frame *frame)
 	qp_end(qp, FATE_VIOLATED, VERDICT_FORBIDDEN);
 }
 
-static void count_done(struct qp *qp)
+static void count_done(struct qp *qp, const struct frame *last)
 {
-	qp->responder.done++;
-	if (qp->path == PATH_RING)
-		ring_publish_done(&qp->ring, qp->responder.done);
+	channel_note_done(&qp->channel, ++qp->responder.done, last);
 }
 
 static bool needs_receive(const struct frame *request)
@@ -87,7 +85,7 @@ bool responder_aim(struct qp *qp, const struct frame *piece, struct parts *parts
 	const struct receive *receive = qp->responder.claimed;
 
 	if (unlikely(piece->offset != qp->responder.landed_bytes)) {
-		qp_reject(qp, "a piece out of order");
+		channel_report_violation(&qp->channel, "a piece out of order");
 		return false;
 	}
 	if (piece->type == FRAME_WRITE) {
@@ -123,9 +121,7 @@ static void finish_message(struct qp *qp, const struct frame *last)
 		responder_complete(qp, DAT_DTO_SUCCESS, last->flags & FRAME_SOLICITED);
 	}
 	responder->landed_bytes = 0;
-	count_done(qp);
-	responder->owes_ack |= (last->flags & FRAME_WANTS_ACK) != 0;
-	responder->has_unacked_write |= last->type == FRAME_WRITE;
+	count_done(qp, last);
 }
 
 /* False if the frames from this one on must be sent again. */
@@ -134,8 +130,8 @@ static bool pull(struct qp *qp, const struct frame *piece, const uint8_t *payloa
 	struct pull source;
 
 	memcpy(&source, payload, sizeof(source));
-	qp->effort += piece->size / BYTES_PER_EFFORT;
-	if (cross_pull(qp, &source, piece->size, parts))
+	qp->channel.effort += piece->size / BYTES_PER_EFFORT;
+	if (cross_pull(&qp->channel.ring, &source, piece->size, 0, parts, (struct iovec){ 0 }))
 		return true;
 	qp->responder.skipping = true;
 	qp->responder.reply = (struct frame){ .type = FRAME_REWIND, .offset = piece->offset };
@@ -151,7 +147,7 @@ static void land(struct qp *qp, const struct frame *piece, const uint8_t *bytes)
 	if (unlikely(piece->flags & FRAME_PULLED)) {
 		if (!pull(qp, piece, bytes, &parts))
 			return;
-	} else if (bytes && unlikely(!qp_copy_in(qp, &parts, bytes, frame_body_size(piece)))) {
+	} else if (bytes && unlikely(!channel_copy_in(&qp->channel, &parts, bytes, frame_body_size(piece)))) {
 		responder_fail_access(qp, piece);
 		return;
 	}
@@ -166,12 +162,12 @@ static OUT_OF_LINE void do_atomic(struct qp *qp, const struct frame *request, co
 	struct operands operands;
 
 	if (request->address % sizeof(*target)) {
-		qp_reject(qp, "an atomic that is not aligned");
+		channel_report_violation(&qp->channel, "an atomic that is not aligned");
 		return;
 	}
 	if (!may_access(qp, request, sizeof(*target), RIGHT_ATOMIC))
 		return;
-	if (!qp_may_touch_for_peer(qp) && !word_is_writable(target)) {
+	if (!channel_may_touch_for_peer(&qp->channel) && !word_is_writable(target)) {
 		responder_fail_access(qp, request);
 		return;
 	}
@@ -197,8 +193,7 @@ static bool put_reply_piece(struct qp *qp)
 	if (reply->type == FRAME_DATA) {
 		if (!may_access(qp, reply, reply->total, RIGHT_READ))
 			return false;
-		reply->size = qp->path == PATH_RING ? ring_piece_size(reply->total, reply->offset)
-						    : stream_data_size(reply->total - reply->offset);
+		reply->size = channel_fragment_size(&qp->channel, reply);
 		parts_of_one(&parts, (void *)(uintptr_t)(reply->address + reply->offset), reply->size);
 	}
 
@@ -210,7 +205,7 @@ static bool put_reply_piece(struct qp *qp)
 		return false;
 	if (frame_is_last(reply)) {
 		if (reply->type != FRAME_REWIND)
-			count_done(qp);
+			count_done(qp, reply);
 		reply->type = 0;
 	}
 	reply->offset += reply->size;
@@ -219,7 +214,7 @@ static bool put_reply_piece(struct qp *qp)
 
 static OUT_OF_LINE void send_reply(struct qp *qp)
 {
-	while (qp->responder.reply.type && qp->state == QP_OPEN && put_reply_piece(qp))
+	while (qp->responder.reply.type && channel_is_open(&qp->channel) && put_reply_piece(qp))
 		continue;
 }
 
@@ -228,7 +223,7 @@ static void carry_out(struct qp *qp, const struct frame *request, const uint8_t 
 	if (frame_carries_data(request))
 		land(qp, request, bytes);
 	else if (qp->responder.landed_bytes)
-		qp_reject(qp, "a request in the middle of a message");
+		channel_report_violation(&qp->channel, "a request in the middle of a message");
 	else if (request->type == FRAME_READ)
 		qp->responder.reply = (struct frame){
 			.type = FRAME_DATA, .total = request->total, .key = request->key, .address = request->address
@@ -258,10 +253,10 @@ static COLD void set_aside(struct qp *qp, const struct frame *request, const uin
 {
 	struct buffer *stash = &qp->responder.stash;
 
-	qp_note_buffer_use(qp);
+	channel_note_buffer_use(&qp->channel);
 	/* The window does not count the header of each piece, which is twice as large as a pull. */
 	if (buffer_size(stash) > 3 * qp->responder.window)
-		qp_reject(qp, "more than its window");
+		channel_report_violation(&qp->channel, "more than its window");
 	else if (!buffer_append(stash, request, sizeof(*request)) ||
 		 !buffer_append(stash, bytes, frame_payload_size(request)))
 		qp_end(qp, FATE_BROKEN, VERDICT_FAILED);
@@ -279,12 +274,12 @@ void responder_catch_up(struct qp *qp)
 	struct frame request;
 
 	send_reply(qp);
-	while (buffer_size(stash) && qp->state == QP_OPEN && !qp->responder.reply.type && !qp_yields(qp)) {
+	while (buffer_size(stash) && channel_is_open(&qp->channel) && !qp->responder.reply.type && !qp_yields(qp)) {
 		memcpy(&request, buffer_front(stash), sizeof(request));
 		if (!try_request(qp, &request, buffer_front(stash) + sizeof(request)))
 			return;
-		qp_note_buffer_use(qp);
-		qp->effort += 1 + frame_payload_size(&request) / BYTES_PER_EFFORT;
+		channel_note_buffer_use(&qp->channel);
+		qp->channel.effort += 1 + frame_payload_size(&request) / BYTES_PER_EFFORT;
 		buffer_drop(stash, sizeof(request) + frame_payload_size(&request));
 	}
 }

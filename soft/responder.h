@@ -19,10 +19,8 @@ struct responder {
 	uint32_t window;
 	uint32_t landed_bytes; /* of the present message */
 	bool skipping;	       /* after a rewind */
-	bool owes_ack;
-	bool has_unacked_write;
-	struct buffer stash; /* frames and payloads that wait for a receive, or behind the reply */
-	struct frame reply;  /* what is left of the one that is going out; of type 0 if there is none */
+	struct buffer stash;   /* frames and payloads that wait for a receive, or behind the reply */
+	struct frame reply;    /* what is left of the one that is going out; of type 0 if there is none */
 
 	struct list pool_link; /* while it waits for a receive. Under the pool's lock. */
 };

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "soft/qp.h"
+#include "soft/channel.h"
 
 enum {
 	LINE = 64,
@@ -58,62 +58,62 @@ static void claim_bulk(const struct ring *ring, uint32_t size)
 		claim_line(ring->bulk_out + (ring->bytes_put + GAP + offset) % BULK_SIZE);
 }
 
-static void alert_if_asked(struct qp *qp, enum alert cause)
+static void alert_if_asked(struct channel *channel, enum alert cause)
 {
 	order_fence(memory_order_seq_cst);
-	if (unlikely(atomic_load_explicit(&qp->ring.peer->alert, memory_order_relaxed) & cause))
-		ring_alert_peer(qp);
+	if (unlikely(atomic_load_explicit(&channel->ring.peer->alert, memory_order_relaxed) & cause))
+		ring_alert_peer(channel);
 }
 
-void ring_publish(struct qp *qp, struct cell *cell, uint32_t short_size)
+void ring_publish(struct channel *channel, struct cell *cell, uint32_t short_size, uint32_t done)
 {
-	struct ring *ring = &qp->ring;
+	struct ring *ring = &channel->ring;
 
 	order_with_peer();
-	atomic_store_explicit(&cell->header, qp->responder.done << SIZE_BITS | short_size, memory_order_relaxed);
+	atomic_store_explicit(&cell->header, done << SIZE_BITS | short_size, memory_order_relaxed);
 	atomic_store_explicit(&cell->stamp, stamp_before(ring->cells_put++) + CELL_COUNT, memory_order_release);
 	if (ring->cells_put + CELLS_CLAIMED_AHEAD - ring->peer_marks.cells < CELL_COUNT)
 		claim_line(&ring->out[(ring->cells_put + CELLS_CLAIMED_AHEAD) % CELL_COUNT]);
-	alert_if_asked(qp, ALERT_ON_CELL);
+	alert_if_asked(channel, ALERT_ON_CELL);
 }
 
-static enum put_result put_bulk(struct qp *qp, const struct frame *frame, const struct parts *parts)
+static enum put_result put_bulk(struct channel *channel, const struct frame *frame, const struct parts *parts)
 {
-	struct ring *ring = &qp->ring;
+	struct ring *ring = &channel->ring;
 	const uint32_t start = bulk_start(ring->bytes_put, frame);
 	const uint32_t end = start + whole_lines(frame->size);
 
 	if (end - ring->peer_marks.bytes > BULK_SIZE)
 		return PUT_NO_ROOM;
-	qp_note_buffer_use(qp);
-	if (!qp_copy_out(qp, frame, ring->bulk_out + start % BULK_SIZE, parts))
+	channel_note_buffer_use(channel);
+	if (!channel_copy_out(channel, frame, ring->bulk_out + start % BULK_SIZE, parts))
 		return PUT_FAULT;
 	ring->bytes_put = end;
 	return PUT_DONE;
 }
 
-enum put_result ring_put(struct qp *qp, const struct frame *frame, const struct parts *parts)
+enum put_result ring_put(struct channel *channel, const struct frame *frame, const struct parts *parts, uint32_t done)
 {
-	struct cell *cell = ring_free_cell(&qp->ring);
+	struct cell *cell = ring_free_cell(&channel->ring);
 	const uint32_t size = frame_payload_size(frame);
 	const bool is_short = frame->type == FRAME_SEND && !frame->flags && frame->total <= SHORT_SEND;
 	const bool is_bulk = !is_short && size > sizeof(cell->payload);
 
-	if (!ring_has_free_cell(&qp->ring))
+	if (!ring_has_free_cell(&channel->ring))
 		return PUT_NO_ROOM;
 	if (is_bulk) {
-		const enum put_result result = put_bulk(qp, frame, parts);
+		const enum put_result result = put_bulk(channel, frame, parts);
 
 		if (result != PUT_DONE)
 			return result;
-	} else if (!qp_copy_out(qp, frame, is_short ? cell->message : cell->payload, parts)) {
+	} else if (!channel_copy_out(channel, frame, is_short ? cell->message : cell->payload, parts)) {
 		return PUT_FAULT;
 	}
 	if (!is_short)
 		cell->frame = *frame;
-	ring_publish(qp, cell, is_short ? size : FRAMED);
+	ring_publish(channel, cell, is_short ? size : FRAMED, done);
 	if (is_bulk && frame_is_last(frame))
-		claim_bulk(&qp->ring, frame->total);
+		claim_bulk(&channel->ring, frame->total);
 	return PUT_DONE;
 }
 
@@ -141,10 +141,10 @@ static const uint8_t *decode(struct ring *ring, const struct cell *cell, uint32_
 	return ring->bulk_in + start % BULK_SIZE;
 }
 
-static void publish_marks(struct qp *qp)
+static void publish_marks(struct channel *channel, uint32_t credit)
 {
-	struct ring *ring = &qp->ring;
-	const struct marks marks = { ring->cells_taken, ring->bytes_taken, qp->responder.credit };
+	struct ring *ring = &channel->ring;
+	const struct marks marks = { ring->cells_taken, ring->bytes_taken, credit };
 
 	if (memcmp(&marks, &ring->own_marks, sizeof(marks)) == 0)
 		return;
@@ -153,40 +153,24 @@ static void publish_marks(struct qp *qp)
 	atomic_store_explicit(&ring->own->cells, marks.cells, memory_order_release);
 	atomic_store_explicit(&ring->own->bytes, marks.bytes, memory_order_release);
 	atomic_store_explicit(&ring->own->credit, marks.credit, memory_order_release);
-	alert_if_asked(qp, ALERT_ON_MARKS);
+	alert_if_asked(channel, ALERT_ON_MARKS);
 }
 
-static void hear_close(struct qp *qp)
+static void hear_close(struct channel *channel)
 {
-	ring_read_done(qp);
-	qp_hear_close(qp, atomic_load(&qp->ring.peer->verdict));
+	ring_read_done(channel);
+	channel_report_close(channel, atomic_load(&channel->ring.peer->verdict));
 }
 
-void ring_take_ack(struct qp *qp, uint32_t header)
+HOT_PATH OUT_OF_LINE void ring_receive(struct channel *channel)
 {
-	struct requester *requester = &qp->requester;
-	const uint32_t done = header_done(header, requester->numbered);
+	struct ring *ring = &channel->ring;
 
-	if ((int32_t)(done - requester->done) <= 0)
-		return;
-	requester->done = done;
-	if (!requester->awaited)
-		return;
-	requester_retire(qp);
-	atomic_store_explicit(&qp->ring.polls_to_ack, requester->awaited ? POLLS_TO_REPLY : 0, memory_order_relaxed);
-}
-
-HOT_PATH OUT_OF_LINE void ring_receive(struct qp *qp)
-{
-	struct ring *ring = &qp->ring;
-	const struct responder *responder = &qp->responder;
-	const bool had_receives = responder->unclaimed != responder->vacant;
-
-	for (uint32_t count = 0; count < FRAMES_PER_TURN && qp->effort < EFFORT_PER_TURN && qp->state == QP_OPEN;
-	     count++) {
+	for (uint32_t count = 0;
+	     count < FRAMES_PER_TURN && channel->effort < EFFORT_PER_TURN && channel_is_open(channel); count++) {
 		if (!ring_has_cell(ring)) {
 			if (unlikely(ring->hung_up))
-				hear_close(qp);
+				hear_close(channel);
 			return;
 		}
 
@@ -199,19 +183,19 @@ HOT_PATH OUT_OF_LINE void ring_receive(struct qp *qp)
 		const uint8_t *payload = cell ? decode(ring, cell, header_short_size(header), &frame) : NULL;
 
 		if (unlikely(!payload)) {
-			qp_reject(qp, "a damaged cell");
+			channel_report_violation(channel, "a damaged cell");
 			return;
 		}
-		ring_take_ack(qp, header);
-		requester_retire(qp); /* suppressed ones too, or a failure of this frame would flush them */
-		if (unlikely(qp->state != QP_OPEN))
+		channel_report_cell_ack(channel, header);
+		if (!channel_is_open(channel))
 			return;
-		qp_take(qp, &frame, payload);
+
+		const bool wants_more = channel_report_frame(channel, &frame, payload);
+
 		ring_pass_cell(ring);
 		if (ring->bytes_taken - ring->own_marks.bytes >= MAX_RING_PIECE)
-			publish_marks(qp);
-		/* The consumer is likely to post more, which spares setting the next message aside. */
-		if (had_receives && responder->unclaimed == responder->vacant && !responder->claimed)
+			publish_marks(channel, channel_query_ack(channel).credit);
+		if (!wants_more)
 			return;
 	}
 }
@@ -232,77 +216,75 @@ static bool marks_have_moved(const struct ring *ring, const struct marks *marks)
 }
 
 /* True if they have moved. */
-static bool read_marks(struct qp *qp)
+static bool read_marks(struct channel *channel)
 {
-	struct ring *ring = &qp->ring;
+	struct ring *ring = &channel->ring;
 	const struct marks marks = load_marks(ring->peer);
 
 	if (!marks_have_moved(ring, &marks))
 		return false;
 	order_with_peer();
-	if (ring->cells_put - marks.cells > CELL_COUNT || ring->bytes_put - marks.bytes > BULK_SIZE ||
-	    qp->requester.spent - marks.credit > qp->requester.window) {
-		qp_reject(qp, "damaged marks");
+	if (ring->cells_put - marks.cells > CELL_COUNT || ring->bytes_put - marks.bytes > BULK_SIZE) {
+		channel_report_violation(channel, "damaged marks");
 		return false;
 	}
 	ring->peer_marks = marks;
-	qp->requester.credit = marks.credit;
-	return true;
+	channel_report_credit(channel, marks.credit);
+	return channel_is_open(channel);
 }
 
-bool ring_read_done(struct qp *qp)
+bool ring_read_done(struct channel *channel)
 {
-	struct ring *ring = &qp->ring;
+	struct ring *ring = &channel->ring;
 	const uint32_t done = atomic_load_explicit(&ring->peer->done, memory_order_acquire);
 
 	if (done == atomic_load_explicit(&ring->peer_done, memory_order_relaxed))
 		return false;
 	order_with_peer();
 	atomic_store_explicit(&ring->peer_done, done, memory_order_relaxed);
+
+	const uint32_t undone = channel_report_done(channel, done);
+
 	/* Each look costs the peer a cache miss, so the next waits until it can have done much of the rest. */
-	atomic_store_explicit(&ring->polls_to_ack, MIN(qp->requester.numbered - done + 1, (uint32_t)POLLS_TO_REPLY),
-			      memory_order_relaxed);
-	return requester_hear_done(qp, done);
+	atomic_store_explicit(&ring->polls_to_ack, MIN(undone + 1, (uint32_t)POLLS_TO_REPLY), memory_order_relaxed);
+	return channel_is_open(channel);
 }
 
-bool ring_hear_peer(struct qp *qp, bool thoroughly)
+bool ring_hear_peer(struct channel *channel, struct awaited awaited, bool thoroughly)
 {
-	const bool reads_all = thoroughly || (!qp->hot && qp_awaits_peer(qp));
-	const bool has_new_marks = (reads_all || qp_has_backlog(qp)) && read_marks(qp);
-	const bool ack_is_due =
-		!qp->is_posting && atomic_load_explicit(&qp->ring.polls_to_ack, memory_order_relaxed) == 1;
+	const bool reads_all = thoroughly || (!channel->hot && (awaited.ack || awaited.room));
+	const bool has_new_marks = (reads_all || awaited.room) && read_marks(channel);
+	const bool ack_is_due = channel->caller != CALLER_POSTER &&
+				atomic_load_explicit(&channel->ring.polls_to_ack, memory_order_relaxed) == 1;
 
-	return ((reads_all || has_new_marks || ack_is_due) && ring_read_done(qp)) || has_new_marks;
+	return ((reads_all || has_new_marks || ack_is_due) && ring_read_done(channel)) || has_new_marks;
 }
 
-static bool has_more_to_do(const struct qp *qp)
+static bool has_more_to_do(const struct ring *ring, struct awaited awaited)
 {
-	const struct ring *ring = &qp->ring;
-
 	if (ring_has_cell(ring))
 		return true;
-	if (!qp_awaits_peer(qp))
+	if (!awaited.ack && !awaited.room)
 		return false;
 
 	const struct marks marks = load_marks(ring->peer);
 
-	return (qp_has_backlog(qp) && marks_have_moved(ring, &marks)) || ring->peer->done != ring->peer_done;
+	return (awaited.room && marks_have_moved(ring, &marks)) || ring->peer->done != ring->peer_done;
 }
 
-OUT_OF_LINE void ring_settle(struct qp *qp)
+OUT_OF_LINE bool ring_settle(struct channel *channel, uint32_t credit, struct awaited awaited)
 {
-	struct ring *ring = &qp->ring;
-	const uint32_t alert = qp->hot ? 0 : ALERT_ON_CELL | (qp_awaits_peer(qp) ? ALERT_ON_MARKS : 0);
+	struct ring *ring = &channel->ring;
+	const uint32_t alert = channel->hot ? 0 : ALERT_ON_CELL | (awaited.ack || awaited.room ? ALERT_ON_MARKS : 0);
 
-	if (!qp->requester.awaited)
+	if (!awaited.ack)
 		atomic_store_explicit(&ring->polls_to_ack, 0, memory_order_relaxed);
-	publish_marks(qp);
+	publish_marks(channel, credit);
 	if (atomic_load_explicit(&ring->own->alert, memory_order_relaxed) != alert)
 		atomic_store_explicit(&ring->own->alert, alert, memory_order_relaxed);
 	if (alert)
 		order_fence(memory_order_seq_cst);
-	if (unlikely(ring->hung_up) || (alert && has_more_to_do(qp)))
-		worker_remind(qp->device, qp->number);
+	return unlikely(ring->hung_up) || (alert && has_more_to_do(ring, awaited));
 }
 
 bool ring_trim(struct ring *ring)
@@ -314,9 +296,9 @@ bool ring_trim(struct ring *ring)
 	return true;
 }
 
-void ring_say_goodbye(struct qp *qp)
+void ring_say_goodbye(struct channel *channel, uint32_t credit, enum verdict verdict)
 {
-	publish_marks(qp);
-	atomic_store(&qp->ring.own->verdict, qp->verdict);
-	atomic_store(&qp->ring.own->is_open, false);
+	publish_marks(channel, credit);
+	atomic_store(&channel->ring.own->verdict, verdict);
+	atomic_store(&channel->ring.own->is_open, false);
 }

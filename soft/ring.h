@@ -9,6 +9,14 @@
 /* Two ends share memory only if they agree on this. Raise it with any change to a shared structure. */
 #define SHARED_LAYOUT "3"
 
+struct channel;
+
+/* What a QP waits for from its peer. */
+struct awaited {
+	bool ack;  /* of a signalled request */
+	bool room; /* for a frame */
+};
+
 enum {
 	CELL_COUNT = 128,
 	CELLS_PER_MARK = 32, /* a busy reader says only this often how far it has got */
@@ -206,41 +214,39 @@ static inline bool ring_has_rung(const struct ring *ring)
 	return !atomic_load_explicit(&ring->own->alert, memory_order_relaxed);
 }
 
-/* ring_setup.c: before a QP has the ring, and after. Under the adapter's mutex. */
+/* ring.c: transfers. channel.h describes those that it offers. */
+
+uint32_t ring_piece_size(uint32_t total, uint32_t offset);
+/* Hands the free cell to the peer, with our count of requests done. */
+void ring_publish(struct channel *channel, struct cell *cell, uint32_t short_size, uint32_t done);
+enum put_result ring_put(struct channel *channel, const struct frame *frame, const struct parts *parts, uint32_t done);
+void ring_receive(struct channel *channel);
+/* Reads the peer's marks and its count of requests done, as far as anything waits for them. True if there is news. */
+bool ring_hear_peer(struct channel *channel, struct awaited awaited, bool thoroughly);
+/* True if the count has moved. */
+bool ring_read_done(struct channel *channel);
+/* Publishes our marks, and has a cold QP told when there is more. True if there is more already. */
+bool ring_settle(struct channel *channel, uint32_t credit, struct awaited awaited);
+/* Gives the pages of the outgoing bytes back, if the peer has taken them. */
+bool ring_trim(struct ring *ring);
+void ring_say_goodbye(struct channel *channel, uint32_t credit, enum verdict verdict);
+
+/* ring_socket.c: set-up, under the adapter's mutex, before a QP has the ring and after. */
 
 /* These two are false on failure, with errno set. */
 bool ring_create(struct ring *ring, int *fd);
 bool ring_join(struct ring *ring, int fd);
-/* Each end does the first, once it has a neighbour, before its last word of the handshake; then the second. */
-void ring_introduce(struct ring *ring, const struct qp *qp);
-void ring_read_introduction(struct ring *ring, const struct qp *qp);
+/* Each end does the first, once it has a neighbour, before its last message of the handshake; then the second. */
+void ring_introduce(struct ring *ring, uint32_t qp_number, uint32_t scope);
+void ring_read_introduction(struct ring *ring, uint32_t max_inline);
 /* These two do nothing to one that is not open. The first keeps its neighbour. */
 void ring_unmap(struct ring *ring);
 void ring_close(struct ring *ring);
 
-/* ring.c: transfers. */
+/* ring_socket.c: wake-ups. */
 
-uint32_t ring_piece_size(uint32_t total, uint32_t offset);
-/* Hands the free cell to the peer. */
-void ring_publish(struct qp *qp, struct cell *cell, uint32_t short_size);
-enum put_result ring_put(struct qp *qp, const struct frame *frame, const struct parts *parts);
-void ring_receive(struct qp *qp);
-/* Takes the acknowledgement in a cell's header, and completes what it ends. */
-void ring_take_ack(struct qp *qp, uint32_t header);
-/* Reads the peer's marks and its count of requests done, as far as anything waits for them. True if there is news. */
-bool ring_hear_peer(struct qp *qp, bool thoroughly);
-/* True if the count has moved. */
-bool ring_read_done(struct qp *qp);
-/* Ends each piece of work: publishes our marks, and has a cold QP told when there is more. */
-void ring_settle(struct qp *qp);
-/* Gives the pages of the outgoing bytes back, if the peer has taken them. */
-bool ring_trim(struct ring *ring);
-void ring_say_goodbye(struct qp *qp);
-
-/* ring_socket.c: the socket beside the ring, which carries wake-ups and shows a peer's death. */
-
-void ring_alert_peer(struct qp *qp);
-/* Call at intervals. It wakes the peer's thread if a request stays undone, for its poller may have left. */
-void ring_nudge_if_stalled(struct qp *qp);
+void ring_alert_peer(struct channel *channel);
+/* Call at intervals, with the oldest request or null. If that stays undone, the peer's poller may have left. */
+void ring_nudge_if_stalled(struct channel *channel, uint32_t done, const struct frame *oldest);
 /* Needs only the device's lock. */
-void ring_clear_socket(const struct qp *qp);
+void ring_clear_socket(const struct channel *channel);

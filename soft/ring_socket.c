@@ -1,45 +1,103 @@
-/* The socket beside a ring. None of these calls goes through libc, whose versions are cancellation points. */
+/*
+ * A ring's ties to its peer: the shared memory, and the socket beside it, which carries wake-ups and shows the peer's
+ * death. None of the socket calls goes through libc, whose versions are cancellation points.
+ */
+#include <sys/param.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "soft/channel.h"
 #include "soft/neighbour.h"
-#include "soft/qp.h"
+#include "soft/shared.h"
 
 enum {
 	/* A peer that is merely busy with more than this would be nudged for nothing. */
 	MAX_NUDGED_SIZE = 16 * 1024
 };
 
-/* If the socket is full, the peer has wake-ups enough. */
-static void wake_peer(const struct qp *qp)
+static bool take_end(struct ring *ring, struct ring_memory *memory, unsigned int own)
 {
-	syscall(SYS_sendto, qp->socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0);
+	if (!memory)
+		return false;
+	ring->memory = memory;
+	ring->own = &memory->ends[own];
+	ring->peer = &memory->ends[!own];
+	ring->out = memory->cells[own];
+	ring->in = memory->cells[!own];
+	ring->bulk_out = memory->bulk[own];
+	ring->bulk_in = memory->bulk[!own];
+	return true;
 }
 
-COLD void ring_alert_peer(struct qp *qp)
+bool ring_create(struct ring *ring, int *fd)
 {
-	struct ring *ring = &qp->ring;
+	return take_end(ring, shared_create(sizeof(struct ring_memory), fd), 0);
+}
+
+bool ring_join(struct ring *ring, int fd)
+{
+	return take_end(ring, shared_map(fd, sizeof(struct ring_memory)), 1);
+}
+
+void ring_introduce(struct ring *ring, uint32_t qp_number, uint32_t scope)
+{
+	ring->own->qp_number = qp_number;
+	ring->own->scope = scope;
+	ring->own->can_pull = ring->neighbour->is_readable;
+}
+
+void ring_read_introduction(struct ring *ring, uint32_t max_inline)
+{
+	ring->peer_number = ring->peer->qp_number;
+	ring->peer_scope = ring->peer->scope;
+	ring->may_be_pulled = ring->peer->can_pull && ring->neighbour->may_read_us;
+	ring->max_short_send = MIN(SHORT_SEND, max_inline);
+}
+
+void ring_unmap(struct ring *ring)
+{
+	shared_unmap(ring->memory, sizeof(*ring->memory));
+	ring->memory = NULL;
+}
+
+void ring_close(struct ring *ring)
+{
+	ring_unmap(ring);
+	if (ring->neighbour)
+		neighbour_release(ring->neighbour);
+	ring->neighbour = NULL;
+}
+
+/* If the socket is full, the peer has wake-ups enough. */
+static void wake_peer(const struct channel *channel)
+{
+	syscall(SYS_sendto, channel->socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0);
+}
+
+COLD void ring_alert_peer(struct channel *channel)
+{
+	struct ring *ring = &channel->ring;
 
 	if (atomic_exchange(&ring->peer->alert, 0) && doorbell_ring(ring->neighbour->doorbell, ring->peer_number))
-		wake_peer(qp);
+		wake_peer(channel);
 }
 
-void ring_nudge_if_stalled(struct qp *qp)
+void ring_nudge_if_stalled(struct channel *channel, uint32_t done, const struct frame *oldest)
 {
-	const struct requester *requester = &qp->requester;
-	struct ring *ring = &qp->ring;
+	struct ring *ring = &channel->ring;
 
-	if (requester->oldest == requester->vacant || requester->done != ring->stalled_request)
+	if (!oldest || done != ring->stalled_request)
 		ring->stalled_rounds = 0;
-	ring->stalled_request = requester->done;
-	if (requester->oldest != requester->vacant && ++ring->stalled_rounds == 2 &&
-	    requester->oldest->frame.total <= MAX_NUDGED_SIZE && ring->neighbour->doorbell->polled)
-		wake_peer(qp);
+	ring->stalled_request = done;
+	if (oldest && ++ring->stalled_rounds == 2 && oldest->total <= MAX_NUDGED_SIZE &&
+	    ring->neighbour->doorbell->polled)
+		wake_peer(channel);
 }
 
-void ring_clear_socket(const struct qp *qp)
+void ring_clear_socket(const struct channel *channel)
 {
 	uint8_t wake_ups[1024];
 
-	syscall(SYS_recvfrom, qp->socket, wake_ups, sizeof(wake_ups), MSG_DONTWAIT, NULL, NULL);
+	syscall(SYS_recvfrom, channel->socket, wake_ups, sizeof(wake_ups), MSG_DONTWAIT, NULL, NULL);
 }

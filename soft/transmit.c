@@ -28,22 +28,16 @@ static bool plan_pull(const struct qp *qp, const struct request *request, struct
 	const uint32_t left = frame->total - frame->offset;
 	uint32_t offset = frame->offset;
 
-	if (!request->segment_count || !qp->ring.may_be_pulled || !cross_is_worth_pulling(qp, left))
+	if (!request->segment_count || !cross_is_worth_pulling(&qp->channel.ring, left))
 		return false;
 	for (; offset >= segment->segment_length; segment++)
 		offset -= segment->segment_length;
-	if (!cross_is_worth_pulling(qp, segment->segment_length - offset))
+	if (!cross_is_worth_pulling(&qp->channel.ring, segment->segment_length - offset))
 		return false;
 	*pull = (struct pull){ .address = segment->virtual_address + offset, .key = segment->lmr_context };
 	frame->size = MIN(MIN(segment->segment_length - offset, left - TAIL), MAX_PULL);
 	frame->flags |= FRAME_PULLED;
 	return true;
-}
-
-/* The responder gives credit for each quarter of the window, so a larger piece could wait for ever. */
-static uint32_t stream_piece_size(const struct requester *requester)
-{
-	return MIN(requester->window / 4, (uint32_t)MAX_FRAME_PAYLOAD);
 }
 
 static bool put_piece(struct qp *qp, struct request *request)
@@ -55,8 +49,7 @@ static bool put_piece(struct qp *qp, struct request *request)
 	struct pull pull;
 
 	frame.offset = requester->sent_bytes;
-	frame.size = qp->path == PATH_RING ? ring_piece_size(frame.total, frame.offset)
-					   : MIN(frame.total - frame.offset, stream_piece_size(requester));
+	frame.size = channel_fragment_size(&qp->channel, &frame);
 
 	const bool pulled = plan_pull(qp, request, &frame, &pull);
 
@@ -98,9 +91,9 @@ static bool put_message(struct qp *qp, struct request *request)
 {
 	struct requester *requester = &qp->requester;
 
-	/* On TCP an acknowledgement may cost a packet, so it is asked for only where a completion depends on it. */
-	if (qp->path == PATH_STREAM) {
-		const bool has_pieces = request->frame.total > stream_piece_size(requester);
+	/* It is asked for only where a completion depends on it. */
+	if (channel_acks_on_request(&qp->channel)) {
+		const bool has_pieces = request->frame.total > channel_fragment_size(&qp->channel, &request->frame);
 
 		/* If a later piece fails, nothing can be put between it and the first. */
 		if (has_pieces && !ask_for_ack(qp))
@@ -111,7 +104,7 @@ static bool put_message(struct qp *qp, struct request *request)
 		if (!put_piece(qp, request))
 			return false;
 	while (requester->sent_bytes < request->frame.total);
-	requester->has_unasked = qp->path == PATH_STREAM && !(request->frame.flags & FRAME_WANTS_ACK);
+	requester->has_unasked = channel_acks_on_request(&qp->channel) && !(request->frame.flags & FRAME_WANTS_ACK);
 	return true;
 }
 
@@ -132,8 +125,8 @@ static bool put_request(struct qp *qp, struct request *request)
 {
 	if (unlikely(request->ending == ENDED))
 		return !request->signalled || ask_for_ack(qp);
-	if (request->frame.type == FRAME_READ && qp->path == PATH_RING) {
-		const enum shortcut shortcut = cross_try_read(qp, request);
+	if (request->frame.type == FRAME_READ) {
+		const enum shortcut shortcut = requester_read_directly(qp, request);
 
 		if (shortcut == SHORTCUT_TAKEN)
 			request->ending = ENDED;
@@ -155,7 +148,7 @@ static bool transmit(struct qp *qp, struct request *request)
 		return false;
 	if (likely(*status == DAT_DTO_SUCCESS) && put_request(qp, request))
 		return true;
-	if (unlikely(*status != DAT_DTO_SUCCESS) && !ask_for_ack(qp) && qp->stream.error)
+	if (unlikely(*status != DAT_DTO_SUCCESS) && !ask_for_ack(qp) && channel_has_send_error(&qp->channel))
 		requester_fail_unsent(qp);
 	return false;
 }
@@ -164,8 +157,8 @@ HOT_PATH OUT_OF_LINE void requester_transmit(struct qp *qp)
 {
 	struct requester *requester = &qp->requester;
 
-	while (requester->unsent != requester->vacant && likely(qp->state == QP_OPEN) && !qp->stream.is_closed &&
-	       transmit(qp, requester->unsent)) {
+	while (requester->unsent != requester->vacant && channel_is_open(&qp->channel) &&
+	       !channel_is_half_closed(&qp->channel) && transmit(qp, requester->unsent)) {
 		requester->unsent = request_after(&requester->records, requester->unsent);
 		requester->sent_bytes = 0;
 	}

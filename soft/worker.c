@@ -52,13 +52,13 @@ static void hear_neighbour(struct device *device, const struct epoll_event *even
 		return;
 	if (event->events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)) {
 		lock_acquire(&qp->lock);
-		qp->ring.hung_up = true;
+		qp->channel.ring.hung_up = true;
 		lock_release(&qp->lock);
 	} else if (device->lease.held) {
 		lease_check(device, clock_now(), ABSENCE_AT_NUDGE);
 	}
 	cold_serve(qp, NULL);
-	ring_clear_socket(qp);
+	ring_clear_socket(&qp->channel);
 }
 
 static void serve(struct device *device, const struct epoll_event *events, int count)

@@ -17,7 +17,7 @@ void peer_attach(struct qp *qp, int qp_socket)
 
 	insist(ring_create(&ring, &fd));
 	shared_close(&fd);
-	ring.neighbour = neighbour_meet(device, qp_socket, device->doorbell_fd);
+	ring.neighbour = neighbour_meet(&device->neighbours, qp_socket, device->doorbell_fd);
 	insist(ring.neighbour);
 
 	victim = qp;
@@ -26,8 +26,8 @@ void peer_attach(struct qp *qp, int qp_socket)
 	cells_put = 0;
 	own->scope = qp->scope;
 	own->can_pull = true;
-	ring_introduce(&ring, qp);
-	ring_read_introduction(&ring, qp);
+	ring_introduce(&ring, qp->number, qp->scope);
+	ring_read_introduction(&ring, device->max_inline);
 	insist(qp_attach(qp, qp_socket, &ring, NULL));
 }
 
@@ -52,8 +52,8 @@ static void put_frame(struct script *script)
 
 static void put_marks(struct script *script)
 {
-	own->cells = victim->ring.cells_put - script_number(script);
-	own->bytes = victim->ring.bytes_put - script_number(script);
+	own->cells = victim->channel.ring.cells_put - script_number(script);
+	own->bytes = victim->channel.ring.bytes_put - script_number(script);
 	own->credit = victim->requester.spent - script_number(script);
 	own->done = victim->requester.numbered - script_number(script);
 	own->alert = script_byte(script);
@@ -74,7 +74,7 @@ void peer_move(struct script *script, int socket)
 		break;
 	case 3:
 		own->verdict = script_number(script);
-		victim->ring.hung_up = true;
+		victim->channel.ring.hung_up = true;
 		break;
 	default:
 		put_frame(script);
