@@ -70,12 +70,9 @@ static void cno_destroy(struct object *object)
 	handle_revoke(object->handle, OBJECT_CNO);
 	for (uint32_t round = 0; dismiss_waiters(cno); round++)
 		back_off(round);
-	for (struct list *link = ia->objects[OBJECT_EVD].next; cno->evd_count; link = link->next) {
-		struct evd *evd = container_of(link, struct evd, object.link);
-
+	list_for_each(struct evd, evd, &ia->objects[OBJECT_EVD], object.link)
 		if (evd->cno == cno)
 			cno_adopt(NULL, evd);
-	}
 	progress_unwatch(&ia->progress, &cno->epoll);
 	progress_cancel_task(&ia->progress, &cno->agent_call);
 	bell_close(&cno->dismissal);

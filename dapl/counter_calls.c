@@ -106,9 +106,9 @@ DAT_RETURN counters_switch(DAT_IA_HANDLE ia_handle, DAT_IA_COUNTER_TYPE type, bo
 	if (type != DCNT_IA_CM && type != DCNT_IA_LNK && type != DCNT_IA_DIAG)
 		return bad_argument(2);
 	ia->counting = on;
-	list_for_each(link, &ia->objects[OBJECT_EP])
-		ep_gate_queues(container_of(link, struct ep, object.link));
-	list_for_each(link, &ia->objects[OBJECT_EVD])
-		evd_follow_counting(container_of(link, struct evd, object.link));
+	list_for_each(struct ep, ep, &ia->objects[OBJECT_EP], object.link)
+		ep_gate_queues(ep);
+	list_for_each(struct evd, evd, &ia->objects[OBJECT_EVD], object.link)
+		evd_follow_counting(evd);
 	return DAT_SUCCESS;
 }

@@ -21,7 +21,7 @@ enum {
 
 static struct stranger *oldest_stranger(const struct doorway *doorway)
 {
-	return container_of(doorway->strangers.next, struct stranger, link);
+	return list_first(&doorway->strangers, struct stranger, link);
 }
 
 static bool has_silent_stranger(const struct doorway *doorway)

@@ -114,8 +114,7 @@ static void on_drain_check(struct timer *drain_check)
 /* In the order in which they began, since programs expect the ends in the order in which the peer caused them. */
 uint64_t ep_check_drains(struct ia *ia)
 {
-	while (!list_is_empty(&ia->draining)) {
-		struct ep *ep = container_of(ia->draining.next, struct ep, drain.link);
+	list_while_first(struct ep, ep, &ia->draining, drain.link) {
 		const uint64_t now = clock_now();
 
 		if (now < ep->drain.deadline && !has_drained(ep)) {

@@ -311,13 +311,10 @@ static bool datagrams_have_left(struct ia *ia, const struct pz *pz)
 {
 	bool have_left = true;
 
-	list_for_each(link, &ia->objects[OBJECT_EP]) {
-		struct ep *ep = container_of(link, struct ep, object.link);
-
+	list_for_each(struct ep, ep, &ia->objects[OBJECT_EP], object.link)
 		if (sends_datagrams_in(ep, pz) && !ep_queue_has_caught_up(&ep->requests) &&
 		    ep_post_hidden(ep, &ep->requests.marker))
 			have_left &= ep_queue_has_caught_up(&ep->requests);
-	}
 	return have_left;
 }
 
@@ -325,12 +322,9 @@ void ep_let_datagrams_leave(struct ia *ia, const struct pz *pz)
 {
 	const uint64_t deadline = clock_now() + DEVICE_TIME;
 
-	list_for_each(link, &ia->objects[OBJECT_EP]) {
-		struct ep *ep = container_of(link, struct ep, object.link);
-
+	list_for_each(struct ep, ep, &ia->objects[OBJECT_EP], object.link)
 		if (sends_datagrams_in(ep, pz))
 			await_what_is_posted(&ep->requests);
-	}
 	for (uint32_t round = 0; !datagrams_have_left(ia, pz) && clock_now() < deadline; round++) {
 		ia_step_out(ia);
 		back_off(round);

@@ -90,10 +90,8 @@ static void destroy(struct exchange *exchange)
 
 void exchange_destroy_all(struct ep *ep)
 {
-	for (struct list *link = ep->exchanges.next, *next; link != &ep->exchanges; link = next) {
-		next = link->next;
-		destroy(container_of(link, struct exchange, link));
-	}
+	list_for_each_safe(struct exchange, exchange, &ep->exchanges, link)
+		destroy(exchange);
 }
 
 /* As in DAPL 2.1.10 there is no time-out: a large job's peers may take minutes to answer. */
@@ -196,12 +194,9 @@ void exchange_fail(struct exchange *exchange, enum connection_end end, struct pr
 
 void exchange_fail_all(struct ep *ep)
 {
-	list_for_each(link, &ep->exchanges) {
-		struct exchange *exchange = container_of(link, struct exchange, link);
-
+	list_for_each(struct exchange, exchange, &ep->exchanges, link)
 		if (exchange->connection)
 			exchange_fail(exchange, END_FAILED, NO_PRIVATE_DATA);
-	}
 }
 
 /* Frees one of an exchange's two parts, and with the second the exchange. */

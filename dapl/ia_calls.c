@@ -72,11 +72,8 @@ static void *run_thread(void *argument)
 
 static void destroy_all(struct ia *ia, enum object_type type)
 {
-	while (!list_is_empty(&ia->objects[type])) {
-		struct object *object = container_of(ia->objects[type].next, struct object, link);
-
+	list_while_first(struct object, object, &ia->objects[type], link)
 		object->destroy(object);
-	}
 }
 
 /* Undoes as much of an open as was done, and all that the consumer made. */
@@ -88,8 +85,8 @@ static void dismantle(struct ia *ia)
 
 	/* Waiters go first, so that they see DAT_ABORT and not the events of the close itself. */
 	destroy_all(ia, OBJECT_CNO);
-	list_for_each(link, &ia->objects[OBJECT_EVD])
-		evd_abort(container_of(link, struct evd, object.link));
+	list_for_each(struct evd, evd, &ia->objects[OBJECT_EVD], object.link)
+		evd_abort(evd);
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
 		destroy_all(ia, order[i]);
 	progress_cancel_timer(&ia->progress, &ia->drain_check);
@@ -156,14 +153,11 @@ DAT_RETURN ia_open(DAT_NAME_PTR name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE
 /* CNOs and unanswered requests do not count: DAPL 2.1.10 let programs leave them. */
 static bool in_use(const struct ia *ia)
 {
-	list_for_each(link, &ia->objects[OBJECT_EVD]) {
-		const struct evd *evd = container_of(link, struct evd, object.link);
-
+	list_for_each(const struct evd, evd, &ia->objects[OBJECT_EVD], object.link)
 		if (evd->object.handle != ia->async_evd && evd != ia->probe_evd)
 			return true;
-	}
-	list_for_each(link, &ia->objects[OBJECT_EP])
-		if (container_of(link, struct ep, object.link)->state != DAT_EP_STATE_TENTATIVE_CONNECTION_PENDING)
+	list_for_each(struct ep, ep, &ia->objects[OBJECT_EP], object.link)
+		if (ep->state != DAT_EP_STATE_TENTATIVE_CONNECTION_PENDING)
 			return true;
 	return ia->object_counts[OBJECT_PZ] || ia->object_counts[OBJECT_PSP] || ia->object_counts[OBJECT_RSP] ||
 	       ia->object_counts[OBJECT_CSP];
@@ -243,9 +237,7 @@ void ia_report_failure(struct ia *ia, DAT_IA_ASYNC_ERROR_REASON reason)
 	if (reason != DAT_IA_CATASTROPHIC_ERROR)
 		return;
 	/* A device that is gone flushes nothing, and tells of no connection's end. */
-	list_for_each(link, &ia->objects[OBJECT_EP]) {
-		struct ep *ep = container_of(link, struct ep, object.link);
-
+	list_for_each(struct ep, ep, &ia->objects[OBJECT_EP], object.link) {
 		if (ep_allows(ep, EP_END))
 			ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
 		else if (ep_has_datagrams(ep) && ep_allows(ep, EP_FAIL))

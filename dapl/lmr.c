@@ -17,9 +17,7 @@ struct lmr *lmr_find_ready(const struct ia *ia, DAT_LMR_HANDLE value)
 
 bool lmr_find_local_key(const struct ia *ia, DAT_RMR_CONTEXT remote, DAT_LMR_CONTEXT *local)
 {
-	list_for_each(link, &ia->objects[OBJECT_LMR]) {
-		const struct lmr *lmr = container_of(link, struct lmr, object.link);
-
+	list_for_each(const struct lmr, lmr, &ia->objects[OBJECT_LMR], object.link) {
 		if (!lmr->is_changing && lmr->keys.remote == remote) {
 			*local = lmr->keys.local;
 			return true;

@@ -156,15 +156,14 @@ void progress_cancel_task(struct progress *progress, struct task *task)
 
 static struct task *take_task(struct progress *progress)
 {
-	struct task *task = NULL;
-
 	lock_acquire(&progress->task_lock);
-	if (list_is_empty(&progress->tasks)) {
-		bell_set(&progress->bell, false);
-	} else {
-		task = container_of(progress->tasks.next, struct task, link);
+
+	struct task *task = list_first(&progress->tasks, struct task, link);
+
+	if (task)
 		list_remove(&task->link);
-	}
+	else
+		bell_set(&progress->bell, false);
 	lock_release(&progress->task_lock);
 	return task;
 }

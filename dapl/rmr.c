@@ -53,8 +53,7 @@ void rmr_unbind_failed(struct ia *ia)
 {
 	if (!atomic_exchange(&ia->windows.has_failed_binds, false))
 		return;
-	list_for_each(link, &ia->objects[OBJECT_RMR]) {
-		struct rmr *rmr = container_of(link, struct rmr, object.link);
+	list_for_each(struct rmr, rmr, &ia->objects[OBJECT_RMR], object.link) {
 		const struct slot *failed = atomic_exchange(&rmr->failed_bind, NULL);
 
 		if (!failed || failed != rmr->last_bind)

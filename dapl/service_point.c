@@ -11,12 +11,9 @@
 struct service_point *service_point_at(const struct ia *ia, DAT_CONN_QUAL qualifier)
 {
 	for (enum object_type type = OBJECT_PSP; type <= OBJECT_CSP; type++) {
-		list_for_each(link, &ia->objects[type]) {
-			struct service_point *point = container_of(link, struct service_point, object.link);
-
+		list_for_each(struct service_point, point, &ia->objects[type], object.link)
 			if (point->qualifier == qualifier)
 				return point;
-		}
 	}
 	return NULL;
 }

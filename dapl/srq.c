@@ -26,16 +26,16 @@ bool srq_add_slots(struct srq *srq, uint32_t capacity)
 	block->slots[count - 1].next = srq->spare;
 	srq->spare = block->slots;
 	lock_release(srq_lock(srq));
-	list_for_each(link, &srq->evds)
-		evd_serve_shared_slots(container_of(link, struct srq_evd, link)->evd, count);
+	list_for_each(struct srq_evd, use, &srq->evds, link)
+		evd_serve_shared_slots(use->evd, count);
 	return true;
 }
 
 static struct srq_evd *find_evd(const struct srq *srq, const struct evd *evd)
 {
-	list_for_each(link, &srq->evds)
-		if (container_of(link, struct srq_evd, link)->evd == evd)
-			return container_of(link, struct srq_evd, link);
+	list_for_each(struct srq_evd, use, &srq->evds, link)
+		if (use->evd == evd)
+			return use;
 	return NULL;
 }
 
@@ -68,8 +68,8 @@ void srq_remove_evd_user(struct srq *srq, struct evd *evd)
 
 void srq_poll_evds(const struct srq *srq)
 {
-	list_for_each(link, &srq->evds)
-		evd_report_completions(container_of(link, struct srq_evd, link)->evd);
+	list_for_each(struct srq_evd, use, &srq->evds, link)
+		evd_report_completions(use->evd);
 }
 
 struct srq *srq_recycle(struct slot *slot, struct work_queue *receiver)

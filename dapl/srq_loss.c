@@ -41,12 +41,9 @@ uint32_t srq_count_gaps(const struct srq *srq)
 
 static bool may_be_filling(const struct srq *srq, uint64_t serial)
 {
-	list_for_each(link, &srq->receivers) {
-		const struct work_queue *receiver = container_of(link, struct work_queue, srq_link);
-
+	list_for_each(const struct work_queue, receiver, &srq->receivers, srq_link)
 		if (receiver->may_take_shared && receiver->least_shared <= serial)
 			return true;
-	}
 	return false;
 }
 
@@ -68,7 +65,7 @@ static void give_back_lost(struct task *look)
 
 	srq_poll_evds(srq);
 	for (struct shared_slot *lost; !list_is_empty(&srq->evds) && (lost = find_lost(srq));) {
-		struct evd *evd = container_of(srq->evds.next, struct srq_evd, link)->evd;
+		struct evd *evd = list_first(&srq->evds, struct srq_evd, link)->evd;
 		const DAT_DTO_COOKIE cookie = lost->slot.cookie;
 
 		evd_lock(evd);

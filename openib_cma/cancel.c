@@ -31,9 +31,7 @@ void cma_cancel(struct cma_connection *connection)
 
 void cma_reclaim_qp_number(struct cm *cm, uint32_t qp_number)
 {
-	list_for_each(link, &cm->cancelling) {
-		struct cma_connection *connection = container_of(link, struct cma_connection, link);
-
+	list_for_each(struct cma_connection, connection, &cm->cancelling, link) {
 		if (connection->param.qp_num == qp_number) {
 			cma_connection_free(connection);
 			return;
@@ -43,8 +41,7 @@ void cma_reclaim_qp_number(struct cm *cm, uint32_t qp_number)
 
 void cma_finish_cancelling(struct cm *cm)
 {
-	while (!list_is_empty(&cm->cancelling)) {
-		struct cma_connection *oldest = container_of(cm->cancelling.next, struct cma_connection, link);
+	list_while_first(struct cma_connection, oldest, &cm->cancelling, link) {
 		const uint64_t age = clock_now() - oldest->requested_at;
 
 		if (age >= HANDLING_TIME)

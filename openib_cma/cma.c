@@ -154,8 +154,8 @@ void cma_await_event(struct cm *cm, uint64_t longest)
 
 static bool any_being_established(const struct cm *cm)
 {
-	list_for_each(link, &cm->disconnecting)
-		if (container_of(link, struct cma_connection, link)->is_being_established)
+	list_for_each(struct cma_connection, connection, &cm->disconnecting, link)
+		if (connection->is_being_established)
 			return true;
 	return false;
 }
@@ -169,8 +169,8 @@ void cm_close(struct cm *cm)
 	/* The event needs only this host's kernel. */
 	while (any_being_established(cm) && clock_now() < deadline)
 		cma_await_event(cm, 10 * MILLISECOND);
-	while (!list_is_empty(&cm->disconnecting))
-		cma_connection_free(container_of(cm->disconnecting.next, struct cma_connection, link));
+	list_while_first(struct cma_connection, connection, &cm->disconnecting, link)
+		cma_connection_free(connection);
 	if (cm->channel) {
 		progress_unwatch(cm->progress, &cm->events);
 		parent_only_remove(cm->events.fd);

@@ -3,6 +3,7 @@
  * before the first DISCONNECTED that the requester caused afterwards. The kernel handles the two messages on any
  * processors, so a disconnect waits a moment while an accept of that host's is unconfirmed.
  */
+#include "dapl/address.h"
 #include "dapl/util/clock.h"
 #include "openib_cma/cma.h"
 
@@ -11,13 +12,9 @@
 
 static bool has_unconfirmed_accept(const struct cm *cm, const union address *host)
 {
-	list_for_each(link, &cm->unconfirmed) {
-		const union address *other = &container_of(link, struct cma_connection, link)->core.ends.remote_address;
-
-		if (host->any.sa_family == AF_INET ? host->v4.sin_addr.s_addr == other->v4.sin_addr.s_addr
-						   : IN6_ARE_ADDR_EQUAL(&host->v6.sin6_addr, &other->v6.sin6_addr))
+	list_for_each(const struct cma_connection, accepted, &cm->unconfirmed, link)
+		if (address_is_same_host(host, &accepted->core.ends.remote_address))
 			return true;
-	}
 	return false;
 }
 
@@ -25,8 +22,7 @@ static void report_due(struct timer *unreported_timer)
 {
 	struct cm *cm = container_of(unreported_timer, struct cm, unreported_timer);
 
-	while (!list_is_empty(&cm->unreported)) {
-		struct cma_connection *oldest = container_of(cm->unreported.next, struct cma_connection, link);
+	list_while_first(struct cma_connection, oldest, &cm->unreported, link) {
 		const uint64_t age = clock_now() - oldest->disconnected_at;
 
 		if (age < CONFIRMATION_TIME && has_unconfirmed_accept(cm, &oldest->core.ends.remote_address)) {

@@ -46,13 +46,10 @@ void device_add_orphan(struct device *device, struct leftover *orphan)
 void device_remove_orphan(struct device *device, struct leftover *orphan)
 {
 	list_remove(&orphan->link);
-	for (struct list *link = device->leftovers.next, *next; link != &device->leftovers; link = next) {
-		struct leftover *object = container_of(link, struct leftover, link);
-
-		next = link->next;
+	list_for_each_safe(struct leftover, object, &device->leftovers, link) {
 		if (!destroy(object))
 			return;
-		list_remove(link);
+		list_remove(&object->link);
 		free(object);
 	}
 }

@@ -53,7 +53,7 @@ static int by_peer(const void *left, const void *right)
 static struct lookup *oldest(const struct list *lookups)
 {
 	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see that list_remove changes the head */
-	return list_is_empty(lookups) ? NULL : container_of(lookups->next, struct lookup, link);
+	return list_first(lookups, struct lookup, link);
 }
 
 static void destroy(struct lookup *lookup)
@@ -101,9 +101,7 @@ static void join_thread(struct lookup *lookup)
 /* A handler may start or cancel any resolution. */
 static void report(struct lookup *lookup, bool resolved)
 {
-	while (!list_is_empty(&lookup->resolutions)) {
-		struct resolution *resolution = container_of(lookup->resolutions.next, struct resolution, link);
-
+	list_while_first(struct resolution, resolution, &lookup->resolutions, link) {
 		resolver_cancel(resolution);
 		resolution->done(resolution, resolved);
 	}
@@ -167,12 +165,9 @@ static struct lookup *add(struct resolver *resolver, const struct lookup *key)
 
 static void forget_resolved_before(struct resolver *resolver, uint64_t time)
 {
-	for (struct list *link = resolver->recent.next, *next; link != &resolver->recent; link = next) {
-		struct lookup *lookup = container_of(link, struct lookup, link);
-
+	list_for_each_safe(struct lookup, lookup, &resolver->recent, link) {
 		if (lookup->resolved_at >= time)
 			return;
-		next = link->next;
 		destroy(lookup);
 	}
 }
@@ -231,10 +226,7 @@ void resolver_init(struct resolver *resolver, const struct device *device, struc
 void resolver_destroy(struct resolver *resolver)
 {
 	/* With nobody waiting, none is queued. */
-	for (struct list *link = resolver->running.next, *next; link != &resolver->running; link = next) {
-		struct lookup *lookup = container_of(link, struct lookup, link);
-
-		next = link->next;
+	list_for_each_safe(struct lookup, lookup, &resolver->running, link) {
 		join_thread(lookup);
 		destroy(lookup);
 	}

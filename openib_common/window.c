@@ -61,8 +61,8 @@ void transport_window_destroy(struct window *window)
 
 void windows_release(struct qp *qp)
 {
-	while (!list_is_empty(&qp->windows))
-		transport_window_unbind(container_of(qp->windows.next, struct window, link));
+	list_while_first(struct window, window, &qp->windows, link)
+		transport_window_unbind(window);
 }
 
 static int bind_for_zone(const struct qp *qp, struct window *window, const struct ibv_send_wr *wr)

@@ -89,13 +89,9 @@ void scm_on_rtu(struct scm_connection *connection)
 
 void scm_catch_up(struct cm *cm, struct in_addr host)
 {
-	for (struct list *link = cm->unconfirmed.next, *next; link != &cm->unconfirmed; link = next) {
-		struct scm_connection *connection = container_of(link, struct scm_connection, unconfirmed);
-
-		next = link->next;
+	list_for_each_safe(struct scm_connection, connection, &cm->unconfirmed, unconfirmed)
 		if (connection->core.ends.remote_address.v4.sin_addr.s_addr == host.s_addr)
 			scm_on_rtu(connection);
-	}
 }
 
 /* The request's own header goes back: DAPL 2.1.10 reads the kind of event to give from its QP type. */

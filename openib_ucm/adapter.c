@@ -109,8 +109,8 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 
 static bool any_disconnecting(const struct cm *cm)
 {
-	list_for_each(link, &cm->connections)
-		if (container_of(link, struct ucm_connection, link)->stage == UCM_DISCONNECTING)
+	list_for_each(struct ucm_connection, connection, &cm->connections, link)
+		if (connection->stage == UCM_DISCONNECTING)
 			return true;
 	return false;
 }
@@ -121,12 +121,9 @@ static void finish_disconnects(struct cm *cm)
 	for (int round = 0; round < CLOSING_ROUNDS && any_disconnecting(cm); round++) {
 		struct pollfd arrivals = { .fd = cm->service.arrivals.fd, .events = POLLIN };
 
-		list_for_each(link, &cm->connections) {
-			struct ucm_connection *connection = container_of(link, struct ucm_connection, link);
-
+		list_for_each(struct ucm_connection, connection, &cm->connections, link)
 			if (round > 0 && connection->stage == UCM_DISCONNECTING)
 				ucm_send_again(connection);
-		}
 		routes_settle(&cm->routes);
 		for (uint64_t now = clock_now(), end = now + CLOSING_WAIT; now < end && any_disconnecting(cm);
 		     now = clock_now())
@@ -137,10 +134,8 @@ static void finish_disconnects(struct cm *cm)
 
 static void free_all(struct list *connections)
 {
-	for (struct list *link = connections->next, *next; link != connections; link = next) {
-		next = link->next;
-		ucm_connection_free(container_of(link, struct ucm_connection, link));
-	}
+	list_for_each_safe(struct ucm_connection, connection, connections, link)
+		ucm_connection_free(connection);
 }
 
 void cm_close(struct cm *cm)

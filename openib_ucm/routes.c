@@ -81,7 +81,7 @@ static bool make_ready(struct route *route)
 	struct routes *routes = route->routes;
 
 	if (routes->ready_count == MOST_READY)
-		destroy(container_of(routes->ready.next, struct route, link));
+		destroy(list_first(&routes->ready, struct route, link));
 	route->ah = shared_ah_new(routes->service->pd, &route->path);
 	if (!route->ah) {
 		log_message(LOG_CONNECTIONS, "ibv_create_ah: %m");
@@ -187,10 +187,8 @@ void routes_settle(struct routes *routes)
 
 static void destroy_all(struct list *list)
 {
-	for (struct list *link = list->next, *next; link != list; link = next) {
-		next = link->next;
-		destroy(container_of(link, struct route, link));
-	}
+	list_for_each_safe(struct route, route, list, link)
+		destroy(route);
 }
 
 void routes_destroy(struct routes *routes)

@@ -80,9 +80,7 @@ static uint32_t end(struct device *device)
 
 	lease->held = false;
 	atomic_store(&device->doorbell->polled, false);
-	while (lease->hot_count) {
-		struct qp *qp = container_of(lease->hot.next, struct qp, visit.link);
-
+	list_while_first(struct qp, qp, &lease->hot, visit.link) {
 		lock_acquire(&qp->lock);
 		lease_cool(qp);
 		effort += qp_advance(qp, NULL, THOROUGHLY);
@@ -146,13 +144,11 @@ static uint32_t visit_hot(struct device *device, struct cq *polled, uint64_t now
 {
 	uint32_t effort = 0;
 
-	for (struct list *link = device->lease.hot.next, *next; link != &device->lease.hot; link = next) {
-		struct qp *qp = container_of(link, struct qp, visit.link);
+	list_for_each_safe(struct qp, qp, &device->lease.hot, visit.link) {
 		const bool is_polled = qp->request_cq == polled || qp->receive_cq == polled;
 		const bool round_is_due = now > qp->visit.round_at + ROUND_TIME;
 		const bool is_neglected = now > qp->visit.seen_at + NEGLECT_TIME;
 
-		next = link->next;
 		if (is_polled)
 			qp->visit.seen_at = now;
 		if (!(is_polled ? round_is_due : is_neglected) || !lock_try(&qp->lock))

@@ -101,14 +101,9 @@ void linger_finish_all(struct cm *cm)
 	const uint64_t deadline = clock_now() + CLOSING_TIME;
 
 	for (uint32_t round = 0; !list_is_empty(&cm->lingering); round++) {
-		for (struct list *link = cm->lingering.next, *next; link != &cm->lingering; link = next) {
-			struct remnant *remnant = container_of(link, struct remnant, link);
-
-			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): one leaves the list before it is freed */
-			next = link->next;
+		list_for_each_safe(struct remnant, remnant, &cm->lingering, link)
 			if (!has_more_to_deliver(remnant) || clock_now() > deadline)
 				discard(remnant);
-		}
 		back_off(round);
 	}
 }

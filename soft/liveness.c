@@ -43,9 +43,7 @@ static void check_all(struct timer *liveness_check)
 	struct cm *cm = container_of(liveness_check, struct cm, liveness_check);
 	const uint64_t now = clock_now();
 
-	list_for_each(link, &cm->streams) {
-		struct soft_connection *connection = container_of(link, struct soft_connection, liveness.link);
-
+	list_for_each(struct soft_connection, connection, &cm->streams, liveness.link) {
 		if (!host_is_gone(connection, now))
 			continue;
 		lock_acquire(&connection->qp->lock);

@@ -82,9 +82,7 @@ struct neighbour *neighbour_meet(struct neighbours *neighbours, int socket, int 
 
 	if (fstat(doorbell_fd, &status) != 0)
 		return NULL;
-	list_for_each(link, &neighbours->list) {
-		struct neighbour *known = container_of(link, struct neighbour, link);
-
+	list_for_each(struct neighbour, known, &neighbours->list, link) {
 		if (known->identity == status.st_ino && known->pid == pid) {
 			known->users++;
 			return known;

@@ -83,8 +83,8 @@ static void serve_line(struct timer *passing_retry)
 {
 	struct cm *cm = container_of(passing_retry, struct cm, passing_retry);
 
-	while (!list_is_empty(&cm->passing)) {
-		if (!try_to_send(container_of(cm->passing.next, struct soft_connection, passing_link))) {
+	list_while_first(struct soft_connection, connection, &cm->passing, passing_link) {
+		if (!try_to_send(connection)) {
 			progress_start_timer(cm->progress, passing_retry, RETRY_PAUSE);
 			return;
 		}

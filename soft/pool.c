@@ -118,9 +118,7 @@ DAT_RETURN transport_pool_post(struct pool *pool, struct slot *slot, const struc
 	pool->end = &report->next;
 	pool->count++;
 	/* All of them, since one may have ended meanwhile. Those that lose come back. */
-	while (unlikely(!list_is_empty(&pool->starving))) {
-		struct qp *qp = container_of(pool->starving.next, struct qp, responder.pool_link);
-
+	list_while_first(struct qp, qp, &pool->starving, responder.pool_link) {
 		list_remove(&qp->responder.pool_link);
 		worker_remind(pool->device, qp->number);
 	}
