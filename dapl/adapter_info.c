@@ -28,7 +28,8 @@ static const char *const names[NAMED_COUNT] = {
 	[NAMED_REACHES_OTHER_HOSTS] = DAT_ATTR_REACHES_OTHER_HOSTS,
 };
 
-void adapter_info_set(struct adapter_info *info, enum named_attribute attribute, const char *format, ...)
+__attribute__((format(printf, 3, 4))) static void set_named(struct adapter_info *info, enum named_attribute attribute,
+							    const char *format, ...)
 {
 	va_list arguments;
 
@@ -37,28 +38,50 @@ void adapter_info_set(struct adapter_info *info, enum named_attribute attribute,
 	va_end(arguments);
 }
 
-void adapter_info_set_flag(struct adapter_info *info, enum named_attribute attribute, bool value)
+static void set_flag(struct adapter_info *info, enum named_attribute attribute, bool value)
 {
-	adapter_info_set(info, attribute, "%s", value ? "TRUE" : "FALSE");
+	set_named(info, attribute, "%s", value ? "TRUE" : "FALSE");
+}
+
+/* In groups of four hexadecimal digits, as ibv_devinfo prints one. */
+static void set_identifier(struct adapter_info *info, enum named_attribute attribute, const uint8_t *bytes, size_t size)
+{
+	char *text = info->named_values[attribute];
+
+	for (size_t i = 0; i < size; i += 2)
+		text += sprintf(text, "%s%02x%02x", i ? ":" : "", bytes[i], bytes[i + 1]);
+}
+
+static void name_port(struct adapter_info *info)
+{
+	const struct port_info *port = &info->port_info;
+
+	set_identifier(info, NAMED_NODE_GUID, port->node_guid, sizeof(port->node_guid));
+	set_identifier(info, NAMED_GID, port->gid, sizeof(port->gid));
+	set_named(info, NAMED_MTU, "%u", port->mtu);
+	set_named(info, NAMED_LINK_LAYER, "%s", port->link_layer);
+	set_named(info, NAMED_LINK_SPEED, "%u", port->speed);
+	set_flag(info, NAMED_REACHES_OTHER_HOSTS, port->reaches_other_hosts);
 }
 
 void adapter_info_finish(struct adapter_info *info)
 {
 	static const char *const kinds[KIND_COUNT] = { "CMA", "SCM", "UCM", "SOFT" };
 
-	adapter_info_set(info, NAMED_PROVIDER_NAME, "%s", kinds[info->kind]);
-	adapter_info_set(info, NAMED_DEVICE_NAME, "%s", info->limits.adapter_name);
-	adapter_info_set(info, NAMED_CONNECTIVITY_MODE, "DIRECT");
-	adapter_info_set(info, NAMED_PORT_STATUS, "ACTIVE"); /* no other port opens */
-	adapter_info_set(info, NAMED_PORT_NUMBER, "%u", info->port);
-	adapter_info_set_flag(info, NAMED_RDMA_READ, info->limits.max_rdma_read_per_ep_out > 0);
-	adapter_info_set_flag(info, NAMED_EXTENSIONS, info->has_immediate_data);
-	adapter_info_set_flag(info, NAMED_FETCH_AND_ADD, info->has_atomics);
-	adapter_info_set_flag(info, NAMED_COMPARE_AND_SWAP, info->has_atomics);
-	adapter_info_set_flag(info, NAMED_IMMEDIATE_DATA, info->has_immediate_data);
-	adapter_info_set_flag(info, NAMED_COUNTERS, true);
+	name_port(info);
+	set_named(info, NAMED_PROVIDER_NAME, "%s", kinds[info->kind]);
+	set_named(info, NAMED_DEVICE_NAME, "%s", info->limits.adapter_name);
+	set_named(info, NAMED_CONNECTIVITY_MODE, "DIRECT");
+	set_named(info, NAMED_PORT_STATUS, "ACTIVE"); /* no other port opens */
+	set_named(info, NAMED_PORT_NUMBER, "%u", info->port);
+	set_flag(info, NAMED_RDMA_READ, info->limits.max_rdma_read_per_ep_out > 0);
+	set_flag(info, NAMED_EXTENSIONS, info->has_immediate_data);
+	set_flag(info, NAMED_FETCH_AND_ADD, info->has_atomics);
+	set_flag(info, NAMED_COMPARE_AND_SWAP, info->has_atomics);
+	set_flag(info, NAMED_IMMEDIATE_DATA, info->has_immediate_data);
+	set_flag(info, NAMED_COUNTERS, true);
 	if (info->max_datagram)
-		adapter_info_set_flag(info, NAMED_DATAGRAMS, true);
+		set_flag(info, NAMED_DATAGRAMS, true);
 	for (size_t i = 0; i < NAMED_COUNT; i++)
 		if (*info->named_values[i])
 			info->named[info->named_count++] = (DAT_NAMED_ATTR){ names[i], info->named_values[i] };

@@ -47,6 +47,16 @@ enum provider_kind {
 	KIND_COUNT
 };
 
+/* Programs look for a verbs port's attributes on any adapter. */
+struct port_info {
+	uint8_t node_guid[8];
+	uint8_t gid[16];
+	uint32_t mtu;
+	uint32_t speed; /* in Mb/s, or 0 */
+	const char *link_layer;
+	bool reaches_other_hosts;
+};
+
 struct adapter_info {
 	/* The transport's part. The core sets the address pointer and the extension fields of `limits`. */
 	DAT_IA_ATTR limits;
@@ -61,6 +71,7 @@ struct adapter_info {
 	DAT_COUNT max_srq_segments;
 	uint32_t max_device_depth; /* of a request queue, with all that is hidden; needed only if reads are split */
 	uint8_t port;
+	struct port_info port_info;
 	bool reads_land_as_writes; /* so a read's local buffer needs the right to remote write */
 
 	/* The connection manager's part. No size is above MAX_PRIVATE_DATA. */
@@ -86,10 +97,7 @@ static inline uint32_t extra_read_pieces(const struct adapter_info *info, uint32
 	return segments ? (segments - 1) / (uint32_t)info->limits.max_iov_segments_per_rdma_read : 0;
 }
 
-__attribute__((format(printf, 3, 4))) void adapter_info_set(struct adapter_info *info, enum named_attribute attribute,
-							    const char *format, ...);
-void adapter_info_set_flag(struct adapter_info *info, enum named_attribute attribute, bool value);
-/* Derives the named attributes that repeat a field, and makes the list. Nothing is set after this. */
+/* Derives the named attributes from the fields. Nothing is set after this. */
 void adapter_info_finish(struct adapter_info *info);
 
 /* The last four arguments of dat_ia_query and of dat_ib_open_query. */

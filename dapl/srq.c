@@ -11,7 +11,7 @@ bool srq_add_slots(struct srq *srq, uint32_t capacity)
 		return true;
 
 	const uint32_t count = capacity - srq->capacity;
-	struct slot_block *block = malloc(sizeof(*block) + count * sizeof(*block->slots));
+	struct slot_block *block = malloc(sizeof(*block) + count * srq->slot_size);
 
 	if (!block)
 		return false;
@@ -20,11 +20,11 @@ bool srq_add_slots(struct srq *srq, uint32_t capacity)
 	srq->blocks = block;
 	srq->capacity = capacity;
 	for (uint32_t i = 0; i < count; i++)
-		block->slots[i] = (struct shared_slot){ .slot.operation = OPERATION_RECEIVE_SHARED,
-							.next = &block->slots[i + 1] };
+		*srq_slot(srq, block, i) = (struct shared_slot){ .slot.operation = OPERATION_RECEIVE_SHARED,
+								 .next = srq_slot(srq, block, i + 1) };
 	lock_acquire(srq_lock(srq));
-	block->slots[count - 1].next = srq->spare;
-	srq->spare = block->slots;
+	srq_slot(srq, block, count - 1)->next = srq->spare;
+	srq->spare = srq_slot(srq, block, 0);
 	lock_release(srq_lock(srq));
 	list_for_each(struct srq_evd, use, &srq->evds, link)
 		evd_serve_shared_slots(use->evd, count);

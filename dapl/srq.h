@@ -5,6 +5,7 @@
 #include "dapl/progress.h"
 #include "dapl/work_queue.h"
 
+/* The transport's record of the receive follows it. */
 struct shared_slot {
 	struct slot slot;
 	struct srq *owner; /* null unless it is posted */
@@ -18,7 +19,7 @@ struct shared_slot {
 struct slot_block {
 	struct slot_block *next;
 	uint32_t count;
-	struct shared_slot slots[];
+	_Alignas(struct shared_slot) uint8_t slots[];
 };
 
 /* An EVD on which the SRQ's receives complete, and whose CQ has room for them once. */
@@ -43,6 +44,7 @@ struct srq {
 	struct pz *pz;
 	struct pool *pool;
 	uint32_t max_segments;
+	size_t slot_size; /* with the record */
 
 	/* Under the adapter's mutex. */
 	uint32_t users;
@@ -70,6 +72,11 @@ static inline struct srq *srq_of(DAT_HANDLE checked)
 static inline struct srq *srq_find(const struct ia *ia, DAT_HANDLE value)
 {
 	return (struct srq *)object_find(ia, value, OBJECT_SRQ);
+}
+
+static inline struct shared_slot *srq_slot(const struct srq *srq, struct slot_block *block, uint32_t index)
+{
+	return (struct shared_slot *)(block->slots + index * srq->slot_size);
 }
 
 static inline struct lock *srq_lock(const struct srq *srq)

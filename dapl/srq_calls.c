@@ -67,6 +67,7 @@ DAT_RETURN srq_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_SRQ_
 	srq_loss_init(srq);
 	srq->depth = (uint32_t)attr->max_recv_dtos;
 	srq->max_segments = (uint32_t)MAX(attr->max_recv_iov, 1);
+	srq->slot_size = sizeof(struct shared_slot) + transport_pool_record_size(srq->max_segments);
 	srq->low_watermark = (uint32_t)attr->low_watermark; /* not watched: an empty queue has passed it already */
 
 	const DAT_RETURN ret = srq_add_slots(srq, srq->depth) ? transport_pool_create(pz->domain, srq, srq->depth,
@@ -192,7 +193,7 @@ static DAT_RETURN post_locked(struct srq *srq, const struct work *work, DAT_DTO_
 	shared->owner = srq;
 	shared->serial = srq->posted;
 
-	const DAT_RETURN ret = transport_pool_post(srq->pool, &shared->slot, work);
+	const DAT_RETURN ret = transport_pool_post(srq->pool, &shared->slot, shared + 1, work);
 
 	if (unlikely(ret != DAT_SUCCESS)) {
 		shared->owner = NULL;

@@ -21,7 +21,9 @@ static struct shared_slot *find_oldest_gap(const struct srq *srq, uint32_t *coun
 	struct shared_slot *oldest = NULL;
 
 	for (struct slot_block *block = srq->blocks; block && srq->loss.most_lost; block = block->next) {
-		for (struct shared_slot *shared = block->slots; shared < block->slots + block->count; shared++) {
+		for (uint32_t i = 0; i < block->count; i++) {
+			struct shared_slot *shared = srq_slot(srq, block, i);
+
 			if (!is_gap(srq, shared))
 				continue;
 			++*count;

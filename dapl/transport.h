@@ -195,7 +195,10 @@ void transport_pool_destroy(struct pool *pool);
 DAT_RETURN transport_pool_grow(struct pool *pool, uint32_t depth);
 /* Asks for one report when fewer receives than this are left. */
 DAT_RETURN transport_pool_set_limit(struct pool *pool, uint32_t limit);
-DAT_RETURN transport_pool_post(struct pool *pool, struct slot *slot, const struct work *work);
+/* The bytes that it needs for its own record of each receive. The core keeps them beside the slot. */
+size_t transport_pool_record_size(uint32_t max_segments);
+/* The record is the transport's until the receive's completion has been polled. */
+DAT_RETURN transport_pool_post(struct pool *pool, struct slot *slot, void *record, const struct work *work);
 
 /* The `ah` of a datagram peer's address, which the connection manager has made. */
 void transport_address_destroy(struct ibv_ah *address);

@@ -76,7 +76,7 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 	info->max_reject_data = CMA_MAX_REJECT_DATA;
 	info->kind = KIND_CMA;
 	device_describe(opened, info);
-	adapter_info_set_flag(info, NAMED_REACHES_OTHER_HOSTS, !interface.is_loopback);
+	info->port_info.reaches_other_hosts = !interface.is_loopback;
 	*device = opened;
 	return DAT_SUCCESS;
 }

@@ -6,14 +6,10 @@
 
 static void follow_partition(struct device *device)
 {
-	for (uint16_t index = 0; device->pkey && index < device->port_attr.pkey_tbl_len; index++) {
-		__be16 entry;
+	const int index = device->pkey ? ibv_get_pkey_index(device->context, device->port, device->pkey) : -1;
 
-		if (ibv_query_pkey(device->context, device->port, index, &entry) == 0 && entry == device->pkey) {
-			device->pkey_index = index;
-			return;
-		}
-	}
+	if (index >= 0)
+		device->pkey_index = (uint16_t)index;
 }
 
 /* While it is gone the old index stays, which no GID has. */

@@ -60,18 +60,6 @@ static void describe_limits(const struct device *device, DAT_IA_ATTR *limits)
 	limits->max_rdma_read_per_ep_out_guaranteed = DAT_TRUE;
 }
 
-/* Groups of four hexadecimal digits, never shortened. */
-static void add_identifier(struct adapter_info *info, enum named_attribute attribute, const uint8_t *bytes, size_t size)
-{
-	char text[MAX_NAMED_VALUE];
-	size_t length = 0;
-
-	for (size_t i = 0; i < size; i += 2)
-		length += (size_t)snprintf(text + length, sizeof(text) - length, "%s%02x%02x", i ? ":" : "", bytes[i],
-					   bytes[i + 1]);
-	adapter_info_set(info, attribute, "%s", text);
-}
-
 /* In Mb/s, at the rates that ibstat shows. Both fields have one bit set. */
 static uint32_t port_speed(const struct ibv_port_attr *port)
 {
@@ -111,10 +99,12 @@ void device_describe(const struct device *device, struct adapter_info *info)
 	info->port = device->port;
 	info->reads_land_as_writes = device_is_iwarp(device);
 
-	add_identifier(info, NAMED_NODE_GUID, (const uint8_t *)&device->attr.node_guid, sizeof(device->attr.node_guid));
-	add_identifier(info, NAMED_GID, gid.raw, sizeof(gid.raw));
-	adapter_info_set(info, NAMED_MTU, "%u", mtu_bytes(device_mtu(device)));
-	adapter_info_set(info, NAMED_LINK_LAYER, "%s", link_layer(device));
-	adapter_info_set(info, NAMED_LINK_SPEED, "%u", port_speed(&device->port_attr));
-	adapter_info_set_flag(info, NAMED_REACHES_OTHER_HOSTS, device->own_gid.ndev_ifindex != LOOPBACK_INDEX);
+	info->port_info = (struct port_info){
+		.mtu = mtu_bytes(device_mtu(device)),
+		.speed = port_speed(&device->port_attr),
+		.link_layer = link_layer(device),
+		.reaches_other_hosts = device->own_gid.ndev_ifindex != LOOPBACK_INDEX,
+	};
+	memcpy(info->port_info.node_guid, &device->attr.node_guid, sizeof(info->port_info.node_guid));
+	memcpy(info->port_info.gid, gid.raw, sizeof(gid.raw));
 }

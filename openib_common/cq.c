@@ -13,7 +13,6 @@
 #include "openib_common/qp.h"
 
 enum {
-	RECEIVER_BUCKETS = 1024,
 	/* Soft-RoCE passes on the kernel's own flag for an invalidation, which elsewhere is about checksums. */
 	KERNEL_WITH_INV = IBV_WC_IP_CSUM_OK,
 };
@@ -70,39 +69,27 @@ bool cq_add_receiver(struct cq *cq, struct qp *qp)
 {
 	lock_acquire(&cq->receivers_lock);
 	if (!cq->receivers)
-		cq->receivers = calloc(RECEIVER_BUCKETS, sizeof(struct qp *));
+		cq->receivers = calloc(1, sizeof(*cq->receivers));
 	if (cq->receivers) {
-		struct qp **bucket = &cq->receivers[qp->verbs->qp_num % RECEIVER_BUCKETS];
-
 		qp->receive_cq = cq;
-		qp->next_receiver = *bucket;
-		*bucket = qp;
+		qp_table_add(cq->receivers, &qp->receiver_link, qp->verbs->qp_num);
 	}
 	lock_release(&cq->receivers_lock);
 	return qp->receive_cq != NULL;
 }
 
-static struct qp **link_to_receiver(const struct cq *cq, uint32_t number)
-{
-	struct qp **link = &cq->receivers[number % RECEIVER_BUCKETS];
-
-	while (*link && (*link)->verbs->qp_num != number)
-		link = &(*link)->next_receiver;
-	return link;
-}
-
 void cq_remove_receiver(struct cq *cq, const struct qp *qp)
 {
 	lock_acquire(&cq->receivers_lock);
-	*link_to_receiver(cq, qp->verbs->qp_num) = qp->next_receiver;
+	qp_table_remove(cq->receivers, &qp->receiver_link);
 	lock_release(&cq->receivers_lock);
 }
 
 struct work_queue *transport_cq_receiver(struct cq *cq)
 {
 	lock_acquire(&cq->receivers_lock);
-	const struct qp *qp = *link_to_receiver(cq, cq->next[-1].qp_num);
-	struct work_queue *receiver = qp ? qp->receiver : NULL;
+	struct qp_link *link = *qp_table_place(cq->receivers, cq->next[-1].qp_num);
+	struct work_queue *receiver = link ? container_of(link, struct qp, receiver_link)->receiver : NULL;
 	lock_release(&cq->receivers_lock);
 	return receiver;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "dapl/util/qp_table.h"
 #include "openib_common/device.h"
 
 enum {
@@ -40,7 +41,7 @@ struct cq {
 
 	/* The QPs that take from a pool, by number: a completion names its QP by nothing else. */
 	struct lock receivers_lock;
-	struct qp **receivers;
+	struct qp_table *receivers;
 };
 
 bool cq_add_receiver(struct cq *cq, struct qp *qp);

@@ -57,6 +57,12 @@ DAT_RETURN transport_pool_grow(struct pool *pool, uint32_t depth)
 	return ret;
 }
 
+size_t transport_pool_record_size(uint32_t max_segments)
+{
+	(void)max_segments; /* the device keeps the segments */
+	return 0;
+}
+
 DAT_RETURN transport_pool_set_limit(struct pool *pool, uint32_t limit)
 {
 	return modify(pool, (struct ibv_srq_attr){ .srq_limit = limit }, IBV_SRQ_LIMIT);

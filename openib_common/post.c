@@ -147,8 +147,10 @@ DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct
 	return post_outcome(error);
 }
 
-DAT_RETURN transport_pool_post(struct pool *pool, struct slot *slot, const struct work *work)
+DAT_RETURN transport_pool_post(struct pool *pool, struct slot *slot, void *record, const struct work *work)
 {
+	(void)record;
+
 	struct ibv_recv_wr wr = { .wr_id = (uintptr_t)slot,
 				  .sg_list = (struct ibv_sge *)work->segments,
 				  .num_sge = (int)work->segment_count };

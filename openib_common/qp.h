@@ -1,6 +1,7 @@
 /* Queue pairs. A connected one is made in the INIT state, and a connection manager takes it on from there. */
 #pragma once
 
+#include "dapl/util/qp_table.h"
 #include "openib_common/leftovers.h"
 
 /* DAPL 2.1.10's, for every datagram QP. */
@@ -38,7 +39,7 @@ struct qp {
 	/* Of one that takes its receives from a pool. */
 	struct cq *receive_cq;
 	struct work_queue *receiver;
-	struct qp *next_receiver;
+	struct qp_link receiver_link;
 	bool has_left_pool;
 	uint64_t stopped_at;
 	bool has_reported_failure;

@@ -1,4 +1,3 @@
-/* None of the copying calls goes through libc, whose versions are cancellation points. */
 #include "soft/checked_copy.h"
 
 #include <fcntl.h>
@@ -10,6 +9,7 @@
 
 #include "dapl/util/cause.h"
 #include "dapl/util/fd.h"
+#include "dapl/util/nocancel.h"
 #include "soft/copy.h"
 #include "soft/shared.h"
 
@@ -58,10 +58,10 @@ static COLD bool copy_through_pipe(const struct bounce_file *file, const struct 
 {
 	uint8_t rest[PIPE_BUF];
 
-	if (syscall(SYS_write, file->write_fd, from, size) == (long)size &&
-	    syscall(SYS_readv, file->fd, to, count) == (long)size)
+	if (nocancel_write(file->write_fd, from, size) == (long)size &&
+	    nocancel_readv(file->fd, to, count) == (long)size)
 		return true;
-	syscall(SYS_read, file->fd, rest, sizeof(rest));
+	nocancel_read(file->fd, rest, sizeof(rest));
 	return false;
 }
 
@@ -69,13 +69,12 @@ static bool write_by_file(const struct bounce_file *file, const struct iovec *to
 			  size_t size)
 {
 	memcpy(file->bytes, from, size);
-	return (count == 1 ? syscall(SYS_pread64, file->fd, to->iov_base, size, 0L)
-			   : syscall(SYS_preadv, file->fd, to, count, 0L, 0L)) == (long)size;
+	return nocancel_read_file(file->fd, to, count) == (ssize_t)size;
 }
 
 static bool read_by_file(const struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t size)
 {
-	if (syscall(SYS_pwritev, file->fd, &(struct iovec){ (void *)from, size }, 1L, 0L, 0L) != (long)size)
+	if (nocancel_write_file(file->fd, from, size) != (long)size)
 		return false;
 	memcpy(to, file->bytes, size);
 	return true;

@@ -1,7 +1,5 @@
 /* Finding and serving the connections that have asked for attention. */
-#include <sys/syscall.h>
-#include <unistd.h>
-
+#include "dapl/util/nocancel.h"
 #include "soft/qp.h"
 
 enum {
@@ -10,7 +8,6 @@ enum {
 
 bool cold_add(struct device *device, struct qp *qp)
 {
-	struct qp **bucket = &device->buckets[qp->number % BUCKETS];
 	struct epoll_event event = {
 		.events = channel_uses_socket(&qp->channel) ? EPOLLIN : EPOLLIN | EPOLLRDHUP | EPOLLET,
 		.data.u32 = qp->number,
@@ -20,19 +17,14 @@ bool cold_add(struct device *device, struct qp *qp)
 		      qp->channel.socket, &event) != 0)
 		return false;
 	qp->epoll_events = event.events;
-	qp->next_in_bucket = *bucket;
-	*bucket = qp;
+	qp_table_add(device->qps, &qp->link, qp->number);
 	device->cold_streams += channel_uses_socket(&qp->channel);
 	return true;
 }
 
 void cold_remove(struct device *device, struct qp *qp)
 {
-	struct qp **link = &device->buckets[qp->number % BUCKETS];
-
-	while (*link != qp)
-		link = &(*link)->next_in_bucket;
-	*link = qp->next_in_bucket;
+	qp_table_remove(device->qps, &qp->link);
 	device->cold_streams -= channel_uses_socket(&qp->channel);
 	epoll_ctl(channel_uses_socket(&qp->channel) ? device->streams : device->wakes, EPOLL_CTL_DEL,
 		  qp->channel.socket, NULL);
@@ -40,11 +32,9 @@ void cold_remove(struct device *device, struct qp *qp)
 
 struct qp *cold_find(const struct device *device, uint32_t qp_number)
 {
-	struct qp *qp = device->buckets[qp_number % BUCKETS];
+	struct qp_link *link = *qp_table_place(device->qps, qp_number);
 
-	while (qp && qp->number != qp_number)
-		qp = qp->next_in_bucket;
-	return qp;
+	return link ? container_of(link, struct qp, link) : NULL;
 }
 
 static uint32_t serve(struct qp *qp, struct cq *poller, bool has_asked)
@@ -66,12 +56,12 @@ uint32_t cold_serve(struct qp *qp, struct cq *poller)
 }
 
 /* A bit may stand for several QPs, of which only those that have asked deserve to become hot. */
-static uint32_t serve_bucket(struct qp *first, struct cq *poller)
+static uint32_t serve_bucket(struct qp_link *first, struct cq *poller)
 {
 	uint32_t effort = 0;
 
-	for (struct qp *qp = first; qp; qp = qp->next_in_bucket)
-		effort += serve(qp, poller, !first->next_in_bucket);
+	for (struct qp_link *link = first; link; link = link->next)
+		effort += serve(container_of(link, struct qp, link), poller, !first->next);
 	return effort;
 }
 
@@ -84,7 +74,7 @@ uint32_t cold_answer_doorbell(struct device *device, struct cq *poller)
 		const int word = __builtin_ctzll(words);
 
 		for (uint64_t bits = atomic_exchange(&doorbell->words[word], 0); bits; bits &= bits - 1)
-			effort += serve_bucket(device->buckets[word * 64 + __builtin_ctzll(bits)], poller);
+			effort += serve_bucket(device->qps->buckets[word * 64 + __builtin_ctzll(bits)], poller);
 	}
 	return effort;
 }
@@ -97,10 +87,9 @@ uint32_t cold_serve_streams(struct device *device, struct cq *poller)
 	if (!device->cold_streams)
 		return 0;
 
-	/* Not libc's call, which is a cancellation point. */
-	const long count = syscall(SYS_epoll_pwait, device->streams, events, STREAMS_PER_ROUND, 0, NULL, 0);
+	const int count = nocancel_epoll_ready(device->streams, events, STREAMS_PER_ROUND);
 
-	for (long i = 0; i < count; i++)
+	for (int i = 0; i < count; i++)
 		effort += cold_serve(cold_find(device, events[i].data.u32), poller);
 	return effort;
 }

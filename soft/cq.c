@@ -1,14 +1,13 @@
 #include "soft/cq.h"
 
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "dapl/status.h"
 #include "dapl/util/cause.h"
 #include "dapl/util/fd.h"
+#include "dapl/util/nocancel.h"
 #include "soft/express.h"
-#include "soft/pool.h"
 
 #define ARMED ((uintptr_t)1)
 
@@ -82,7 +81,7 @@ static void push_and_notify(struct cq *cq, struct report *report, bool solicited
 	while (!atomic_compare_exchange_weak(&cq->pushed, &former,
 					     (uintptr_t)report | (notifies ? 0 : former & ARMED)));
 	if (unlikely(former & ARMED) && notifies)
-		syscall(SYS_write, cq->fd, &(uint64_t){ 1 }, sizeof(uint64_t));
+		nocancel_signal_eventfd(cq->fd);
 }
 
 void cq_push(struct cq *cq, const struct cq *poller, struct report *report, bool solicited)
@@ -99,12 +98,10 @@ void cq_push(struct cq *cq, const struct cq *poller, struct report *report, bool
 
 bool transport_cq_rearm(struct cq *cq)
 {
-	uint64_t count;
-
 	/* Whoever rearms is about to sleep, and its few polls are not to be taken for spinning. */
 	if (!cq->device->lease.held)
 		cq->polls_to_tend = POLLS_TO_FIRST_TEND;
-	if ((atomic_load(&cq->pushed) & ARMED) || syscall(SYS_read, cq->fd, &count, sizeof(count)) < 0)
+	if ((atomic_load(&cq->pushed) & ARMED) || !nocancel_clear_eventfd(cq->fd))
 		return false;
 	atomic_fetch_or(&cq->pushed, ARMED);
 	return true;
@@ -190,10 +187,8 @@ bool transport_cq_take(struct cq *cq, struct completion *completion)
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only this thread takes what has been pushed */
 	cq->ready = report->next;
 	*completion = report->completion;
-	if (unlikely(report->borrower)) {
+	if (unlikely(report->borrower))
 		cq->receiver = report->borrower->receiver;
-		pool_take_back(report->borrower->pool, container_of(report, struct receive, report));
-	}
 	return true;
 }
 

@@ -97,13 +97,12 @@ static void describe(const struct device *device, const struct interface *interf
 	info->max_reject_data = MAX_PRIVATE_DATA;
 	info->max_datagram = MAX_DATAGRAM;
 	info->kind = KIND_SOFT;
-	/* Programs look for a verbs port's attributes. */
-	adapter_info_set(info, NAMED_NODE_GUID, "0000:0000:0000:0000");
-	adapter_info_set(info, NAMED_GID, "0000:0000:0000:0000:0000:0000:0000:0000");
-	adapter_info_set(info, NAMED_MTU, "4096");
-	adapter_info_set(info, NAMED_LINK_LAYER, "TCP");
-	adapter_info_set(info, NAMED_LINK_SPEED, "%u", interface_speed(interface));
-	adapter_info_set_flag(info, NAMED_REACHES_OTHER_HOSTS, device->uses_tcp && !interface->is_loopback);
+	info->port_info = (struct port_info){
+		.mtu = MAX_DATAGRAM,
+		.speed = interface_speed(interface),
+		.link_layer = "TCP",
+		.reaches_other_hosts = device->uses_tcp && !interface->is_loopback,
+	};
 }
 
 DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, struct device **device)
@@ -169,8 +168,8 @@ DAT_RETURN transport_start(struct device *device, struct ia *ia, struct progress
 	(void)ia; /* nothing fails the adapter as a whole */
 	device->progress = progress;
 	device->neighbours.uses_cross_memory = setting_read_or(SETTING_SOFT_CROSS_MEMORY, !thread_may_be_filtered());
-	device->buckets = calloc(BUCKETS, sizeof(struct qp *));
-	if (!device->buckets || !bounce_file_open(&device->bounce_file) || !make_doorbell(device))
+	device->qps = calloc(1, sizeof(*device->qps));
+	if (!device->qps || !bounce_file_open(&device->bounce_file) || !make_doorbell(device))
 		return out_of_memory();
 	keys_open(&device->keys, &device->doorbell->keys, device->neighbours.uses_cross_memory);
 	return worker_start(device) ? DAT_SUCCESS : out_of_memory();
@@ -183,6 +182,6 @@ void transport_close(struct device *device)
 	keys_close(&device->keys);
 	shared_unmap(device->doorbell, sizeof(*device->doorbell));
 	shared_close(&device->doorbell_fd);
-	free(device->buckets);
+	free(device->qps);
 	free(device);
 }

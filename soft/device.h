@@ -46,7 +46,7 @@ struct device {
 
 	pthread_mutex_t lock; /* guards the rest. The thread holds it while it copies, so a contender sleeps. */
 	bool stopping;
-	struct qp **buckets; /* the QPs that have a socket */
+	struct qp_table *qps; /* those that have a socket */
 	uint32_t cold_streams;
 	struct lease lease;
 };

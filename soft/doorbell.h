@@ -5,11 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "dapl/util/qp_table.h"
 #include "soft/keys.h"
 
 enum {
-	DOORBELL_WORDS = 64,
-	BUCKETS = 64 * DOORBELL_WORDS, /* a QP's number, modulo this, is its bit */
+	DOORBELL_WORDS = QP_BUCKETS / 64 /* a QP's bucket is its bit */
 };
 
 struct doorbell {
@@ -22,7 +22,7 @@ struct doorbell {
 /* True if the adapter's thread must be woken to see it. The thread clears `polled` before it looks a last time. */
 static inline bool doorbell_ring(struct doorbell *doorbell, uint32_t qp_number)
 {
-	const uint32_t bucket = qp_number % BUCKETS;
+	const uint32_t bucket = qp_number % QP_BUCKETS;
 
 	atomic_fetch_or(&doorbell->words[bucket / 64], UINT64_C(1) << bucket % 64);
 	atomic_fetch_or(&doorbell->summary, UINT64_C(1) << bucket / 64);

@@ -4,9 +4,8 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "dapl/util/nocancel.h"
 #include "soft/connection.h"
 
 /* How long the close of an adapter waits for all peers to take its last words. No send that has succeeded is there. */
@@ -48,7 +47,7 @@ static bool advance(struct remnant *remnant)
 
 	/* With MSG_TRUNC, TCP drops the bytes and copies none. Valgrind wants a buffer all the same. */
 	static uint8_t untouched[64 * 1024];
-	const long count = syscall(SYS_recvfrom, fd, untouched, sizeof(untouched), MSG_TRUNC, NULL, NULL);
+	const long count = nocancel_recv(fd, untouched, sizeof(untouched), MSG_TRUNC);
 
 	return count > 0 || (count < 0 && errno == EAGAIN);
 }

@@ -6,23 +6,13 @@
 #include "dapl/util/cause.h"
 #include "soft/qp.h"
 
-/* Records are added in blocks and never move, since QPs and CQs point to them. */
-struct block {
-	struct block *next;
-	_Alignas(struct receive) uint8_t records[];
-};
-
 struct pool {
 	struct device *device;
 	struct srq *srq;
 	uint32_t scope;
-	size_t stride;
-	uint32_t capacity;
-	struct block *blocks;
 	struct task low_report;
 
 	struct lock lock; /* guards the rest */
-	struct report *spare;
 	struct report *oldest;
 	struct report **end;
 	uint32_t count;
@@ -40,53 +30,39 @@ DAT_RETURN transport_pool_create(struct domain *domain, struct srq *srq, uint32_
 {
 	struct pool *made = malloc(sizeof(*made));
 
+	(void)depth;
+	(void)max_segments;
 	if (!made)
 		return out_of_memory();
 	*made = (struct pool){
 		.device = domain->device,
 		.srq = srq,
 		.scope = domain->number,
-		.stride = sizeof(struct receive) + max_segments * sizeof(DAT_LMR_TRIPLET),
 		.end = &made->oldest,
 	};
 	task_init(&made->low_report, report_low);
 	list_init(&made->starving);
-
-	const DAT_RETURN ret = transport_pool_grow(made, depth);
-
-	if (ret == DAT_SUCCESS)
-		*pool = made;
-	else
-		free(made);
-	return ret;
+	*pool = made;
+	return DAT_SUCCESS;
 }
 
 void transport_pool_destroy(struct pool *pool)
 {
 	progress_cancel_task(pool->device->progress, &pool->low_report);
-	for (struct block *block = pool->blocks, *next; block; block = next) {
-		next = block->next;
-		free(block);
-	}
 	free(pool);
 }
 
+/* It only links the records, which the core holds, so it has no depth. */
 DAT_RETURN transport_pool_grow(struct pool *pool, uint32_t depth)
 {
-	if (depth <= pool->capacity)
-		return DAT_SUCCESS;
-
-	const uint32_t added = depth - pool->capacity;
-	struct block *block = malloc(sizeof(*block) + added * pool->stride);
-
-	if (!block)
-		return out_of_memory();
-	block->next = pool->blocks;
-	pool->blocks = block;
-	pool->capacity = depth;
-	for (uint32_t i = 0; i < added; i++)
-		pool_take_back(pool, (struct receive *)(block->records + i * pool->stride));
+	(void)pool;
+	(void)depth;
 	return DAT_SUCCESS;
+}
+
+size_t transport_pool_record_size(uint32_t max_segments)
+{
+	return sizeof(struct receive) + max_segments * sizeof(DAT_LMR_TRIPLET);
 }
 
 static void check_limit(struct pool *pool)
@@ -106,13 +82,13 @@ DAT_RETURN transport_pool_set_limit(struct pool *pool, uint32_t limit)
 	return DAT_SUCCESS;
 }
 
-DAT_RETURN transport_pool_post(struct pool *pool, struct slot *slot, const struct work *work)
+DAT_RETURN transport_pool_post(struct pool *pool, struct slot *slot, void *record, const struct work *work)
 {
-	lock_acquire(&pool->lock);
-	struct report *report = pool->spare;
+	struct receive *receive = record;
+	struct report *report = &receive->report;
 
-	pool->spare = report->next;
-	receive_fill((struct receive *)report, slot, work);
+	receive_fill(receive, slot, work);
+	lock_acquire(&pool->lock);
 	report->next = NULL;
 	*pool->end = report;
 	pool->end = &report->next;
@@ -148,14 +124,6 @@ OUT_OF_LINE struct receive *pool_lend(struct pool *pool, struct qp *qp)
 	}
 	lock_release(&pool->lock);
 	return (struct receive *)report;
-}
-
-OUT_OF_LINE void pool_take_back(struct pool *pool, struct receive *receive)
-{
-	lock_acquire(&pool->lock);
-	receive->report.next = pool->spare;
-	pool->spare = &receive->report;
-	lock_release(&pool->lock);
 }
 
 void pool_forget(struct pool *pool, struct qp *qp)

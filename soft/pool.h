@@ -7,6 +7,4 @@
 uint32_t pool_scope(const struct pool *pool);
 /* The oldest receive. If there is none, the QP is reminded when one is posted. */
 struct receive *pool_lend(struct pool *pool, struct qp *qp);
-/* Its completion has been polled. */
-void pool_take_back(struct pool *pool, struct receive *receive);
 void pool_forget(struct pool *pool, struct qp *qp);

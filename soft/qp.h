@@ -57,7 +57,7 @@ struct qp {
 	struct qp *next_key_user;
 
 	/* Under the device's lock. */
-	struct qp *next_in_bucket;
+	struct qp_link link;
 	struct visit visit;
 };
 

@@ -1,12 +1,8 @@
-/*
- * A ring's ties to its peer: the shared memory, and the socket beside it, which carries wake-ups and shows the peer's
- * death. None of the socket calls goes through libc, whose versions are cancellation points.
- */
+/* A ring's ties to its peer: the shared memory, and the socket that carries wake-ups and shows the peer's death. */
 #include <sys/param.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "dapl/util/nocancel.h"
 #include "soft/channel.h"
 #include "soft/neighbour.h"
 #include "soft/shared.h"
@@ -72,7 +68,7 @@ void ring_close(struct ring *ring)
 /* If the socket is full, the peer has wake-ups enough. */
 static void wake_peer(const struct channel *channel)
 {
-	syscall(SYS_sendto, channel->socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0);
+	nocancel_send(channel->socket, "", 1);
 }
 
 COLD void ring_alert_peer(struct channel *channel)
@@ -99,5 +95,5 @@ void ring_clear_socket(const struct channel *channel)
 {
 	uint8_t wake_ups[1024];
 
-	syscall(SYS_recvfrom, channel->socket, wake_ups, sizeof(wake_ups), MSG_DONTWAIT, NULL, NULL);
+	nocancel_recv(channel->socket, wake_ups, sizeof(wake_ups), 0);
 }

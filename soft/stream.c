@@ -1,16 +1,13 @@
-/* None of the socket calls goes through libc, whose versions are cancellation points. */
 #include "soft/stream.h"
 
 #include <errno.h>
 #include <sys/param.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "dapl/util/nocancel.h"
 #include "soft/channel.h"
 
 enum {
-	SEND_FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL,
 	SMALL_PAYLOAD = 1024, /* copying it beside its header is cheaper than a list of buffers */
 	READ_AHEAD = 16 * 1024,
 	/* From this size a payload is read straight to its place, and little is read ahead of it. */
@@ -56,13 +53,11 @@ static long send_frame(const struct channel *channel, struct headers *headers, c
 	if (!frame->size || (frame->size <= SMALL_PAYLOAD && channel_may_touch_payload(channel, frame))) {
 		memcpy(small, headers->frames, sizeof(headers->frames));
 		copy_from_parts(small + headers->size, parts);
-		return syscall(SYS_sendto, channel->socket, small, (size_t)headers->size + frame->size, SEND_FLAGS,
-			       NULL, 0);
+		return nocancel_send(channel->socket, small, (size_t)headers->size + frame->size);
 	}
 	list[0] = (struct iovec){ headers->frames, headers->size };
 	memcpy(list + 1, parts->part, parts->count * sizeof(*list));
-	return syscall(SYS_sendmsg, channel->socket,
-		       &(struct msghdr){ .msg_iov = list, .msg_iovlen = 1 + parts->count }, SEND_FLAGS);
+	return nocancel_sendv(channel->socket, list, 1 + parts->count);
 }
 
 /* A socket that is sound, as after a shortage of our own, would show no end to its reader. */
@@ -169,8 +164,7 @@ bool stream_write_buffer(int socket, struct buffer *output)
 	if (!buffer_size(output))
 		return true;
 
-	const long sent =
-		syscall(SYS_sendto, socket, buffer_front(output), (size_t)buffer_size(output), SEND_FLAGS, NULL, 0);
+	const long sent = nocancel_send(socket, buffer_front(output), (size_t)buffer_size(output));
 
 	if (sent > 0)
 		buffer_drop(output, (uint32_t)sent);
@@ -310,8 +304,7 @@ static long read_to_place(struct channel *channel, uint32_t direct_size)
 		return 0;
 	memcpy(list, parts.part, parts.count * sizeof(*list));
 	list[parts.count] = (struct iovec){ stream->input.bytes + stream->input.end, SHORT_READ_AHEAD };
-	return syscall(SYS_recvmsg, channel->socket, &(struct msghdr){ .msg_iov = list, .msg_iovlen = parts.count + 1 },
-		       MSG_DONTWAIT);
+	return nocancel_recvv(channel->socket, list, parts.count + 1);
 }
 
 /* True if the socket may have more. */
@@ -330,9 +323,9 @@ static bool read_once(struct channel *channel)
 		return false;
 	}
 
-	const long count = direct_size ? read_to_place(channel, direct_size)
-				       : syscall(SYS_recvfrom, channel->socket, input->bytes + input->end,
-						 (size_t)READ_AHEAD, MSG_DONTWAIT, NULL, NULL);
+	const long count = direct_size
+				   ? read_to_place(channel, direct_size)
+				   : nocancel_recv(channel->socket, input->bytes + input->end, (size_t)READ_AHEAD, 0);
 
 	if (count <= 0) {
 		if (count < 0 && errno == EFAULT && direct_size)

@@ -1,12 +1,11 @@
 #include "soft/udp.h"
 
 #include <linux/sock_diag.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "dapl/address.h"
 #include "dapl/log.h"
 #include "dapl/util/cause.h"
+#include "dapl/util/nocancel.h"
 #include "dapl/util/parent_only.h"
 #include "soft/channel.h"
 
@@ -49,7 +48,7 @@ void udp_send(const struct channel *channel, const union address *to, const stru
 	memcpy(datagram, &header, sizeof(header));
 	copy_from_segments(datagram + sizeof(header), work);
 	order_with_peer();
-	syscall(SYS_sendto, channel->socket, datagram, sizeof(header) + length, MSG_DONTWAIT, to, sizeof(*to));
+	nocancel_sendto(channel->socket, datagram, sizeof(header) + length, &to->any, sizeof(*to));
 }
 
 /* The kernel caps the socket's buffer, and drops what does not fit even though receives are posted. */
@@ -77,8 +76,7 @@ void udp_receive(struct channel *channel)
 	const long most = sizeof(struct header) + MAX_DATAGRAM;
 
 	for (uint32_t count = 0; count < DATAGRAMS_PER_LOOK; count++) {
-		const long size =
-			syscall(SYS_recvfrom, channel->socket, datagram, most, MSG_DONTWAIT | MSG_TRUNC, NULL, NULL);
+		const long size = nocancel_recv(channel->socket, datagram, (size_t)most, MSG_TRUNC);
 		struct header header;
 
 		if (size < 0)

@@ -1,9 +1,9 @@
 /* The thread that lands data while the consumer computes or sleeps. It never takes the adapter's mutex. */
 #include <sys/param.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "dapl/util/fd.h"
+#include "dapl/util/nocancel.h"
 #include "dapl/util/thread.h"
 #include "soft/qp.h"
 
@@ -18,9 +18,7 @@ enum {
 
 void worker_wake(const struct device *device)
 {
-	const uint64_t one = 1;
-
-	syscall(SYS_write, device->bell, &one, sizeof(one));
+	nocancel_signal_eventfd(device->bell);
 }
 
 void worker_remind(struct device *device, uint32_t qp_number)
@@ -38,9 +36,9 @@ OUT_OF_LINE void worker_ask_for_sweep(struct device *device)
 static void sweep(struct device *device)
 {
 	device->needs_sweep = false;
-	for (uint32_t bucket = 0; bucket < BUCKETS; bucket++)
-		for (struct qp *qp = device->buckets[bucket]; qp; qp = qp->next_in_bucket)
-			if (!qp_sweep(qp))
+	for (uint32_t bucket = 0; bucket < QP_BUCKETS; bucket++)
+		for (struct qp_link *link = device->qps->buckets[bucket]; link; link = link->next)
+			if (!qp_sweep(container_of(link, struct qp, link)))
 				device->needs_sweep = true;
 }
 

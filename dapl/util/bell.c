@@ -1,10 +1,9 @@
 #include "dapl/util/bell.h"
 
-#include <stdint.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "dapl/util/fd.h"
+#include "dapl/util/nocancel.h"
 
 bool bell_open(struct bell *bell)
 {
@@ -22,11 +21,11 @@ void bell_close(struct bell *bell)
 
 void bell_set(struct bell *bell, bool rung)
 {
-	uint64_t count = 1;
-
 	if (bell->rung == rung)
 		return;
 	bell->rung = rung;
-	/* Not libc's calls: they are cancellation points, and the caller holds a lock. */
-	syscall(rung ? SYS_write : SYS_read, bell->fd, &count, sizeof(count));
+	if (rung)
+		nocancel_signal_eventfd(bell->fd);
+	else
+		nocancel_clear_eventfd(bell->fd);
 }

@@ -1,10 +1,9 @@
 #include "dapl/util/lock.h"
 
 #include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "dapl/util/clock.h"
+#include "dapl/util/nocancel.h"
 
 enum {
 	SPIN_ROUNDS = 64,
@@ -18,10 +17,7 @@ void back_off(uint32_t round)
 	} else if (round < SPIN_ROUNDS + YIELD_ROUNDS) {
 		sched_yield();
 	} else {
-		/* Only a nap lets a holder of lower priority run. Not libc's, which is a cancellation point. */
-		const struct timespec nap = clock_timespec(50 * MICROSECOND);
-
-		syscall(SYS_nanosleep, &nap, NULL);
+		nocancel_sleep(clock_timespec(50 * MICROSECOND)); /* only that lets a holder of lower priority run */
 	}
 }
 
