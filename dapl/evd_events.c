@@ -131,7 +131,7 @@ static COLD void finish_hidden(struct evd *evd, const struct completion *complet
 static COLD void flush_skipped(struct evd *evd, const struct slot *failed)
 {
 	struct work_queue *queue = failed->queue;
-	bool has_flushed = false;
+	bool has_flushed = queue->health != HEALTHY; /* nothing succeeds after a failure */
 
 	for (uint32_t sequence = queue->done; (int32_t)(failed->sequence - sequence) > 0; sequence++) {
 		const struct slot *slot = &queue->slots[sequence & queue->mask];

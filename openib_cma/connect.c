@@ -198,6 +198,8 @@ static DAT_RETURN read_address(const struct cm *cm, const DAT_SOCK_ADDR *given, 
 static void set_terms(struct cma_connection *connection, const struct connection_terms *terms)
 {
 	const struct ibv_device_attr *device = &connection->owner.cm->device->attr;
+	/* On siw a read that waits for its turn holds up the answers to the peer's, and two such ends deadlock. */
+	const DAT_COUNT least_reads = device->vendor_id == SOFT_IWARP_VENDOR ? device->max_qp_rd_atom : 0;
 
 	if (terms->data.size)
 		memcpy(connection->connect_data, terms->data.bytes, (size_t)terms->data.size);
@@ -206,8 +208,8 @@ static void set_terms(struct cma_connection *connection, const struct connection
 	connection->param = (struct rdma_conn_param){
 		.private_data = connection->connect_data,
 		.private_data_len = (uint8_t)terms->data.size,
-		.responder_resources = usable_read_depth(terms->reads_in, device->max_qp_rd_atom),
-		.initiator_depth = usable_read_depth(terms->reads_out, device->max_qp_init_rd_atom),
+		.responder_resources = usable_read_depth(MAX(terms->reads_in, least_reads), device->max_qp_rd_atom),
+		.initiator_depth = usable_read_depth(MAX(terms->reads_out, least_reads), device->max_qp_init_rd_atom),
 		.flow_control = 1,
 		.retry_count = MOST_RETRIES,
 		.rnr_retry_count = MOST_RETRIES,

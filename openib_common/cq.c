@@ -33,6 +33,7 @@ DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t 
 		return out_of(DAT_RESOURCE_MEMORY);
 	made->device = device;
 	made->evd = evd;
+	list_init(&made->siw_order.qps);
 
 	const DAT_RETURN ret = make_queue(made, length);
 

@@ -6,6 +6,7 @@
 
 #include "dapl/util/qp_table.h"
 #include "openib_common/device.h"
+#include "openib_common/siw_order.h"
 
 enum {
 	CQ_BATCH = 16
@@ -42,6 +43,8 @@ struct cq {
 	/* The QPs that take from a pool, by number: a completion names its QP by nothing else. */
 	struct lock receivers_lock;
 	struct qp_table *receivers;
+
+	struct siw_order siw_order;
 };
 
 bool cq_add_receiver(struct cq *cq, struct qp *qp);

@@ -22,6 +22,20 @@ static int poll_all_parts(struct ibv_cq *all_parts, int count, struct ibv_wc *co
 	return found;
 }
 
+static int poll_on_siw(struct ibv_cq *all_parts, int count, struct ibv_wc *completion)
+{
+	struct siw_order *order = &container_of(all_parts, struct cq, all_parts)->siw_order;
+
+	(void)count; /* one at a time */
+	while (!siw_order_release(order, completion)) {
+		if (poll_all_parts(all_parts, 1, completion) <= 0)
+			return 0;
+		if (!siw_order_hold(order, completion))
+			break;
+	}
+	return 1;
+}
+
 static void destroy_part(const struct cq *cq, struct cq_part **link)
 {
 	struct cq_part *part = *link;
@@ -43,6 +57,10 @@ static void drop_unused_parts(struct cq *cq)
 	cq->next_to_poll = cq->with_room = cq->newest;
 	cq->poll = cq->newest->older ? poll_all_parts : cq->device->context->ops.poll_cq;
 	cq->polled = cq->newest->older ? &cq->all_parts : cq->newest->verbs;
+	if (cq->device->attr.vendor_id == SOFT_IWARP_VENDOR) {
+		cq->poll = poll_on_siw;
+		cq->polled = &cq->all_parts;
+	}
 }
 
 DAT_RETURN cq_add_part(struct cq *cq, uint32_t length)

@@ -4,13 +4,20 @@
 #include <unistd.h>
 
 #include "openib_common/qp.h"
+#include "openib_common/siw_order.h"
 
-static bool is_empty(const struct ibv_send_wr *wr)
+/* A suppressed request of this size goes to TCP by reference, and later changes to its buffer would be sent. */
+enum {
+	ZERO_COPY_SIZE = 4096
+};
+
+static uint64_t length_of(const struct ibv_send_wr *wr)
 {
+	uint64_t length = 0;
+
 	for (int i = 0; i < wr->num_sge; i++)
-		if (wr->sg_list[i].length)
-			return false;
-	return true;
+		length += wr->sg_list[i].length;
+	return length;
 }
 
 /* It sends in our thread, and raises SIGPIPE there if the peer has closed. */
@@ -37,16 +44,26 @@ static int post_without_signal(struct ibv_qp *qp, struct ibv_send_wr *wr, struct
 int post_on_siw(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused)
 {
 	/* A busy target answers an empty read with the bytes of its last request. */
-	if (wr->opcode == IBV_WR_RDMA_READ && is_empty(wr)) {
+	if (wr->opcode == IBV_WR_RDMA_READ && !length_of(wr)) {
 		wr->opcode = IBV_WR_RDMA_WRITE;
 		wr->num_sge = 0;
 	}
-	/* It would complete ahead of an earlier read, which the core would then take for finished. */
-	if (wr->opcode != IBV_WR_RDMA_READ)
-		wr->send_flags |= IBV_SEND_FENCE;
+
+	struct siw_requests *requests = ((struct qp *)qp->qp_context)->siw_requests;
+	const bool is_suppressed = !(wr->send_flags & IBV_SEND_SIGNALED);
+	const bool completes = !is_suppressed || wr->opcode == IBV_WR_RDMA_READ || length_of(wr) >= ZERO_COPY_SIZE;
+
+	if (completes && !siw_requests_add(requests, wr->wr_id, is_suppressed))
+		return ENOMEM;
+	wr->send_flags |= completes ? IBV_SEND_SIGNALED : 0;
 
 	const int error = post_without_signal(qp, wr, refused);
 
-	/* Only the doorbell has failed then. The request is in the queue, and is flushed with the rest. */
-	return error == ENOTCONN ? 0 : error;
+	/* ENOTCONN means that only the doorbell has failed. The request is in the queue, and is flushed with the rest.
+	 */
+	if (!error || error == ENOTCONN)
+		return 0;
+	if (completes)
+		siw_requests_drop_newest(requests);
+	return error;
 }

@@ -128,6 +128,15 @@ void transport_address_destroy(struct ibv_ah *address)
 	ibv_destroy_ah(address);
 }
 
+static bool keep_order_on_siw(struct qp *qp, const struct queue_shape *requests)
+{
+	if (qp->device->attr.vendor_id != SOFT_IWARP_VENDOR || !requests->cq)
+		return true;
+	qp->siw_requests = siw_requests_new(&requests->cq->siw_order, qp->verbs->qp_num,
+					    MAX(requests->depth + requests->spare, 1));
+	return qp->siw_requests != NULL;
+}
+
 DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struct qp_shape *shape, struct qp **qp)
 {
 	struct qp *made = calloc(1, sizeof(*made));
@@ -147,11 +156,11 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 		transport_qp_destroy(made, false);
 		return ret;
 	}
-	if (shape->pool && !cq_add_receiver(shape->receives.cq, made)) {
+	if ((shape->pool && !cq_add_receiver(shape->receives.cq, made)) || !keep_order_on_siw(made, &shape->requests)) {
 		transport_qp_destroy(made, false);
 		return out_of(DAT_RESOURCE_MEMORY);
 	}
-	made->post_send = device->attr.vendor_id == SOFT_IWARP_VENDOR ? post_on_siw : device->context->ops.post_send;
+	made->post_send = made->siw_requests ? post_on_siw : device->context->ops.post_send;
 	made->post_recv = device->context->ops.post_recv;
 	made->requests_use = begin_use(&shape->requests);
 	made->receives_use = begin_use(&shape->receives);
@@ -172,6 +181,7 @@ static void destroy(struct qp *qp)
 void transport_qp_destroy(struct qp *qp, bool is_quiet)
 {
 	windows_release(qp);
+	siw_requests_free(qp->siw_requests);
 	if (qp->receive_cq)
 		cq_remove_receiver(qp->receive_cq, qp);
 	end_use(qp->requests_use);

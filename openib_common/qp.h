@@ -43,7 +43,8 @@ struct qp {
 	bool has_left_pool;
 	uint64_t stopped_at;
 	bool has_reported_failure;
-	struct ibv_ah *own_port; /* where a datagram QP's markers go; made when first needed */
+	struct ibv_ah *own_port;	   /* where a datagram QP's markers go; made when first needed */
+	struct siw_requests *siw_requests; /* null on other devices, and if it has no request queue */
 	/* Built once, and each used under its queue's lock. */
 	struct ibv_send_wr request;
 	struct ibv_recv_wr receive;

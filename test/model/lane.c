@@ -47,10 +47,11 @@ bool has_credit(const struct lane *lane)
 	return lane->history->messages_posted < lane->peer_history->receives_ready;
 }
 
-/* Soft-iWARP fails a request that finds its socket closed. */
+/* Soft-iWARP fails a request that finds its socket closed, by either end. */
 static bool may_meet_closed_socket(const struct lane *lane)
 {
-	return is_soft_iwarp(&lane->side) && (lane->peer_history->has_begun_to_end || lane->plan.attempt == HURRIED);
+	return is_soft_iwarp(&lane->side) && (lane->peer_history->has_begun_to_end || lane->history->has_begun_to_end ||
+					      lane->plan.attempt == HURRIED);
 }
 
 bool may_fail(const struct lane *lane)
