@@ -8,7 +8,16 @@ enum {
 	MAX_RANKS = 64
 };
 
+/* Which ranks this launcher starts. */
+enum half {
+	ALL_RANKS,
+	EVEN_RANKS,
+	ODD_RANKS,
+};
+
 struct job {
+	enum half half;
+	const char *meeting_address; /* The host of the even ranks, unless all are here. */
 	char *provider;
 	const char *libraries; /* The folder that the DAT libraries must come from, or null. */
 	uint32_t ranks;
@@ -20,3 +29,8 @@ struct job {
 	bool separate_last_byte;
 	bool requester_first;
 };
+
+static inline bool runs_here(const struct job *job, uint32_t rank)
+{
+	return job->half == ALL_RANKS || job->half == (rank % 2 ? ODD_RANKS : EVEN_RANKS);
+}

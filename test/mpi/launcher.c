@@ -1,5 +1,6 @@
 #include "test/mpi/launcher.h"
 
+#include "test/mpi/partner.h"
 #include "test/mpi/pmi.h"
 #include "test/mpi/rank.h"
 
@@ -11,7 +12,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* 0 for a rank that has ended. */
+enum {
+	/* The halves of a job hear of each other's barriers this often. */
+	EXCHANGES_PER_SECOND = 100
+};
+
+/* 0 for a rank that has ended, or is in the other half. */
 static pid_t pids[MAX_RANKS];
 
 static bool start_ranks(const struct job *job, const sigset_t *signal_mask)
@@ -19,6 +25,9 @@ static bool start_ranks(const struct job *job, const sigset_t *signal_mask)
 	const pid_t launcher = getpid();
 
 	for (uint32_t rank = 0; rank < job->ranks; rank++) {
+		if (!runs_here(job, rank))
+			continue;
+
 		const pid_t pid = fork();
 
 		if (pid < 0) {
@@ -39,15 +48,17 @@ static bool start_ranks(const struct job *job, const sigset_t *signal_mask)
 }
 
 /* False if a rank has failed. */
-static bool reap_ranks(const struct job *job, uint32_t *running)
+static bool reap_ranks(const struct job *job, bool *have_all_ended)
 {
+	*have_all_ended = true;
 	for (uint32_t rank = 0; rank < job->ranks; rank++) {
 		int status;
 
-		if (!pids[rank] || waitpid(pids[rank], &status, WNOHANG) != pids[rank])
+		if (!pids[rank] || waitpid(pids[rank], &status, WNOHANG) != pids[rank]) {
+			*have_all_ended &= !pids[rank];
 			continue;
+		}
 		pids[rank] = 0;
-		--*running;
 		if (status != 0) {
 			fprintf(stderr, "rank %u ended with %s %d, waiting for %s\n", rank,
 				WIFSIGNALED(status) ? "signal" : "status",
@@ -61,22 +72,22 @@ static bool reap_ranks(const struct job *job, uint32_t *running)
 /* The time limit is kept here, so that it also covers a rank that is stuck inside a call. */
 static bool watch_ranks(const struct job *job, const sigset_t *child_signal)
 {
-	const struct timespec second = { .tv_sec = 1 };
-	uint32_t running = job->ranks;
-	uint32_t idle_seconds = 0;
+	const struct timespec tick = { .tv_nsec = 1000000000 / EXCHANGES_PER_SECOND };
+	bool have_all_ended;
+	uint32_t idle_ticks = 0;
 	uint64_t steps = 0;
 
-	while (reap_ranks(job, &running)) {
-		if (running == 0)
+	while (reap_ranks(job, &have_all_ended)) {
+		if (job->half == ALL_RANKS ? have_all_ended : partner_exchange(have_all_ended))
 			return true;
-		if (sigtimedwait(child_signal, NULL, &second) >= 0 || errno != EAGAIN)
+		if (sigtimedwait(child_signal, NULL, &tick) >= 0 || errno != EAGAIN)
 			continue;
 
 		const uint64_t steps_now = pmi_steps();
 
-		idle_seconds = steps_now == steps ? idle_seconds + 1 : 0;
+		idle_ticks = steps_now == steps ? idle_ticks + 1 : 0;
 		steps = steps_now;
-		if (idle_seconds == job->patience) {
+		if (idle_ticks == job->patience * EXCHANGES_PER_SECOND) {
 			fprintf(stderr, "the job hangs: no rank has advanced for %u s\n", job->patience);
 			break;
 		}
@@ -104,7 +115,9 @@ bool launch(const struct job *job)
 	sigset_t child_signal;
 	sigset_t old_mask;
 
-	pmi_create(job->ranks);
+	pmi_create(job);
+	if (job->half != ALL_RANKS)
+		partner_meet(job);
 	sigemptyset(&child_signal);
 	sigaddset(&child_signal, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &child_signal, &old_mask);

@@ -21,6 +21,8 @@ static _Noreturn void usage(void)
 	      "  --requester-first     an acceptor sends nothing until it has had a message, as iWARP demands\n"
 	      "  --seed N              chooses the sizes and the data (1)\n"
 	      "  --patience SECONDS    fail when no rank has advanced for so long (30)\n"
+	      "  --even ADDRESS        start only the even ranks, and await the other half's launcher at that address\n"
+	      "  --odd ADDRESS         start only the odd ranks, and call the other half's launcher there\n"
 	      "  --libraries FOLDER    fail if a DAT library is loaded from elsewhere\n",
 	      stderr);
 	exit(EXIT_USAGE);
@@ -43,7 +45,8 @@ int main(int argc, char **argv)
 		{ "write-ring", no_argument, NULL, 'w' },      { "separate-last-byte", no_argument, NULL, 'b' },
 		{ "requester-first", no_argument, NULL, 'r' }, { "seed", required_argument, NULL, 's' },
 		{ "patience", required_argument, NULL, 'p' },  { "libraries", required_argument, NULL, 'l' },
-		{ "evd-per-peer", no_argument, NULL, 'e' },    { 0 },
+		{ "evd-per-peer", no_argument, NULL, 'e' },    { "even", required_argument, NULL, '0' },
+		{ "odd", required_argument, NULL, '1' },       { 0 },
 	};
 	struct job job = { .ranks = 4, .seed = 1, .patience = 30 };
 
@@ -75,6 +78,11 @@ int main(int argc, char **argv)
 			break;
 		case 'l':
 			job.libraries = optarg;
+			break;
+		case '0':
+		case '1':
+			job.half = letter == '0' ? EVEN_RANKS : ODD_RANKS;
+			job.meeting_address = optarg;
 			break;
 		default:
 			usage();

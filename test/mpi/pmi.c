@@ -15,28 +15,47 @@ enum {
 
 static struct {
 	_Atomic uint64_t steps;
-	_Atomic uint32_t barrier_entries;
+	_Atomic uint32_t barrier_entries, other_barrier_entries;
 	struct listener listeners[MAX_RANKS];
 	char awaited[MAX_RANKS][TEXT_SIZE];
 } * shared;
 
-static uint32_t rank_count;
+static const struct job *own_job;
+static uint64_t other_steps;
 static uint32_t own_rank;
 static uint32_t barriers_entered;
 
-void pmi_create(uint32_t ranks)
+void pmi_create(const struct job *job)
 {
 	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (shared == MAP_FAILED) {
 		perror("mmap");
 		exit(EXIT_FAILURE);
 	}
-	rank_count = ranks;
+	own_job = job;
+}
+
+/* The count is read first and stored last, so it never covers a listener that is not there yet. */
+struct pmi_half pmi_own_half(void)
+{
+	struct pmi_half own = { .steps = shared->steps, .barrier_entries = shared->barrier_entries };
+
+	memcpy(own.listeners, shared->listeners, sizeof(own.listeners));
+	return own;
+}
+
+void pmi_take_other_half(const struct pmi_half *other)
+{
+	for (uint32_t rank = 0; rank < own_job->ranks; rank++)
+		if (!runs_here(own_job, rank))
+			shared->listeners[rank] = other->listeners[rank];
+	shared->other_barrier_entries = other->barrier_entries;
+	other_steps = other->steps;
 }
 
 uint64_t pmi_steps(void)
 {
-	return shared->steps;
+	return shared->steps + other_steps;
 }
 
 const char *pmi_awaited(uint32_t rank)
@@ -62,7 +81,7 @@ void pmi_enter_barrier(void)
 
 bool pmi_barrier_is_complete(void)
 {
-	return shared->barrier_entries >= barriers_entered * rank_count;
+	return shared->barrier_entries + shared->other_barrier_entries >= barriers_entered * own_job->ranks;
 }
 
 void pmi_barrier(const char *name)

@@ -12,8 +12,17 @@ struct listener {
 	DAT_CONN_QUAL qualifier;
 };
 
+/* What one launcher's ranks have published. */
+struct pmi_half {
+	uint64_t steps;
+	uint32_t barrier_entries;
+	struct listener listeners[MAX_RANKS];
+};
+
 /* For the launcher. */
-void pmi_create(uint32_t ranks);
+void pmi_create(const struct job *job);
+struct pmi_half pmi_own_half(void);
+void pmi_take_other_half(const struct pmi_half *other);
 uint64_t pmi_steps(void);
 const char *pmi_awaited(uint32_t rank);
 
