@@ -9,3 +9,12 @@ $(BUILD)/test/old_ucm: $(call objects,test/interop/old_ucm.c test/interop/peer.c
 # It needs libibverbs loaded for RTLD_NEXT, although it names no symbol of it.
 $(BUILD)/test/add_grh.so: $(call objects,test/interop/add_grh.c)
 	$(LINK) -shared -o $@ $^ -Wl,--no-as-needed -libverbs
+
+TEST_PROGRAMS += $(BUILD)/test/captured_paths $(BUILD)/test/lost_ack
+
+$(BUILD)/test/captured_paths: $(call objects,test/interop/captured_paths.c test/loss/main.c test/loss/partner.c \
+		test/support/*.c) $(REGISTRY) | $(CMA) $(SCM) $(UCM)
+	$(LINK_PROGRAM) -lcmocka
+
+$(BUILD)/test/lost_ack: $(call objects,test/interop/lost_ack.c)
+	$(LINK) -o $@ $^ -libverbs
