@@ -37,6 +37,21 @@ case_it_cross_compiles_for_aarch64() {
     done
 }
 
+if [[ $HOSTTYPE == x86_64 ]] && command -v micromamba >/dev/null; then
+    case_it_builds_for_glibc_2_28_and_linux_4_18() {
+        local make=(test/install/old-system "$scratch/tools" -C "$scratch/source") newest
+        unpack "$scratch/source"
+        "${make[@]}" install PREFIX="$scratch/prefix"
+        newest=$(readelf --wide --dyn-syms "$scratch"/prefix/{bin/*,lib/lib{dat2,daplo{fa,scm,ucm,soft}}.so.2} |
+            grep -oE 'GLIBC_[0-9.]+' | cat - <(echo GLIBC_2.28) | sort -V | tail -n 1)
+        expect_equal "$newest" GLIBC_2.28
+        expect_example_runs "$scratch/prefix"
+        [[ -z ${FULL:-} ]] || "${make[@]}" check
+    }
+else
+    skip_case_on_this_machine it_builds_for_glibc_2_28_and_linux_4_18 'micromamba for x86-64 is not installed'
+fi
+
 case_without_rdma_cores_headers_it_builds_the_registry_and_soft() {
     unpack "$scratch/source"
     export -f build_in

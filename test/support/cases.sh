@@ -30,6 +30,9 @@ run_cases() {
     return $status
 }
 
+# skip_case_on_this_machine NAME CAUSE: in CMocka's words, which test/run counts
+skip_case_on_this_machine() { printf '[ RUN      ] %s\nSKIP machine: %s\n[  SKIPPED ] %s\n' "$1" "$2" "$1"; }
+
 # expect_exit STATUS COMMAND...: leaves what it printed in $output and $errors
 expect_exit() {
     local status=0
