@@ -31,7 +31,8 @@ check-verbs:
 ifdef PROVIDER
 	test/tools/install-packages build quick
 	$(MAKE) -s $(IN_PARALLEL) all $(addprefix $(BUILD)/test/,conformance model scale)
-	@test/run $(BUILD) adapter
+	@test/run $(BUILD) adapter; status=$$?; \
+		test/tools/adapter-report $(BUILD) "$$PROVIDER" $(VERSION) conformance model scale; exit $$status
 else
 	test/tools/install-packages build guest test
 	$(MAKE) -s $(IN_PARALLEL) test-programs sanitized-programs
