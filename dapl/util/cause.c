@@ -13,7 +13,7 @@
 
 static const struct limit {
 	int error;
-	int resource;
+	unsigned int resource;
 	const char *name;
 	rlim_t unit; /* of ulimit, in bytes; 1 for a count */
 	char option;

@@ -64,7 +64,7 @@ bool deny_cross_memory(void)
 }
 
 struct former_limit {
-	int resource;
+	unsigned int resource;
 	struct rlimit limit;
 };
 
@@ -75,7 +75,7 @@ static bool restore_limit(void *argument)
 	return setrlimit(former->resource, &former->limit) == 0;
 }
 
-void lower_limit(int resource, rlim_t value)
+void lower_limit(unsigned int resource, rlim_t value)
 {
 	struct former_limit *former = scratch(sizeof(*former));
 

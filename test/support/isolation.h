@@ -14,7 +14,7 @@ bool deny_call(uint32_t call, uint32_t error);
 /* Denies this thread and those that it starts the sockets of one family, as systemd's RestrictAddressFamilies does. */
 bool deny_family(uint32_t family);
 /* Sets a soft limit until the test ends. */
-void lower_limit(int resource, rlim_t value);
+void lower_limit(unsigned int resource, rlim_t value);
 
 /* Skips the test unless a child could make namespaces of these kinds, such as CLONE_NEWNS. */
 void need_namespaces(int kinds);
