@@ -19,6 +19,11 @@ enum {
 	BROADCOM_VENDOR = 0x14e4,
 };
 
+/* A watermark may be a pool's whole depth, and qedr takes only a limit that is below the queue's. */
+enum {
+	SPARE_POOL_SLOTS = 1
+};
+
 struct device {
 	struct ibv_context *context;
 	struct ibv_device_attr attr;

@@ -10,14 +10,15 @@
 DAT_RETURN transport_pool_create(struct domain *domain, struct srq *srq, uint32_t depth, uint32_t max_segments,
 				 struct pool **pool)
 {
-	struct ibv_srq_init_attr wanted = { .srq_context = srq, .attr = { .max_wr = depth, .max_sge = max_segments } };
+	struct ibv_srq_init_attr wanted = { .srq_context = srq,
+					    .attr = { .max_wr = depth + SPARE_POOL_SLOTS, .max_sge = max_segments } };
 	struct pool *made = malloc(sizeof(*made));
 
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
 	made->device = domain->device;
 	made->verbs = ibv_create_srq(domain->pd, &wanted);
-	made->depth = wanted.attr.max_wr;
+	made->depth = wanted.attr.max_wr - SPARE_POOL_SLOTS;
 	if (!made->verbs) {
 		const DAT_RETURN ret = device_failure(domain->device, "ibv_create_srq", DAT_RESOURCE_SRQ, 0);
 
@@ -50,7 +51,8 @@ DAT_RETURN transport_pool_grow(struct pool *pool, uint32_t depth)
 	if (!(pool->device->attr.device_cap_flags & IBV_DEVICE_SRQ_RESIZE))
 		return not_supported();
 
-	const DAT_RETURN ret = modify(pool, (struct ibv_srq_attr){ .max_wr = depth }, IBV_SRQ_MAX_WR);
+	const DAT_RETURN ret =
+		modify(pool, (struct ibv_srq_attr){ .max_wr = depth + SPARE_POOL_SLOTS }, IBV_SRQ_MAX_WR);
 
 	if (ret == DAT_SUCCESS)
 		pool->depth = depth;
