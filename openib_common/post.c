@@ -140,7 +140,7 @@ DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct
 	wr->sg_list = (struct ibv_sge *)work->segments;
 	wr->num_sge = (int)work->segment_count;
 	if (unlikely(has_empty_part(work)))
-		return post_unusual_receive(qp->device, qp->verbs, NULL, wr);
+		return post_unusual_receive(qp->device, qp, NULL, wr);
 
 	const int error = qp->post_recv(qp->verbs, wr, &refused);
 

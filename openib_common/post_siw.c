@@ -30,7 +30,7 @@ static int post_without_signal(struct ibv_qp *qp, struct ibv_send_wr *wr, struct
 	sigaddset(&broken_pipe, SIGPIPE);
 	pthread_sigmask(SIG_BLOCK, &broken_pipe, &former);
 
-	const int result = ibv_post_send(qp, wr, refused);
+	const int result = post_request_on_iwarp(qp, wr, refused);
 	const int error = result == -1 ? errno : abs(result); /* before the next call overwrites it */
 
 	if (!sigismember(&former, SIGPIPE)) {

@@ -39,7 +39,7 @@ COLD DAT_RETURN post_unusual_read(struct qp *qp, const struct ibv_send_wr *whole
 }
 
 /* mlx4 and mlx5 read a length of 0 as 2 GiB, and siw refuses a receive with no segment. */
-COLD DAT_RETURN post_unusual_receive(const struct device *device, struct ibv_qp *qp, struct ibv_srq *srq,
+COLD DAT_RETURN post_unusual_receive(const struct device *device, const struct qp *qp, struct ibv_srq *srq,
 				     const struct ibv_recv_wr *given)
 {
 	struct ibv_recv_wr wr = { .wr_id = given->wr_id,
@@ -55,7 +55,7 @@ COLD DAT_RETURN post_unusual_receive(const struct device *device, struct ibv_qp 
 		wr.num_sge = MAX(wr.num_sge, 1);
 
 	const DAT_RETURN ret =
-		post_outcome(qp ? ibv_post_recv(qp, &wr, &refused) : ibv_post_srq_recv(srq, &wr, &refused));
+		post_outcome(qp ? qp->post_recv(qp->verbs, &wr, &refused) : ibv_post_srq_recv(srq, &wr, &refused));
 
 	free(wr.sg_list);
 	return ret;

@@ -160,8 +160,10 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 		transport_qp_destroy(made, false);
 		return out_of(DAT_RESOURCE_MEMORY);
 	}
-	made->post_send = made->siw_requests ? post_on_siw : device->context->ops.post_send;
-	made->post_recv = device->context->ops.post_recv;
+	made->post_send = device_is_iwarp(device) ? post_request_on_iwarp : device->context->ops.post_send;
+	made->post_recv = device_is_iwarp(device) ? post_receive_on_iwarp : device->context->ops.post_recv;
+	if (made->siw_requests)
+		made->post_send = post_on_siw;
 	made->requests_use = begin_use(&shape->requests);
 	made->receives_use = begin_use(&shape->receives);
 	*qp = made;
