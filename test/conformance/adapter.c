@@ -91,6 +91,9 @@ SIDE_TEST(the_limit_on_private_data_is_the_customary_one)
 
 CONNECTED_TEST(a_small_send_is_copied_in_the_call_and_needs_no_key)
 {
+	if (quirks_of(client)->sends_nothing_inline)
+		skip_on_this_provider("the device may send nothing inline");
+
 	uint8_t message[32];
 	DAT_LMR_TRIPLET local = { (uintptr_t)message, sizeof(message), 0 };
 

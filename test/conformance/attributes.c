@@ -37,7 +37,7 @@ SIDE_TEST(the_limits_allow_what_a_default_endpoint_has)
 	assert_true(ia->adapter_name[0] != '\0');
 	assert_true(ia->max_eps > 0 && ia->max_evds > 0 && ia->max_lmrs > 0 && ia->max_pzs > 0);
 	assert_true(ia->max_dto_per_ep >= DEFAULT_DEPTH && ia->max_evd_qlen >= EVD_LENGTH);
-	assert_true(ia->max_iov_segments_per_dto >= DEFAULT_SEGMENTS);
+	assert_true(ia->max_iov_segments_per_dto >= default_segments(side) && default_segments(side) > 0);
 	assert_true(ia->max_iov_segments_per_rdma_read > 0 && ia->max_iov_segments_per_rdma_write > 0);
 	assert_true(ia->max_rdma_read_per_ep_in >= DEFAULT_READS && ia->max_rdma_read_per_ep_out >= DEFAULT_READS);
 	assert_true(ia->max_rdma_read_in >= ia->max_rdma_read_per_ep_in);

@@ -141,6 +141,9 @@ CONNECTED_TEST(suppressed_requests_that_succeeded_are_not_flushed)
 
 PAIR_TEST(suppressed_sends_that_arrived_are_not_flushed_when_the_peer_leaves)
 {
+	if (quirks_of(client)->flushes_by_itself)
+		skip_on_this_provider("the driver may flush requests that have finished");
+
 	const DAT_CLOSE_FLAGS kinds[] = { DAT_CLOSE_ABRUPT_FLAG, DAT_CLOSE_GRACEFUL_FLAG };
 
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {

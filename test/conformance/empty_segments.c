@@ -17,7 +17,7 @@ static void assert_empty_receives_work(const struct side *client, const struct s
 {
 	DAT_LMR_TRIPLET empty[] = { local_segment(&server->buffer, 0, 0), local_segment(&server->buffer, 8, 0) };
 
-	for (DAT_COUNT count = 0; count <= 2; count++) {
+	for (DAT_COUNT count = 0; count <= 2 && count <= default_segments(server); count++) {
 		const uint64_t n = (uint64_t)count;
 
 		post_list(server, srq, count, count ? empty : NULL, n);
@@ -34,6 +34,7 @@ static void assert_empty_segments_are_passed_over(const struct side *client, con
 {
 	static const size_t with_room[][2] = { { 0, 1 }, { 0, 2 }, { 0, 3 }, { 1, 2 }, { 1, 3 }, { 2, 3 } };
 
+	need_segments(server, DEFAULT_SEGMENTS);
 	for (size_t n = 0; n < COUNT_OF(with_room); n++) {
 		uint8_t expected[DEFAULT_SEGMENTS][SLOT_SIZE] = { 0 };
 		DAT_LMR_TRIPLET list[DEFAULT_SEGMENTS];

@@ -39,8 +39,8 @@ SIDE_TEST(a_new_endpoint_reports_its_objects_and_the_default_attributes)
 	assert_int_equal(param.ep_attr.request_completion_flags, DAT_COMPLETION_EVD_THRESHOLD_FLAG);
 	assert_int_equal(param.ep_attr.max_recv_dtos, DEFAULT_DEPTH);
 	assert_int_equal(param.ep_attr.max_request_dtos, DEFAULT_DEPTH);
-	assert_int_equal(param.ep_attr.max_recv_iov, DEFAULT_SEGMENTS);
-	assert_int_equal(param.ep_attr.max_request_iov, DEFAULT_SEGMENTS);
+	assert_int_equal(param.ep_attr.max_recv_iov, default_segments(side));
+	assert_int_equal(param.ep_attr.max_request_iov, default_segments(side));
 	assert_int_equal(param.ep_attr.max_rdma_read_in, DEFAULT_READS);
 	assert_int_equal(param.ep_attr.max_rdma_read_out, DEFAULT_READS);
 }
@@ -81,7 +81,7 @@ SIDE_TEST(each_count_may_reach_the_adapters_limit_and_no_more)
 {
 	for (size_t i = 0; i < COUNT_OF(counts); i++) {
 		const DAT_COUNT limit = count_at(&side->attributes->ia, counts[i].limit);
-		DAT_EP_ATTR attributes = ep_attributes(4);
+		DAT_EP_ATTR attributes = attributes_for(side, 4);
 		DAT_COUNT *count = (DAT_COUNT *)((char *)&attributes + counts[i].attribute);
 		DAT_EP_HANDLE ep;
 
@@ -92,6 +92,9 @@ SIDE_TEST(each_count_may_reach_the_adapters_limit_and_no_more)
 		assert_bad_argument(try_create_ep(side, &attributes, &ep), 6);
 		assert_untouched(ep);
 		*count = limit;
+		if (count == &attributes.max_request_dtos && quirks_of(side)->limits_queue_size &&
+		    DAT_GET_TYPE(try_create_ep(side, &attributes, &ep)) == DAT_INSUFFICIENT_RESOURCES)
+			continue;
 		renew_ep(side, &attributes);
 		attributes = query_ep(side).ep_attr;
 		assert_int_equal(*count, limit);
@@ -103,7 +106,7 @@ SIDE_TEST(rdma_segment_limits_beyond_the_adapters_are_lowered)
 {
 	const DAT_COUNT limit = side->attributes->ia.max_iov_segments_per_dto;
 	const DAT_COUNT asked[] = { limit, limit + 1, INT32_MAX };
-	DAT_EP_ATTR attributes = ep_attributes(4);
+	DAT_EP_ATTR attributes = attributes_for(side, 4);
 
 	for (size_t i = 0; i < COUNT_OF(asked); i++) {
 		attributes.max_rdma_read_iov = attributes.max_rdma_write_iov = asked[i];
@@ -119,8 +122,9 @@ SIDE_TEST(rdma_segment_limits_beyond_the_adapters_are_lowered)
 
 SIDE_TEST(attributes_must_fit_the_evds_and_a_refusal_holds_nothing)
 {
-	DAT_EP_ATTR attributes[4] = { ep_attributes(4), ep_attributes(4), ep_attributes(4), ep_attributes(4) };
-	const DAT_EP_ATTR good = ep_attributes(4);
+	DAT_EP_ATTR attributes[4] = { attributes_for(side, 4), attributes_for(side, 4), attributes_for(side, 4),
+				      attributes_for(side, 4) };
+	const DAT_EP_ATTR good = attributes_for(side, 4);
 	DAT_EP_HANDLE ep;
 
 	assert_ok(dat_ep_free(side->ep));

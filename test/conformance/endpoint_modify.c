@@ -20,7 +20,7 @@ static DAT_EP_PARAM make_new_objects(struct side *side)
 		.recv_evd_handle = side->recv_evd,
 		.request_evd_handle = side->request_evd,
 		.connect_evd_handle = side->connect_evd,
-		.ep_attr = ep_attributes(DEFAULT_DEPTH + 1),
+		.ep_attr = attributes_for(side, DEFAULT_DEPTH + 1),
 	};
 }
 

@@ -221,7 +221,7 @@ SIDE_TEST(requests_share_an_evd_with_connection_events_and_transfers_with_binds)
 
 PAIR_TEST(an_evd_past_its_length_loses_no_completion_and_no_connection_event)
 {
-	const DAT_EP_ATTR attributes = ep_attributes(48);
+	const DAT_EP_ATTR attributes = attributes_for(server, 48);
 
 	use_one_evd(client, 2, DAT_EVD_DTO_FLAG | DAT_EVD_CONNECTION_FLAG, &attributes);
 	renew_ep(server, &attributes);

@@ -62,7 +62,7 @@ PROBING_TEST(probes_behind_a_send_that_waits_break_nothing_and_are_not_flushed_a
 PROBING_TEST(the_probes_of_an_endpoint_with_no_request_evd_allow_no_request_and_stop_no_graceful_close)
 {
 	struct side *sender = sibling_of(client), *receiver = sibling_of(server);
-	DAT_EP_ATTR attributes = ep_attributes(DEFAULT_DEPTH);
+	DAT_EP_ATTR attributes = attributes_for(client, DEFAULT_DEPTH);
 
 	attributes.max_request_dtos = attributes.max_request_iov = 0;
 	receiver->request_evd = DAT_HANDLE_NULL;

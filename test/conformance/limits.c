@@ -30,7 +30,7 @@ CHILD_ROLE(ask_for_too_much)
 {
 	const struct side *side = open_side();
 	const DAT_IA_ATTR *ia = &side->attributes->ia;
-	DAT_EP_ATTR deep = ep_attributes(4), wide = ep_attributes(4);
+	DAT_EP_ATTR deep = attributes_for(side, 4), wide = attributes_for(side, 4);
 	DAT_SRQ_ATTR pool = { .max_recv_dtos = ia->max_recv_per_srq + 1, .max_recv_iov = 1 };
 	DAT_HANDLE handle;
 

@@ -5,6 +5,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* Soft-iWARP's library can fail a process's 72nd queue pair. */
+enum {
+	FEW_ENDPOINTS = 32
+};
+
 /* As programs do: a busy qualifier is told by its bare code, and the next one is tried. */
 static void listen_from(struct side *side, DAT_CONN_QUAL first)
 {
@@ -197,15 +202,16 @@ SIDE_TEST(a_shared_async_evd_names_the_adapter_that_overflowed)
 PAIR_TEST(a_crowd_of_requests_is_served_or_refused_and_the_listener_goes_on)
 {
 	const struct side *crowd[64];
+	const size_t size = is_soft_iwarp(client) ? FEW_ENDPOINTS : COUNT_OF(crowd);
 	size_t accepted = 0, answered = 0, established = 0;
 
 	server->cr_evd = create_evd(server, 8, DAT_EVD_CR_FLAG);
 	start_listening(server);
-	for (size_t i = 0; i < COUNT_OF(crowd); i++)
+	for (size_t i = 0; i < size; i++)
 		crowd[i] = sibling_of(client);
-	for (size_t i = 0; i < COUNT_OF(crowd); i++)
+	for (size_t i = 0; i < size; i++)
 		assert_ok(try_connect(crowd[i], server));
-	for (uint64_t last_answer = now(); answered < COUNT_OF(crowd); pause_for(10 * (uint64_t)MILLISECOND)) {
+	for (uint64_t last_answer = now(); answered < size; pause_for(10 * (uint64_t)MILLISECOND)) {
 		DAT_EVENT event;
 
 		require(now() - last_answer < PATIENCE);
@@ -224,7 +230,7 @@ PAIR_TEST(a_crowd_of_requests_is_served_or_refused_and_the_listener_goes_on)
 		}
 	}
 	expect_silence(client->connect_evd);
-	for (size_t i = 0; i < COUNT_OF(crowd); i++)
+	for (size_t i = 0; i < size; i++)
 		assert_int_not_equal(ep_state(crowd[i]), DAT_EP_STATE_ACTIVE_CONNECTION_PENDING);
 	assert_true(accepted >= 8);
 	assert_int_equal(established, accepted);
@@ -267,10 +273,11 @@ TEST(endpoints_take_no_qualifier_before_they_connect)
 	DAT_CONN_QUAL busy[SAMPLED_QUALIFIERS];
 	size_t busy_count = 0;
 	struct task *tasks[16];
+	const size_t task_count = is_soft_iwarp(side) ? FEW_ENDPOINTS / 8 : COUNT_OF(tasks);
 
-	for (size_t i = 0; i < COUNT_OF(tasks); i++)
+	for (size_t i = 0; i < task_count; i++)
 		tasks[i] = start_task(make_endpoints, side);
-	for (size_t i = 0; i < COUNT_OF(tasks); i++)
+	for (size_t i = 0; i < task_count; i++)
 		assert_ok(finish_task(tasks[i]));
 	for (DAT_CONN_QUAL i = 0; i < SAMPLED_QUALIFIERS; i++)
 		if (!is_free(side, FIRST_EPHEMERAL_PORT + i))

@@ -17,7 +17,7 @@ static void connect_with(struct side *client, struct side *server, DAT_EP_ATTR a
 
 PAIR_TEST(a_receive_slot_is_free_only_once_its_completion_is_dequeued)
 {
-	connect_with(client, server, ep_attributes(DEPTH));
+	connect_with(client, server, attributes_for(client, DEPTH));
 	post_receives(server, 0, DEPTH);
 	assert_full(post_receive(server, 99));
 	post_sends(client, 0, DEPTH);
@@ -32,7 +32,7 @@ PAIR_TEST(a_receive_slot_is_free_only_once_its_completion_is_dequeued)
 
 PAIR_TEST(a_request_slot_is_free_only_once_its_completion_is_dequeued)
 {
-	connect_with(client, server, ep_attributes(DEPTH));
+	connect_with(client, server, attributes_for(client, DEPTH));
 	post_writes(client, server, 0, DEPTH, NO_FLAGS);
 	assert_eventually(slots_arrived(server, 0, DEPTH));
 	for (uint64_t n = 0; n < DEPTH; n++) {
@@ -47,7 +47,7 @@ PAIR_TEST(a_request_slot_is_free_only_once_its_completion_is_dequeued)
 
 PAIR_TEST(a_later_completion_frees_the_suppressed_slots_before_it)
 {
-	connect_with(client, server, ep_attributes(DEPTH));
+	connect_with(client, server, attributes_for(client, DEPTH));
 	for (uint64_t end = DEPTH; end <= 4 * (uint64_t)DEPTH; end += DEPTH) {
 		post_writes(client, server, end - DEPTH, end - 1, SUPPRESS);
 		post_writes(client, server, end - 1, end, NO_FLAGS);
@@ -60,8 +60,9 @@ PAIR_TEST(a_later_completion_frees_the_suppressed_slots_before_it)
 PAIR_TEST(a_very_deep_queue_runs_over_a_short_evd_when_most_requests_are_suppressed)
 {
 	const DAT_COUNT limit = client->attributes->ia.max_dto_per_ep;
-	const uint64_t batch = (uint64_t)(limit < 50000 ? limit : 50000) / 50, depth = 50 * batch;
-	const DAT_EP_ATTR attributes = ep_attributes((DAT_COUNT)depth);
+	const DAT_COUNT most = quirks_of(client)->limits_queue_size ? 8000 : 50000;
+	const uint64_t batch = (uint64_t)(limit < most ? limit : most) / 50, depth = 50 * batch;
+	const DAT_EP_ATTR attributes = attributes_for(client, (DAT_COUNT)depth);
 
 	client->recv_evd = client->request_evd = create_evd(client, 1024, DAT_EVD_DTO_FLAG);
 	renew_ep(client, &attributes);
@@ -103,11 +104,11 @@ static DAT_LMR_TRIPLET *list_of(const struct side *side, DAT_COUNT count)
 
 PAIR_TEST(a_refused_post_takes_no_slot_and_frees_none)
 {
-	DAT_LMR_TRIPLET *list = list_of(client, DEFAULT_SEGMENTS + 1);
+	DAT_LMR_TRIPLET *list = list_of(client, default_segments(client) + 1);
 
-	connect_with(client, server, ep_attributes(DEPTH));
+	connect_with(client, server, attributes_for(client, DEPTH));
 	for (uint64_t n = 0; n < DEPTH; n++) {
-		assert_posts_refused(client, server, DEFAULT_SEGMENTS + 1, list, DAT_INVALID_ARG2);
+		assert_posts_refused(client, server, default_segments(client) + 1, list, DAT_INVALID_ARG2);
 		assert_posts_refused(client, server, -1, list, DAT_INVALID_ARG2);
 		assert_posts_refused(client, server, 1, NULL, DAT_INVALID_ARG3);
 		assert_bad_argument(dat_ep_post_rdma_write(client->ep, 1, list, cookie_of(99), NULL, NO_FLAGS), 5);
@@ -126,7 +127,9 @@ PAIR_TEST(a_refused_post_takes_no_slot_and_frees_none)
 
 PAIR_TEST(the_largest_request_segment_limit_holds_for_all_requests)
 {
-	DAT_EP_ATTR attributes = ep_attributes(DEPTH);
+	need_segments(client, 3);
+
+	DAT_EP_ATTR attributes = attributes_for(client, DEPTH);
 	DAT_LMR_TRIPLET *list = list_of(client, 4);
 
 	attributes.max_request_iov = 1;
@@ -142,7 +145,7 @@ PAIR_TEST(a_message_may_have_as_many_segments_as_the_adapter_allows)
 {
 	const DAT_COUNT count = client->attributes->ia.max_iov_segments_per_dto;
 	const size_t size = (size_t)count * 8;
-	DAT_EP_ATTR attributes = ep_attributes(DEPTH);
+	DAT_EP_ATTR attributes = attributes_for(client, DEPTH);
 
 	attributes.max_recv_iov = attributes.max_request_iov = count;
 	connect_with(client, server, attributes);

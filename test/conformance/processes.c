@@ -86,7 +86,7 @@ TEST(an_idle_peers_death_is_noticed_with_no_keep_alive_setting)
 TEST(an_endpoint_that_only_receives_notices_its_peers_death)
 {
 	struct side *side = open_impatient_side();
-	DAT_EP_ATTR attributes = ep_attributes(DEFAULT_DEPTH);
+	DAT_EP_ATTR attributes = attributes_for(side, DEFAULT_DEPTH);
 
 	attributes.max_request_dtos = attributes.max_request_iov = 0;
 	side->request_evd = DAT_HANDLE_NULL;

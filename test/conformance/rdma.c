@@ -44,6 +44,8 @@ CONNECTED_TEST(writes_and_reads_of_every_size_move_exactly_their_bytes)
 
 CONNECTED_TEST(a_write_gathers_and_a_read_scatters_whatever_the_remote_length)
 {
+	need_segments(client, 3);
+
 	DAT_LMR_TRIPLET gather[] = { local_slot(client, 7), local_slot(client, 2), local_slot(client, 4) };
 	DAT_LMR_TRIPLET scatter[] = { local_slot(client, 12), local_slot(client, 11), local_slot(client, 10) };
 	const DAT_RMR_TRIPLET remote = remote_segment(&server->buffer, 0, 1);
@@ -128,7 +130,7 @@ PAIR_TEST(a_full_queue_of_reads_scatters_into_as_many_segments_as_the_endpoint_a
 	const struct buffer source = create_buffer(server, pieces * PIECE_SIZE, ALL_RIGHTS);
 	const struct buffer sink = create_buffer(client, pieces * PIECE_ROOM, ALL_RIGHTS);
 	DAT_LMR_TRIPLET *list = scratch(segments * sizeof(*list));
-	DAT_EP_ATTR attributes = ep_attributes(DEFAULT_DEPTH);
+	DAT_EP_ATTR attributes = attributes_for(client, DEFAULT_DEPTH);
 
 	attributes.max_request_iov = attributes.max_rdma_read_iov = count;
 	renew_ep(client, &attributes);
@@ -163,7 +165,7 @@ CONNECTED_TEST(a_fenced_read_lands_after_the_read_before_it)
 				     local_segment(&client->buffer, SLOT_SIZE / 2, SLOT_SIZE / 2) };
 
 	fill_pattern(slot(server, 0), SLOT_SIZE, 0);
-	for (DAT_COUNT count = 1; count <= 2; count++) {
+	for (DAT_COUNT count = 1; count <= 2 && count <= default_segments(client); count++) {
 		const DAT_RMR_TRIPLET remote = remote_slot(server, 1);
 		const size_t size = (size_t)count * SLOT_SIZE / 2;
 

@@ -49,7 +49,7 @@ static void assert_refused_rebind_keeps_key(const struct side *client, const str
 {
 	for (DAT_COUNT depth = 12; depth <= 14; depth += 2) {
 		for (uint64_t writes = 1; writes <= 2; writes++) {
-			const DAT_EP_ATTR attributes = ep_attributes(depth);
+			const DAT_EP_ATTR attributes = attributes_for(server, depth);
 			struct side *user = sibling_of(client), *binder = sibling_of(server);
 
 			renew_ep(binder, &attributes);

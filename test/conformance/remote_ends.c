@@ -41,24 +41,30 @@ CHILD_ROLE(drive_every_operation)
 	leave_target(&initiator);
 }
 
+static void drive(const char *target)
+{
+	need_segments(open_side(), 3);
+	run_partners(target, "drive_every_operation");
+}
+
 TEST(every_operation_lands_while_the_target_polls)
 {
-	run_partners("polling_target", "drive_every_operation");
+	drive("polling_target");
 }
 
 TEST(every_operation_lands_while_the_target_waits)
 {
-	run_partners("waiting_target", "drive_every_operation");
+	drive("waiting_target");
 }
 
 TEST(every_operation_lands_while_the_target_spins_on_memory)
 {
-	run_partners("spinning_target", "drive_every_operation");
+	drive("spinning_target");
 }
 
 TEST(every_operation_lands_while_the_target_sleeps)
 {
-	run_partners("sleeping_target", "drive_every_operation");
+	drive("sleeping_target");
 }
 
 CHILD_ROLE(receive_a_last_message)

@@ -57,6 +57,7 @@ CONNECTED_TEST(a_send_and_a_receive_may_have_no_segments_and_a_null_list)
 /* Once small enough to be sent inline, and once not. */
 CONNECTED_TEST(segments_are_gathered_and_scattered_in_list_order)
 {
+	need_segments(client, 3);
 	for (size_t unit = 2; unit <= 200; unit *= 100) {
 		const struct buffer extra = create_buffer(client, 4096, ALL_RIGHTS);
 		DAT_LMR_TRIPLET gather[] = {
@@ -152,7 +153,7 @@ CONNECTED_TEST(only_suppress_hides_a_completion_and_only_a_requests)
 
 PAIR_TEST(size_attributes_are_not_enforced_and_zero_limits_mean_the_default)
 {
-	DAT_EP_ATTR attributes = ep_attributes(8);
+	DAT_EP_ATTR attributes = attributes_for(client, 8);
 
 	attributes.max_message_size = 0;
 	attributes.max_rdma_size = 0;

@@ -26,7 +26,7 @@ static struct crowd *start_crowd(struct side *owner, const struct side *peer)
 
 static struct side *deep_sibling_of(const struct side *side)
 {
-	const DAT_EP_ATTR attributes = ep_attributes(DEPTH);
+	const DAT_EP_ATTR attributes = attributes_for(side, DEPTH);
 	struct side *sibling = scratch(sizeof(*sibling));
 
 	*sibling = *side;

@@ -4,7 +4,7 @@
 
 static void connect_for_solicited_waits(const struct side *client, struct side *server)
 {
-	DAT_EP_ATTR attributes = ep_attributes(DEFAULT_DEPTH);
+	DAT_EP_ATTR attributes = attributes_for(server, DEFAULT_DEPTH);
 
 	attributes.recv_completion_flags = DAT_COMPLETION_SOLICITED_WAIT_FLAG;
 	renew_ep(server, &attributes);

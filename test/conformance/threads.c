@@ -135,7 +135,7 @@ CONNECTED_TEST(threads_share_a_request_queue_and_its_evd)
 
 PAIR_TEST(threads_share_a_receive_queue_and_its_evd)
 {
-	const DAT_EP_ATTR attributes = ep_attributes(TOTAL);
+	const DAT_EP_ATTR attributes = attributes_for(server, TOTAL);
 
 	renew_ep(server, &attributes);
 	connect_pair(client, server);

@@ -55,6 +55,8 @@ static const struct provider providers[] = {
 	},
 };
 
+struct device_quirks profile_quirks;
+
 const struct provider *provider_of(const struct side *side)
 {
 	const char *name = named_attribute(side->attributes, "DAT_IB_PROVIDER_NAME");
@@ -70,6 +72,15 @@ const struct provider *provider_of(const struct side *side)
 	fail_at(HERE, "the table has no provider called %s", name);
 }
 
+const struct device_quirks *quirks_of(const struct side *side)
+{
+	static const struct device_quirks any = { .flushes_by_itself = true,
+						  .sends_nothing_inline = true,
+						  .limits_queue_size = true };
+
+	return provider_of(side)->uses_verbs && !is_soft_roce(side) && !is_soft_iwarp(side) ? &any : &profile_quirks;
+}
+
 static unsigned device_features(const struct side *side)
 {
 	if (is_soft_iwarp(side))
@@ -79,7 +90,7 @@ static unsigned device_features(const struct side *side)
 
 bool must_have(const struct side *side, enum feature feature)
 {
-	return (provider_of(side)->features | device_features(side)) & feature;
+	return (provider_of(side)->features | device_features(side)) & ~profile_quirks.lacks & feature;
 }
 
 void check_feature(struct place place, const struct side *side, enum feature feature, const char *name, bool is_offered)
@@ -100,4 +111,25 @@ void need_sends_that_wait(const struct side *side)
 void need_immediate_data(const struct side *side)
 {
 	need_feature(side, FEATURE_IMMEDIATE_DATA, has_feature(side, DAT_IB_ATTR_IMMED_DATA));
+}
+
+void need_segments(const struct side *side, DAT_COUNT count)
+{
+	if (side->attributes->ia.max_iov_segments_per_dto < count)
+		skip_on_this_provider("the adapter has too few segments");
+}
+
+DAT_COUNT default_segments(const struct side *side)
+{
+	const DAT_COUNT limit = side->attributes->ia.max_iov_segments_per_dto;
+
+	return limit < DEFAULT_SEGMENTS && provider_of(side)->uses_verbs ? limit : DEFAULT_SEGMENTS;
+}
+
+DAT_EP_ATTR attributes_for(const struct side *side, DAT_COUNT depth)
+{
+	DAT_EP_ATTR attributes = ep_attributes(depth);
+
+	attributes.max_recv_iov = attributes.max_request_iov = default_segments(side);
+	return attributes;
 }

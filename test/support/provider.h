@@ -51,6 +51,23 @@ struct provider {
 	bool accept_needs_no_confirmation;
 };
 
+/* Where a device may differ from Soft-RoCE and Soft-iWARP in ways that no attribute tells. */
+struct device_quirks {
+	/* The features that it lacks, though the provider or the guest's device has them. */
+	unsigned lacks;
+	/* A suppressed request that has finished may come back flushed. */
+	bool flushes_by_itself;
+	bool sends_nothing_inline;
+	/* A request queue of the advertised depth may be refused for its size. */
+	bool limits_queue_size;
+};
+
+/* Those of the profile that the suite runs under, if any. */
+extern struct device_quirks profile_quirks;
+
+/* A real adapter may have any of them. */
+const struct device_quirks *quirks_of(const struct side *side);
+
 const struct provider *provider_of(const struct side *side);
 
 /* Whether the provider must have it on this side's device. */
@@ -64,6 +81,12 @@ void check_feature(struct place place, const struct side *side, enum feature fea
 /* These skip the test where the table says that the provider lacks what it is about. */
 void need_sends_that_wait(const struct side *side);
 void need_immediate_data(const struct side *side);
+void need_segments(const struct side *side, DAT_COUNT count);
+
+/* What a default endpoint has: DEFAULT_SEGMENTS, unless the adapter has fewer. */
+DAT_COUNT default_segments(const struct side *side);
+/* As ep_attributes, with that many. */
+DAT_EP_ATTR attributes_for(const struct side *side, DAT_COUNT depth);
 
 /* For what a send or write of this side's has done at the peer, once it has succeeded. */
 #define assert_delivered(side, condition)                                                                              \
