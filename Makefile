@@ -52,7 +52,7 @@ TEST_PROGRAMS :=
 FOLDERS := dat dapl openib_common openib_cma openib_scm openib_ucm soft
 FOLDERS += examples tools/datinfo tools/datperf
 FOLDERS += bench test
-FOLDERS += $(addprefix test/,unit registry conformance cma fabric interop loss soft model)
+FOLDERS += $(addprefix test/,unit registry conformance cma fabric profiles interop loss soft model)
 FOLDERS += test/datinfo test/install test/dat12
 FOLDERS += $(addprefix test/,datperf failures scale sandbox mpi release fuzz coverage)
 include $(addsuffix /build.mk,$(FOLDERS))

@@ -39,6 +39,11 @@ else
 	@test/run $(BUILD) verbs
 endif
 
+check-profiles:
+	test/tools/install-packages build guest test
+	$(MAKE) -s $(IN_PARALLEL) all $(addprefix $(BUILD)/test/,profiles breaches)
+	@test/run $(BUILD) profiles
+
 check-all:
 	test/tools/install-packages build guest test
 	$(MAKE) -s $(IN_PARALLEL) test-programs sanitized-programs thread-sanitized-programs
@@ -49,4 +54,4 @@ check-mixed:
 	$(MAKE) -s $(IN_PARALLEL) test-programs
 	@test/run $(BUILD) mixed
 
-.PHONY: sanitized-programs thread-sanitized-programs check check-host check-verbs check-all check-mixed
+.PHONY: sanitized-programs thread-sanitized-programs check check-host check-verbs check-profiles check-all check-mixed

@@ -18,9 +18,8 @@ static atomic_uint next_qp_number;
 static struct rdma_cm_id *_Atomic requesting_id;
 static _Atomic uint64_t sent_at, destroyed_at;
 
-int rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *conn_param)
+static void note_request(struct rdma_cm_id *id, struct rdma_conn_param *conn_param)
 {
-	__typeof__(rdma_connect) *const real = REAL("librdmacm.so.1", rdma_connect);
 	const uint32_t qp_number = atomic_exchange(&next_qp_number, 0);
 
 	if (qp_number)
@@ -29,14 +28,18 @@ int rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *conn_param)
 	sent_at = now();
 	requesting_id = id;
 	requests_sent++;
-	return real(id, conn_param);
 }
 
-int rdma_destroy_id(struct rdma_cm_id *id)
+static void note_destruction(const struct rdma_cm_id *id)
 {
 	if (id == requesting_id && !destroyed_at)
 		destroyed_at = now();
-	return REAL("librdmacm.so.1", rdma_destroy_id)(id);
+}
+
+static void watch_ids(void)
+{
+	fake_verbs()->connecting = note_request;
+	fake_verbs()->destroying_id = note_destruction;
 }
 
 static void connect_and_cancel(const struct side *client, const struct side *server)
@@ -53,6 +56,8 @@ static void connect_and_cancel(const struct side *client, const struct side *ser
 /* Destroying the id is what sends the REJ. */
 TEST(the_cancel_of_an_unanswered_request_keeps_its_distance_even_at_a_close)
 {
+	watch_ids();
+
 	const struct side *server = open_listening_side();
 	const struct side *client = open_side();
 
@@ -68,6 +73,8 @@ TEST(the_cancel_of_an_unanswered_request_keeps_its_distance_even_at_a_close)
 /* The kernel loses a cancel only now and then, and the accept would stay pending for a minute. */
 TEST(an_accept_ends_though_its_request_was_cancelled_as_it_left)
 {
+	watch_ids();
+
 	struct side *client = open_side();
 	struct side *server = open_listening_side();
 	int accepted = 0;
@@ -92,6 +99,8 @@ TEST(an_accept_ends_though_its_request_was_cancelled_as_it_left)
 /* The acceptor's kernel refuses a request from a QP that has another under way. */
 TEST(a_cancelled_request_does_not_block_the_next_owner_of_its_qp_number)
 {
+	watch_ids();
+
 	const struct fake_verbs *fake = fake_verbs();
 	const struct side *server = open_listening_side();
 	const struct side *first = open_side();

@@ -8,15 +8,12 @@
 
 TEST(an_inline_size_that_is_refused_with_no_errno_is_halved)
 {
-	struct fake_verbs *fake = fake_verbs();
-
+	fake_verbs()->profile = profile_named("bnxt_re");
 	set_environment("DAPL_MAX_INLINE", "200");
 
 	struct side *client = open_side();
 	const struct side *server = open_listening_side();
 
-	fake->inline_limit = 96;
-	fake->sets_no_errno = true;
 	errno = ENOMEM;
 	renew_ep(client, NULL);
 	connect_pair(client, server);
@@ -26,11 +23,11 @@ TEST(an_inline_size_that_is_refused_with_no_errno_is_halved)
 
 TEST(a_depth_that_the_device_offers_and_refuses_is_named)
 {
-	const struct side *side = open_side();
-	const DAT_EP_ATTR attributes = ep_attributes(500);
-	DAT_EP_HANDLE ep;
+	fake_verbs()->profile = profile_named("mlx5");
 
-	fake_verbs()->depth_limit = 100;
+	const struct side *side = open_side();
+	const DAT_EP_ATTR attributes = ep_attributes(10000);
+	DAT_EP_HANDLE ep;
 
 	struct capture *capture = begin_capture();
 	const DAT_RETURN status = try_create_ep(side, &attributes, &ep);
@@ -44,7 +41,8 @@ TEST(windows_that_the_attributes_promise_and_the_driver_lacks_are_not_offered)
 	struct fake_verbs *fake = fake_verbs();
 	DAT_RMR_HANDLE rmr;
 
-	fake->has_guid_of_its_own = fake->lacks_windows = true;
+	fake->profile = profile_named("bnxt_re");
+	fake->has_guid_of_its_own = true;
 
 	const struct side *side = open_side();
 
@@ -61,7 +59,7 @@ TEST(a_short_evd_keeps_all_completions_of_its_queues_where_no_cq_can_grow)
 	const DAT_EP_ATTR attributes = ep_attributes(DEPTH);
 	struct side *receivers[ENDPOINTS];
 
-	fake_verbs()->lacks_resize = true;
+	fake_verbs()->profile = profile_named("qedr-roce");
 
 	const struct side *client = open_side();
 	const struct side *server = open_listening_side();
@@ -84,16 +82,16 @@ TEST(a_short_evd_keeps_all_completions_of_its_queues_where_no_cq_can_grow)
 	assert_empty(server->async_evd);
 }
 
-/* mlx4 would read such a length as 2 GiB. */
+/* mlx4 would read such a length as 2 GiB, so the layer refuses it. */
 TEST(no_empty_segment_of_a_receive_reaches_the_device)
 {
-	const struct fake_verbs *fake = fake_verbs();
+	fake_verbs()->profile = profile_named("mlx4");
+
 	const struct side *side = open_side();
 	DAT_LMR_TRIPLET segments[] = { local_segment(&side->buffer, 0, 0), local_segment(&side->buffer, 8, 8) };
 
 	assert_ok(dat_ep_post_recv(side->ep, 1, segments, cookie_of(0), NO_FLAGS));
 	assert_ok(dat_ep_post_recv(side->ep, 2, segments, cookie_of(1), NO_FLAGS));
-	assert_int_equal(fake->empty_receive_segments, 0);
 }
 
 TEST(a_port_in_init_is_up_only_on_iwarp)
@@ -102,7 +100,7 @@ TEST(a_port_in_init_is_up_only_on_iwarp)
 	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
 	DAT_IA_HANDLE ia;
 
-	fake->port_stays_in_init = true;
+	fake->profile = profile_named("cxgb4");
 	assert_error_type(dat_ia_open(provider_name, EVD_LENGTH, &async_evd, &ia), DAT_INVALID_ADDRESS);
 	fake->link = IWARP_LINK;
 	assert_non_null(open_adapter(provider_name, &async_evd));

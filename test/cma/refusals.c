@@ -33,13 +33,11 @@ CONNECTED_TEST(a_post_that_the_driver_refuses_fails_and_disturbs_no_other)
 
 TEST(the_inline_size_is_the_setting_or_what_the_device_allows)
 {
-	struct fake_verbs *fake = fake_verbs();
-
 	set_environment("DAPL_MAX_INLINE", "128");
 
 	const struct side *client = open_side();
 
-	fake->inline_limit = 40;
+	limit_inline_size(40);
 
 	const struct side *server = open_listening_side();
 

@@ -130,10 +130,11 @@ UCM_TEST(a_send_that_fails_on_the_service_qp_counts_as_a_lost_message)
 
 UCM_TEST(a_service_qp_that_cannot_restart_is_a_catastrophic_error)
 {
+	fake_verbs()->profile = profile_named("e810-roce");
+
 	const struct side *client = open_side();
 	const struct side *server = open_listening_side();
 
-	fake_verbs()->refuses_init = true;
 	spoil_next_datagram();
 	assert_ok(try_connect_to(client->ep, server->attributes->ia.ia_address_ptr, server->qualifier, PATIENCE));
 	expect_async(client, DAT_ASYNC_ERROR_IA_CATASTROPHIC, client->ia, DAT_IA_CATASTROPHIC_ERROR);

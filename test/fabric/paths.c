@@ -215,7 +215,7 @@ FABRIC_TEST(the_inline_size_is_the_providers_own_or_what_the_device_allows)
 	const size_t size = is_ucm() ? 64 : 200;
 	struct side *client = open_side();
 
-	fake_verbs()->inline_limit = 40;
+	limit_inline_size(40);
 
 	const struct side *server = join(client, open_side()).server;
 

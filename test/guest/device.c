@@ -12,6 +12,15 @@ void expect_async(const struct side *side, DAT_EVENT_NUMBER number, DAT_HANDLE s
 	assert_int_equal(event.event_data.asynch_error_event_data.reason, reason);
 }
 
+void limit_inline_size(uint32_t size)
+{
+	static struct profile limited;
+
+	limited = *profile_named("mlx5");
+	limited.inline_size = size;
+	fake_verbs()->profile = &limited;
+}
+
 bool goes_inline(const struct side *side, const struct side *peer, size_t size)
 {
 	DAT_LMR_TRIPLET local = local_segment(&side->buffer, 0, size);

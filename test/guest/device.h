@@ -12,6 +12,8 @@ void assert_flap_is_reported(const char *entry, const char *interface);
 /* Needs a port of its own: Soft-RoCE makes no more connections on one that has been down, not even rping's. */
 void assert_drop_breaks_a_write(const char *entry, const char *interface);
 
+/* For the adapters that are opened afterwards. */
+void limit_inline_size(uint32_t size);
 /* Whether the provider copies a write of that size into the work request. */
 bool goes_inline(const struct side *side, const struct side *peer, size_t size);
 /* Returns the other end, which is on the same adapter, since only one can have injected events. */

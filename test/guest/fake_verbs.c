@@ -6,8 +6,10 @@
 #include <net/ethernet.h>
 #include <netpacket/packet.h>
 #include <rdma/rdma_cma.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
+#include "test/guest/checked/checked.h"
 #include "test/support/check.h"
 #include "test/support/cleanup.h"
 
@@ -22,9 +24,12 @@ static const uint8_t link_address[IPOIB_ADDRESS_SIZE] = { 0x80, 0,    2, 8, 0xfe
 static const char faked_device[] = "rxe0";
 static const char faked_interface[] = "eth0";
 
+const struct profile *usual_profile;
+struct ibv_context_ops real_ops;
+
 static struct fake_verbs state;
+static atomic_size_t handles_alive;
 static bool is_faking;
-static struct ibv_context_ops real_ops;
 static int (*real_query_port)(struct ibv_context *, uint8_t, struct ibv_port_attr *, size_t);
 static struct ibv_context *diverted;
 static int real_async_fd;
@@ -52,6 +57,11 @@ struct fake_verbs *fake_verbs(void)
 	return &state;
 }
 
+static const struct profile *present_profile(void)
+{
+	return state.profile ? state.profile : usual_profile;
+}
+
 /* Link layers */
 
 static bool is_faked(struct ibv_device *device)
@@ -65,8 +75,7 @@ static int query_port(struct ibv_context *context, uint8_t port, struct ibv_port
 
 	if (state.link == INFINIBAND_LINK)
 		attr->link_layer = IBV_LINK_LAYER_INFINIBAND;
-	if (state.port_stays_in_init)
-		attr->state = IBV_PORT_INIT;
+	adjust_port(context, attr);
 	if (state.hooks)
 		state.hooks->port_read(context, attr);
 	return error;
@@ -90,6 +99,11 @@ ssize_t _ibv_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *
 	return 1;
 }
 
+int ibv_query_pkey(struct ibv_context *context, uint8_t port_num, int index, __be16 *pkey)
+{
+	return (state.hooks ? state.hooks->key_read : VERBS(ibv_query_pkey))(context, port_num, index, pkey);
+}
+
 int getifaddrs(struct ifaddrs **ifap)
 {
 	const int result = REAL("libc.so.6", getifaddrs)(ifap);
@@ -105,7 +119,7 @@ int getifaddrs(struct ifaddrs **ifap)
 	return result;
 }
 
-/* Posts */
+/* Posts and polls */
 
 static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused)
 {
@@ -113,37 +127,29 @@ static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_
 	if (state.hooks)
 		state.hooks->sending(qp, wr);
 	errno = 0;
-	return state.post_error ? state.post_error : real_ops.post_send(qp, wr, refused);
+	return state.post_error ? state.post_error : checked_post_send(qp, wr, refused);
 }
 
 static int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **refused)
 {
-	for (int i = 0; i < wr->num_sge; i++)
-		state.empty_receive_segments += wr->sg_list[i].length == 0;
 	errno = 0;
-	return state.post_error ? state.post_error : real_ops.post_recv(qp, wr, refused);
+	return state.post_error ? state.post_error : checked_post_recv(qp, wr, refused);
+}
+
+static int poll_cq(struct ibv_cq *cq, int count, struct ibv_wc *completions)
+{
+	return state.hooks && state.hooks->hides_completions(cq) ? 0 : checked_poll_cq(cq, count, completions);
 }
 
 /* Abilities */
 
-static struct ibv_mw *alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
-{
-	errno = EOPNOTSUPP;
-	return state.lacks_windows ? NULL : real_ops.alloc_mw(pd, type);
-}
-
 int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *device_attr)
 {
-	const int error = VERBS(ibv_query_device)(context, device_attr);
+	const int error = checked_query_device(context, device_attr);
 
 	if (state.has_guid_of_its_own)
 		device_attr->node_guid = ~device_attr->node_guid;
 	return error;
-}
-
-int ibv_resize_cq(struct ibv_cq *cq, int cqe)
-{
-	return state.lacks_resize ? EOPNOTSUPP : VERBS(ibv_resize_cq)(cq, cqe);
 }
 
 /* Device events */
@@ -172,7 +178,7 @@ void inject_event(struct ibv_async_event event)
 int ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *event)
 {
 	if (!state.injects_events)
-		return VERBS(ibv_get_async_event)(context, event);
+		return checked_get_async_event(context, event);
 	return read(event_pipe[0], event, sizeof(*event)) == sizeof(*event) ? 0 : -1;
 }
 
@@ -182,21 +188,34 @@ void ibv_ack_async_event(struct ibv_async_event *event)
 		VERBS(ibv_ack_async_event)(event);
 }
 
+static void take_over_operations(struct ibv_context *context)
+{
+	real_ops = context->ops;
+	context->ops.post_send = post_send;
+	context->ops.post_recv = post_recv;
+	context->ops.post_srq_recv = checked_post_srq_recv;
+	context->ops.poll_cq = poll_cq;
+	context->ops.alloc_mw = checked_alloc_mw;
+	context->ops.bind_mw = checked_bind_mw;
+	real_query_port = verbs_get_ctx(context)->query_port;
+	verbs_get_ctx(context)->query_port = query_port;
+}
+
 /* librdmacm's own context must stay real. */
 struct ibv_context *ibv_open_device(struct ibv_device *device)
 {
 	struct ibv_context *context = VERBS(ibv_open_device)(device);
+	const struct profile *profile = present_profile();
 	Dl_info caller;
 
-	if (!context || !is_faked(device) ||
-	    (dladdr(__builtin_return_address(0), &caller) && strstr(caller.dli_fname, "librdmacm")))
+	if (!context || (dladdr(__builtin_return_address(0), &caller) && strstr(caller.dli_fname, "librdmacm")))
 		return context;
-	real_ops = context->ops;
-	context->ops.post_send = post_send;
-	context->ops.post_recv = post_recv;
-	context->ops.alloc_mw = alloc_mw;
-	real_query_port = verbs_get_ctx(context)->query_port;
-	verbs_get_ctx(context)->query_port = query_port;
+	if (profile)
+		impose_profile(context, profile);
+	if (profile || is_faked(device))
+		take_over_operations(context);
+	if (!is_faked(device))
+		return context;
 	device->transport_type = state.link == IWARP_LINK ? IBV_TRANSPORT_IWARP : IBV_TRANSPORT_IB;
 	if (state.hooks)
 		state.hooks->opened(context);
@@ -223,7 +242,7 @@ struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
 
 struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, unsigned int access)
 {
-	return is_refused() ? NULL : VERBS(ibv_reg_mr_iova2)(pd, addr, length, iova, access);
+	return is_refused() ? NULL : checked_reg_mr(pd, addr, length, iova, access);
 }
 
 struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context)
@@ -235,20 +254,12 @@ struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context)
 struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, void *cq_context, struct ibv_comp_channel *channel,
 			     int comp_vector)
 {
-	return is_refused() ? NULL : VERBS(ibv_create_cq)(context, cqe, cq_context, channel, comp_vector);
+	return is_refused() ? NULL : checked_create_cq(context, cqe, cq_context, channel, comp_vector);
 }
 
 struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init_attr)
 {
-	if (state.inline_limit && qp_init_attr->cap.max_inline_data > state.inline_limit) {
-		errno = state.sets_no_errno ? errno : EINVAL;
-		return NULL;
-	}
-	if (state.depth_limit && qp_init_attr->cap.max_send_wr > state.depth_limit) {
-		errno = EINVAL;
-		return NULL;
-	}
-	state.last_qp = is_refused() ? NULL : VERBS(ibv_create_qp)(pd, qp_init_attr);
+	state.last_qp = is_refused() ? NULL : checked_create_qp(pd, qp_init_attr);
 	return state.last_qp;
 }
 
@@ -262,14 +273,37 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 		state.last_rtr = *attr;
 	if (attr->qp_state == IBV_QPS_RTS)
 		state.last_rts = *attr;
-	if (attr->qp_state == IBV_QPS_INIT && state.refuses_init)
-		return EINVAL;
 
 	const int error = state.hooks ? state.hooks->modifying(qp, &passed_on, attr_mask) : 0;
 
 	if (error)
 		errno = error;
-	return error ? error : VERBS(ibv_modify_qp)(qp, &passed_on, attr_mask);
+	return error ? error : checked_modify_qp(qp, &passed_on, attr_mask);
+}
+
+struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
+{
+	struct ibv_ah_attr path = *attr;
+
+	errno = state.hooks ? state.hooks->addressing(pd->context, &path) : 0;
+
+	struct ibv_ah *handle = errno ? NULL : checked_create_ah(pd, &path);
+
+	if (handle && state.hooks)
+		state.hooks->addressed(handle, attr);
+	handles_alive += handle != NULL;
+	return handle;
+}
+
+int ibv_destroy_ah(struct ibv_ah *ah)
+{
+	handles_alive--;
+	return VERBS(ibv_destroy_ah)(ah);
+}
+
+size_t address_handles_alive(void)
+{
+	return handles_alive;
 }
 
 struct rdma_event_channel *rdma_create_event_channel(void)
@@ -285,4 +319,67 @@ int rdma_create_id(struct rdma_event_channel *channel, struct rdma_cm_id **id, v
 int rdma_bind_addr(struct rdma_cm_id *id, struct sockaddr *addr)
 {
 	return is_refused() ? -1 : RDMACM(rdma_bind_addr)(id, addr);
+}
+
+int rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *conn_param)
+{
+	check_read_depths(present_profile(), conn_param);
+	if (state.connecting)
+		state.connecting(id, conn_param);
+	return RDMACM(rdma_connect)(id, conn_param);
+}
+
+int rdma_destroy_id(struct rdma_cm_id *id)
+{
+	if (state.destroying_id)
+		state.destroying_id(id);
+	return RDMACM(rdma_destroy_id)(id);
+}
+
+/* Calls that only the checking layer looks at */
+
+int ibv_close_device(struct ibv_context *context)
+{
+	return checked_close_device(context);
+}
+
+int ibv_dereg_mr(struct ibv_mr *mr)
+{
+	return checked_dereg_mr(mr);
+}
+
+int ibv_resize_cq(struct ibv_cq *cq, int cqe)
+{
+	return checked_resize_cq(cq, cqe);
+}
+
+int ibv_destroy_cq(struct ibv_cq *cq)
+{
+	return checked_destroy_cq(cq);
+}
+
+int ibv_destroy_qp(struct ibv_qp *qp)
+{
+	return checked_destroy_qp(qp);
+}
+
+struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *srq_init_attr)
+{
+	return checked_create_srq(pd, srq_init_attr);
+}
+
+int ibv_modify_srq(struct ibv_srq *srq, struct ibv_srq_attr *srq_attr, int srq_attr_mask)
+{
+	return checked_modify_srq(srq, srq_attr, srq_attr_mask);
+}
+
+int ibv_destroy_srq(struct ibv_srq *srq)
+{
+	return checked_destroy_srq(srq);
+}
+
+int rdma_accept(struct rdma_cm_id *id, struct rdma_conn_param *conn_param)
+{
+	check_read_depths(present_profile(), conn_param);
+	return RDMACM(rdma_accept)(id, conn_param);
 }

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <net/if.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
 #include "test/fabric/rig/network.h"
 #include "test/fabric/rig/records.h"
@@ -13,7 +12,6 @@
 
 enum {
 	MAX_OPENS = 256,
-	MAX_REAL_GIDS = 16,
 };
 
 static const struct fake_port *presented;
@@ -24,19 +22,8 @@ static struct {
 } opens[MAX_OPENS];
 static atomic_size_t open_count;
 static atomic_bool spoils_datagram;
-static atomic_size_t handles_alive;
 static struct ibv_cq *_Atomic last_send_cq;
 static struct ibv_cq *_Atomic hidden_cq;
-static int (*real_poll_cq)(struct ibv_cq *cq, int count, struct ibv_wc *completions);
-
-union ibv_gid gid_from(const char *text)
-{
-	union ibv_gid gid;
-
-	if (inet_pton(AF_INET6, text, gid.raw) != 1)
-		abort();
-	return gid;
-}
 
 void assert_gid(union ibv_gid gid, const char *text)
 {
@@ -45,21 +32,9 @@ void assert_gid(union ibv_gid gid, const char *text)
 	assert_string_equal(inet_ntop(AF_INET6, gid.raw, actual, sizeof(actual)), text);
 }
 
-struct ibv_ah_attr loopback_path(struct ibv_context *context)
+static bool hides_completions(const struct ibv_cq *cq)
 {
-	struct ibv_ah_attr path = { .is_global = 1, .port_num = 1, .grh = { gid_from(HOST_GID), .hop_limit = 1 } };
-	struct ibv_gid_entry entries[MAX_REAL_GIDS];
-	const ssize_t count = VERBS(_ibv_query_gid_table)(context, entries, MAX_REAL_GIDS, 0, sizeof(entries[0]));
-
-	for (ssize_t i = 0; i < count; i++)
-		if (memcmp(entries[i].gid.raw, path.grh.dgid.raw, sizeof(path.grh.dgid.raw)) == 0)
-			path.grh.sgid_index = (uint8_t)entries[i].gid_index;
-	return path;
-}
-
-static int poll_cq(struct ibv_cq *cq, int count, struct ibv_wc *completions)
-{
-	return cq == hidden_cq ? 0 : real_poll_cq(cq, count, completions);
+	return cq == hidden_cq;
 }
 
 void hide_datagram_completions(bool hidden)
@@ -69,8 +44,6 @@ void hide_datagram_completions(bool hidden)
 
 static void opened(struct ibv_context *context)
 {
-	real_poll_cq = context->ops.poll_cq;
-	context->ops.poll_cq = poll_cq;
 	require(open_count < MAX_OPENS);
 	opens[open_count].context = context;
 	opens[open_count].port = presented;
@@ -126,7 +99,7 @@ static ssize_t gids_read(struct ibv_context *context, struct ibv_gid_entry *entr
 	return (ssize_t)count;
 }
 
-int ibv_query_pkey(struct ibv_context *context, uint8_t port_num, int index, __be16 *pkey)
+static int key_read(struct ibv_context *context, uint8_t port_num, int index, __be16 *pkey)
 {
 	const struct fake_port *port = port_of(context);
 
@@ -166,33 +139,14 @@ static int modifying(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask)
 	return 0;
 }
 
-struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
+static int addressing(struct ibv_context *context, struct ibv_ah_attr *path)
 {
-	const struct fake_port *port = port_of(pd->context);
+	const struct fake_port *port = port_of(context);
+	const int error = path_error(port, path);
 
-	errno = path_error(port, attr);
-	if (errno)
-		return NULL;
-
-	struct ibv_ah_attr path = port ? loopback_path(pd->context) : *attr;
-	struct ibv_ah *handle = VERBS(ibv_create_ah)(pd, &path);
-
-	if (handle) {
-		record_handle(handle, attr);
-		handles_alive++;
-	}
-	return handle;
-}
-
-int ibv_destroy_ah(struct ibv_ah *ah)
-{
-	handles_alive--;
-	return VERBS(ibv_destroy_ah)(ah);
-}
-
-size_t address_handles_alive(void)
-{
-	return handles_alive;
+	if (port)
+		*path = loopback_path(context);
+	return error;
 }
 
 static void sending(struct ibv_qp *qp, const struct ibv_send_wr *request)
@@ -223,7 +177,9 @@ static bool forget_ports(void *unused)
 
 void start_fake_ports(void)
 {
-	static const struct verbs_hooks hooks = { opened, port_read, gids_read, modifying, sending };
+	static const struct verbs_hooks hooks = { opened,    port_read,	 gids_read,
+						  modifying, sending,	 hides_completions,
+						  key_read,  addressing, record_handle };
 
 	fake_verbs()->hooks = &hooks;
 	defer(RELEASE_MEMORY, forget_ports, NULL);

@@ -4,13 +4,9 @@
  */
 #pragma once
 
-#include <infiniband/verbs.h>
-
+#include "test/guest/fake_verbs.h"
+#include "test/guest/loopback.h"
 #include "test/support/side.h"
-
-/* rxe0's own address, and its GID. */
-#define HOST_ADDRESS "192.0.2.1"
-#define HOST_GID "::ffff:" HOST_ADDRESS
 
 struct fake_gid {
 	uint32_t index;
@@ -40,10 +36,5 @@ struct side *open_side_with(struct fake_port port);
 void spoil_next_datagram(void);
 /* While this is set, the UD QP that sent last seems to complete no send. */
 void hide_datagram_completions(bool hidden);
-/* In the whole process. */
-size_t address_handles_alive(void);
 
-union ibv_gid gid_from(const char *text);
 void assert_gid(union ibv_gid gid, const char *text);
-/* The way from rxe0 to itself. */
-struct ibv_ah_attr loopback_path(struct ibv_context *context);
