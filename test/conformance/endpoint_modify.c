@@ -93,9 +93,12 @@ PAIR_TEST(posted_receives_allow_only_changes_that_keep_the_queues)
 	struct side other = *server;
 	DAT_EP_PARAM param = make_new_objects(&other);
 
+	/* With one segment, the last mask would change nothing. */
+	const size_t changes = COUNT_OF(masks) - (default_segments(server) == 1);
+
 	param.ep_attr.max_recv_iov = 1;
 	post_receives(server, 0, 1);
-	for (size_t i = 0; i < COUNT_OF(masks); i++)
+	for (size_t i = 0; i < changes; i++)
 		assert_error_type(dat_ep_modify(server->ep, masks[i] | DAT_EP_FIELD_CONNECT_EVD_HANDLE, &param),
 				  DAT_INVALID_STATE);
 	assert_unchanged(server, &before);

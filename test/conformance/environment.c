@@ -38,10 +38,17 @@ TEST_IN_CHILD(no_descriptor_takes_the_place_of_a_closed_standard_stream)
 	assert_false(is_taken);
 }
 
-TEST_IN_CHILD(an_adapter_works_without_netlink)
+CHILD_ROLE(connect_without_netlink)
 {
 	require(deny_family(AF_NETLINK));
 	connect_and_use();
+}
+
+SIDE_TEST(an_adapter_works_without_netlink)
+{
+	if (is_soft_iwarp(side))
+		skip_on_this_provider("libibverbs finds Soft-iWARP only through netlink");
+	expect_clean_exit(spawn_role("connect_without_netlink"));
 }
 
 /* It exits without closing the adapter, whose descriptors are gone. */
