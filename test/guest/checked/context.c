@@ -1,7 +1,17 @@
 /* A device's attributes and events, and the objects that have no queue. */
+#include <string.h>
+
 #include "test/guest/checked/shadow.h"
 
 #define ALL_WINDOWS (IBV_DEVICE_MEM_WINDOW | IBV_DEVICE_MEM_WINDOW_TYPE_2A | IBV_DEVICE_MEM_WINDOW_TYPE_2B)
+
+/*
+ * Soft-iWARP's library fails a queue whose mapping begins at page 144 of its context. Which queue that is depends on
+ * the sizes of all before it, which a profile changes. A first CQ of this length covers that page.
+ */
+enum {
+	PLACEHOLDER_LENGTH = 32768
+};
 
 static void lower(int *limit, int most)
 {
@@ -46,12 +56,18 @@ void impose_profile(struct ibv_context *context, const struct profile *profile)
 		(struct shadow_context *)add_shadow((struct shadow){ context, 0, profile }, sizeof(*shadow));
 
 	checked_query_device(context, &shadow->attr);
+	if (strncmp(ibv_get_device_name(context->device), "siw", 3) == 0)
+		shadow->placeholder = VERBS(ibv_create_cq)(context, PLACEHOLDER_LENGTH, NULL, NULL, 0);
 	watch_for_breaches();
 }
 
 int checked_close_device(struct ibv_context *context)
 {
-	free_shadow(shadow_of(context, 0));
+	struct shadow_context *shadow = (struct shadow_context *)shadow_of(context, 0);
+
+	if (shadow && shadow->placeholder)
+		VERBS(ibv_destroy_cq)(shadow->placeholder);
+	free_shadow((struct shadow *)shadow);
 	return VERBS(ibv_close_device)(context);
 }
 

@@ -21,6 +21,7 @@ struct shadow {
 struct shadow_context {
 	struct shadow shadow;
 	struct ibv_device_attr attr; /* as presented */
+	struct ibv_cq *placeholder;
 };
 
 struct shadow_completion {
