@@ -72,6 +72,9 @@ static void *try_path(void *argument)
 	if (ah)
 		ibv_destroy_ah(ah);
 	lookup->error = ah ? 0 : errno ? errno : EINVAL;
+	/* qedr makes no address handles, so there readying the QP has to find the peer. */
+	if (is_unsupported(lookup->error))
+		lookup->error = 0;
 	progress_defer(lookup->resolver->progress, &lookup->tried);
 	return NULL;
 }
