@@ -1,3 +1,3 @@
 # The core, which every provider library links.
-CORE_OBJECTS := $(call objects,dapl/*.c dapl/util/*.c)
+CORE_OBJECTS := $(call objects,dapl/*.c dapl/*/*.c)
 $(CORE_OBJECTS): OBJECT_FLAGS := $(LIBRARY_FLAGS)

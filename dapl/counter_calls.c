@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "dapl/ep.h"
-#include "dapl/evd.h"
-#include "dapl/ia.h"
-#include "dapl/status.h"
+#include "dapl/endpoint/ep.h"
+#include "dapl/event/evd.h"
+#include "dapl/object/ia.h"
+#include "dapl/util/status.h"
 
 #define NAMED(counter) [DCNT_##counter] = "DCNT_" #counter
 

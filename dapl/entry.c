@@ -5,14 +5,14 @@
 #include <string.h>
 
 #include "dapl/calls.h"
-#include "dapl/cm.h"
-#include "dapl/handle.h"
-#include "dapl/log.h"
-#include "dapl/settings.h"
-#include "dapl/status.h"
+#include "dapl/object/handle.h"
+#include "dapl/provider/cm.h"
+#include "dapl/provider/settings.h"
 #include "dapl/util/cause.h"
+#include "dapl/util/close_on_fork.h"
 #include "dapl/util/fork_guard.h"
-#include "dapl/util/parent_only.h"
+#include "dapl/util/log.h"
+#include "dapl/util/status.h"
 
 static struct lock entries_lock;
 static struct provider_entry *entries;

@@ -5,7 +5,7 @@
 
 #include <dat2/dat_registry.h>
 
-#include "dapl/adapter_info.h"
+#include "dapl/provider/adapter_info.h"
 
 struct device;
 

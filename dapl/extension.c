@@ -3,10 +3,10 @@
 #include <dat2/dat_ib_extensions.h>
 
 #include "dapl/counter_calls.h"
-#include "dapl/ep.h"
-#include "dapl/exchange.h"
+#include "dapl/endpoint/ep.h"
+#include "dapl/endpoint/ud_resolve.h"
 #include "dapl/query.h"
-#include "dapl/status.h"
+#include "dapl/util/status.h"
 
 static DAT_RETURN post_atomic(DAT_EP_HANDLE ep_handle, enum operation operation, va_list arguments)
 {

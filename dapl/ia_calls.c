@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "dapl/async.h"
+#include "dapl/endpoint/ep.h"
 #include "dapl/entry.h"
-#include "dapl/ep.h"
-#include "dapl/evd.h"
-#include "dapl/settings.h"
-#include "dapl/status.h"
+#include "dapl/event/async.h"
+#include "dapl/event/evd.h"
+#include "dapl/provider/settings.h"
 #include "dapl/util/cause.h"
+#include "dapl/util/status.h"
 #include "dapl/util/thread.h"
 
 enum {

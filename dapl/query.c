@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "dapl/entry.h"
-#include "dapl/object.h"
-#include "dapl/status.h"
-#include "dapl/transport.h"
+#include "dapl/object/object.h"
+#include "dapl/provider/transport.h"
 #include "dapl/util/cause.h"
+#include "dapl/util/status.h"
 
 /* It belongs to no adapter, and only keeps what the answer points to. */
 struct query {

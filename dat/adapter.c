@@ -1,10 +1,10 @@
 /* Opening and closing an adapter. */
 #include "dat/conf/key.h"
 #include "dat/ia_table.h"
-#include "dat/locks.h"
-#include "dat/log.h"
 #include "dat/provider_ref.h"
 #include "dat/status.h"
+#include "dat/util/locks.h"
+#include "dat/util/log.h"
 
 #include <dat2/dat_ib_extensions.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-REGISTRY_OBJECTS := $(call objects,dat/*.c dat/conf/*.c)
+REGISTRY_OBJECTS := $(call objects,dat/*.c dat/*/*.c)
 $(REGISTRY_OBJECTS): OBJECT_FLAGS := $(LIBRARY_FLAGS)
 
 # The run path makes dlopen prefer the providers beside the registry to the system's.

@@ -1,9 +1,9 @@
 #include "dat/dynamic_registry.h"
 
 #include "dat/conf/key.h"
-#include "dat/locks.h"
-#include "dat/log.h"
 #include "dat/status.h"
+#include "dat/util/locks.h"
+#include "dat/util/log.h"
 
 #include <search.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "dat/ia_table.h"
 
-#include "dat/locks.h"
 #include "dat/status.h"
+#include "dat/util/locks.h"
 
 #include <stdatomic.h>
 #include <sys/queue.h>

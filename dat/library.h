@@ -1,7 +1,7 @@
 /* The providers' shared libraries, each of which is loaded while it has users. */
 #pragma once
 
-#include "dat/locks.h"
+#include "dat/util/locks.h"
 
 #include <dat2/dat_registry.h>
 #include <stdbool.h>

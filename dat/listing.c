@@ -1,8 +1,8 @@
 /* Which entries a program is offered. It may use the first that opens, or every one. */
-#include "dat/log.h"
 #include "dat/static_registry.h"
 #include "dat/status.h"
 #include "dat/trial.h"
+#include "dat/util/log.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

@@ -2,10 +2,10 @@
 
 #include "dat/conf/key.h"
 #include "dat/handle.h"
-#include "dat/locks.h"
-#include "dat/log.h"
 #include "dat/provider_ref.h"
 #include "dat/status.h"
+#include "dat/util/locks.h"
+#include "dat/util/log.h"
 
 #include <dat2/dat_ib_extensions.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "dat/conf/providers.h"
 #include "dat/dynamic_registry.h"
-#include "dat/log.h"
+#include "dat/util/log.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

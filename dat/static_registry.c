@@ -2,7 +2,7 @@
 
 #include "dat/conf/key.h"
 #include "dat/conf/machine.h"
-#include "dat/log.h"
+#include "dat/util/log.h"
 
 #include <fnmatch.h>
 #include <search.h>

@@ -4,14 +4,14 @@
 #include <poll.h>
 #include <stdlib.h>
 
-#include "dapl/interface.h"
-#include "dapl/log.h"
-#include "dapl/settings.h"
+#include "dapl/net/interface.h"
+#include "dapl/provider/settings.h"
 #include "dapl/util/cause.h"
 #include "dapl/util/clock.h"
+#include "dapl/util/close_on_fork.h"
 #include "dapl/util/fd.h"
 #include "dapl/util/fork_guard.h"
-#include "dapl/util/parent_only.h"
+#include "dapl/util/log.h"
 
 union address cma_service_address(union address address, DAT_CONN_QUAL qualifier)
 {

@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <rdma/rdma_cma.h>
 
-#include "dapl/cm.h"
-#include "openib_common/device.h"
+#include "dapl/provider/cm.h"
+#include "openib_common/verbs/device.h"
 
 /* The sizes that DAPL 2.1.10 allows. A reject's data travels behind a header. */
 enum {

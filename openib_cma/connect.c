@@ -1,11 +1,11 @@
 /* The requester: resolve the address, then the route, then connect. */
 #include <errno.h>
 
-#include "dapl/interface.h"
+#include "dapl/net/interface.h"
 #include "dapl/util/clock.h"
 #include "dapl/util/thread.h"
 #include "openib_cma/cma.h"
-#include "openib_common/qp.h"
+#include "openib_common/verbs/qp.h"
 
 enum {
 	MOST_RETRIES = 7, /* for a missing receive this means for ever */

@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "dapl/log.h"
+#include "dapl/util/log.h"
 #include "openib_cma/cma.h"
-#include "openib_common/qp.h"
+#include "openib_common/verbs/qp.h"
 
 /* 0.64 ms. The kernel's choice is 655 ms, for which every send would stall that finds no receive yet. */
 enum {

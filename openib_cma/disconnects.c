@@ -3,7 +3,7 @@
  * before the first DISCONNECTED that the requester caused afterwards. The kernel handles the two messages on any
  * processors, so a disconnect waits a moment while an accept of that host's is unconfirmed.
  */
-#include "dapl/address.h"
+#include "dapl/net/address.h"
 #include "dapl/util/clock.h"
 #include "openib_cma/cma.h"
 

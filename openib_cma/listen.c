@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "dapl/interface.h"
+#include "dapl/net/interface.h"
 #include "dapl/util/cause.h"
 #include "dapl/util/fork_guard.h"
 #include "openib_cma/cma.h"
-#include "openib_common/qp.h"
+#include "openib_common/verbs/qp.h"
 
 struct listener {
 	struct id_owner owner;

@@ -2,8 +2,8 @@
  * Finding the verbs port behind an IP interface. librdmacm would do it by binding an id, which takes a port
  * number and a protection domain; the GID table says the same and takes nothing.
  */
-#include "dapl/interface.h"
-#include "dapl/log.h"
+#include "dapl/net/interface.h"
+#include "dapl/util/log.h"
 #include "openib_cma/cma.h"
 
 static DAT_RETURN open_port(struct ibv_device **devices, const struct interface *interface, struct device **device)

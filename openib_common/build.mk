@@ -1,4 +1,4 @@
-# What scm and ucm share, and the transport on verbs, which all three link.
-FABRIC_OBJECTS := $(call objects,$(addprefix openib_common/,fabric_port.c handshake.c message.c path.c resolver.c))
-VERBS_OBJECTS := $(filter-out $(FABRIC_OBJECTS),$(call objects,openib_common/*.c))
-$(VERBS_OBJECTS) $(FABRIC_OBJECTS): OBJECT_FLAGS := $(LIBRARY_FLAGS)
+# The transport on verbs, which cma, scm and ucm link; and what only scm and ucm share.
+VERBS_OBJECTS := $(call objects,openib_common/verbs/*.c)
+HANDSHAKE_OBJECTS := $(call objects,openib_common/handshake/*.c)
+$(VERBS_OBJECTS) $(HANDSHAKE_OBJECTS): OBJECT_FLAGS := $(LIBRARY_FLAGS)

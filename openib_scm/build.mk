@@ -3,5 +3,5 @@ SCM_OBJECTS := $(call objects,openib_scm/*.c)
 LIBRARIES += $(SCM)
 
 $(SCM_OBJECTS): OBJECT_FLAGS := $(LIBRARY_FLAGS)
-$(SCM): $(CORE_OBJECTS) $(VERBS_OBJECTS) $(FABRIC_OBJECTS) $(SCM_OBJECTS) $(REGISTRY) openib_scm/libdaploscm.map
+$(SCM): $(CORE_OBJECTS) $(VERBS_OBJECTS) $(HANDSHAKE_OBJECTS) $(SCM_OBJECTS) $(REGISTRY) openib_scm/libdaploscm.map
 	$(LINK_LIBRARY) -libverbs

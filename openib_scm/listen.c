@@ -1,7 +1,7 @@
 /* Listening, up to the moment when a client has sent a sound request. */
 #include <stdlib.h>
 
-#include "dapl/util/parent_only.h"
+#include "dapl/util/close_on_fork.h"
 #include "openib_scm/scm.h"
 
 struct listener {

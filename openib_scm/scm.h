@@ -1,10 +1,10 @@
 /* The connection manager that trades QP details over a TCP socket, which then stays open to show the peer's end. */
 #pragma once
 
-#include "dapl/doorway.h"
-#include "dapl/socket.h"
-#include "dapl/tcp_connector.h"
-#include "openib_common/handshake.h"
+#include "dapl/net/socket.h"
+#include "dapl/net/tcp_connector.h"
+#include "dapl/net/tcp_listener.h"
+#include "openib_common/handshake/handshake.h"
 
 struct cm {
 	struct fabric fabric;

@@ -9,7 +9,7 @@
 #include <arpa/inet.h>
 #include <stdio.h>
 
-#include "openib_common/gids.h"
+#include "openib_common/verbs/gids.h"
 
 enum {
 	AT_MARK = 8,

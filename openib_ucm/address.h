@@ -1,8 +1,8 @@
 /* A ucm adapter's address, as programs hold it and pass it round: a service QP, on a LID or a GID. */
 #pragma once
 
-#include "dapl/adapter_info.h"
-#include "openib_common/message.h"
+#include "dapl/provider/adapter_info.h"
+#include "openib_common/handshake/message.h"
 
 union address ucm_address_encode(const struct fabric_address *service, bool ethernet);
 /* It takes the whole address, or on RoCE what is left after either of the ways in which programs cut it. */

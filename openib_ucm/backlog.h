@@ -1,7 +1,7 @@
 /* Messages that cannot leave yet, in order. It starts zeroed. */
 #pragma once
 
-#include "openib_common/message.h"
+#include "openib_common/handshake/message.h"
 #include "openib_ucm/shared_ah.h"
 
 struct late_message {

@@ -1,7 +1,7 @@
 /* What a request or an accept has in common with its repeats, and with no other. */
 #pragma once
 
-#include "openib_common/message.h"
+#include "openib_common/handshake/message.h"
 
 struct origin {
 	uint32_t source_port;

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "openib_common/device.h"
-#include "openib_common/message.h"
+#include "openib_common/handshake/message.h"
+#include "openib_common/verbs/device.h"
 
 /* Null unless the GID is one of v2, and the port has it as one of v1 too and may use that. */
 static inline const struct ibv_gid_entry *roce_v1_twin(const struct device *device, const struct ibv_gid_entry *gid)

@@ -4,8 +4,8 @@
 
 #include "dapl/util/clock.h"
 #include "dapl/util/fd.h"
-#include "openib_common/cq.h"
-#include "openib_common/qp.h"
+#include "openib_common/verbs/cq.h"
+#include "openib_common/verbs/qp.h"
 
 enum {
 	GRH_SIZE = sizeof(struct ibv_grh),

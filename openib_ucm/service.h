@@ -1,8 +1,8 @@
 /* The adapter's service QP, on which all connection messages come and go. */
 #pragma once
 
-#include "openib_common/device.h"
-#include "openib_common/message.h"
+#include "openib_common/handshake/message.h"
+#include "openib_common/verbs/device.h"
 #include "openib_ucm/backlog.h"
 
 struct service {

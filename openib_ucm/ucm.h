@@ -1,9 +1,9 @@
 /* The connection manager that trades QP details in datagrams, which get lost, repeated and reordered. */
 #pragma once
 
-#include "openib_common/handshake.h"
-#include "openib_ucm/past.h"
-#include "openib_ucm/routes.h"
+#include "openib_common/handshake/handshake.h"
+#include "openib_ucm/ah_cache.h"
+#include "openib_ucm/time_wait.h"
 
 /* How often a message is sent until it is answered. The wait doubles from the second repeat on. */
 struct schedule {

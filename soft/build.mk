@@ -1,5 +1,5 @@
 SOFT := $(BUILD)/lib/libdaplosoft.so.2
-SOFT_OBJECTS := $(call objects,soft/*.c)
+SOFT_OBJECTS := $(call objects,soft/*.c soft/*/*.c)
 LIBRARIES += $(SOFT)
 
 $(SOFT_OBJECTS): OBJECT_FLAGS := $(LIBRARY_FLAGS)

@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include "soft/checked_copy.h"
-#include "soft/ring.h"
-#include "soft/stream.h"
-#include "soft/udp.h"
+#include "soft/memory/checked_copy.h"
+#include "soft/shm/ring.h"
+#include "soft/socket/stream.h"
+#include "soft/socket/udp.h"
 
 enum channel_kind {
 	CHANNEL_NONE,

@@ -1,5 +1,5 @@
 /* Opening and closing a device, and what it says of itself. */
-#include "soft/device.h"
+#include "soft/qp/device.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -7,16 +7,16 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "dapl/cm.h"
-#include "dapl/interface.h"
-#include "dapl/log.h"
-#include "dapl/settings.h"
+#include "dapl/net/interface.h"
+#include "dapl/provider/cm.h"
+#include "dapl/provider/settings.h"
 #include "dapl/util/cause.h"
 #include "dapl/util/clock.h"
+#include "dapl/util/log.h"
 #include "dapl/util/thread.h"
-#include "soft/frame.h"
-#include "soft/shared.h"
-#include "soft/udp.h"
+#include "soft/memory/memfd.h"
+#include "soft/socket/udp.h"
+#include "soft/wire/frame.h"
 
 enum {
 	PLENTY = 1 << 24, /* for what only memory and descriptors limit */

@@ -8,8 +8,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "dapl/log.h"
-#include "dapl/status.h"
+#include "dapl/util/log.h"
+#include "dapl/util/status.h"
 
 static const struct limit {
 	int error;

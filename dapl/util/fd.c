@@ -6,8 +6,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "dapl/log.h"
 #include "dapl/util/cause.h"
+#include "dapl/util/log.h"
 
 int fd_above_stdio(int fd)
 {

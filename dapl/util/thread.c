@@ -8,9 +8,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "dapl/log.h"
 #include "dapl/util/cause.h"
 #include "dapl/util/clock.h"
+#include "dapl/util/log.h"
 
 /* Without /proc nothing shows that there is no filter. A kernel without seccomp has no such line. */
 bool thread_may_be_filtered(void)

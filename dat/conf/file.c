@@ -1,6 +1,6 @@
 #include "dat/conf/file.h"
 
-#include "dat/log.h"
+#include "dat/util/log.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "dat/conf/machine.h"
 
 #include "dat/conf/providers.h"
-#include "dat/log.h"
+#include "dat/util/log.h"
 
 #include <stdarg.h>
 

@@ -7,12 +7,12 @@ $(FUZZERS): $(BUILD)/test/fuzz-%: $(BUILD)/obj/test/fuzz/%.o
 	$(LINK) -fsanitize=fuzzer -Wl,--wrap=worker_start -o $@ $^
 
 $(BUILD)/test/fuzz-conf: $(call objects,$(addprefix dat/conf/,parser.c text.c fields.c key.c))
-$(BUILD)/test/fuzz-message: $(call objects,openib_common/message.c)
-$(BUILD)/test/fuzz-hello: $(call objects,soft/hello.c)
+$(BUILD)/test/fuzz-message: $(call objects,openib_common/handshake/message.c)
+$(BUILD)/test/fuzz-hello: $(call objects,soft/wire/cm_msg.c)
 # All of soft but its connection manager. victim.c stands in for the core, and for the device's thread.
 $(BUILD)/test/fuzz-stream $(BUILD)/test/fuzz-ring: $(call objects,test/fuzz/victim.c dapl/util/*.c \
-	$(addprefix dapl/,adapter_info.c address.c interface*.c log.c progress.c settings.c socket.c)) \
-	$(filter-out $(call objects,$(addprefix soft/,connect*.c linger.c listen.c liveness.c passing.c talk.c)),$(SOFT_OBJECTS))
+	dapl/provider/*.c dapl/net/address.c dapl/net/interface*.c) \
+	$(filter-out $(call objects,soft/cm/*.c),$(SOFT_OBJECTS))
 
 fuzzers: $(FUZZERS)
 

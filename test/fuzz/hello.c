@@ -1,5 +1,5 @@
 /* Any bytes as what soft first hears on a socket. */
-#include "soft/hello.h"
+#include "soft/wire/cm_msg.h"
 #include "test/fuzz/fuzz.h"
 
 #include <string.h>

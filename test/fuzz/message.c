@@ -1,5 +1,5 @@
 /* Any bytes as ucm's datagram, and as what has arrived on scm's socket. */
-#include "openib_common/message.h"
+#include "openib_common/handshake/message.h"
 #include "test/fuzz/fuzz.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* A peer that writes anything into the memory that it shares with soft. */
-#include "soft/neighbour.h"
-#include "soft/shared.h"
+#include "soft/memory/memfd.h"
+#include "soft/shm/peer.h"
 #include "test/fuzz/victim.h"
 
 static struct qp *victim;

@@ -1,6 +1,6 @@
 #include "test/fuzz/victim.h"
 
-#include "dapl/cm.h"
+#include "dapl/provider/cm.h"
 
 #include <sanitizer/asan_interface.h>
 #include <sys/param.h>

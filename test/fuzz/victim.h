@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "soft/qp.h"
+#include "soft/qp/qp.h"
 #include "test/fuzz/fuzz.h"
 
 struct script {

@@ -12,7 +12,7 @@ $(REGISTRY_TESTS): $(BUILD)/test/registry_%: $(BUILD)/obj/test/registry/%.o $(RE
 		| $(MOCK_FILES)
 	$(LINK) -Wl,-rpath,'$$ORIGIN/../lib' -rdynamic -o $@ $(filter %.o,$^) $(REGISTRY) -lcmocka -ldl
 
-$(BUILD)/test/registry_conf_test: $(call objects,dat/conf/*.c dat/locks.c dat/log.c dapl/util/fork_guard.c)
+$(BUILD)/test/registry_conf_test: $(call objects,dat/conf/*.c dat/util/locks.c dat/util/log.c dapl/util/fork_guard.c)
 $(BUILD)/test/registry_stress_test: | $(SOFT)
 
 $(MOCKS):

@@ -1,6 +1,6 @@
 #include "test/soft/ring_layout.h"
 
-#include "soft/ring.h"
+#include "soft/shm/ring.h"
 
 #include <stdlib.h>
 

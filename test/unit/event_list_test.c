@@ -1,4 +1,4 @@
-#include "dapl/event_list.h"
+#include "dapl/event/event_list.h"
 
 #include "test/support/check.h"
 

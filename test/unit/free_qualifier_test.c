@@ -1,4 +1,4 @@
-#include "dapl/free_qualifier.h"
+#include "dapl/listen/free_qualifier.h"
 
 #include "test/support/check.h"
 

@@ -1,4 +1,4 @@
-#include "dapl/handle.h"
+#include "dapl/object/handle.h"
 
 #include "test/support/check.h"
 

@@ -1,4 +1,4 @@
-#include "dapl/interface.h"
+#include "dapl/net/interface.h"
 
 #include <net/if.h>
 #include <netdb.h>

@@ -1,4 +1,4 @@
-#include "dapl/settings.h"
+#include "dapl/provider/settings.h"
 
 #include "test/support/check.h"
 #include "test/support/cleanup.h"

@@ -1,6 +1,6 @@
 #include "tools/datinfo/attributes.h"
 
-#include "dapl/settings.h"
+#include "dapl/provider/settings.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "tools/datinfo/diagnose.h"
 
-#include "dapl/log.h"
+#include "dapl/util/log.h"
 
 #include <errno.h>
 #include <glob.h>

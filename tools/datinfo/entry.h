@@ -1,7 +1,7 @@
 /* A line of dat.conf, and what datinfo has learnt about it. */
 #pragma once
 
-#include "dapl/interface.h"
+#include "dapl/net/interface.h"
 #include "dat/conf/parser.h"
 #include "dat/conf/providers.h"
 #include "dat/conf/rdma_ports.h"

@@ -1,6 +1,6 @@
 #include "tools/datinfo/provider_log.h"
 
-#include "dapl/log.h"
+#include "dapl/util/log.h"
 
 #include <err.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* What every answer begins with. */
 #include "tools/datinfo/commands.h"
 
-#include "dapl/settings.h"
+#include "dapl/provider/settings.h"
 #include "tools/datinfo/diagnose.h"
 
 #include <dlfcn.h>

@@ -1,0 +1,295 @@
+/* What ends an endpoint's connection: the consumer, the peer, a failure or a timer. */
+#include "dapl/endpoint/ep.h"
+#include "dapl/event/evd.h"
+#include "dapl/object/ia.h"
+#include "dapl/util/status.h"
+
+/*
+ * Programs of DAPL 2.1.10 expect their receives to be flushed when dat_ep_disconnect returns. Where that takes the
+ * peer's answer, a call waits this long, without the mutex. After a wait in vain no call waits for a while, so that
+ * stalled peers cost a program one wait and not one each.
+ */
+#define PEER_CALL_TIME (50 * MILLISECOND)
+#define NO_WAITING_TIME SECOND
+
+/* For the last word of a peer whose connection has been half closed. */
+#define HALF_CLOSED_TIME (500 * MILLISECOND)
+
+/* For the marker before an abrupt disconnect. */
+#define MARKER_TIME (10 * MILLISECOND)
+
+/*
+ * For what follows a failed completion. On iWARP a peer's disconnect flushes the QP before the connection manager hears
+ * of it; elsewhere the device may have yet to tell the peer.
+ */
+#define EXPLANATION_TIME (100 * MILLISECOND)
+
+/* A peer's disconnect can overtake its acknowledgement of our last requests. */
+#define ACKNOWLEDGEMENT_TIME (200 * MILLISECOND)
+
+/* In nanoseconds: 10 MB/s. */
+enum {
+	SLOWEST_BYTE_TIME = 100
+};
+
+static DAT_EVENT_NUMBER event_for(DAT_EP_STATE state, enum connection_end end)
+{
+	static const DAT_EVENT_NUMBER while_connecting[] = {
+		[END_REJECTED] = DAT_CONNECTION_EVENT_PEER_REJECTED,
+		[END_REFUSED] = DAT_CONNECTION_EVENT_NON_PEER_REJECTED,
+		[END_UNREACHABLE] = DAT_CONNECTION_EVENT_UNREACHABLE,
+		[END_DISCONNECTED] = DAT_CONNECTION_EVENT_NON_PEER_REJECTED,
+		[END_FAILED] = DAT_CONNECTION_EVENT_BROKEN,
+	};
+
+	if (state == DAT_EP_STATE_ACTIVE_CONNECTION_PENDING)
+		return while_connecting[end];
+	if (state == DAT_EP_STATE_COMPLETION_PENDING)
+		return DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR;
+	return end == END_DISCONNECTED ? DAT_CONNECTION_EVENT_DISCONNECTED : DAT_CONNECTION_EVENT_BROKEN;
+}
+
+void ep_start_timer(struct ep *ep, void (*expired)(struct timer *timer), uint64_t delay)
+{
+	ep->timer.expired = expired;
+	progress_start_timer(&ep->object.ia->progress, &ep->timer, delay);
+}
+
+static void end_as_disconnected(struct timer *timer)
+{
+	ep_end_connection(container_of(timer, struct ep, timer), DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+}
+
+static void end_as_broken(struct timer *timer)
+{
+	ep_end_connection(container_of(timer, struct ep, timer), DAT_CONNECTION_EVENT_BROKEN, NULL);
+}
+
+/* Requests that the peer has carried out should not be reported as flushed. */
+static bool awaits_acknowledgement(const struct ep *ep)
+{
+	return !ep->connection->ends_in_order && ep_queue_backlog(&ep->requests) && ep_health(ep) == HEALTHY;
+}
+
+void ep_report_end(struct ep *ep, enum connection_end end, struct private_data data)
+{
+	/* Only a connected peer disconnects, so its word that it was connected got lost or overtaken. */
+	if (end == END_DISCONNECTED && ep->state == DAT_EP_STATE_COMPLETION_PENDING)
+		ep_establish(ep, data);
+	if (end == END_DISCONNECTED && ep->state == DAT_EP_STATE_CONNECTED && awaits_acknowledgement(ep)) {
+		cm_release(ep->connection);
+		ep->connection = NULL;
+		ep_start_timer(ep, end_as_disconnected, ACKNOWLEDGEMENT_TIME);
+		return;
+	}
+
+	const DAT_EVENT_NUMBER number = event_for(ep->state, ep->is_half_closed ? END_DISCONNECTED : end);
+
+	ep_end_connection(ep, number, number == DAT_CONNECTION_EVENT_PEER_REJECTED ? &data : NULL);
+}
+
+void ep_report_failure(struct ep *ep)
+{
+	ep->object.ia->counters[DCNT_IA_ASYNC_QP_ERROR]++;
+	/* With an SRQ, the connection's end gives the one event. */
+	if (!ep->config.srq || ep_allows(ep, EP_FAIL))
+		ep_post_async_broken(ep, DAT_EP_TRANSFER_TO_ERROR);
+	if (ep_allows(ep, EP_END))
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
+	else if (ep_allows(ep, EP_FAIL))
+		ep_fail(ep);
+}
+
+void ep_on_attention(struct task *attention)
+{
+	struct ep *ep = container_of(attention, struct ep, attention);
+	const enum health health = ep_health(ep);
+
+	if (ep_has_datagrams(ep)) {
+		if (health != HEALTHY && ep_allows(ep, EP_FAIL))
+			ep_report_failure(ep);
+		return;
+	}
+	if (!ep_allows(ep, EP_END))
+		return;
+	ep_establish_by_message(ep);
+	if (health == FAILED && ep->state == DAT_EP_STATE_CONNECTED && ep->connection &&
+	    !transport_qp_has_failed(ep->qp))
+		ep_start_timer(ep, end_as_broken, EXPLANATION_TIME);
+	else if (health == FAILED)
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
+	else if (ep->awaits_marker && !ep_queue_backlog(&ep->requests))
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+	else if (health == FLUSHING && ep->state == DAT_EP_STATE_CONNECTED && ep->connection)
+		ep_start_timer(ep, end_as_broken, EXPLANATION_TIME);
+}
+
+static void end_abruptly(struct ep *ep)
+{
+	const bool is_connected = ep->state == DAT_EP_STATE_CONNECTED || ep->state == DAT_EP_STATE_DISCONNECT_PENDING;
+
+	if (is_connected && ep->connection && transport_qp_half_close(ep->qp)) {
+		ep->is_half_closed = true;
+		ep_move(ep, EP_LINGER);
+		ep_start_timer(ep, end_as_disconnected, HALF_CLOSED_TIME);
+	} else {
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+	}
+}
+
+/* A send that the peer never takes must not hold the connection for ever. */
+static void linger_while_requests_finish(struct timer *timer)
+{
+	struct ep *ep = container_of(timer, struct ep, timer);
+	const uint32_t left = ep_queue_backlog(&ep->requests);
+
+	if (left == 0 || left == ep->requests_left) {
+		end_abruptly(ep);
+		return;
+	}
+	ep->requests_left = left;
+	/* Suppressed requests make progress unseen, so the bytes that are left earn more time. */
+	ep_start_timer(ep, linger_while_requests_finish,
+		       ep->object.ia->disconnect_timeout + ep_queue_backlog_bytes(&ep->requests) * SLOWEST_BYTE_TIME);
+}
+
+/* It looks at the drains itself, since a proxy agent calls on the thread that would. */
+static struct ep *wait_for_end(struct ep *ep)
+{
+	struct ia *ia = ep->object.ia;
+	DAT_EP_HANDLE ep_handle = ep->object.handle;
+	const uint64_t began_at = clock_now();
+	const uint64_t deadline = began_at < ia->no_waiting_until ? 0 : began_at + PEER_CALL_TIME;
+
+	for (; ep; ep = ep_find(ia, ep_handle)) {
+		const uint64_t next_look = ep_check_drains(ia);
+
+		if (ep_is_draining(ep))
+			ia_wait_until(ia, next_look);
+		else if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING && clock_now() < deadline)
+			ia_wait_until(ia, deadline);
+		else
+			break;
+	}
+	if (ep && ep->state == DAT_EP_STATE_DISCONNECT_PENDING && deadline)
+		ia->no_waiting_until = deadline + NO_WAITING_TIME;
+	return ep;
+}
+
+static bool is_open_to_peer(const struct ep *ep)
+{
+	return ep->state == DAT_EP_STATE_CONNECTED && ep->connection && !ep->connection->ends_in_order &&
+	       ep_health(ep) == HEALTHY;
+}
+
+/* Many drivers flush all requests since the last completion, finished or not. So a marker gets a moment first. */
+static struct ep *let_suppressed_requests_show(struct ep *ep)
+{
+	struct ia *ia = ep->object.ia;
+	DAT_EP_HANDLE ep_handle = ep->object.handle;
+	const uint64_t began_at = clock_now();
+
+	if (began_at < ia->no_marker_wait_until || !is_open_to_peer(ep) || !ep_queue_ends_suppressed(&ep->requests) ||
+	    !ep_post_hidden(ep, &ep->requests.marker))
+		return ep;
+	for (uint32_t round = 0; ep && is_open_to_peer(ep) && ep_queue_backlog(&ep->requests); round++) {
+		if (clock_now() > began_at + MARKER_TIME) {
+			ia->no_marker_wait_until = began_at + NO_WAITING_TIME;
+			break;
+		}
+		ia_step_out(ia);
+		back_off(round);
+		ia_step_in(ia);
+		ep = ep_find(ia, ep_handle);
+	}
+	return ep;
+}
+
+struct ep *ep_disconnect_abruptly(struct ep *ep)
+{
+	ep = let_suppressed_requests_show(ep);
+	if (!ep)
+		return NULL;
+	if (ep_allows(ep, EP_END) && !ep->is_half_closed)
+		end_abruptly(ep);
+	return wait_for_end(ep);
+}
+
+struct ep *ep_finish_ending(struct ep *ep)
+{
+	if (ep_is_draining(ep) || ep->is_half_closed)
+		ep = wait_for_end(ep);
+	if (ep && ep->is_half_closed)
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+	return ep;
+}
+
+static void linger(struct ep *ep)
+{
+	ep_move(ep, EP_LINGER);
+	if (!ep_queue_backlog(&ep->requests) || !ep_post_hidden(ep, &ep->requests.marker)) {
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+		return;
+	}
+	ep->awaits_marker = true;
+	evd_await_marker(ep->requests.evd, true);
+	ep->requests_left = 0;
+	linger_while_requests_finish(&ep->timer);
+}
+
+/*
+ * DAPL 2.1.10 said BROKEN only to a program that polled the failed completion. One that has not, and leaves, waits
+ * for DISCONNECTED alone.
+ */
+static void withdraw_broken(struct ep *ep)
+{
+	struct evd *evd = ep->config.connect_evd;
+
+	evd_lock(evd);
+	for (uint32_t position = evd->events.count; ep->has_broken && position > 0; position--) {
+		DAT_EVENT *event = &event_list_at(&evd->events, position - 1)->event;
+
+		if (event->event_number == DAT_CONNECTION_EVENT_BROKEN &&
+		    event->event_data.connect_event_data.ep_handle == ep->object.handle) {
+			event->event_number = DAT_CONNECTION_EVENT_DISCONNECTED;
+			ep->has_broken = false;
+		}
+	}
+	evd_unlock(evd);
+}
+
+static void disconnect_gracefully(struct ep *ep)
+{
+	ep->was_left_gracefully = true;
+	if (ep->has_broken)
+		withdraw_broken(ep);
+	else if (ep_allows(ep, EP_LINGER) && ep->connection)
+		linger(ep);
+	else if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
+		return;
+	else if (ep_allows(ep, EP_END))
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+	wait_for_end(ep);
+}
+
+DAT_RETURN ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_EP);
+	if (flags != DAT_CLOSE_GRACEFUL_FLAG && flags != DAT_CLOSE_ABRUPT_FLAG)
+		return bad_argument(2);
+
+	struct ep *ep = ep_of(ep_handle);
+
+	if (ep_has_datagrams(ep))
+		return DAT_SUCCESS;
+	if (!ep_allows(ep, EP_END) && !ep_is_draining(ep) && ep->state != DAT_EP_STATE_DISCONNECTED)
+		return ep_wrong_state(ep);
+	if (flags == DAT_CLOSE_GRACEFUL_FLAG)
+		disconnect_gracefully(ep);
+	else
+		ep_disconnect_abruptly(ep);
+	return DAT_SUCCESS;
+}

@@ -1,0 +1,258 @@
+/* Endpoints. Unless a comment says otherwise, these functions need the adapter's mutex. */
+#pragma once
+
+#include "dapl/event/work_queue.h"
+#include "dapl/object/object.h"
+#include "dapl/provider/cm.h"
+#include "dapl/util/clock.h"
+#include "dapl/util/event_loop.h"
+
+/* A device flushes, or sends a datagram, within microseconds. This only bounds the wait for one that is broken. */
+#define DEVICE_TIME (500 * MILLISECOND)
+
+/* What dat_ep_create is given, and dat_ep_modify can change. Any of the objects may be null. */
+struct ep_config {
+	struct pz *pz;
+	struct evd *receive_evd;
+	struct evd *request_evd;
+	struct evd *connect_evd;
+	struct evd *probe_evd; /* the adapter's own, where probes complete if there is no request EVD */
+	struct srq *srq;
+	DAT_EP_ATTR attr;
+	struct path_options path;
+};
+
+/* From the stop of a QP until its device has given back all work. No cause is allowed meanwhile. */
+struct drain {
+	struct list link; /* among the adapter's, oldest first */
+	uint64_t deadline;
+	DAT_EVENT_NUMBER event; /* 0 if there was no connection */
+	DAT_COUNT data_size;	/* of a reject's private data */
+};
+
+struct ep {
+	struct object object;
+	struct qp *qp; /* null without a PZ; changed only while both queues are closed */
+	struct work_queue requests;
+	struct work_queue receives;
+
+	struct ep_config config;
+	DAT_EP_STATE state;
+	struct connection *connection;
+	struct connection_ends ends; /* of the present or the last connection */
+	struct timer timer;	     /* ends a connect, or one of the waits before a connection's end */
+	uint32_t requests_left;	     /* when that disconnect's timer was started */
+	struct timer keepalive;
+	uint64_t early_pause; /* before the next early keep-alive, or 0 */
+	struct drain drain;
+	/* These four are about the present or the last connection. */
+	bool was_left_gracefully;
+	bool awaits_marker;
+	bool is_half_closed;
+	bool has_broken;
+	bool is_being_freed;
+	bool qp_is_quiet; /* it has stopped, and the device has completed all its work */
+	struct task attention;
+	struct list exchanges;	  /* a datagram endpoint has these in place of a connection */
+	DAT_COUNT soft_watermark; /* infinite again once it has been passed */
+	DAT_COUNT hard_watermark;
+	_Atomic uint64_t counters[DCNT_EP_ALL_COUNTERS];
+	_Alignas(max_align_t) uint8_t private_data[MAX_PRIVATE_DATA];
+};
+
+static inline struct ep *ep_of(DAT_HANDLE checked)
+{
+	return (struct ep *)object_of(checked);
+}
+
+static inline struct ep *ep_find(const struct ia *ia, DAT_HANDLE value)
+{
+	return (struct ep *)object_find(ia, value, OBJECT_EP);
+}
+
+static inline bool ep_config_has_datagrams(const struct ep_config *config)
+{
+	return config->attr.service_type != DAT_SERVICE_TYPE_RC;
+}
+
+static inline struct evd *ep_config_request_queue_evd(const struct ep_config *config)
+{
+	return config->request_evd ? config->request_evd : config->probe_evd;
+}
+
+static inline bool ep_has_datagrams(const struct ep *ep)
+{
+	return ep_config_has_datagrams(&ep->config);
+}
+
+static inline bool ep_is_draining(const struct ep *ep)
+{
+	return !list_is_empty(&ep->drain.link);
+}
+
+static inline bool ep_has_watermarks(const struct ep *ep)
+{
+	return ep->soft_watermark != DAT_WATERMARK_INFINITE || ep->hard_watermark != DAT_WATERMARK_INFINITE;
+}
+
+/* ep.c: life and configuration. */
+
+DAT_RETURN ep_new(struct ia *ia, const struct ep_config *config, struct ep **ep);
+void ep_destroy(struct object *object);
+
+DAT_RETURN ep_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_EVD_HANDLE receive_evd,
+		     DAT_EVD_HANDLE request_evd, DAT_EVD_HANDLE connect_evd, const DAT_EP_ATTR *attr,
+		     DAT_EP_HANDLE *ep_handle);
+DAT_RETURN ep_create_with_srq(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_EVD_HANDLE receive_evd,
+			      DAT_EVD_HANDLE request_evd, DAT_EVD_HANDLE connect_evd, DAT_SRQ_HANDLE srq_handle,
+			      const DAT_EP_ATTR *attr, DAT_EP_HANDLE *ep_handle);
+DAT_RETURN ep_query(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, DAT_EP_PARAM *param);
+DAT_RETURN ep_get_status(DAT_EP_HANDLE ep_handle, DAT_EP_STATE *state, DAT_BOOLEAN *receives_idle,
+			 DAT_BOOLEAN *requests_idle);
+DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM *param);
+DAT_RETURN ep_reset(DAT_EP_HANDLE ep_handle);
+DAT_RETURN ep_free(DAT_EP_HANDLE ep_handle);
+
+/* ep_config.c: checking a configuration. */
+
+/* Applies the fields of `param` that `mask` names. Attributes that do not fit blame that argument. */
+DAT_RETURN ep_config_change(struct ia *ia, struct ep_config *config, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM *param,
+			    unsigned int attr_position);
+/* What an endpoint with no EVDs gets when no attributes are given. */
+struct ep_config ep_config_default(const struct ia *ia);
+struct qp_shape ep_config_shape(const struct ep_config *config);
+
+/* ep_queues.c: the QP and the two work queues. */
+
+/* Tells the EVDs which completions are to end a wait. */
+void ep_prepare_evds(const struct ep_config *config);
+/* Makes the queues anew, for that configuration. They must be closed and idle. On failure nothing changes. */
+DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config);
+/* Opens or closes each queue to posts, as the state and the configuration say. */
+void ep_gate_queues(struct ep *ep);
+void ep_close_queues(struct ep *ep);
+/* Whether the consumer has taken the completions of all that was posted. */
+bool ep_queue_is_idle(struct ep *ep, const struct work_queue *queue);
+/* How many operations have not completed, after a look at its CQ. */
+uint32_t ep_queue_backlog(const struct work_queue *queue);
+uint64_t ep_queue_backlog_bytes(const struct work_queue *queue);
+/* Whether the newest request that has not completed is suppressed, and so may have succeeded unseen. */
+bool ep_queue_ends_suppressed(const struct work_queue *queue);
+/* The worse of the two queues'. */
+enum health ep_health(const struct ep *ep);
+/* Posts the request queue's marker or its probe, unless that is outstanding. False if the device refuses. */
+bool ep_post_hidden(struct ep *ep, struct hidden_request *request);
+/* Whether all has completed that was posted when `awaited` was set. */
+bool ep_queue_has_caught_up(const struct work_queue *queue);
+/* Closes the queues and stops the QP. True if the device will flush what they await. */
+bool ep_stop_queues(struct ep *ep);
+void ep_flush_queues(struct ep *ep);
+/* Waits for the datagrams that are posted in that zone, or in any, without the mutex. They depend on no peer. */
+void ep_let_datagrams_leave(struct ia *ia, const struct pz *pz);
+/* Flushes what is left. No post may be able to reach them. */
+void ep_destroy_queues(struct ep *ep);
+
+/* ep_keepalive.c */
+
+/* If the adapter has a keep-alive time. A few early ones wake an acceptor that may have missed our first bytes. */
+void ep_start_keepalive(struct ep *ep, bool sends_early_ones);
+
+/* ep_watermark.c */
+
+/* Call when it may hold more receives than before. */
+void ep_check_watermarks(struct ep *ep);
+
+DAT_RETURN ep_query_receives(DAT_EP_HANDLE ep_handle, DAT_COUNT *allocated, DAT_COUNT *span);
+DAT_RETURN ep_set_watermark(DAT_EP_HANDLE ep_handle, DAT_COUNT soft, DAT_COUNT hard);
+
+/* ep_state.c: the state machine. */
+
+enum ep_cause {
+	EP_CONNECT,
+	EP_RESERVE,
+	EP_HEAR_REQUEST, /* one that has been reserved, or made, for a request */
+	EP_RELEASE,	 /* by its reservation or its request */
+	EP_ACCEPT,
+	EP_ESTABLISH,
+	EP_LINGER, /* a graceful disconnect begins */
+	EP_END,
+	EP_FAIL, /* the QP fails with no connection */
+	EP_EXCHANGE,
+	EP_MEET_PEER, /* an exchange succeeds */
+	EP_RESET,
+	EP_MODIFY,
+};
+
+bool ep_allows(const struct ep *ep, enum ep_cause cause);
+/* Also opens and closes the queues. The cause must be allowed. */
+void ep_move(struct ep *ep, enum ep_cause cause);
+/* DAT_INVALID_STATE, with the subtype that names the endpoint's. */
+DAT_RETURN ep_wrong_state(const struct ep *ep);
+
+/* ep_connect.c: the beginning of a connection. */
+
+/* Accepts a request on an endpoint that is ready; if its connection is null, the requester has given up. */
+void ep_accept(struct ep *ep, struct connection *connection, struct private_data data);
+DAT_RETURN ep_check_ready(const struct ep *ep, enum ep_cause cause);
+struct connection_terms ep_terms(const struct ep *ep, struct private_data data);
+void ep_establish(struct ep *ep, struct private_data data);
+/* Does that if a message has come to an endpoint that has accepted. */
+bool ep_establish_by_message(struct ep *ep);
+/* From here on, its receives complete in plain sight. */
+void ep_release_receives(struct ep *ep);
+/* Data that is given, even none, is copied to the endpoint and padded with zeros. */
+void ep_post_connection_event(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data);
+
+DAT_RETURN ep_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR address, DAT_CONN_QUAL qualifier, DAT_TIMEOUT timeout,
+		      DAT_COUNT data_size, DAT_PVOID data, DAT_QOS qos, DAT_CONNECT_FLAGS flags);
+DAT_RETURN ep_common_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR address, DAT_TIMEOUT timeout,
+			     DAT_COUNT data_size, DAT_PVOID data);
+DAT_RETURN ep_dup_connect(DAT_EP_HANDLE ep_handle, DAT_EP_HANDLE model_handle, DAT_TIMEOUT timeout, DAT_COUNT data_size,
+			  DAT_PVOID data, DAT_QOS qos);
+
+/* ep_disconnect.c: the causes of its end. */
+
+/* The connection manager has reported the end. */
+void ep_report_end(struct ep *ep, enum connection_end end, struct private_data data);
+/* Starts the endpoint's one timer, or starts it again with another handler. */
+void ep_start_timer(struct ep *ep, void (*expired)(struct timer *timer), uint64_t delay);
+/* The handler of `attention`. */
+void ep_on_attention(struct task *attention);
+/* These two let go of the mutex for a bounded time, and return null if the endpoint has been freed meanwhile. */
+struct ep *ep_disconnect_abruptly(struct ep *ep);
+/* Brings an end that is under way to its event. */
+struct ep *ep_finish_ending(struct ep *ep);
+
+DAT_RETURN ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags);
+
+/* ep_drain.c: the end itself. Nothing here waits. */
+
+/* The one way in which a connection ends: the QP is stopped and drained, and then the consumer gets one event. */
+void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data);
+/* The same for a QP that has failed with no connection, which gives no such event. */
+void ep_fail(struct ep *ep);
+/* Ends the drain now, whatever the device has given back. */
+void ep_finish_drain(struct ep *ep);
+/* Ends the drains that are over. Returns the time at which to look again, or NEVER. */
+uint64_t ep_check_drains(struct ia *ia);
+void ep_post_async_broken(struct ep *ep, DAT_EP_ASYNC_ERROR_REASON reason);
+
+/* ep_post.c: the data path. All but the first are called with nothing locked. */
+
+DAT_RETURN ep_post_under_mutex(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie);
+
+DAT_RETURN ep_post_receive(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
+			   DAT_COMPLETION_FLAGS flags);
+DAT_RETURN ep_post_send(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
+			DAT_COMPLETION_FLAGS flags);
+DAT_RETURN ep_post_write(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
+			 const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags);
+DAT_RETURN ep_post_read(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
+			const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags);
+DAT_RETURN ep_post_send_invalidating(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments,
+				     DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags, DAT_BOOLEAN invalidate,
+				     DAT_RMR_CONTEXT key);
+DAT_RETURN ep_post_read_to_rmr(DAT_EP_HANDLE ep_handle, const DAT_RMR_TRIPLET *local, DAT_DTO_COOKIE cookie,
+			       const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags);
+/* A write with immediate data, an atomic or a datagram. */
+DAT_RETURN ep_post_extension(DAT_EP_HANDLE ep_handle, const struct work *work, DAT_DTO_COOKIE cookie);

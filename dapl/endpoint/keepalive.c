@@ -1,0 +1,36 @@
+/* Finding out that an idle connection's peer is gone: now and then, an empty write that nobody is told of. */
+#include "dapl/endpoint/ep.h"
+#include "dapl/object/ia.h"
+
+#define FIRST_EARLY_PAUSE (20 * MILLISECOND)
+#define LAST_EARLY_PAUSE (2 * SECOND)
+
+/* All connections of an adapter send theirs at the same moments, so that an idle process wakes once for them all. */
+static void schedule(struct ep *ep)
+{
+	struct ia *ia = ep->object.ia;
+
+	if (ep->early_pause)
+		progress_start_timer(&ia->progress, &ep->keepalive, ep->early_pause);
+	else if (ia->keepalive_time)
+		progress_start_timer(&ia->progress, &ep->keepalive,
+				     ia->keepalive_time - (clock_now() - ia->opened_at) % ia->keepalive_time);
+}
+
+static void send_keepalive(struct timer *keepalive)
+{
+	struct ep *ep = container_of(keepalive, struct ep, keepalive);
+
+	if (ep->state != DAT_EP_STATE_CONNECTED)
+		return;
+	ep_post_hidden(ep, &ep->requests.probe);
+	ep->early_pause = ep->early_pause < LAST_EARLY_PAUSE ? 10 * ep->early_pause : 0;
+	schedule(ep);
+}
+
+void ep_start_keepalive(struct ep *ep, bool sends_early_ones)
+{
+	ep->keepalive.expired = send_keepalive;
+	ep->early_pause = sends_early_ones ? FIRST_EARLY_PAUSE : 0;
+	schedule(ep);
+}

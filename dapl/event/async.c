@@ -1,0 +1,63 @@
+#include "dapl/event/async.h"
+
+#include "dapl/event/evd.h"
+
+enum {
+	/* An async EVD keeps so many events past its length. */
+	ASYNC_ALLOWANCE = 65536
+};
+
+/* Null if the async EVD was another adapter's, and is gone. */
+static struct evd *lock_async_evd(const struct ia *ia)
+{
+	struct evd *evd = ia->async_evd ? evd_lock_handle(ia->async_evd) : NULL;
+
+	if (!evd || ia->async_evd->generation == ia->async_evd_generation)
+		return evd;
+	evd_unlock(evd);
+	return NULL;
+}
+
+static DAT_EVENT async_event(DAT_EVENT_NUMBER number, DAT_HANDLE subject, DAT_COUNT reason)
+{
+	DAT_EVENT event = empty_event(number);
+
+	event.event_data.asynch_error_event_data.dat_handle = subject;
+	event.event_data.asynch_error_event_data.reason = reason;
+	return event;
+}
+
+static bool is_same_report(const DAT_EVENT *one, const DAT_EVENT *other)
+{
+	return one->event_number == other->event_number && one->event_data.asynch_error_event_data.dat_handle ==
+								   other->event_data.asynch_error_event_data.dat_handle;
+}
+
+/* Anyone can cause overflows by asking for connections. So past the EVD's length, one stands for a run of them. */
+static void post_overflow(struct evd *evd, const DAT_EVENT *overflow)
+{
+	const struct event_list *events = &evd->events;
+
+	if (events->count < evd->length || !is_same_report(&event_list_at(events, events->count - 1)->event, overflow))
+		evd_post(evd, overflow);
+}
+
+void ia_post_async_event(struct ia *ia, DAT_EVENT_NUMBER number, DAT_HANDLE subject, DAT_COUNT reason)
+{
+	const DAT_EVENT event = async_event(number, subject, reason);
+	struct evd *evd = lock_async_evd(ia);
+
+	if (!evd)
+		return;
+	if (evd->events.count >= evd->length + ASYNC_ALLOWANCE) {
+		const DAT_EVENT overflow =
+			async_event(DAT_ASYNC_ERROR_EVD_OVERFLOW, ia->async_evd, DAT_EVD_OVERFLOW_ERROR);
+
+		post_overflow(evd, &overflow);
+	} else if (number == DAT_ASYNC_ERROR_EVD_OVERFLOW) {
+		post_overflow(evd, &event);
+	} else {
+		evd_post(evd, &event);
+	}
+	evd_unlock(evd);
+}

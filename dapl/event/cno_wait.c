@@ -1,0 +1,162 @@
+/* Passing a CNO's trigger on to a waiter or a proxy agent. */
+#include "dapl/event/cno.h"
+#include "dapl/event/evd.h"
+#include "dapl/object/ia.h"
+#include "dapl/util/clock.h"
+#include "dapl/util/sleep.h"
+#include "dapl/util/status.h"
+
+/* A readable descriptor is only a hint: the events may have been dequeued since. */
+static bool has_triggered(const struct cno *cno, struct handle *evd_handle, bool keep_trigger)
+{
+	struct evd *evd = evd_lock_handle(evd_handle);
+	bool triggered = false;
+
+	if (!evd)
+		return false;
+	if (evd->cno == cno && evd->triggers_cno) {
+		evd_settle(evd);
+		triggered = evd->events.count > 0 && evd->waiter == WAITER_NONE;
+		if (triggered && keep_trigger)
+			evd_announce(evd);
+	}
+	evd_unlock(evd);
+	return triggered;
+}
+
+static DAT_EVD_HANDLE find_triggered(const struct cno *cno, bool keep_trigger)
+{
+	struct epoll_event ready;
+
+	while (epoll_wait(cno->epoll.fd, &ready, 1, 0) == 1)
+		if (has_triggered(cno, ready.data.ptr, keep_trigger))
+			return ready.data.ptr;
+	return DAT_HANDLE_NULL;
+}
+
+bool cno_set_agent(struct cno *cno, DAT_OS_WAIT_PROXY_AGENT agent)
+{
+	struct progress *progress = &cno->object.ia->progress;
+
+	if (!agent.proxy_agent_func)
+		progress_unwatch(progress, &cno->epoll);
+	else if (!cno->agent.proxy_agent_func && !progress_watch(progress, &cno->epoll, EPOLLIN))
+		return false;
+	lock_acquire(&cno->object.handle->lock);
+	cno->agent = agent;
+	lock_release(&cno->object.handle->lock);
+	return true;
+}
+
+/* Whoever sees a trigger first does this, a waiter or the progress thread. Under the CNO's lock. */
+static void alert_agent(struct cno *cno, DAT_EVD_HANDLE evd_handle)
+{
+	if (!evd_handle || !cno->agent.proxy_agent_func)
+		return;
+	cno->agent_argument = evd_handle;
+	progress_defer(&cno->object.ia->progress, &cno->agent_call);
+}
+
+void cno_on_trigger(struct watch *epoll)
+{
+	struct cno *cno = container_of(epoll, struct cno, epoll);
+	DAT_EVD_HANDLE evd_handle = find_triggered(cno, true);
+
+	lock_acquire(&cno->object.handle->lock);
+	alert_agent(cno, evd_handle);
+	lock_release(&cno->object.handle->lock);
+}
+
+void cno_call_agent(struct task *agent_call)
+{
+	struct cno *cno = container_of(agent_call, struct cno, agent_call);
+	struct ia *ia = cno->object.ia;
+	const DAT_OS_WAIT_PROXY_AGENT agent = cno->agent;
+
+	if (!agent.proxy_agent_func)
+		return;
+	/* With the agent removed, nobody writes its argument. */
+	cno_set_agent(cno, DAT_OS_WAIT_PROXY_AGENT_NULL);
+	DAT_EVD_HANDLE evd_handle = cno->agent_argument;
+
+	/* The agent may make any call, and even free the CNO or close the adapter. */
+	pthread_mutex_unlock(&ia->mutex);
+	agent.proxy_agent_func(agent.instance_data, evd_handle);
+	pthread_mutex_lock(&ia->mutex);
+}
+
+/* Ends a wait that found that EVD, or none. */
+static DAT_RETURN leave(struct cno *cno, DAT_EVD_HANDLE found)
+{
+	struct handle *handle = cno->object.handle;
+	DAT_RETURN ret = DAT_SUCCESS;
+
+	lock_acquire(&handle->lock);
+	alert_agent(cno, found);
+	if (handle->type != OBJECT_CNO)
+		ret = failure(DAT_ABORT, DAT_NO_SUBTYPE);
+	else if (!found && !cno->dismissal.rung)
+		ret = failure(DAT_QUEUE_EMPTY, DAT_NO_SUBTYPE);
+	if (--cno->waiters == 0)
+		bell_set(&cno->dismissal, false);
+	lock_release(&handle->lock);
+	return ret;
+}
+
+static void abandon_wait(void *cno)
+{
+	leave(cno, DAT_HANDLE_NULL);
+}
+
+static DAT_EVD_HANDLE wait_until(struct cno *cno, uint64_t deadline)
+{
+	struct pollfd fds[2] = {
+		{ .fd = cno->epoll.fd, .events = POLLIN },
+		{ .fd = cno->dismissal.fd, .events = POLLIN },
+	};
+
+	for (;;) {
+		int cancel_state;
+
+		/* epoll_wait is a cancellation point too, and one that would leave us counted. */
+		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+		DAT_EVD_HANDLE found = find_triggered(cno, false);
+		pthread_setcancelstate(cancel_state, NULL);
+
+		if (found || fds[1].revents || clock_now() >= deadline)
+			return found;
+		transport_expect_no_polls(cno->object.ia->device);
+		sleep_until(deadline, fds, abandon_wait, cno);
+	}
+}
+
+static DAT_RETURN wait_for_trigger(struct handle *handle, DAT_TIMEOUT timeout, DAT_EVD_HANDLE *evd_handle,
+				   unsigned int output_position)
+{
+	lock_acquire(&handle->lock);
+	struct cno *cno = handle->type == OBJECT_CNO ? cno_of(handle) : NULL;
+	if (cno && evd_handle)
+		cno->waiters++;
+	lock_release(&handle->lock);
+
+	if (!cno)
+		return bad_handle(DAT_INVALID_HANDLE_CNO);
+	if (!evd_handle)
+		return bad_argument(output_position);
+
+	DAT_EVD_HANDLE found = wait_until(cno, deadline_after(timeout));
+	const DAT_RETURN ret = leave(cno, found);
+
+	*evd_handle = ret == DAT_SUCCESS ? found : DAT_HANDLE_NULL;
+	return ret;
+}
+
+DAT_RETURN cno_wait(DAT_CNO_HANDLE cno_handle, DAT_TIMEOUT timeout, DAT_EVD_HANDLE *evd_handle)
+{
+	return wait_for_trigger(cno_handle, timeout, evd_handle, 3);
+}
+
+DAT_RETURN cno_trigger(DAT_CNO_HANDLE cno_handle, DAT_EVD_HANDLE *evd_handle)
+{
+	return wait_for_trigger(cno_handle, 0, evd_handle, 2);
+}

@@ -1,0 +1,70 @@
+/*
+ * A failed operation must break its connection, and a graceful disconnect must finish, even if the consumer only
+ * waits on some other EVD. So the progress thread watches each CQ's descriptor too.
+ */
+#include "dapl/event/evd.h"
+#include "dapl/object/ia.h"
+#include "dapl/util/clock.h"
+
+/* While completions keep coming the thread looks only this often, to stay out of the consumer's way. */
+#define PAUSE (200 * MILLISECOND)
+
+/* False if nothing has completed since the CQ was last armed. */
+static bool collect(struct evd *evd)
+{
+	evd_lock(evd);
+	const bool notified = evd_rearm(evd);
+	if (notified)
+		evd_drain(evd);
+	evd_unlock(evd);
+	return notified;
+}
+
+static void on_notification(struct watch *descriptor)
+{
+	struct evd *evd = container_of(descriptor, struct evd, cq_watch.descriptor);
+	struct progress *progress = &evd->object.ia->progress;
+
+	collect(evd);
+	if (evd->cq_watch.markers_awaited)
+		return;
+	progress_change_watch(progress, descriptor, 0);
+	progress_start_timer(progress, &evd->cq_watch.pause, PAUSE);
+}
+
+static void resume(struct evd *evd)
+{
+	progress_cancel_timer(&evd->object.ia->progress, &evd->cq_watch.pause);
+	progress_change_watch(&evd->object.ia->progress, &evd->cq_watch.descriptor, EPOLLIN);
+}
+
+static void on_pause_over(struct timer *pause)
+{
+	struct evd *evd = container_of(pause, struct evd, cq_watch.pause);
+
+	if (collect(evd))
+		progress_start_timer(&evd->object.ia->progress, pause, PAUSE);
+	else
+		resume(evd);
+}
+
+bool evd_start_guard(struct evd *evd)
+{
+	evd->cq_watch.descriptor = (struct watch){ .fd = transport_cq_fd(evd->cq), .ready = on_notification };
+	evd->cq_watch.pause.expired = on_pause_over;
+	return progress_watch(&evd->object.ia->progress, &evd->cq_watch.descriptor, EPOLLIN);
+}
+
+void evd_stop_guard(struct evd *evd)
+{
+	progress_unwatch(&evd->object.ia->progress, &evd->cq_watch.descriptor);
+	progress_cancel_timer(&evd->object.ia->progress, &evd->cq_watch.pause);
+}
+
+void evd_await_marker(struct evd *evd, bool awaiting)
+{
+	if (!awaiting)
+		evd->cq_watch.markers_awaited--;
+	else if (evd->cq_watch.markers_awaited++ == 0)
+		resume(evd);
+}

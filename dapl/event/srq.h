@@ -1,0 +1,108 @@
+/* Shared receive queues. Their slots free in any order, so they are kept on a list. */
+#pragma once
+
+#include "dapl/event/work_queue.h"
+#include "dapl/object/object.h"
+#include "dapl/util/event_loop.h"
+
+/* The transport's record of the receive follows it. */
+struct shared_slot {
+	struct slot slot;
+	struct srq *owner; /* null unless it is posted */
+	union {
+		uint64_t serial; /* in the order of posting */
+		struct shared_slot *next;
+	};
+};
+
+/* Slots are added in blocks and never move, since the device knows them by address. */
+struct slot_block {
+	struct slot_block *next;
+	uint32_t count;
+	_Alignas(struct shared_slot) uint8_t slots[];
+};
+
+/* An EVD on which the SRQ's receives complete, and whose CQ has room for them once. */
+struct srq_evd {
+	struct list link;
+	struct evd *evd;
+	uint32_t endpoints;
+};
+
+/* What is known of receives that the device may have lost. See srq_loss.c. */
+struct srq_loss {
+	uint64_t taken_below;	/* the device has taken all of a lower serial */
+	uint64_t suspect_below; /* those of a lower serial were there when a connection last ended */
+	uint64_t oldest_gap;	/* the least serial that was taken and had not come back, at the last look */
+	uint32_t suspects;	/* how many of those are still posted */
+	uint32_t most_lost;	/* of them */
+	struct task look;
+};
+
+struct srq {
+	struct object object;
+	struct pz *pz;
+	struct pool *pool;
+	uint32_t max_segments;
+	size_t slot_size; /* with the record */
+
+	/* Under the adapter's mutex. */
+	uint32_t users;
+	uint32_t low_watermark;
+	bool watches_low;
+	uint32_t capacity;
+	struct slot_block *blocks;
+	struct list evds;
+	struct list receivers; /* the receive queues of its endpoints */
+
+	/* Under the handle's lock, which follows an EVD's in the order of locks. */
+	uint32_t depth;
+	uint32_t available;   /* posted, and not polled */
+	uint32_t outstanding; /* posted, and not dequeued */
+	uint64_t posted;
+	struct shared_slot *spare;
+	struct srq_loss loss;
+};
+
+static inline struct srq *srq_of(DAT_HANDLE checked)
+{
+	return (struct srq *)object_of(checked);
+}
+
+static inline struct srq *srq_find(const struct ia *ia, DAT_HANDLE value)
+{
+	return (struct srq *)object_find(ia, value, OBJECT_SRQ);
+}
+
+static inline struct shared_slot *srq_slot(const struct srq *srq, struct slot_block *block, uint32_t index)
+{
+	return (struct shared_slot *)(block->slots + index * srq->slot_size);
+}
+
+static inline struct lock *srq_lock(const struct srq *srq)
+{
+	return &srq->object.handle->lock;
+}
+
+/* These two may be called under an EVD's lock. The first gives up a slot that this queue, or none, has completed. */
+struct srq *srq_recycle(struct slot *slot, struct work_queue *receiver);
+void srq_note_dequeue(struct handle *srq_handle, uint32_t generation);
+
+/* The rest need the adapter's mutex. */
+bool srq_add_slots(struct srq *srq, uint32_t capacity);
+/* An endpoint's receives are to complete there. False if memory runs out. */
+bool srq_add_evd_user(struct srq *srq, struct evd *evd);
+void srq_remove_evd_user(struct srq *srq, struct evd *evd);
+/* The counts move only when completions are polled. */
+void srq_poll_evds(const struct srq *srq);
+
+/* srq_loss.c */
+
+void srq_loss_init(struct srq *srq);
+/* An endpoint has a new QP; or its connection has ended and drained. */
+void srq_note_start(struct srq *srq, struct work_queue *receiver);
+void srq_note_end(struct srq *srq);
+/* Under the SRQ's lock. The receiver may be null. */
+void srq_note_completion(struct srq *srq, uint64_t serial, struct work_queue *receiver);
+/* How many the device has taken and not completed, where it may lose them. Under the SRQ's lock. */
+uint32_t srq_count_gaps(const struct srq *srq);

@@ -1,0 +1,150 @@
+/*
+ * What has been posted on one side of an endpoint. Three sequence numbers run freely round a ring of slots:
+ *
+ *     tail <= done <= head
+ *
+ * Slots below `done` have completed. Those below `tail` are free again, because the consumer has also taken
+ * their completion or a later one. Posters move `head` under the queue's lock, and pollers the other two
+ * under the EVD's.
+ */
+#pragma once
+
+#include <dat2/udat.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "dapl/event/event_list.h"
+#include "dapl/provider/transport.h"
+#include "dapl/util/compiler.h"
+#include "dapl/util/list.h"
+
+struct slot {
+	DAT_DTO_COOKIE cookie;
+	struct work_queue *queue;
+	uint32_t sequence;
+	enum operation operation;
+	union {
+		struct {
+			uint32_t length;
+			DAT_COMPLETION_FLAGS flags;
+		};		    /* of a request that moves data */
+		DAT_RMR_HANDLE rmr; /* of a bind */
+	};
+};
+
+/* What the completions so far say of the QP. It only gets worse. */
+enum health {
+	HEALTHY,
+	FLUSHING, /* work is flushed, for a cause that the completions do not show */
+	FAILED,
+};
+
+/* A request of the core's own. It has no place in the ring, and its sequence number is that of the next that has. */
+struct hidden_request {
+	struct slot slot;
+	bool is_posted; /* under the EVD's lock */
+};
+
+struct work_queue {
+	/* Changed only under the adapter's mutex, while the queue is closed. */
+	struct slot *slots;
+	uint32_t mask;
+	uint32_t max_segments;
+	uint32_t split_read_limit; /* in place of the depth, so that the device's queue has room for all pieces */
+	enum operation receive_operation; /* what a receive's slot is marked as */
+	struct evd *evd;
+	struct srq *srq; /* if the receives come from there; this queue then has none */
+	DAT_EP_HANDLE ep_handle;
+	_Atomic uint64_t *counters; /* the endpoint's */
+	struct lock *lock;
+	struct task *attention; /* runs when the health changes, or a marker completes */
+
+	uint32_t limit;		 /* the depth, or 0 while the queue is closed: one comparison tests for both */
+	uint32_t datagram_limit; /* takes its place for datagram sends, so that no other request gets in */
+	uint32_t watched_limit;	 /* takes the place of both while posts are to be made under the adapter's mutex */
+	uint32_t head;
+
+	_Atomic uint32_t tail;
+	uint32_t done;
+	uint32_t listed; /* how many of the EVD's listed events point here */
+	enum health health;
+	/* What made it FAILED. */
+	enum operation failed_operation;
+	DAT_DTO_COMPLETION_STATUS failure;
+
+	struct hidden_request marker;
+	struct hidden_request probe;
+	uint32_t awaited; /* a drain, or the departure of datagrams, is over when `done` is here. Under the mutex. */
+
+	/* Under the EVD's lock. Receives that complete ahead of their connection's ESTABLISHED wait here for it. */
+	bool holds_events;
+	bool has_early_message;
+	struct event_list held;
+
+	/* With an SRQ. The first two are under the adapter's mutex, and the third under the SRQ's lock. */
+	struct list srq_link;
+	bool may_take_shared;
+	uint64_t least_shared; /* no shared receive that it takes from now on has a lower serial */
+};
+
+static inline bool work_queue_has_room(const struct work_queue *queue, uint32_t limit)
+{
+	/* Acquire pairs with work_queue_free_through: the poller has finished with every slot below tail. */
+	return queue->head - atomic_load_explicit(&queue->tail, memory_order_acquire) < limit;
+}
+
+/* Fills the next slot. It counts as posted once `head` moves, so a failed post has nothing to undo. */
+static inline struct slot *work_queue_prepare(struct work_queue *queue, enum operation operation, DAT_DTO_COOKIE cookie)
+{
+	struct slot *slot = &queue->slots[queue->head & queue->mask];
+
+	slot->cookie = cookie;
+	slot->queue = queue;
+	slot->sequence = queue->head;
+	slot->operation = operation;
+	return slot;
+}
+
+static inline void work_queue_free_through(struct work_queue *queue, uint32_t sequence)
+{
+	atomic_store_explicit(&queue->tail, sequence + 1, memory_order_release);
+}
+
+static inline const struct operation_traits *slot_traits(const struct slot *slot)
+{
+	return &operation_traits[slot->operation];
+}
+
+static inline bool slot_is_suppressed(const struct slot *slot)
+{
+	return slot->operation != OPERATION_BIND && (slot->flags & DAT_COMPLETION_SUPPRESS_FLAG);
+}
+
+/* True if the core has already flushed the slot, and the device's own report comes too late. */
+static inline bool slot_is_done(const struct slot *slot)
+{
+	return (int32_t)(slot->sequence - slot->queue->done) < 0;
+}
+
+OUT_OF_LINE void slot_describe_unusual(const struct slot *slot, const struct completion *completion, DAT_EVENT *event);
+
+/* Fills all of the event but its EVD. It goes by what was posted: a device may leave a failure's opcode unset. */
+static inline void slot_describe(const struct slot *slot, const struct completion *completion, DAT_EVENT *event)
+{
+	DAT_DTO_COMPLETION_EVENT_DATA *data = &event->event_data.dto_completion_event_data;
+	const enum operation operation = slot->operation;
+	const uint32_t length = operation == OPERATION_RECEIVE || operation == OPERATION_RECEIVE_DATAGRAM
+					? completion->length
+					: slot->length;
+
+	event->event_number = DAT_DTO_COMPLETION_EVENT;
+	data->ep_handle = slot->queue->ep_handle;
+	data->user_cookie = slot->cookie;
+	data->status = completion->status;
+	data->transfered_length = completion->status == DAT_DTO_SUCCESS ? length : 0;
+	data->operation = (DAT_DTOS)operation;
+	data->rmr_context = 0;
+	memset(event->event_extension_data, 0, sizeof(event->event_extension_data));
+	if (unlikely(!operation_is_ordinary(operation) || completion->immediate != IMMEDIATE_NONE))
+		slot_describe_unusual(slot, completion, event);
+}

@@ -1,0 +1,13 @@
+/* Stream sockets in the progress loop, for the connection managers that use them. Under the adapter's mutex. */
+#pragma once
+
+#include <sys/socket.h>
+
+#include "dapl/util/event_loop.h"
+
+/* A TCP socket with keep-alive, which those that it accepts inherit. -1 on failure. */
+int socket_open_tcp(sa_family_t family);
+/* Takes over the socket, and closes it on failure. */
+bool socket_watch(struct progress *progress, struct watch *socket, int fd, uint32_t epoll_events);
+/* Does nothing if it is closed already. It leaves errno alone. */
+void socket_close(struct progress *progress, struct watch *socket);

@@ -1,0 +1,80 @@
+/* An opened adapter: the owner of all other objects, of their mutex and of the progress thread. */
+#pragma once
+
+#include <pthread.h>
+
+#include "dapl/object/object.h"
+#include "dapl/provider/cm.h"
+#include "dapl/util/event_loop.h"
+#include "dapl/util/tree.h"
+
+/* An adapter's bound windows. The lock is the last in the order, and guards what each is bound to as well. */
+struct window_index {
+	struct lock lock;
+	struct tree by_key;
+	atomic_bool has_failed_binds;
+};
+
+/* An adapter's exchanges, as the consumer names them. */
+struct exchange_index {
+	struct tree by_context;
+	struct tree by_address;
+	uint64_t last_context;
+};
+
+struct ia {
+	struct handle *handle;
+	struct provider_entry *entry;
+	struct adapter_info info;
+	struct device *device;
+	struct cm *cm;
+	uint64_t disconnect_timeout;
+	uint64_t keepalive_time; /* 0 for none */
+	uint64_t opened_at;
+
+	/* The async EVD may be another adapter's, and be freed first. Null if it is in another process. */
+	struct handle *async_evd;
+	uint32_t async_evd_generation;
+
+	/* The thread holds one, and so does each control call: the mutex must outlive a close that they race. */
+	atomic_uint references;
+	pthread_t thread;
+
+	pthread_mutex_t mutex;	/* guards the rest, and all of each object that no data-path lock does */
+	pthread_cond_t changed; /* a connection has ended, or the last call has stepped in */
+	uint32_t calls_outside;
+	struct progress progress;
+	struct list objects[OBJECT_TYPE_COUNT];
+	uint32_t object_counts[OBJECT_TYPE_COUNT];
+	struct list draining; /* endpoints */
+	struct timer drain_check;
+	uint64_t no_waiting_until; /* of disconnects, for a peer */
+	uint64_t no_marker_wait_until;
+	struct evd *probe_evd; /* made when first needed */
+	struct exchange_index exchanges;
+	struct window_index windows;
+	bool counting; /* on endpoints and EVDs too */
+	_Atomic uint64_t counters[DCNT_IA_ALL_COUNTERS];
+};
+
+/* An adapter with no device and no objects, and one reference. Null on failure. */
+struct ia *ia_new(void);
+/* Drops a reference. The last frees the adapter. */
+void ia_release(struct ia *ia);
+
+/*
+ * Begins a control call: takes the mutex of the adapter that owns the call's first handle. Null unless that
+ * handle is live and of the type. Keep the result in an ADAPTER_LOCKED variable, whose scope ends the call.
+ */
+struct ia *ia_enter(DAT_HANDLE first, enum object_type type);
+void ia_leave(struct ia *const *entered);
+#define ADAPTER_LOCKED __attribute__((cleanup(ia_leave)))
+
+/* Around a slow part of a control call, lets go of the mutex. A close waits for the call all the same. */
+void ia_step_out(struct ia *ia);
+void ia_step_in(struct ia *ia);
+/* Lets go of it until `changed` is signalled, or that time. The adapter may have been closed by then. */
+void ia_wait_until(struct ia *ia, uint64_t deadline);
+
+/* The handle by which the consumer knows the adapter. */
+DAT_IA_HANDLE ia_consumer_handle(const struct ia *ia);

@@ -1,0 +1,216 @@
+/*
+ * The first seam: what moves data. Each provider library links the core with one implementation.
+ *
+ * Control calls are made with the adapter's mutex held. Posts are made under their queue's lock, and all
+ * calls on a live CQ under its EVD's lock; those must not report to the core or take the mutex.
+ */
+#pragma once
+
+#include <dat2/dat_ib_extensions.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "dapl/provider/operation.h"
+
+/* The transport's own. */
+struct device;
+struct domain;
+struct region;
+struct window;
+struct cq;
+struct qp;
+struct pool;
+
+/* The core's own. */
+struct ia;
+struct evd;
+struct ep;
+struct srq;
+struct slot;
+struct work_queue;
+struct progress;
+
+/* The device comes from cm_open_device. A query-only open closes it without starting it. */
+DAT_RETURN transport_start(struct device *device, struct ia *ia, struct progress *progress);
+void transport_close(struct device *device);
+
+DAT_RETURN transport_domain_create(struct device *device, struct domain **domain);
+void transport_domain_destroy(struct domain *domain);
+
+struct region_keys {
+	DAT_LMR_CONTEXT local;
+	DAT_RMR_CONTEXT remote;
+};
+
+/* Local read is always allowed. These two are slow, and may be called without the adapter's mutex. */
+DAT_RETURN transport_register(struct domain *domain, void *address, size_t length, DAT_MEM_PRIV_FLAGS rights,
+			      struct region **region, struct region_keys *keys);
+/* False, and nothing changes, while the device still has a window bound to it. */
+bool transport_deregister(struct region *region);
+
+/* A window for a connection serves only the peer of the QP that binds it, and that peer can invalidate it. */
+DAT_RETURN transport_window_create(struct domain *domain, bool for_connection, struct window **window);
+/* Ends its binding at once, whatever the device has made of the binds so far. */
+void transport_window_unbind(struct window *window);
+void transport_window_destroy(struct window *window);
+
+/* It takes the place of the window's last binding. With no length the window is unbound. */
+struct binding {
+	DAT_RMR_HANDLE owner;
+	struct window *window;
+	struct region *region;
+	uint64_t address;
+	uint32_t length;
+	DAT_MEM_PRIV_FLAGS rights;
+	bool replaces_another; /* which no peer is known to have invalidated */
+	bool takes_two_slots;
+	DAT_RMR_CONTEXT key; /* set by the post */
+};
+
+/* Completion queues */
+
+enum immediate {
+	IMMEDIATE_NONE,
+	IMMEDIATE_WITH_WRITE,
+	IMMEDIATE_WITH_SEND,
+	IMMEDIATE_INVALIDATED, /* the data is the key that the send has invalidated */
+};
+
+/* Each queue completes in posting order. A suppressed request gives a completion only if it fails. */
+struct completion {
+	struct slot *slot; /* as posted */
+	DAT_DTO_COMPLETION_STATUS status;
+	/* Only for a receive that succeeded: */
+	uint32_t length;
+	enum immediate immediate;
+	uint32_t immediate_data;
+};
+
+DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t length, struct cq **cq);
+void transport_cq_destroy(struct cq *cq);
+/* Call when queues have left it, or the slots of the pools whose receives complete here have changed. Drain it first.
+ */
+void transport_cq_refit(struct cq *cq, uint64_t shared_slots);
+/* The same before a QP is made whose queues have that many slots here, so that it can never overrun. */
+DAT_RETURN transport_cq_make_room(struct cq *cq, uint32_t slots);
+/* For a consumer's thread that is polling. A transport in software does its work there. */
+bool transport_cq_poll(struct cq *cq, struct completion *completion);
+/* For all others: only what has completed already. */
+bool transport_cq_take(struct cq *cq, struct completion *completion);
+/* Whose receive the last poll found, if it came from a pool. Null if that QP is gone. */
+struct work_queue *transport_cq_receiver(struct cq *cq);
+/* After a poll that found nothing: whether the poller should yield its processor. */
+bool transport_cq_is_idle(struct cq *cq);
+/* Whether only failures and solicited receives notify. To begin that, no QP may be using the CQ. */
+bool transport_cq_set_solicited(struct cq *cq, bool solicited_only);
+/* A CQ is made armed: its next completion makes this descriptor readable, and disarms it. */
+int transport_cq_fd(const struct cq *cq);
+/*
+ * If the descriptor is readable, clears it, arms the CQ again and returns true. Poll afterwards: completions
+ * that came while it was disarmed give no notification.
+ */
+bool transport_cq_rearm(struct cq *cq);
+/* A thread is about to sleep until something completes. It may hold an EVD's lock. */
+void transport_expect_no_polls(struct device *device);
+
+/* Queue pairs */
+
+/* Beyond its depth, a request queue has room for a marker, a probe, and the first step of a window's rebind. */
+enum {
+	HIDDEN_REQUESTS = 3
+};
+
+struct queue_shape {
+	struct cq *cq; /* null if the queue is not used */
+	uint32_t depth;
+	uint32_t max_segments;
+	uint32_t spare; /* more places in the device's queue, for reads that it must split */
+};
+
+struct qp_shape {
+	struct domain *domain;
+	bool datagrams;
+	struct queue_shape requests;
+	struct queue_shape receives;
+	struct pool *pool;	     /* if there is one, `receives` has only a CQ */
+	struct work_queue *receiver; /* what transport_cq_receiver gives for this QP */
+};
+
+/* One operation to post. Nothing that it points to is used after the call. */
+struct work {
+	enum operation operation;
+	DAT_COMPLETION_FLAGS flags;
+	const DAT_LMR_TRIPLET *segments;
+	uint32_t segment_count;
+	const DAT_RMR_TRIPLET *remote; /* not read for a send or a receive, or if there are no segments */
+	uint64_t operand;	       /* immediate data, a key to invalidate, an addend, or a value to compare with */
+	uint64_t swap;
+	const DAT_IB_ADDR_HANDLE *destination; /* of a datagram */
+	struct binding *binding;
+};
+
+static inline uint64_t work_length(const struct work *work)
+{
+	uint64_t length = 0;
+
+	for (uint32_t i = 0; i < work->segment_count; i++)
+		length += work->segments[i].segment_length;
+	return length;
+}
+
+/* A new QP takes receives at once, and datagrams too; other requests once the manager has connected it. */
+DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struct qp_shape *shape, struct qp **qp);
+/* Once this returns, the QP adds nothing more to its CQs. It is quiet if it has stopped and completed all its work. */
+void transport_qp_destroy(struct qp *qp, bool is_quiet);
+/*
+ * Ends all transfers for good, given how many operations have not yet completed. True if each of those that
+ * has not succeeded will now complete as flushed; false leaves them to the core.
+ */
+bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_left);
+/* After a failed completion: whether the device has stopped the QP, and so has told the peer of the failure. */
+bool transport_qp_has_failed(const struct qp *qp);
+/* After a stop that returned true: whether it has completed all that it took from its pool. */
+bool transport_qp_has_stopped(const struct qp *qp);
+/*
+ * May come before the stop, where only the peer can say which requests have succeeded. If it returns true, transfers
+ * have ended, the receives are flushed, and the manager will report the connection's end when the peer has answered.
+ */
+bool transport_qp_half_close(struct qp *qp);
+/*
+ * The core never posts more than the QP's shape allows. `length` is the sum of the segments. A read with more segments
+ * than the adapter's limit is split, and each piece that fails gives a completion.
+ */
+DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length);
+/* A request that does nothing, and whose completion shows that all before it has finished. A probe must also reach the
+ * peer. */
+DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot, bool is_probe);
+DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct work *work);
+
+/* Pools: receives that several QPs share. A stopped QP completes those that it has begun to fill. */
+
+DAT_RETURN transport_pool_create(struct domain *domain, struct srq *srq, uint32_t depth, uint32_t max_segments,
+				 struct pool **pool);
+void transport_pool_destroy(struct pool *pool);
+/* Makes it at least that deep. On failure nothing changes. */
+DAT_RETURN transport_pool_grow(struct pool *pool, uint32_t depth);
+/* Asks for one report when fewer receives than this are left. */
+DAT_RETURN transport_pool_set_limit(struct pool *pool, uint32_t limit);
+/* The bytes that it needs for its own record of each receive. The core keeps them beside the slot. */
+size_t transport_pool_record_size(uint32_t max_segments);
+/* The record is the transport's until the receive's completion has been polled. */
+DAT_RETURN transport_pool_post(struct pool *pool, struct slot *slot, void *record, const struct work *work);
+
+/* The `ah` of a datagram peer's address, which the connection manager has made. */
+void transport_address_destroy(struct ibv_ah *address);
+
+/* Reports to the core, from a handler of the progress loop. */
+
+void ia_report_failure(struct ia *ia, DAT_IA_ASYNC_ERROR_REASON reason);
+/* The port is up again. */
+void ia_report_recovery(struct ia *ia);
+void evd_report_overrun(struct evd *evd);
+void ep_report_failure(struct ep *ep);
+void srq_report_low(struct srq *srq);
+
+/* From a control call: has the core poll the EVD's CQ until it is empty. All earlier polls have then ended. */
+void evd_report_completions(struct evd *evd);

@@ -1,0 +1,80 @@
+#include "dapl/util/close_on_fork.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "dapl/util/fd.h"
+#include "dapl/util/fork_guard.h"
+
+/* Linux's usual ceiling on descriptors. */
+enum {
+	MAX_FDS = 1 << 20,
+	WORD_BITS = 64
+};
+
+/* Atomic bits and no lock, so a fork at any moment finds the set whole. */
+static _Atomic uint64_t members[MAX_FDS / WORD_BITS];
+static atomic_int highest;
+
+static uint64_t bit_of(int fd)
+{
+	return UINT64_C(1) << (fd % WORD_BITS);
+}
+
+void parent_only_add(int fd)
+{
+	int known = atomic_load(&highest);
+
+	if (fd >= MAX_FDS)
+		return;
+	while (known < fd && !atomic_compare_exchange_weak(&highest, &known, fd))
+		continue;
+	atomic_fetch_or(&members[fd / WORD_BITS], bit_of(fd));
+}
+
+void parent_only_remove(int fd)
+{
+	if (fd < MAX_FDS)
+		atomic_fetch_and(&members[fd / WORD_BITS], ~bit_of(fd));
+}
+
+static int added(int made)
+{
+	const int fd = fd_above_stdio(made);
+
+	if (fd >= 0)
+		parent_only_add(fd);
+	return fd;
+}
+
+int parent_only_socket(int family, int type)
+{
+	NO_FORK;
+
+	return added(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+}
+
+int parent_only_accept(int listener)
+{
+	NO_FORK;
+
+	return added(accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+}
+
+void parent_only_close_socket(int fd)
+{
+	NO_FORK;
+
+	shutdown(fd, SHUT_RDWR);
+	parent_only_remove(fd);
+	close(fd);
+}
+
+void parent_only_close_in_child(void)
+{
+	for (int word = 0; word <= atomic_load(&highest) / WORD_BITS; word++)
+		for (uint64_t bits = atomic_exchange(&members[word], 0); bits; bits &= bits - 1)
+			close(word * WORD_BITS + __builtin_ctzll(bits));
+}

@@ -1,0 +1,55 @@
+#include "openib_common/verbs/leftovers.h"
+
+#include <stdlib.h>
+
+/* False for an orphan. */
+static bool destroy(const struct leftover *object)
+{
+	if (object->cq)
+		ibv_destroy_cq(object->cq);
+	else if (object->channel)
+		ibv_destroy_comp_channel(object->channel);
+	else if (object->srq)
+		ibv_destroy_srq(object->srq);
+	else if (object->pd)
+		ibv_dealloc_pd(object->pd);
+	else
+		return false;
+	return true;
+}
+
+void device_dispose(struct device *device, struct leftover object)
+{
+	if (list_is_empty(&device->leftovers)) {
+		destroy(&object);
+		return;
+	}
+	/* The owners are about to be freed. */
+	if (object.cq)
+		object.cq->cq_context = NULL;
+	if (object.srq)
+		object.srq->srq_context = NULL;
+
+	struct leftover *kept = malloc(sizeof(*kept));
+
+	if (!kept)
+		return; /* it goes with the context */
+	*kept = object;
+	list_append(&device->leftovers, &kept->link);
+}
+
+void device_add_orphan(struct device *device, struct leftover *orphan)
+{
+	list_append(&device->leftovers, &orphan->link);
+}
+
+void device_remove_orphan(struct device *device, struct leftover *orphan)
+{
+	list_remove(&orphan->link);
+	list_for_each_safe(struct leftover, object, &device->leftovers, link) {
+		if (!destroy(object))
+			return;
+		list_remove(&object->link);
+		free(object);
+	}
+}

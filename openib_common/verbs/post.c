@@ -1,0 +1,179 @@
+/* Posting to a QP. Link-time optimisation inlines this into the core, once for each operation. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "dapl/util/status.h"
+#include "openib_common/verbs/qp.h"
+
+_Static_assert(sizeof(DAT_LMR_TRIPLET) == sizeof(struct ibv_sge) &&
+		       offsetof(DAT_LMR_TRIPLET, virtual_address) == offsetof(struct ibv_sge, addr) &&
+		       offsetof(DAT_LMR_TRIPLET, segment_length) == offsetof(struct ibv_sge, length) &&
+		       offsetof(DAT_LMR_TRIPLET, lmr_context) == offsetof(struct ibv_sge, lkey),
+	       "the consumer's segments go to the device as they are");
+
+/* Most drivers return an errno value, some its negative, and a few -1 with errno set. */
+static COLD DAT_RETURN refusal(int error)
+{
+	switch (error == -1 ? errno : abs(error)) {
+	case ENOMEM:
+	case ENOSPC:
+		return out_of(DAT_RESOURCE_MEMORY);
+	case EINVAL:
+		return failure(DAT_INVALID_PARAMETER, DAT_NO_SUBTYPE);
+	default:
+		return failure(DAT_INTERNAL_ERROR, DAT_NO_SUBTYPE);
+	}
+}
+
+DAT_RETURN post_outcome(int error)
+{
+	return likely(!error) ? DAT_SUCCESS : refusal(error);
+}
+
+#define FLAGS_FOR(dat)                                                                                                 \
+	(((dat)&DAT_COMPLETION_SUPPRESS_FLAG ? 0 : IBV_SEND_SIGNALED) |                                                \
+	 ((dat)&DAT_COMPLETION_SOLICITED_WAIT_FLAG ? IBV_SEND_SOLICITED : 0) |                                         \
+	 ((dat)&DAT_COMPLETION_BARRIER_FENCE_FLAG ? IBV_SEND_FENCE : IBV_SEND_INLINE))
+#define FOUR_FROM(dat) FLAGS_FOR(dat), FLAGS_FOR((dat) + 1), FLAGS_FOR((dat) + 2), FLAGS_FOR((dat) + 3)
+
+/*
+ * The flags that matter are among the lowest four bits. A lookup takes a third of the instructions of the tests.
+ * A fenced request is never inline, since it must take its bytes only after the reads before it.
+ */
+static unsigned int send_flags(DAT_COMPLETION_FLAGS flags, bool fits_inline)
+{
+	static const uint8_t table[] = { FOUR_FROM(0), FOUR_FROM(4), FOUR_FROM(8), FOUR_FROM(12) };
+	const unsigned int found = table[flags % ARRAY_SIZE(table)];
+
+	return fits_inline ? found : found & ~(unsigned int)IBV_SEND_INLINE;
+}
+
+static bool sends_bytes(enum operation operation)
+{
+	return operation != OPERATION_READ && operation != OPERATION_FETCH_AND_ADD &&
+	       operation != OPERATION_COMPARE_AND_SWAP && operation != OPERATION_BIND;
+}
+
+static void aim_rdma(struct ibv_send_wr *wr, const struct work *work)
+{
+	wr->wr.rdma.remote_addr = work->segment_count ? work->remote->virtual_address : 0;
+	wr->wr.rdma.rkey = work->segment_count ? work->remote->rmr_context : 0;
+}
+
+static void aim_atomic(struct ibv_send_wr *wr, const struct work *work)
+{
+	wr->wr.atomic.remote_addr = work->remote->virtual_address;
+	wr->wr.atomic.rkey = work->remote->rmr_context;
+	wr->wr.atomic.compare_add = work->operand;
+	wr->wr.atomic.swap = work->swap;
+}
+
+DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
+{
+	struct ibv_send_wr *wr = &qp->request;
+	struct ibv_send_wr *refused;
+
+	wr->wr_id = (uintptr_t)slot;
+	wr->sg_list = (struct ibv_sge *)work->segments;
+	wr->num_sge = (int)work->segment_count;
+	wr->send_flags = send_flags(work->flags, sends_bytes(work->operation) && length <= qp->max_inline);
+	switch (work->operation) {
+	case OPERATION_WRITE_IMMEDIATE:
+		wr->opcode = IBV_WR_RDMA_WRITE_WITH_IMM;
+		wr->imm_data = (uint32_t)work->operand;
+		aim_rdma(wr, work);
+		break;
+	case OPERATION_WRITE:
+		wr->opcode = IBV_WR_RDMA_WRITE;
+		aim_rdma(wr, work);
+		break;
+	case OPERATION_READ:
+		wr->opcode = IBV_WR_RDMA_READ;
+		aim_rdma(wr, work);
+		if (unlikely(work->segment_count != 1 || (wr->send_flags & IBV_SEND_FENCE)))
+			return post_unusual_read(qp, wr);
+		break;
+	case OPERATION_FETCH_AND_ADD:
+		wr->opcode = IBV_WR_ATOMIC_FETCH_AND_ADD;
+		aim_atomic(wr, work);
+		break;
+	case OPERATION_COMPARE_AND_SWAP:
+		wr->opcode = IBV_WR_ATOMIC_CMP_AND_SWP;
+		aim_atomic(wr, work);
+		break;
+	case OPERATION_SEND_DATAGRAM:
+		wr->opcode = IBV_WR_SEND;
+		wr->wr.ud.ah = work->destination->ah;
+		wr->wr.ud.remote_qpn = work->destination->qpn;
+		wr->wr.ud.remote_qkey = DATAGRAM_QKEY;
+		break;
+	case OPERATION_SEND_INVALIDATE:
+		wr->opcode = IBV_WR_SEND_WITH_INV;
+		wr->invalidate_rkey = (uint32_t)work->operand;
+		break;
+	case OPERATION_BIND:
+		return window_post_bind(qp, slot, work, wr->send_flags);
+	default:
+		wr->opcode = IBV_WR_SEND;
+		break;
+	}
+
+	const int error = qp->post_send(qp->verbs, wr, &refused);
+
+	return post_outcome(error);
+}
+
+static bool has_empty_part(const struct work *work)
+{
+	for (uint32_t i = 0; i < work->segment_count; i++)
+		if (unlikely(!work->segments[i].segment_length))
+			return true;
+	return !work->segment_count;
+}
+
+DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct work *work)
+{
+	struct ibv_recv_wr *wr = &qp->receive;
+	struct ibv_recv_wr *refused;
+
+	wr->wr_id = (uintptr_t)slot;
+	wr->sg_list = (struct ibv_sge *)work->segments;
+	wr->num_sge = (int)work->segment_count;
+	if (unlikely(has_empty_part(work)))
+		return post_unusual_receive(qp->device, qp, NULL, wr);
+
+	const int error = qp->post_recv(qp->verbs, wr, &refused);
+
+	return post_outcome(error);
+}
+
+DAT_RETURN transport_pool_post(struct pool *pool, struct slot *slot, void *record, const struct work *work)
+{
+	(void)record;
+
+	struct ibv_recv_wr wr = { .wr_id = (uintptr_t)slot,
+				  .sg_list = (struct ibv_sge *)work->segments,
+				  .num_sge = (int)work->segment_count };
+	struct ibv_recv_wr *refused;
+
+	if (unlikely(has_empty_part(work)))
+		return post_unusual_receive(pool->device, NULL, pool->verbs, &wr);
+	return post_outcome(ibv_post_srq_recv(pool->verbs, &wr, &refused));
+}
+
+/* An empty write, which needs no key; or an empty datagram to a QP that our own port does not have. */
+DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot, bool is_probe)
+{
+	DAT_IB_ADDR_HANDLE nobody = { .qpn = 0xfffffe };
+
+	(void)is_probe; /* only the peer's answer shows anything */
+	if (qp->verbs->qp_type != IBV_QPT_UD)
+		return transport_post_request(qp, slot, &(struct work){ .operation = OPERATION_WRITE }, 0);
+	if (!qp->own_port)
+		qp->own_port = device_address_own_port(qp->device, qp->verbs->pd);
+	nobody.ah = qp->own_port;
+	if (!nobody.ah)
+		return out_of(DAT_RESOURCE_DEVICE);
+	return transport_post_request(
+		qp, slot, &(struct work){ .operation = OPERATION_SEND_DATAGRAM, .destination = &nobody }, 0);
+}

@@ -1,0 +1,72 @@
+/* Queue pairs. A connected one is made in the INIT state, and a connection manager takes it on from there. */
+#pragma once
+
+#include "dapl/util/qp_table.h"
+#include "openib_common/verbs/leftovers.h"
+
+/* DAPL 2.1.10's, for every datagram QP. */
+enum {
+	DATAGRAM_QKEY = 0x78654321
+};
+
+struct pool {
+	struct ibv_srq *verbs;
+	struct device *device;
+	uint32_t depth;
+};
+
+/* A work queue's share of a CQ. */
+struct cq_use {
+	struct cq_part *part; /* null if the queue is not used */
+	uint32_t slots;
+};
+
+struct qp {
+	struct ibv_qp *verbs;
+	/* The driver's own, which saves each post a load. */
+	int (*post_send)(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused);
+	int (*post_recv)(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **refused);
+	uint32_t max_inline;
+	struct device *device;
+	struct ep *ep; /* null once it is orphaned */
+	struct cq_use requests_use;
+	struct cq_use receives_use;
+	/* Set by the connection manager, on iWARP. */
+	bool is_established;
+	bool is_held; /* the kernel has it for a request that is unanswered, and its destruction would wait for that */
+	struct leftover as_orphan;
+	struct list windows; /* of type 2, that it has bound */
+	/* Of one that takes its receives from a pool. */
+	struct cq *receive_cq;
+	struct work_queue *receiver;
+	struct qp_link receiver_link;
+	bool has_left_pool;
+	uint64_t stopped_at;
+	bool has_reported_failure;
+	struct ibv_ah *own_port;	   /* where a datagram QP's markers go; made when first needed */
+	struct siw_requests *siw_requests; /* null on other devices, and if it has no request queue */
+	/* Built once, and each used under its queue's lock. */
+	struct ibv_send_wr request;
+	struct ibv_recv_wr receive;
+};
+
+/* Ends `is_held`. If the core has destroyed the QP meanwhile, it goes now. */
+void qp_release(struct qp *qp);
+/* Takes a datagram QP from RESET to RTS. On failure errno is set. */
+bool datagram_qp_start(struct ibv_qp *qp, uint8_t port, uint16_t pkey_index);
+/* The code for what a verbs post returns. */
+DAT_RETURN post_outcome(int error);
+/* post_unusual.c: requests that a device cannot be given as they are. */
+DAT_RETURN post_unusual_read(struct qp *qp, const struct ibv_send_wr *whole);
+/* To the QP or to the SRQ; the other is null. */
+DAT_RETURN post_unusual_receive(const struct device *device, const struct qp *qp, struct ibv_srq *srq,
+				const struct ibv_recv_wr *given);
+/* post_iwarp.c */
+int post_request_on_iwarp(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused);
+int post_receive_on_iwarp(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **refused);
+/* post_siw.c */
+int post_on_siw(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused);
+/* window.c */
+DAT_RETURN window_post_bind(struct qp *qp, struct slot *slot, const struct work *work, unsigned int send_flags);
+/* Some devices do not destroy a QP that has windows. */
+void windows_release(struct qp *qp);

@@ -1,0 +1,23 @@
+/* An address handle for each peer port that messages have lately gone to. Messages wait while a peer is resolved. */
+#pragma once
+
+#include "dapl/util/tree.h"
+#include "openib_common/handshake/path_config.h"
+#include "openib_ucm/service.h"
+
+struct routes {
+	struct fabric *fabric;
+	struct service *service;
+	struct tree by_peer;
+	struct list resolving;
+	struct list ready; /* the least recently used first */
+	uint32_t ready_count;
+	uint32_t waiting_count; /* of messages, on all routes */
+};
+
+void routes_init(struct routes *routes, struct fabric *fabric, struct service *service);
+/* To the LID and GID of `peer`, and the service QP that the message names. It may be lost. */
+void routes_send(struct routes *routes, const struct fabric_address *peer, const struct message *message);
+/* For a close: gives the messages that wait a short time to leave. */
+void routes_settle(struct routes *routes);
+void routes_destroy(struct routes *routes);

@@ -1,0 +1,129 @@
+/* The manager's sockets, and hellos on them. */
+#include <arpa/inet.h>
+#include <errno.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "dapl/net/address.h"
+#include "dapl/util/close_on_fork.h"
+#include "soft/cm/connection.h"
+
+enum {
+	FIRST_UNPRIVILEGED_PORT = 1024
+};
+
+union passed_fds {
+	struct cmsghdr header;
+	char room[CMSG_SPACE(MAX_PASSED_FDS * sizeof(int))];
+};
+
+union address service_address(union address address, DAT_CONN_QUAL qualifier)
+{
+	const bool is_port = qualifier >= FIRST_UNPRIVILEGED_PORT && qualifier <= UINT16_MAX;
+
+	return address_with_port(address, is_port ? (uint16_t)qualifier : port_for_large_qualifier(qualifier));
+}
+
+socklen_t local_service_address(struct sockaddr_un *local, const union address *service)
+{
+	char text[ADDRESS_TEXT_SIZE];
+
+	*local = (struct sockaddr_un){ .sun_family = AF_UNIX };
+
+	const int length = snprintf(local->sun_path + 1, sizeof(local->sun_path) - 1, "dapl-soft/%s/%s/%u",
+				    SHARED_LAYOUT, address_text(service, text), address_port(service));
+
+	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
+}
+
+int local_socket_open(void)
+{
+	return parent_only_socket(AF_UNIX, SOCK_STREAM);
+}
+
+/* The kernel's name for a socket that asks for any is five hexadecimal digits, which no other socket has. */
+DAT_PORT_QUAL local_port_qualifier(const struct sockaddr_un *name)
+{
+	return UINT16_MAX + 1 + strtoul(name->sun_path + 1, NULL, 16);
+}
+
+void tcp_limit_silence(int fd, uint64_t time)
+{
+	const unsigned int timeout = (unsigned int)(time / MILLISECOND);
+
+	setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &timeout, sizeof(timeout));
+}
+
+void tcp_prepare(const struct device *device, int fd)
+{
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	tcp_limit_silence(fd, device->patience);
+}
+
+bool talk_send(const struct soft_connection *connection, const uint8_t bytes[HELLO_SIZE], const int *fds,
+	       size_t fd_count)
+{
+	union passed_fds control = { .room = { 0 } };
+	struct msghdr message = { .msg_iov = &(struct iovec){ (void *)bytes, HELLO_SIZE }, .msg_iovlen = 1 };
+
+	if (fd_count) {
+		control.header.cmsg_len = CMSG_LEN(fd_count * sizeof(int));
+		control.header.cmsg_level = SOL_SOCKET;
+		control.header.cmsg_type = SCM_RIGHTS;
+		memcpy(CMSG_DATA(&control.header), fds, fd_count * sizeof(int));
+		message.msg_control = &control;
+		message.msg_controllen = CMSG_SPACE(fd_count * sizeof(int));
+	}
+	errno = EMSGSIZE; /* a socket that is new takes all of it or nothing */
+	return sendmsg(connection->socket.fd, &message, MSG_NOSIGNAL) == HELLO_SIZE;
+}
+
+bool talk_say(const struct soft_connection *connection, enum hello_type type, struct private_data data)
+{
+	const struct hello hello = connection_hello(connection, type, data);
+	uint8_t bytes[HELLO_SIZE];
+
+	hello_encode(&hello, bytes);
+	return talk_send(connection, bytes, NULL, 0);
+}
+
+static void keep_passed_fds(struct soft_connection *connection, const struct cmsghdr *header)
+{
+	if (!header || header->cmsg_level != SOL_SOCKET || header->cmsg_type != SCM_RIGHTS)
+		return;
+	for (size_t i = 0; CMSG_LEN((i + 1) * sizeof(int)) <= header->cmsg_len; i++) {
+		int fd;
+
+		memcpy(&fd, CMSG_DATA(header) + i * sizeof(fd), sizeof(fd));
+		if (i < MAX_PASSED_FDS && connection->passed_fds[i] < 0)
+			connection->passed_fds[i] = fd;
+		else
+			close(fd);
+	}
+}
+
+enum hearing talk_hear(struct soft_connection *connection, struct hello *hello)
+{
+	union passed_fds control;
+	struct iovec rest = { connection->input + connection->input_size, HELLO_SIZE - connection->input_size };
+	struct msghdr message = {
+		.msg_iov = &rest, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof(control)
+	};
+	const ssize_t count = recvmsg(connection->socket.fd, &message, MSG_CMSG_CLOEXEC);
+
+	if (count < 0 && errno == EAGAIN)
+		return HEARD_TOO_LITTLE;
+	if (count <= 0)
+		return connection->input_size ? HEARD_NONSENSE : HEARD_CLOSE;
+	keep_passed_fds(connection, CMSG_FIRSTHDR(&message));
+	connection->has_lost_fds |= (message.msg_flags & MSG_CTRUNC) != 0;
+	connection->input_size += (size_t)count;
+	if (!hello_may_begin(connection->input, connection->input_size))
+		return HEARD_NONSENSE;
+	if (connection->input_size < HELLO_SIZE)
+		return HEARD_TOO_LITTLE;
+	connection->input_size = 0;
+	return hello_decode(hello, connection->input) ? HEARD_HELLO : HEARD_NONSENSE;
+}

@@ -1,0 +1,62 @@
+#include "soft/memory/buffer.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "dapl/util/bits.h"
+
+enum {
+	LEAST_CAPACITY = 32 * 1024
+};
+
+/* Not malloc, which would keep an idle connection's pages resident. */
+bool buffer_reserve(struct buffer *buffer, uint32_t size)
+{
+	const uint32_t held = buffer_size(buffer);
+
+	if (size <= buffer->capacity - buffer->end)
+		return true;
+	/* Only when that frees as much as it moves, so that the moves take linear time. */
+	if (buffer->start >= held && size <= buffer->capacity - held) {
+		memmove(buffer->bytes, buffer_front(buffer), held);
+		buffer->start = 0;
+		buffer->end = held;
+		return true;
+	}
+
+	const uint32_t wanted = 2 * held + size;
+	const uint32_t capacity = round_up_to_power_of_two(wanted > LEAST_CAPACITY ? wanted : LEAST_CAPACITY);
+	uint8_t *bytes = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (bytes == MAP_FAILED)
+		return false;
+	if (held)
+		memcpy(bytes, buffer_front(buffer), held);
+	buffer_clear(buffer);
+	*buffer = (struct buffer){ .bytes = bytes, .end = held, .capacity = capacity };
+	return true;
+}
+
+bool buffer_append(struct buffer *buffer, const void *bytes, uint32_t size)
+{
+	if (!size)
+		return true;
+	if (!buffer_reserve(buffer, size))
+		return false;
+	memcpy(buffer->bytes + buffer->end, bytes, size);
+	buffer->end += size;
+	return true;
+}
+
+void buffer_clear(struct buffer *buffer)
+{
+	if (buffer->bytes)
+		munmap(buffer->bytes, buffer->capacity);
+	*buffer = (struct buffer){ 0 };
+}
+
+void buffer_trim(struct buffer *buffer)
+{
+	if (!buffer_size(buffer))
+		buffer_clear(buffer);
+}

@@ -1,0 +1,151 @@
+#include "soft/memory/checked_copy.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "dapl/util/cause.h"
+#include "dapl/util/fd.h"
+#include "dapl/util/nocancel.h"
+#include "soft/memory/copy.h"
+#include "soft/memory/memfd.h"
+
+enum {
+	/* So that the bytes stay in the cache. */
+	MOST_AT_ONCE = 32 * 1024,
+	FILE_SIZE = MOST_AT_ONCE + TAIL,
+};
+
+/* Elsewhere the tail needs a fence before it, and so a call of its own. */
+#ifdef __x86_64__
+#define STORES_KEEP_ORDER true
+#else
+#define STORES_KEEP_ORDER false
+#endif
+
+bool bounce_file_open(struct bounce_file *file)
+{
+	int ends[2] = { -1, -1 };
+
+	file->bytes = shared_create(FILE_SIZE, &file->fd);
+	if (file->bytes)
+		return true;
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
+		explain_failure("make a pipe");
+	file->fd = fd_above_stdio(ends[0]);
+	file->write_fd = fd_above_stdio(ends[1]);
+	return file->fd >= 0;
+}
+
+void bounce_file_close(struct bounce_file *file)
+{
+	shared_unmap(file->bytes, FILE_SIZE);
+	shared_close(&file->fd);
+	shared_close(&file->write_fd);
+}
+
+/* A user who has many pipes gets ones that hold a single page. */
+static size_t most_at_once(const struct bounce_file *file)
+{
+	return file->bytes ? MOST_AT_ONCE : PIPE_BUF - TAIL;
+}
+
+static COLD bool copy_through_pipe(const struct bounce_file *file, const struct iovec *to, size_t count,
+				   const uint8_t *from, size_t size)
+{
+	uint8_t rest[PIPE_BUF];
+
+	if (nocancel_write(file->write_fd, from, size) == (long)size &&
+	    nocancel_readv(file->fd, to, count) == (long)size)
+		return true;
+	nocancel_read(file->fd, rest, sizeof(rest));
+	return false;
+}
+
+static bool write_by_file(const struct bounce_file *file, const struct iovec *to, size_t count, const uint8_t *from,
+			  size_t size)
+{
+	memcpy(file->bytes, from, size);
+	return nocancel_read_file(file->fd, to, count) == (ssize_t)size;
+}
+
+static bool read_by_file(const struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t size)
+{
+	if (nocancel_write_file(file->fd, from, size) != (long)size)
+		return false;
+	memcpy(to, file->bytes, size);
+	return true;
+}
+
+/* The kernel copies each entry of a list by itself, so the words of the tail are those of copy_tail. */
+static bool copy_in(struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t body, size_t tail)
+{
+	struct iovec list[1 + TAIL] = { { to, body } };
+	const size_t size = body + tail;
+	size_t count = body > 0;
+
+	for (size_t offset = body; offset < size; offset += list[count++].iov_len)
+		list[count] = (struct iovec){ to + offset, tail_word_size(to + offset, size - offset) };
+	order_fence(memory_order_release);
+	lock_acquire(&file->lock);
+	const bool is_copied = file->bytes ? write_by_file(file, list, count, from, size)
+					   : copy_through_pipe(file, list, count, from, size);
+	lock_release(&file->lock);
+	return is_copied;
+}
+
+static bool copy_to_part(struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t body, size_t tail)
+{
+	for (size_t size; body > (STORES_KEEP_ORDER ? most_at_once(file) : 0); to += size, from += size, body -= size) {
+		size = MIN(body, most_at_once(file));
+		if (!copy_in(file, to, from, size, 0))
+			return false;
+	}
+	return body + tail == 0 || copy_in(file, to, from, body, tail);
+}
+
+bool checked_copy_to_parts(struct bounce_file *file, const struct parts *parts, const uint8_t *from, size_t body)
+{
+	for (const struct iovec *part = parts->part; part < parts->part + parts->count; part++) {
+		const size_t early = MIN(body, part->iov_len);
+
+		if (!copy_to_part(file, part->iov_base, from, early, part->iov_len - early))
+			return false;
+		from += part->iov_len;
+		body -= early;
+	}
+	return true;
+}
+
+static bool copy_out(struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t size)
+{
+	lock_acquire(&file->lock);
+	const bool is_copied = file->bytes ? read_by_file(file, to, from, size)
+					   : copy_through_pipe(file, &(struct iovec){ to, size }, 1, from, size);
+	lock_release(&file->lock);
+	return is_copied;
+}
+
+bool checked_copy_from_parts(struct bounce_file *file, uint8_t *to, const struct parts *parts)
+{
+	for (const struct iovec *part = parts->part; part < parts->part + parts->count; part++) {
+		for (size_t offset = 0, size; offset < part->iov_len; offset += size, to += size) {
+			size = MIN(part->iov_len - offset, most_at_once(file));
+			if (!copy_out(file, to, (const uint8_t *)part->iov_base + offset, size))
+				return false;
+		}
+	}
+	return true;
+}
+
+/* The kernel adds 0 to its first half, atomically. If that wakes a futex's waiter, waiters must expect as much. */
+bool word_is_writable(uint64_t *word)
+{
+	uint32_t unwatched = 0;
+
+	return syscall(SYS_futex, &unwatched, FUTEX_WAKE_OP_PRIVATE, 0, NULL, word,
+		       FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0)) >= 0;
+}

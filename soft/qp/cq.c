@@ -1,0 +1,244 @@
+#include "soft/qp/cq.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "dapl/util/cause.h"
+#include "dapl/util/fd.h"
+#include "dapl/util/nocancel.h"
+#include "dapl/util/status.h"
+#include "soft/qp/short.h"
+
+#define ARMED ((uintptr_t)1)
+
+enum {
+	/* In polls. A system call takes about that long; and a batch of completions may stand for many posts. */
+	STREAM_POLL_WEIGHT = 8,
+	BATCH_WEIGHT = 16,
+};
+
+DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t length, struct cq **cq)
+{
+	struct cq *made = malloc(sizeof(*made));
+
+	(void)length;
+	if (!made)
+		return out_of_memory();
+	*made = (struct cq){
+		.device = device,
+		.evd = evd,
+		.fd = fd_new_eventfd(),
+		.polls_to_tend = POLLS_TO_FIRST_TEND,
+		.pushed = ARMED,
+	};
+	if (made->fd < 0) {
+		free(made);
+		return out_of(DAT_RESOURCE_TEVD);
+	}
+	*cq = made;
+	return DAT_SUCCESS;
+}
+
+void transport_cq_destroy(struct cq *cq)
+{
+	close(cq->fd);
+	free(cq);
+}
+
+/* Its completions lie in the queues' own memory, so it has no length. */
+void transport_cq_refit(struct cq *cq, uint64_t shared_slots)
+{
+	(void)cq;
+	(void)shared_slots;
+}
+
+DAT_RETURN transport_cq_make_room(struct cq *cq, uint32_t slots)
+{
+	(void)cq;
+	(void)slots;
+	return DAT_SUCCESS;
+}
+
+bool transport_cq_set_solicited(struct cq *cq, bool solicited_only)
+{
+	cq->solicited_only = solicited_only;
+	return true;
+}
+
+int transport_cq_fd(const struct cq *cq)
+{
+	return cq->fd;
+}
+
+static void push_and_notify(struct cq *cq, struct report *report, bool solicited)
+{
+	const bool notifies = likely(!atomic_load_explicit(&cq->solicited_only, memory_order_relaxed)) || solicited ||
+			      report->completion.status != DAT_DTO_SUCCESS;
+	uintptr_t former = atomic_load_explicit(&cq->pushed, memory_order_relaxed);
+
+	do
+		report->next = (struct report *)(former & ~ARMED);
+	while (!atomic_compare_exchange_weak(&cq->pushed, &former,
+					     (uintptr_t)report | (notifies ? 0 : former & ARMED)));
+	if (unlikely(former & ARMED) && notifies)
+		nocancel_signal_eventfd(cq->fd);
+}
+
+void cq_push(struct cq *cq, const struct cq *poller, struct report *report, bool solicited)
+{
+	/* Its own poller needs no atomic, unless there is a report to follow or a notification to give. */
+	if (poller == cq && likely(!atomic_load_explicit(&cq->pushed, memory_order_relaxed))) {
+		report->next = NULL;
+		*cq->ready_end = report;
+		cq->ready_end = &report->next;
+	} else {
+		push_and_notify(cq, report, solicited);
+	}
+}
+
+bool transport_cq_rearm(struct cq *cq)
+{
+	/* Whoever rearms is about to sleep, and its few polls are not to be taken for spinning. */
+	if (!cq->device->lease.held)
+		cq->polls_to_tend = POLLS_TO_FIRST_TEND;
+	if ((atomic_load(&cq->pushed) & ARMED) || !nocancel_clear_eventfd(cq->fd))
+		return false;
+	atomic_fetch_or(&cq->pushed, ARMED);
+	return true;
+}
+
+static bool has_pushed(const struct cq *cq)
+{
+	return atomic_load_explicit(&cq->pushed, memory_order_relaxed) > ARMED;
+}
+
+static struct report *take_pushed(struct cq *cq)
+{
+	uintptr_t pushed = atomic_load_explicit(&cq->pushed, memory_order_relaxed);
+	struct report *oldest = NULL;
+
+	while (!atomic_compare_exchange_weak(&cq->pushed, &pushed, pushed & ARMED))
+		continue;
+	for (struct report *report = (struct report *)(pushed & ~ARMED), *older; report; report = older) {
+		older = report->next;
+		report->next = oldest;
+		oldest = report;
+	}
+	return oldest;
+}
+
+static void note_effort(struct cq *cq, uint32_t effort)
+{
+	cq->effort += effort;
+	cq->polls_to_tend -= (int32_t)effort;
+}
+
+static OUT_OF_LINE void answer_doorbell(struct cq *cq)
+{
+	if (pthread_mutex_trylock(&cq->device->lock) != 0)
+		return;
+	note_effort(cq, cold_answer_doorbell(cq->device, cq));
+	pthread_mutex_unlock(&cq->device->lock);
+}
+
+static OUT_OF_LINE void advance(struct cq *cq, struct qp *qp)
+{
+	note_effort(cq, qp_advance(qp, cq, BRISKLY));
+	if (channel_uses_socket(&qp->channel))
+		cq->polls_to_tend -= STREAM_POLL_WEIGHT;
+}
+
+static void look_at(struct cq *cq, struct qp *qp)
+{
+	if (!qp_wants_a_look(qp) || !lock_try(&qp->lock))
+		return;
+	if (express_take(qp, cq))
+		cq->effort++;
+	else
+		advance(cq, qp);
+	lock_release(&qp->lock);
+}
+
+/* Until one connection has given a completion. */
+static void look(struct cq *cq)
+{
+	if (unlikely(doorbell_has_rung(cq->device->doorbell)))
+		answer_doorbell(cq);
+
+	const uint32_t count = atomic_load_explicit(&cq->hot_count, memory_order_acquire);
+
+	for (uint32_t left = count; left && !cq->ready; left--) {
+		cq->turn = cq->turn + 1 < count ? cq->turn + 1 : 0;
+		look_at(cq, atomic_load_explicit(&cq->hot[cq->turn], memory_order_acquire));
+	}
+}
+
+bool transport_cq_take(struct cq *cq, struct completion *completion)
+{
+	struct report *report = cq->ready;
+
+	if (!report) {
+		if (!has_pushed(cq))
+			return false;
+		report = take_pushed(cq);
+		cq->polls_to_tend -= BATCH_WEIGHT;
+		cq->effort++;
+	}
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only this thread takes what has been pushed */
+	cq->ready = report->next;
+	*completion = report->completion;
+	if (unlikely(report->borrower))
+		cq->receiver = report->borrower->receiver;
+	return true;
+}
+
+bool transport_cq_poll(struct cq *cq, struct completion *completion)
+{
+	if (!cq->ready) {
+		cq->ready_end = &cq->ready;
+		if (unlikely(--cq->polls_to_tend <= 0))
+			lease_tend(cq);
+		if (!has_pushed(cq))
+			look(cq);
+	}
+	return transport_cq_take(cq, completion);
+}
+
+struct work_queue *transport_cq_receiver(struct cq *cq)
+{
+	return cq->receiver;
+}
+
+bool transport_cq_is_idle(struct cq *cq)
+{
+	const bool is_idle = cq->is_idle;
+
+	cq->is_idle = false;
+	return is_idle;
+}
+
+bool cq_has_hot_room(const struct cq *cq, const struct qp *qp)
+{
+	return !cq || (cq->hot_count < MAX_HOT_PER_CQ &&
+		       cq->hot_streams + channel_uses_socket(&qp->channel) <= MAX_HOT_STREAMS_PER_CQ);
+}
+
+void cq_add_hot(struct cq *cq, struct qp *qp)
+{
+	if (!cq)
+		return;
+	cq->hot[cq->hot_count] = qp;
+	cq->hot_count++;
+	cq->hot_streams += channel_uses_socket(&qp->channel);
+}
+
+void cq_remove_hot(struct cq *cq, const struct qp *qp)
+{
+	for (uint32_t i = 0; cq && i < cq->hot_count; i++) {
+		if (cq->hot[i] != qp)
+			continue;
+		cq->hot[i] = cq->hot[cq->hot_count - 1];
+		cq->hot_count--;
+		cq->hot_streams -= channel_uses_socket(&qp->channel);
+	}
+}

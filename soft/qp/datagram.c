@@ -1,0 +1,73 @@
+#include "soft/qp/datagram.h"
+
+#include <stdlib.h>
+
+#include "dapl/net/address.h"
+#include "dapl/util/close_on_fork.h"
+#include "soft/qp/regions.h"
+
+bool datagram_open(struct qp *qp)
+{
+	const int fd = udp_open(&qp->channel.udp, qp->device->address);
+
+	if (fd < 0 || qp_attach(qp, fd, NULL, NULL))
+		return fd >= 0;
+	parent_only_close_socket(fd);
+	return false;
+}
+
+void transport_address_destroy(struct ibv_ah *address)
+{
+	free(address);
+}
+
+static DAT_DTO_COMPLETION_STATUS transmit(const struct qp *qp, const struct work *work, uint32_t length)
+{
+	const union address to = address_with_port(work->destination->ah->address, (uint16_t)work->destination->qpn);
+	struct parts parts;
+
+	if (length > qp->requester.max_inline && !qp_locate(qp, work->segments, 0, length, RIGHT_LOCAL_READ, &parts))
+		return DAT_DTO_ERR_LOCAL_PROTECTION;
+	udp_send(&qp->channel, &to, work, length);
+	return DAT_DTO_SUCCESS;
+}
+
+OUT_OF_LINE void datagram_send(struct qp *qp, struct slot *slot, const struct work *work, uint32_t length)
+{
+	struct requester *requester = &qp->requester;
+	struct request *request = requester->vacant;
+
+	note_key_use(qp);
+
+	const DAT_DTO_COMPLETION_STATUS status = work->destination ? transmit(qp, work, length) : DAT_DTO_SUCCESS;
+
+	requester->numbered++;
+	if (status == DAT_DTO_SUCCESS && (work->flags & DAT_COMPLETION_SUPPRESS_FLAG))
+		return;
+	request->report = (struct report){ .completion = { .slot = slot, .status = status } };
+	requester->oldest = requester->unsent = requester->vacant = request_after(&requester->records, request);
+	cq_push(qp->request_cq, NULL, &request->report, false);
+}
+
+static DAT_DTO_COMPLETION_STATUS land(struct qp *qp, const uint8_t *bytes, uint32_t size)
+{
+	struct receive *receive = qp->responder.claimed;
+	struct parts parts;
+
+	if (size > receive->room)
+		return DAT_DTO_ERR_LOCAL_LENGTH;
+	if (!qp_locate_receive(qp, 0, size, &parts) || !channel_copy_in(&qp->channel, &parts, bytes, size - TAIL))
+		return DAT_DTO_ERR_LOCAL_PROTECTION;
+	receive->report.completion.length = size;
+	return DAT_DTO_SUCCESS;
+}
+
+void channel_report_datagram(struct channel *channel, const uint8_t *bytes, uint32_t size, bool solicited)
+{
+	struct qp *qp = qp_of(channel);
+
+	if (!responder_claim(qp))
+		return;
+	qp->responder.done++;
+	responder_complete(qp, land(qp, bytes, size), solicited);
+}

@@ -1,0 +1,13 @@
+/* Unreliable-datagram QPs. */
+#pragma once
+
+#include "soft/qp/qp.h"
+
+/* The consumer sees only a pointer to it. */
+struct ibv_ah {
+	union address address;
+};
+
+bool datagram_open(struct qp *qp);
+/* Without a destination it only completes. */
+void datagram_send(struct qp *qp, struct slot *slot, const struct work *work, uint32_t length);

@@ -1,0 +1,63 @@
+/* An adapter in software. The order of locks is: the core's, then the device's, a QP's, a pool's. */
+#pragma once
+
+#include <pthread.h>
+
+#include "dapl/provider/adapter_info.h"
+#include "dapl/provider/transport.h"
+#include "dapl/util/event_loop.h"
+#include "soft/memory/checked_copy.h"
+#include "soft/memory/copy.h"
+#include "soft/memory/keys.h"
+#include "soft/progress/progress.h"
+#include "soft/shm/doorbell.h"
+#include "soft/shm/peer.h"
+
+enum {
+	MAX_DEPTH = 65536
+};
+
+struct device {
+	/* Fixed once it has started. */
+	union address address;
+	bool is_loopback;
+	bool uses_shared_memory;
+	bool uses_tcp;
+	bool has_thread;
+	uint64_t patience;
+	struct progress *progress;
+	struct doorbell *doorbell;
+	pthread_t thread;
+	uint32_t max_inline;
+	int doorbell_fd;
+	int wakes;   /* what the thread sleeps on: the bell, the sockets of neighbours, and `streams` */
+	int streams; /* an epoll descriptor over the TCP and UDP sockets */
+	int bell;
+
+	atomic_bool needs_sweep;
+	atomic_bool is_reminded; /* the thread has been woken for the doorbell, and has not yet answered it */
+	struct key_table keys;
+	struct qp *_Atomic key_users; /* the QPs that may have checked a key since the last wait for them */
+	struct bounce_file bounce_file;
+
+	/* Under the adapter's mutex. */
+	struct neighbours neighbours;
+	uint32_t last_number; /* of a domain or a QP */
+
+	pthread_mutex_t lock; /* guards the rest. The thread holds it while it copies, so a contender sleeps. */
+	bool stopping;
+	struct qp_table *qps; /* those that have a socket */
+	uint32_t cold_streams;
+	struct lease lease;
+};
+
+struct domain {
+	struct device *device;
+	uint32_t number;
+};
+
+/* Never 0. Under the adapter's mutex. */
+static inline uint32_t device_new_number(struct device *device)
+{
+	return ++device->last_number ? device->last_number : ++device->last_number;
+}

@@ -1,0 +1,172 @@
+/* Posting to a QP. Link-time optimisation inlines this into the core, once for each operation. */
+#include "soft/qp/datagram.h"
+#include "soft/qp/regions.h"
+#include "soft/qp/short.h"
+
+static void copy_segments(struct request *request, const struct work *work)
+{
+	request->segment_count = (uint8_t)work->segment_count;
+	for (uint32_t i = 0; i < work->segment_count; i++)
+		request->segments[i] = work->segments[i];
+}
+
+/* As on an adapter, a small message is copied now and its keys are not looked at. A fenced one must wait for reads. */
+static void keep_message(const struct requester *requester, struct request *request, const struct work *work)
+{
+	if (request->frame.total > requester->max_inline || (request->fenced && request->frame.total)) {
+		copy_segments(request, work);
+		return;
+	}
+	request->segment_count = 0;
+	copy_from_segments((uint8_t *)request->segments, work);
+}
+
+static void keep_atomic(struct request *request, const struct work *work)
+{
+	const struct operands operands = { htole64(work->operand), htole64(work->swap) };
+
+	request->frame.size = sizeof(operands);
+	copy_segments(request, work);
+	memcpy(&request->segments[1], &operands, sizeof(operands));
+}
+
+static void describe(const struct requester *requester, struct request *request, const struct work *work)
+{
+	struct frame *frame = &request->frame;
+
+	switch (work->operation) {
+	case OPERATION_SEND:
+	case OPERATION_SEND_INVALIDATE:
+		frame->type = FRAME_SEND;
+		frame->flags |= work->operation == OPERATION_SEND_INVALIDATE ? FRAME_INVALIDATES : 0;
+		request->ending = ENDS_WHEN_DONE;
+		keep_message(requester, request, work);
+		return;
+	case OPERATION_WRITE:
+	case OPERATION_WRITE_IMMEDIATE:
+		frame->type = FRAME_WRITE;
+		frame->flags |= work->operation == OPERATION_WRITE_IMMEDIATE ? FRAME_IMMEDIATE : 0;
+		request->ending = ENDS_WHEN_DONE;
+		keep_message(requester, request, work);
+		break;
+	case OPERATION_FETCH_AND_ADD:
+	case OPERATION_COMPARE_AND_SWAP:
+		frame->type = work->operation == OPERATION_FETCH_AND_ADD ? FRAME_FETCH_AND_ADD : FRAME_COMPARE_AND_SWAP;
+		request->ending = ENDS_WHEN_ANSWERED;
+		keep_atomic(request, work);
+		break;
+	case OPERATION_BIND:
+		request->ending = ENDED;
+		return;
+	default:
+		frame->type = FRAME_READ;
+		request->ending = ENDS_WHEN_ANSWERED;
+		copy_segments(request, work);
+		break;
+	}
+	if (work->segment_count) {
+		frame->key = work->remote->rmr_context;
+		frame->address = work->remote->virtual_address;
+	}
+}
+
+static void enqueue(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
+{
+	struct requester *requester = &qp->requester;
+	struct request *request = requester->vacant;
+
+	request->report = (struct report){ .completion.slot = slot };
+	request->frame = (struct frame){
+		.flags = work->flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG ? FRAME_SOLICITED : 0,
+		.total = length <= MAX_MESSAGE ? (uint32_t)length : UINT32_MAX,
+		.value = (uint32_t)work->operand,
+	};
+	request->signalled = !(work->flags & DAT_COMPLETION_SUPPRESS_FLAG);
+	request->fenced = work->flags & DAT_COMPLETION_BARRIER_FENCE_FLAG;
+	request->is_pulled = false;
+	if (unlikely(length > MAX_MESSAGE))
+		request->report.completion.status = DAT_DTO_ERR_LOCAL_LENGTH;
+	describe(requester, request, work);
+	requester->awaited += request->signalled;
+	if (request->signalled)
+		channel_expect_ack(&qp->channel);
+	requester->vacant = request_after(&requester->records, request);
+}
+
+/* Behind a long message that pollers are working on, a post has nothing to add. */
+static bool is_left_to_pollers(const struct qp *qp)
+{
+	const struct requester *requester = &qp->requester;
+
+	return qp->channel.hot && requester->unsent != requester->vacant &&
+	       requester->unsent->frame.total > MAX_RING_PIECE;
+}
+
+static void push_in_post(struct qp *qp)
+{
+	qp->channel.caller = CALLER_POSTER;
+	qp_push(qp);
+	qp->channel.caller = CALLER_LIBRARY;
+}
+
+static void post_in_turn(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
+{
+	const bool can_wait = is_left_to_pollers(qp);
+
+	enqueue(qp, slot, work, length);
+	if (!can_wait)
+		push_in_post(qp);
+}
+
+DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
+{
+	if (work->operation == OPERATION_BIND)
+		window_bind(qp, work->binding);
+	lock_acquire(&qp->lock);
+	if (work->operation == OPERATION_SEND_DATAGRAM)
+		datagram_send(qp, slot, work, (uint32_t)length);
+	else if (!express_post(qp, slot, work, length))
+		post_in_turn(qp, slot, work, length);
+	lock_release(&qp->lock);
+	return DAT_SUCCESS;
+}
+
+static bool has_finished_all(struct qp *qp)
+{
+	if (channel_is_open(&qp->channel))
+		channel_read_done(&qp->channel);
+	requester_retire(qp);
+	return qp->requester.oldest == qp->requester.vacant;
+}
+
+/* An empty write, which needs no key. A datagram has left when its post returns. The thread may be the library's. */
+DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot, bool is_probe)
+{
+	struct work empty = { .operation = OPERATION_WRITE };
+
+	lock_acquire(&qp->lock);
+	if (qp->channel.kind == CHANNEL_UDP) {
+		datagram_send(qp, slot, &empty, 0);
+	} else {
+		/* A peer that is stopped could not answer. Like a bind, it then needs no answer. */
+		if (!is_probe && has_finished_all(qp))
+			empty.operation = OPERATION_BIND;
+		enqueue(qp, slot, &empty, 0);
+		qp_push(qp);
+	}
+	lock_release(&qp->lock);
+	return DAT_SUCCESS;
+}
+
+DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct work *work)
+{
+	struct responder *responder = &qp->responder;
+
+	lock_acquire(&qp->lock);
+	receive_fill(responder->vacant, slot, work);
+	responder->vacant = receive_after(&responder->records, responder->vacant);
+	if (unlikely(buffer_size(&responder->stash)))
+		push_in_post(qp);
+	lock_release(&qp->lock);
+	return DAT_SUCCESS;
+}

@@ -1,0 +1,108 @@
+#include "soft/shm/peer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "dapl/util/cause.h"
+#include "dapl/util/log.h"
+#include "soft/memory/memfd.h"
+#include "soft/shm/single_copy.h"
+
+static struct ucred credentials_of(int socket)
+{
+	struct ucred peer = { .uid = (uid_t)-1 };
+
+	getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
+	return peer;
+}
+
+/* The third number of the first line, or the first where there is only one. */
+static unsigned long read_number(const char *path, unsigned long usual)
+{
+	FILE *file = fopen(path, "re");
+	char line[64];
+
+	if (!file)
+		return usual;
+	if (fgets(line, sizeof(line), file)) {
+		const char *last = strrchr(line, ' ');
+
+		usual = strtoul(last ? last : line, NULL, 10);
+	}
+	fclose(file);
+	return usual;
+}
+
+bool neighbour_is_own_user(int socket)
+{
+	static _Atomic unsigned long overflow_uid;
+
+	if (credentials_of(socket).uid != geteuid())
+		return false;
+	if (!overflow_uid)
+		overflow_uid = read_number("/proc/sys/kernel/overflowuid", 65534);
+	/* Every user whom our namespace does not map shows as that one. */
+	return geteuid() != overflow_uid || read_number("/proc/self/uid_map", 0) == UINT32_MAX;
+}
+
+static struct neighbour *add(struct neighbours *neighbours, ino_t identity, pid_t pid, int doorbell_fd)
+{
+	struct neighbour *neighbour = malloc(sizeof(*neighbour));
+
+	if (!neighbour)
+		return NULL;
+	*neighbour = (struct neighbour){
+		.users = 1,
+		.identity = identity,
+		.pid = pid,
+		.may_read_us = neighbours->uses_cross_memory,
+		.doorbell = shared_map(doorbell_fd, sizeof(struct doorbell)),
+	};
+	list_append(&neighbours->list, &neighbour->link);
+	if (!neighbour->doorbell) {
+		neighbour_release(neighbour);
+		return NULL;
+	}
+	if (neighbours->uses_cross_memory && pid > 0 && neighbour->doorbell->keys.nonce) {
+		neighbour->nonce = neighbour->doorbell->keys.nonce;
+		neighbour->nonce_address = neighbour->doorbell->keys.nonce_address;
+		neighbour->is_readable = cross_prove(neighbour);
+	}
+	return neighbour;
+}
+
+struct neighbour *neighbour_meet(struct neighbours *neighbours, int socket, int doorbell_fd)
+{
+	const pid_t pid = credentials_of(socket).pid;
+	struct stat status;
+
+	if (fstat(doorbell_fd, &status) != 0)
+		return NULL;
+	list_for_each(struct neighbour, known, &neighbours->list, link) {
+		if (known->identity == status.st_ino && known->pid == pid) {
+			known->users++;
+			return known;
+		}
+	}
+	return add(neighbours, status.st_ino, pid, doorbell_fd);
+}
+
+void neighbour_release(struct neighbour *neighbour)
+{
+	if (--neighbour->users)
+		return;
+	list_remove(&neighbour->link);
+	shared_unmap(neighbour->doorbell, sizeof(*neighbour->doorbell));
+	free(neighbour);
+}
+
+void explain_no_shared_memory(bool has_tcp, const char *obstacle, int error)
+{
+	log_once(has_tcp ? LOG_WARNINGS : LOG_ERRORS, "soft: %s, because %s%s%s",
+		 has_tcp ? "using TCP in place of shared memory" : "shared memory cannot be used", obstacle,
+		 error ? ": " : "", error ? cause_of(error).text : "");
+}

@@ -1,0 +1,304 @@
+#include "soft/shm/ring.h"
+
+#include <sys/mman.h>
+#include <sys/param.h>
+
+#include "soft/channel.h"
+
+enum {
+	LINE = 64,
+	FRAMES_PER_TURN = 32,
+	/* Between messages, or the reader's prefetcher would take the lines that the writer has claimed. */
+	GAP = 1024,
+	LEAST_PIECE = 2048,
+	MOST_BYTES_CLAIMED = 16 * 1024,
+	MOST_BYTES_FETCHED = 256,
+	CELLS_CLAIMED_AHEAD = 4,
+};
+
+static uint32_t whole_lines(uint32_t size)
+{
+	return (size + LINE - 1) / LINE * LINE;
+}
+
+/* A message goes in several pieces, so that the peer copies one while we copy the next. */
+uint32_t ring_piece_size(uint32_t total, uint32_t offset)
+{
+	const uint32_t even = MIN(MAX(whole_lines(total / 4), LEAST_PIECE), MAX_RING_PIECE);
+
+	return MIN(even, total - offset);
+}
+
+/* Where the next payload starts. It never wraps, and both ends skip the same bytes to see to that. */
+static uint32_t bulk_start(uint32_t end_of_last, const struct frame *frame)
+{
+	const uint32_t position = end_of_last + (frame->offset ? 0 : GAP);
+
+	return position % BULK_SIZE + frame->size > BULK_SIZE ? (position | (BULK_SIZE - 1)) + 1 : position;
+}
+
+/* Takes a line from the peer's cache ahead of time, so that a store to it will not wait. */
+static void claim_line(const void *line)
+{
+#ifdef __x86_64__
+	__asm__("prefetchw %0" : : "m"(*(const char *)line));
+#else
+	__builtin_prefetch(line, 1);
+#endif
+}
+
+/* The next message is likely to be as long as the last, and until it comes there is time to spare. */
+static void claim_bulk(const struct ring *ring, uint32_t size)
+{
+	const uint32_t wanted = MIN(size, MOST_BYTES_CLAIMED);
+
+	if (ring->bytes_put + GAP + wanted - ring->peer_marks.bytes > BULK_SIZE)
+		return;
+	for (uint32_t offset = 0; offset < wanted; offset += LINE)
+		claim_line(ring->bulk_out + (ring->bytes_put + GAP + offset) % BULK_SIZE);
+}
+
+static void alert_if_asked(struct channel *channel, enum alert cause)
+{
+	order_fence(memory_order_seq_cst);
+	if (unlikely(atomic_load_explicit(&channel->ring.peer->alert, memory_order_relaxed) & cause))
+		ring_alert_peer(channel);
+}
+
+void ring_publish(struct channel *channel, struct cell *cell, uint32_t short_size, uint32_t done)
+{
+	struct ring *ring = &channel->ring;
+
+	order_with_peer();
+	atomic_store_explicit(&cell->header, done << SIZE_BITS | short_size, memory_order_relaxed);
+	atomic_store_explicit(&cell->stamp, stamp_before(ring->cells_put++) + CELL_COUNT, memory_order_release);
+	if (ring->cells_put + CELLS_CLAIMED_AHEAD - ring->peer_marks.cells < CELL_COUNT)
+		claim_line(&ring->out[(ring->cells_put + CELLS_CLAIMED_AHEAD) % CELL_COUNT]);
+	alert_if_asked(channel, ALERT_ON_CELL);
+}
+
+static enum put_result put_bulk(struct channel *channel, const struct frame *frame, const struct parts *parts)
+{
+	struct ring *ring = &channel->ring;
+	const uint32_t start = bulk_start(ring->bytes_put, frame);
+	const uint32_t end = start + whole_lines(frame->size);
+
+	if (end - ring->peer_marks.bytes > BULK_SIZE)
+		return PUT_NO_ROOM;
+	channel_note_buffer_use(channel);
+	if (!channel_copy_out(channel, frame, ring->bulk_out + start % BULK_SIZE, parts))
+		return PUT_FAULT;
+	ring->bytes_put = end;
+	return PUT_DONE;
+}
+
+enum put_result ring_put(struct channel *channel, const struct frame *frame, const struct parts *parts, uint32_t done)
+{
+	struct cell *cell = ring_free_cell(&channel->ring);
+	const uint32_t size = frame_payload_size(frame);
+	const bool is_short = frame->type == FRAME_SEND && !frame->flags && frame->total <= SHORT_SEND;
+	const bool is_bulk = !is_short && size > sizeof(cell->payload);
+
+	if (!ring_has_free_cell(&channel->ring))
+		return PUT_NO_ROOM;
+	if (is_bulk) {
+		const enum put_result result = put_bulk(channel, frame, parts);
+
+		if (result != PUT_DONE)
+			return result;
+	} else if (!channel_copy_out(channel, frame, is_short ? cell->message : cell->payload, parts)) {
+		return PUT_FAULT;
+	}
+	if (!is_short)
+		cell->frame = *frame;
+	ring_publish(channel, cell, is_short ? size : FRAMED, done);
+	if (is_bulk && frame_is_last(frame))
+		claim_bulk(&channel->ring, frame->total);
+	return PUT_DONE;
+}
+
+/* Null if the cell makes no sense. */
+static const uint8_t *decode(struct ring *ring, const struct cell *cell, uint32_t short_size, struct frame *frame)
+{
+	if (short_size <= SHORT_SEND) {
+		*frame = (struct frame){ .type = FRAME_SEND, .size = short_size, .total = short_size };
+		return cell->message;
+	}
+	*frame = cell_frame(cell);
+
+	const uint32_t size = frame_payload_size(frame);
+
+	if (short_size != FRAMED || size > MAX_RING_PIECE || !frame_is_sound(frame, true))
+		return NULL;
+	if (size <= sizeof(cell->payload))
+		return cell->payload;
+
+	const uint32_t start = bulk_start(ring->bytes_taken, frame);
+
+	for (uint32_t offset = 0; offset < MIN(size, MOST_BYTES_FETCHED); offset += LINE)
+		__builtin_prefetch(ring->bulk_in + start % BULK_SIZE + offset);
+	ring->bytes_taken = start + whole_lines(size);
+	return ring->bulk_in + start % BULK_SIZE;
+}
+
+static void publish_marks(struct channel *channel, uint32_t credit)
+{
+	struct ring *ring = &channel->ring;
+	const struct marks marks = { ring->cells_taken, ring->bytes_taken, credit };
+
+	if (memcmp(&marks, &ring->own_marks, sizeof(marks)) == 0)
+		return;
+	ring->own_marks = marks;
+	order_with_peer();
+	atomic_store_explicit(&ring->own->cells, marks.cells, memory_order_release);
+	atomic_store_explicit(&ring->own->bytes, marks.bytes, memory_order_release);
+	atomic_store_explicit(&ring->own->credit, marks.credit, memory_order_release);
+	alert_if_asked(channel, ALERT_ON_MARKS);
+}
+
+static void hear_close(struct channel *channel)
+{
+	ring_read_done(channel);
+	channel_report_close(channel, atomic_load(&channel->ring.peer->verdict));
+}
+
+HOT_PATH OUT_OF_LINE void ring_receive(struct channel *channel)
+{
+	struct ring *ring = &channel->ring;
+
+	for (uint32_t count = 0;
+	     count < FRAMES_PER_TURN && channel->effort < EFFORT_PER_TURN && channel_is_open(channel); count++) {
+		if (!ring_has_cell(ring)) {
+			if (unlikely(ring->hung_up))
+				hear_close(channel);
+			return;
+		}
+
+		/* The writer has claimed the next cell, and our look at it would wait. */
+		__builtin_prefetch(&ring->in[(ring->cells_taken + 1) % CELL_COUNT]);
+
+		const struct cell *cell = ring_ready_cell(ring);
+		const uint32_t header = cell ? cell_header(cell) : 0;
+		struct frame frame;
+		const uint8_t *payload = cell ? decode(ring, cell, header_short_size(header), &frame) : NULL;
+
+		if (unlikely(!payload)) {
+			channel_report_violation(channel, "a damaged cell");
+			return;
+		}
+		channel_report_cell_ack(channel, header);
+		if (!channel_is_open(channel))
+			return;
+
+		const bool wants_more = channel_report_frame(channel, &frame, payload);
+
+		ring_pass_cell(ring);
+		if (ring->bytes_taken - ring->own_marks.bytes >= MAX_RING_PIECE)
+			publish_marks(channel, channel_query_ack(channel).credit);
+		if (!wants_more)
+			return;
+	}
+}
+
+static struct marks load_marks(const struct ring_end *end)
+{
+	struct marks marks;
+
+	marks.credit = atomic_load_explicit(&end->credit, memory_order_acquire);
+	marks.bytes = atomic_load_explicit(&end->bytes, memory_order_acquire);
+	marks.cells = atomic_load_explicit(&end->cells, memory_order_acquire);
+	return marks;
+}
+
+static bool marks_have_moved(const struct ring *ring, const struct marks *marks)
+{
+	return memcmp(marks, &ring->peer_marks, sizeof(*marks)) != 0;
+}
+
+/* True if they have moved. */
+static bool read_marks(struct channel *channel)
+{
+	struct ring *ring = &channel->ring;
+	const struct marks marks = load_marks(ring->peer);
+
+	if (!marks_have_moved(ring, &marks))
+		return false;
+	order_with_peer();
+	if (ring->cells_put - marks.cells > CELL_COUNT || ring->bytes_put - marks.bytes > BULK_SIZE) {
+		channel_report_violation(channel, "damaged marks");
+		return false;
+	}
+	ring->peer_marks = marks;
+	channel_report_credit(channel, marks.credit);
+	return channel_is_open(channel);
+}
+
+bool ring_read_done(struct channel *channel)
+{
+	struct ring *ring = &channel->ring;
+	const uint32_t done = atomic_load_explicit(&ring->peer->done, memory_order_acquire);
+
+	if (done == atomic_load_explicit(&ring->peer_done, memory_order_relaxed))
+		return false;
+	order_with_peer();
+	atomic_store_explicit(&ring->peer_done, done, memory_order_relaxed);
+
+	const uint32_t undone = channel_report_done(channel, done);
+
+	/* Each look costs the peer a cache miss, so the next waits until it can have done much of the rest. */
+	atomic_store_explicit(&ring->polls_to_ack, MIN(undone + 1, (uint32_t)POLLS_TO_REPLY), memory_order_relaxed);
+	return channel_is_open(channel);
+}
+
+bool ring_hear_peer(struct channel *channel, struct awaited awaited, bool thoroughly)
+{
+	const bool reads_all = thoroughly || (!channel->hot && (awaited.ack || awaited.room));
+	const bool has_new_marks = (reads_all || awaited.room) && read_marks(channel);
+	const bool ack_is_due = channel->caller != CALLER_POSTER &&
+				atomic_load_explicit(&channel->ring.polls_to_ack, memory_order_relaxed) == 1;
+
+	return ((reads_all || has_new_marks || ack_is_due) && ring_read_done(channel)) || has_new_marks;
+}
+
+static bool has_more_to_do(const struct ring *ring, struct awaited awaited)
+{
+	if (ring_has_cell(ring))
+		return true;
+	if (!awaited.ack && !awaited.room)
+		return false;
+
+	const struct marks marks = load_marks(ring->peer);
+
+	return (awaited.room && marks_have_moved(ring, &marks)) || ring->peer->done != ring->peer_done;
+}
+
+OUT_OF_LINE bool ring_settle(struct channel *channel, uint32_t credit, struct awaited awaited)
+{
+	struct ring *ring = &channel->ring;
+	const uint32_t alert = channel->hot ? 0 : ALERT_ON_CELL | (awaited.ack || awaited.room ? ALERT_ON_MARKS : 0);
+
+	if (!awaited.ack)
+		atomic_store_explicit(&ring->polls_to_ack, 0, memory_order_relaxed);
+	publish_marks(channel, credit);
+	if (atomic_load_explicit(&ring->own->alert, memory_order_relaxed) != alert)
+		atomic_store_explicit(&ring->own->alert, alert, memory_order_relaxed);
+	if (alert)
+		order_fence(memory_order_seq_cst);
+	return unlikely(ring->hung_up) || (alert && has_more_to_do(ring, awaited));
+}
+
+bool ring_trim(struct ring *ring)
+{
+	if (!ring->hung_up && atomic_load(&ring->peer->bytes) != ring->bytes_put)
+		return false;
+	if (!ring->hung_up)
+		madvise(ring->bulk_out, BULK_SIZE, MADV_REMOVE);
+	return true;
+}
+
+void ring_say_goodbye(struct channel *channel, uint32_t credit, enum verdict verdict)
+{
+	publish_marks(channel, credit);
+	atomic_store(&channel->ring.own->verdict, verdict);
+	atomic_store(&channel->ring.own->is_open, false);
+}

@@ -1,0 +1,25 @@
+/*
+ * Copying straight from a neighbour's memory, as far as its table of keys allows. Whatever fails here goes through
+ * the ring instead, where the owner of the memory judges it.
+ *
+ * Nothing is ever written into another process: a writer can be stopped, or sleep on a page fault, between its check
+ * of the key and its copy, and the owner could then neither wait for it nor reuse the memory.
+ */
+#pragma once
+
+#include "soft/shm/ring.h"
+
+enum {
+	/* Below this, two copies side by side beat one in the kernel. */
+	LEAST_PULL = 256 * 1024
+};
+
+/* Whether its pid is really its own, and the kernel lets us read there. */
+bool cross_prove(const struct neighbour *neighbour);
+/* Whether the peer should fetch that many bytes of a send or a write itself. False on a channel with no ring. */
+bool cross_is_worth_pulling(const struct ring *ring, uint32_t size);
+/* Whether we should do a read of that size without the peer. The same. */
+bool cross_is_worth_reading(const struct ring *ring, uint32_t size);
+/* Fetches bytes for which the peer's key must give those rights. What `destination` has no room for goes to `rest`. */
+bool cross_pull(const struct ring *ring, const struct pull *source, uint32_t size, uint32_t rights,
+		const struct parts *destination, struct iovec rest);

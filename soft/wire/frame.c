@@ -1,0 +1,51 @@
+#include "soft/wire/frame.h"
+
+static unsigned int allowed_flags(const struct frame *frame, bool in_shared_memory)
+{
+	const unsigned int on_requests = FRAME_WANTS_ACK | FRAME_SOLICITED | (in_shared_memory ? FRAME_RESUMES : 0);
+	const unsigned int on_messages = on_requests | (in_shared_memory ? FRAME_PULLED : 0);
+
+	switch (frame->type) {
+	case FRAME_SEND:
+		return on_messages | FRAME_INVALIDATES;
+	case FRAME_WRITE:
+		return on_messages | FRAME_IMMEDIATE;
+	default:
+		return frame_is_request(frame) ? on_requests : 0;
+	}
+}
+
+static bool is_sound_piece(const struct frame *frame)
+{
+	if (frame->total > MAX_MESSAGE || frame->offset > frame->total || frame->size > frame->total - frame->offset)
+		return false;
+	if (frame->flags & FRAME_PULLED)
+		return frame->size && frame->size <= MAX_PULL && frame_body_size(frame) == frame->size;
+	return frame->size <= MAX_FRAME_PAYLOAD && (frame->size || !frame->total);
+}
+
+bool frame_is_sound(const struct frame *frame, bool in_shared_memory)
+{
+	if (frame->flags & ~allowed_flags(frame, in_shared_memory))
+		return false;
+	switch (frame->type) {
+	case FRAME_SEND:
+	case FRAME_WRITE:
+	case FRAME_DATA:
+		return is_sound_piece(frame);
+	case FRAME_READ:
+		return !frame->size && frame->total <= MAX_MESSAGE;
+	case FRAME_FETCH_AND_ADD:
+	case FRAME_COMPARE_AND_SWAP:
+		return frame->size == sizeof(struct operands);
+	case FRAME_RESULT:
+		return !frame->size;
+	case FRAME_ACK:
+	case FRAME_CLOSE:
+		return !frame->size && !in_shared_memory;
+	case FRAME_REWIND:
+		return !frame->size && in_shared_memory;
+	default:
+		return false;
+	}
+}
