@@ -20,7 +20,7 @@ static struct provider_entry *entries;
 static void start_afresh_in_child(void)
 {
 	fork_guard_in_child();
-	parent_only_close_in_child();
+	close_on_fork_in_child();
 	handle_revoke_all_in_child();
 	lock_release(&entries_lock);
 }

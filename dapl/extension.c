@@ -80,9 +80,9 @@ DAT_RETURN dapl_extensions(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list argume
 	case DAT_IB_UD_SEND_OP:
 		return post_datagram(handle, arguments);
 	case DAT_IB_UD_CM_FREE_OP:
-		return exchange_free_record(handle, va_arg(arguments, DAT_CONTEXT));
+		return ud_resolve_free_record(handle, va_arg(arguments, DAT_CONTEXT));
 	case DAT_IB_UD_AH_FREE_OP:
-		return exchange_free_address(handle, va_arg(arguments, DAT_IB_ADDR_HANDLE *));
+		return ud_resolve_free_address(handle, va_arg(arguments, DAT_IB_ADDR_HANDLE *));
 	case DAT_IB_OPEN_QUERY_OP:
 		return open_query(handle, arguments);
 	case DAT_IB_CLOSE_QUERY_OP:

@@ -65,7 +65,7 @@ static void *run_thread(void *argument)
 	struct ia *ia = argument;
 
 	pthread_setname_np(pthread_self(), "dapl-progress");
-	progress_run(&ia->progress, &ia->mutex);
+	event_loop_run(&ia->loop, &ia->mutex);
 	ia_release(ia);
 	return NULL;
 }
@@ -89,7 +89,7 @@ static void dismantle(struct ia *ia)
 		evd_abort(evd);
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
 		destroy_all(ia, order[i]);
-	progress_cancel_timer(&ia->progress, &ia->drain_check);
+	event_loop_cancel_timer(&ia->loop, &ia->drain_check);
 	if (ia->cm)
 		cm_close(ia->cm);
 	if (ia->device)
@@ -117,10 +117,10 @@ static DAT_RETURN assemble(struct ia *ia, const char *name, DAT_COUNT async_evd_
 	ret = choose_async_evd(ia, async_evd_length, async_evd);
 	if (ret != DAT_SUCCESS)
 		return ret;
-	ret = transport_start(ia->device, ia, &ia->progress);
+	ret = transport_start(ia->device, ia, &ia->loop);
 	if (ret != DAT_SUCCESS)
 		return ret;
-	ret = cm_open(ia->device, &ia->info, &ia->progress, &ia->cm);
+	ret = cm_open(ia->device, &ia->info, &ia->loop, &ia->cm);
 	if (ret != DAT_SUCCESS)
 		return ret;
 	return thread_start(&ia->thread, run_thread, ia) ? DAT_SUCCESS : out_of_memory();
@@ -154,7 +154,7 @@ DAT_RETURN ia_open(DAT_NAME_PTR name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE
 static bool in_use(const struct ia *ia)
 {
 	list_for_each(const struct evd, evd, &ia->objects[OBJECT_EVD], object.link)
-		if (evd->object.handle != ia->async_evd && evd != ia->probe_evd)
+		if (evd->object.handle != ia->async_evd && evd != ia->keepalive_evd)
 			return true;
 	list_for_each(struct ep, ep, &ia->objects[OBJECT_EP], object.link)
 		if (ep->state != DAT_EP_STATE_TENTATIVE_CONNECTION_PENDING)
@@ -178,7 +178,7 @@ static DAT_RETURN shut_down(DAT_IA_HANDLE ia_handle, DAT_CLOSE_FLAGS flags, pthr
 	while (ia->calls_outside)
 		pthread_cond_wait(&ia->changed, &ia->mutex);
 	dismantle(ia);
-	progress_stop(&ia->progress);
+	event_loop_stop(&ia->loop);
 	*thread = ia->thread;
 	return DAT_SUCCESS;
 }

@@ -26,7 +26,7 @@ void cma_cancel(struct cma_connection *connection)
 	connection->stage = CMA_CANCELLING;
 	list_append(&cm->cancelling, &connection->link);
 	connection->timer.expired = on_timer;
-	progress_start_timer(cm->progress, &connection->timer, HANDLING_TIME - age);
+	event_loop_start_timer(cm->loop, &connection->timer, HANDLING_TIME - age);
 }
 
 void cma_reclaim_qp_number(struct cm *cm, uint32_t qp_number)

@@ -107,13 +107,13 @@ static DAT_RETURN open_channel(struct cm *cm)
 	const bool is_adopted = fd_adopt(&cm->channel->fd);
 
 	cm->events = (struct watch){ .fd = cm->channel->fd, .ready = on_events };
-	parent_only_add(cm->events.fd);
-	if (!is_adopted || !progress_watch(cm->progress, &cm->events, EPOLLIN))
+	close_on_fork_add(cm->events.fd);
+	if (!is_adopted || !event_loop_watch(cm->loop, &cm->events, EPOLLIN))
 		return out_of(DAT_RESOURCE_MEMORY);
 	return DAT_SUCCESS;
 }
 
-DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct progress *progress, struct cm **cm)
+DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct event_loop *loop, struct cm **cm)
 {
 	struct cm *made = malloc(sizeof(*made));
 
@@ -122,7 +122,7 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 	*made = (struct cm){
 		.device = device,
 		.address = info->address,
-		.progress = progress,
+		.loop = loop,
 		.address_resolving.timeout_ms = (int)setting_read(SETTING_CM_ARP_TIMEOUT_MS),
 		.address_resolving.tries = setting_read(SETTING_CM_ARP_RETRY_COUNT),
 		.route_resolving.timeout_ms = (int)setting_read(SETTING_CM_ROUTE_TIMEOUT_MS),
@@ -164,7 +164,7 @@ void cm_close(struct cm *cm)
 {
 	const uint64_t deadline = clock_now() + SECOND;
 
-	progress_cancel_timer(cm->progress, &cm->unreported_timer);
+	event_loop_cancel_timer(cm->loop, &cm->unreported_timer);
 	cma_finish_cancelling(cm);
 	/* The event needs only this host's kernel. */
 	while (any_being_established(cm) && clock_now() < deadline)
@@ -172,8 +172,8 @@ void cm_close(struct cm *cm)
 	list_while_first(struct cma_connection, connection, &cm->disconnecting, link)
 		cma_connection_free(connection);
 	if (cm->channel) {
-		progress_unwatch(cm->progress, &cm->events);
-		parent_only_remove(cm->events.fd);
+		event_loop_unwatch(cm->loop, &cm->events);
+		close_on_fork_remove(cm->events.fd);
 		rdma_destroy_event_channel(cm->channel);
 	}
 	free(cm);

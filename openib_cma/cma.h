@@ -23,7 +23,7 @@ struct resolving {
 struct cm {
 	const struct device *device;
 	union address address;
-	struct progress *progress;
+	struct event_loop *loop;
 	struct rdma_event_channel *channel;
 	struct watch events;
 	struct list disconnecting;

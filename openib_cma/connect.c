@@ -53,7 +53,7 @@ void cma_join_caller(struct cma_connection *connection)
 	if (!connection->has_caller)
 		return;
 	pthread_join(connection->caller, NULL);
-	progress_cancel_task(connection->owner.cm->progress, &connection->call_failure);
+	event_loop_cancel_task(connection->owner.cm->loop, &connection->call_failure);
 	connection->has_caller = false;
 }
 
@@ -83,7 +83,7 @@ static void *call(void *argument)
 
 	if (rdma_connect(connection->owner.id, &connection->param) != 0) {
 		connection->call_error = errno;
-		progress_defer(connection->owner.cm->progress, &connection->call_failure);
+		event_loop_defer(connection->owner.cm->loop, &connection->call_failure);
 	}
 	return NULL;
 }
@@ -195,25 +195,27 @@ static DAT_RETURN read_address(const struct cm *cm, const DAT_SOCK_ADDR *given, 
 	return DAT_SUCCESS;
 }
 
-static void set_terms(struct cma_connection *connection, const struct connection_terms *terms)
+static void set_conn_param(struct cma_connection *connection, const struct conn_param *conn_param)
 {
 	const struct ibv_device_attr *device = &connection->owner.cm->device->attr;
 	/* On siw a read that waits for its turn holds up the answers to the peer's, and two such ends deadlock. */
 	const DAT_COUNT least_reads = device->vendor_id == SOFT_IWARP_VENDOR ? device->max_qp_rd_atom : 0;
 
-	if (terms->data.size)
-		memcpy(connection->connect_data, terms->data.bytes, (size_t)terms->data.size);
-	connection->qp = terms->qp;
-	connection->path = terms->path;
+	if (conn_param->data.size)
+		memcpy(connection->connect_data, conn_param->data.bytes, (size_t)conn_param->data.size);
+	connection->qp = conn_param->qp;
+	connection->path = conn_param->path;
 	connection->param = (struct rdma_conn_param){
 		.private_data = connection->connect_data,
-		.private_data_len = (uint8_t)terms->data.size,
-		.responder_resources = usable_read_depth(MAX(terms->reads_in, least_reads), device->max_qp_rd_atom),
-		.initiator_depth = usable_read_depth(MAX(terms->reads_out, least_reads), device->max_qp_init_rd_atom),
+		.private_data_len = (uint8_t)conn_param->data.size,
+		.responder_resources =
+			usable_read_depth(MAX(conn_param->reads_in, least_reads), device->max_qp_rd_atom),
+		.initiator_depth =
+			usable_read_depth(MAX(conn_param->reads_out, least_reads), device->max_qp_init_rd_atom),
 		.flow_control = 1,
 		.retry_count = MOST_RETRIES,
 		.rnr_retry_count = MOST_RETRIES,
-		.qp_num = terms->qp->verbs->qp_num,
+		.qp_num = conn_param->qp->verbs->qp_num,
 	};
 }
 
@@ -229,13 +231,13 @@ static DAT_RETURN start(struct cma_connection *connection)
 }
 
 DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
-		      const struct connection_terms *terms, struct connection **connection)
+		      const struct conn_param *conn_param, struct connection **connection)
 {
 	struct cma_connection *made = cma_connection_new(cm, CMA_CONNECTING);
 
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
-	set_terms(made, terms);
+	set_conn_param(made, conn_param);
 	cma_reclaim_qp_number(cm, made->param.qp_num);
 	made->core.ends.remote_qualifier = qualifier;
 

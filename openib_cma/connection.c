@@ -87,7 +87,7 @@ struct cma_connection *cma_connection_new(struct cm *cm, enum cma_stage stage)
 void cma_connection_free(struct cma_connection *connection)
 {
 	list_remove(&connection->link);
-	progress_cancel_timer(connection->owner.cm->progress, &connection->timer);
+	event_loop_cancel_timer(connection->owner.cm->loop, &connection->timer);
 	cma_join_caller(connection);
 	cma_destroy_id(connection->owner.id);
 	if (connection->awaits_answer)

@@ -27,7 +27,7 @@ static void report_due(struct timer *unreported_timer)
 
 		if (age < CONFIRMATION_TIME && has_unconfirmed_accept(cm, &oldest->core.ends.remote_address)) {
 			unreported_timer->expired = report_due;
-			progress_start_timer(cm->progress, unreported_timer, CONFIRMATION_TIME - age);
+			event_loop_start_timer(cm->loop, unreported_timer, CONFIRMATION_TIME - age);
 			return;
 		}
 		list_remove(&oldest->link);
@@ -50,5 +50,5 @@ void cma_stop_awaiting_confirmation(struct cma_connection *connection)
 
 	list_remove(&connection->link);
 	if (!list_is_empty(&cm->unreported))
-		progress_start_timer(cm->progress, &cm->unreported_timer, 0);
+		event_loop_start_timer(cm->loop, &cm->unreported_timer, 0);
 }

@@ -90,15 +90,15 @@ void cm_stop_listening(struct listener *listener)
 	free(listener);
 }
 
-bool cm_accept(struct connection *request, const struct connection_terms *terms)
+bool cm_accept(struct connection *request, const struct conn_param *conn_param)
 {
 	struct cma_connection *connection = cma_connection_of(request);
 
-	connection->qp = terms->qp;
-	connection->path = terms->path;
-	connection->param.qp_num = terms->qp->verbs->qp_num;
-	connection->param.private_data = terms->data.bytes;
-	connection->param.private_data_len = (uint8_t)terms->data.size;
+	connection->qp = conn_param->qp;
+	connection->path = conn_param->path;
+	connection->param.qp_num = conn_param->qp->verbs->qp_num;
+	connection->param.private_data = conn_param->data.bytes;
+	connection->param.private_data_len = (uint8_t)conn_param->data.size;
 	cma_reclaim_qp_number(connection->owner.cm, connection->param.qp_num);
 	if (!cma_ready_qp(connection))
 		return false;

@@ -7,7 +7,7 @@ static const struct ibv_gid_entry *match_better_gid(const struct device *device,
 	if (!(request->features_offered & FEATURE_BETTER_GID) || !device_is_ethernet(device))
 		return NULL;
 
-	const struct ibv_gid_entry *gid = fabric_gid_in_kind(device, &request->better_gid);
+	const struct ibv_gid_entry *gid = port_gid_in_kind(device, &request->better_gid);
 
 	return gid && gid->gid_type == request->better_gid_type ? gid : NULL;
 }
@@ -26,7 +26,7 @@ static enum readiness prepare_answer(struct scm_connection *connection, const st
 
 	if (!scm_begin_handshake(connection, better ? NULL : &asked->source.gid))
 		return PATH_FAILED;
-	handshake_state_terms(&connection->handshake, request, &connection->terms, &answer);
+	handshake_put_param(&connection->handshake, request, &connection->conn_param, &answer);
 	if (better) {
 		connection->handshake.gid = *better;
 		answer.features_taken = FEATURE_BETTER_GID;
@@ -34,7 +34,7 @@ static enum readiness prepare_answer(struct scm_connection *connection, const st
 		answer.better_gid_type = better->gid_type;
 	}
 	connection->answer = answer;
-	connection->terms.data = message_data(&connection->answer);
+	connection->conn_param.data = message_data(&connection->answer);
 	return handshake_connect(&connection->handshake, request, asked,
 				 better ? &asked->better_gid : &asked->source.gid, &connection->answer, on_ready);
 }
@@ -62,13 +62,13 @@ static void on_ready(struct handshake *handshake, bool ready)
 		connection_report_end(&connection->core, END_FAILED, NO_PRIVATE_DATA);
 }
 
-bool cm_accept(struct connection *request, const struct connection_terms *terms)
+bool cm_accept(struct connection *request, const struct conn_param *conn_param)
 {
 	struct scm_connection *connection = scm_connection_of(request);
-	const struct ibv_gid_entry *better = match_better_gid(connection->cm->fabric.device, &connection->request);
+	const struct ibv_gid_entry *better = match_better_gid(connection->cm->path_config.device, &connection->request);
 
 	connection->stage = SCM_RESOLVING_REQUESTER;
-	connection->terms = *terms;
+	connection->conn_param = *conn_param;
 	return proceed(connection, prepare_answer(connection, better));
 }
 

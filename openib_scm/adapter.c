@@ -85,7 +85,7 @@ static DAT_RETURN choose_address(struct device *device, union address *address)
 DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, struct device **device)
 {
 	struct device *opened;
-	DAT_RETURN ret = fabric_open_device(parameters, &opened);
+	DAT_RETURN ret = port_open_device(parameters, &opened);
 
 	if (ret != DAT_SUCCESS)
 		return ret;
@@ -95,7 +95,7 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 		return ret;
 	}
 	opened->usual_inline = USUAL_INLINE;
-	fabric_describe(opened, KIND_SCM, info);
+	port_describe(opened, KIND_SCM, info);
 	*device = opened;
 	return DAT_SUCCESS;
 }
@@ -108,17 +108,17 @@ static void note_netmask(const struct interface *interface, void *context)
 		cm->netmask = interface->netmask;
 }
 
-DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct progress *progress, struct cm **cm)
+DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct event_loop *loop, struct cm **cm)
 {
 	struct cm *made = calloc(1, sizeof(*made));
 
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
-	fabric_init(&made->fabric, device, progress);
+	path_config_init(&made->path_config, device, loop);
 	made->address = info->address.v4;
-	made->progress = progress;
+	made->loop = loop;
 	list_init(&made->unconfirmed);
-	made->patience = setting_read(SETTING_SCM_TIMEOUT_MS) * MILLISECOND;
+	made->timeout = setting_read(SETTING_SCM_TIMEOUT_MS) * MILLISECOND;
 	interface_visit_ipv4(note_netmask, made);
 	*cm = made;
 	return DAT_SUCCESS;
@@ -126,6 +126,6 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 
 void cm_close(struct cm *cm)
 {
-	fabric_destroy(&cm->fabric);
+	path_config_destroy(&cm->path_config);
 	free(cm);
 }

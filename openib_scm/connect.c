@@ -10,11 +10,11 @@ static bool send_request(struct tcp_connector *connector, int fd, uint16_t own_p
 	connection->core.ends.local_qualifier = own_port;
 	connection->socket.fd = fd;
 	if (!scm_send(connection, &connection->request)) {
-		socket_close(connection->cm->progress, &connection->socket);
+		socket_close(connection->cm->loop, &connection->socket);
 		return false;
 	}
 	connection->stage = SCM_AWAITING_ANSWER;
-	return socket_watch(connection->cm->progress, &connection->socket, fd, EPOLLIN);
+	return socket_watch(connection->cm->loop, &connection->socket, fd, EPOLLIN);
 }
 
 static void on_no_connection(struct tcp_connector *connector, enum connection_end end)
@@ -33,7 +33,7 @@ static bool start_connector(struct scm_connection *connection)
 	const struct in_addr peer = ends->remote_address.v4.sin_addr;
 	struct tcp_connector *connector = &connection->connector;
 
-	*connector = (struct tcp_connector){ .progress = cm->progress,
+	*connector = (struct tcp_connector){ .loop = cm->loop,
 					     .on_connected = send_request,
 					     .on_failure = on_no_connection };
 	connector->service.v4 = scm_service_address(peer, ends->remote_qualifier);
@@ -91,16 +91,16 @@ void scm_on_answer(struct scm_connection *connection)
 		take_accept(connection, &answer, taken);
 }
 
-static void write_request(struct scm_connection *connection, const struct connection_terms *terms)
+static void write_request(struct scm_connection *connection, const struct conn_param *conn_param)
 {
-	const struct device *device = connection->cm->fabric.device;
-	const struct ibv_gid_entry *better = device_is_ethernet(device) ? fabric_preferred_gid(device) : NULL;
+	const struct device *device = connection->cm->path_config.device;
+	const struct ibv_gid_entry *better = device_is_ethernet(device) ? port_preferred_gid(device) : NULL;
 	struct message *request = &connection->request;
 
 	*request = (struct message){ .version = MESSAGE_VERSION,
 				     .operation = MESSAGE_REQ,
 				     .sender = connection->cm->address };
-	handshake_state_terms(&connection->handshake, &connection->core, terms, request);
+	handshake_put_param(&connection->handshake, &connection->core, conn_param, request);
 	if (!better)
 		return;
 	connection->better_gid = *better;
@@ -110,14 +110,14 @@ static void write_request(struct scm_connection *connection, const struct connec
 }
 
 DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
-		      const struct connection_terms *terms, struct connection **connection)
+		      const struct conn_param *conn_param, struct connection **connection)
 {
 	const union address peer = address_copy(address);
 
 	if (peer.any.sa_family != AF_INET)
 		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNSUPPORTED);
 
-	struct scm_connection *made = scm_connection_new(cm, SCM_DIALING);
+	struct scm_connection *made = scm_connection_new(cm, SCM_CONNECTING);
 	DAT_RETURN ret = failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE);
 
 	if (!made)
@@ -125,7 +125,7 @@ DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL
 	made->core.ends.remote_address = address_with_port(peer, 0);
 	made->core.ends.remote_qualifier = qualifier;
 	if (scm_begin_handshake(made, NULL)) {
-		write_request(made, terms);
+		write_request(made, conn_param);
 		ret = start_connector(made) ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
 	}
 	if (ret == DAT_SUCCESS)

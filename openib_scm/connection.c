@@ -47,10 +47,10 @@ void scm_establish(struct scm_connection *connection, size_t taken, struct priva
 	handshake_finish(&connection->handshake, &connection->core);
 	connection->stage = SCM_CONNECTED;
 	list_remove(&connection->unconfirmed);
-	progress_cancel_timer(connection->cm->progress, &connection->timer);
+	event_loop_cancel_timer(connection->cm->loop, &connection->timer);
 	/* What came behind the last message is a disconnect, and the socket may have nothing more to say. */
 	if (connection->input_size > taken)
-		progress_start_timer(connection->cm->progress, &connection->timer, 0);
+		event_loop_start_timer(connection->cm->loop, &connection->timer, 0);
 	connection->input_size = 0;
 	connection_report_established(&connection->core, data);
 }
@@ -111,11 +111,11 @@ struct scm_connection *scm_connection_new(struct cm *cm, enum scm_stage stage)
 void scm_connection_free(struct scm_connection *connection)
 {
 	handshake_release(&connection->handshake);
-	doorway_forget(&connection->stranger);
+	pending_conn_forget(&connection->pending);
 	list_remove(&connection->unconfirmed);
 	tcp_connector_stop(&connection->connector);
-	progress_cancel_timer(connection->cm->progress, &connection->timer);
-	socket_close(connection->cm->progress, &connection->socket);
+	event_loop_cancel_timer(connection->cm->loop, &connection->timer);
+	socket_close(connection->cm->loop, &connection->socket);
 	free(connection);
 }
 
@@ -133,16 +133,15 @@ void cm_release(struct connection *released)
 
 bool scm_begin_handshake(struct scm_connection *connection, const union ibv_gid *peer)
 {
-	struct fabric *fabric = &connection->cm->fabric;
-	const struct device *device = fabric->device;
-	const struct ibv_gid_entry *preferred = fabric_preferred_gid(device);
+	struct path_config *path_config = &connection->cm->path_config;
+	const struct device *device = path_config->device;
+	const struct ibv_gid_entry *preferred = port_preferred_gid(device);
 	/* With none that the settings allow, GID 0 would lead onto another network. */
-	const struct ibv_gid_entry *gid =
-		preferred && device_is_ethernet(device) ? fabric_first_gid(device) : preferred;
+	const struct ibv_gid_entry *gid = preferred && device_is_ethernet(device) ? port_first_gid(device) : preferred;
 
 	if (gid && peer && gid_kind(&gid->gid) != gid_kind(peer))
-		gid = fabric_gid_in_kind(device, peer);
+		gid = port_gid_in_kind(device, peer);
 	if (gid)
-		handshake_init(&connection->handshake, fabric, fabric_next_lid(fabric), gid);
+		handshake_init(&connection->handshake, path_config, path_config_next_lid(path_config), gid);
 	return gid != NULL;
 }

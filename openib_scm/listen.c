@@ -5,7 +5,7 @@
 #include "openib_scm/scm.h"
 
 struct listener {
-	struct doorway doorway;
+	struct tcp_listener tcp_listener;
 	struct cm *cm;
 	struct service_point *point;
 };
@@ -27,10 +27,11 @@ void scm_on_request(struct scm_connection *connection)
 		return;
 	}
 
-	struct service_point *point = container_of(connection->stranger.doorway, struct listener, doorway)->point;
+	struct service_point *point =
+		container_of(connection->pending.tcp_listener, struct listener, tcp_listener)->point;
 	struct connection_ends *ends = &connection->core.ends;
 
-	doorway_forget(&connection->stranger);
+	pending_conn_forget(&connection->pending);
 	connection->stage = SCM_UNANSWERED;
 	connection->input_size = 0;
 	connection->core.datagrams = request->source.qp_type == IBV_QPT_UD;
@@ -39,26 +40,26 @@ void scm_on_request(struct scm_connection *connection)
 	service_point_report_request(point, &connection->core, message_data(request));
 }
 
-static void greet(struct doorway *doorway, int fd)
+static void on_accept(struct tcp_listener *tcp_listener, int fd)
 {
-	struct cm *cm = container_of(doorway, struct listener, doorway)->cm;
+	struct cm *cm = container_of(tcp_listener, struct listener, tcp_listener)->cm;
 	struct scm_connection *connection = scm_connection_new(cm, SCM_AWAITING_REQUEST);
 
 	if (!connection) {
-		parent_only_close_socket(fd);
+		close_on_fork_close_socket(fd);
 		return;
 	}
-	if (!socket_watch(cm->progress, &connection->socket, fd, EPOLLIN)) {
+	if (!socket_watch(cm->loop, &connection->socket, fd, EPOLLIN)) {
 		scm_connection_free(connection);
 		return;
 	}
-	doorway_admit(doorway, &connection->stranger);
+	tcp_listener_admit(tcp_listener, &connection->pending);
 	scm_on_request(connection); /* it is usually there already */
 }
 
-static void drop(struct stranger *stranger)
+static void drop(struct pending_conn *pending)
 {
-	scm_connection_free(container_of(stranger, struct scm_connection, stranger));
+	scm_connection_free(container_of(pending, struct scm_connection, pending));
 }
 
 DAT_RETURN cm_listen(struct cm *cm, struct service_point *point, DAT_CONN_QUAL qualifier, struct listener **listener)
@@ -74,13 +75,13 @@ DAT_RETURN cm_listen(struct cm *cm, struct service_point *point, DAT_CONN_QUAL q
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
 	*made = (struct listener){
-		.doorway = { .progress = cm->progress, .patience = cm->patience, .greet = greet, .drop = drop },
+		.tcp_listener = { .loop = cm->loop, .timeout = cm->timeout, .on_accept = on_accept, .drop = drop },
 		.cm = cm,
 		.point = point,
 	};
 
-	const DAT_RETURN ret = doorway_open(&made->doorway, socket_open_tcp(AF_INET), (const struct sockaddr *)&service,
-					    sizeof(service))
+	const DAT_RETURN ret = tcp_listener_open(&made->tcp_listener, socket_open_tcp(AF_INET),
+						 (const struct sockaddr *)&service, sizeof(service))
 				       ? DAT_SUCCESS
 				       : listen_failure(ntohs(service.sin_port));
 
@@ -93,6 +94,6 @@ DAT_RETURN cm_listen(struct cm *cm, struct service_point *point, DAT_CONN_QUAL q
 
 void cm_stop_listening(struct listener *listener)
 {
-	doorway_close(&listener->doorway);
+	tcp_listener_close(&listener->tcp_listener);
 	free(listener);
 }

@@ -7,16 +7,16 @@
 #include "openib_common/handshake/handshake.h"
 
 struct cm {
-	struct fabric fabric;
+	struct path_config path_config;
 	struct sockaddr_in address;
 	struct in_addr netmask;
-	struct progress *progress;
-	uint64_t patience;	 /* for a client's request */
+	struct event_loop *loop;
+	uint64_t timeout;	 /* for a client's request */
 	struct list unconfirmed; /* the connections that await an RTU */
 };
 
 enum scm_stage {
-	SCM_DIALING,
+	SCM_CONNECTING,
 	SCM_AWAITING_ANSWER,
 	SCM_RESOLVING_ACCEPTOR, /* the RTU waits for the path */
 	SCM_AWAITING_REQUEST,	/* the core does not know of it yet */
@@ -42,8 +42,8 @@ struct scm_connection {
 	struct ibv_gid_entry better_gid;
 
 	/* An acceptor's. */
-	struct stranger stranger;      /* while it awaits the request */
-	struct connection_terms terms; /* their data is in `answer` */
+	struct pending_conn pending;  /* while it awaits the request */
+	struct conn_param conn_param; /* their data is in `answer` */
 	struct list unconfirmed;
 
 	size_t input_size;

@@ -48,24 +48,26 @@ void cm_stop_listening(struct listener *listener)
 }
 
 /* DAPL 2.1.10 takes an answer only from the LID that it asked, though a port may have several. */
-static uint16_t lid_to_answer_from(struct fabric *fabric, const struct message *request)
+static uint16_t lid_to_answer_from(struct path_config *path_config, const struct message *request)
 {
 	const uint16_t asked = request->destination.lid;
 
-	return device_is_ethernet(fabric->device) || fabric_has_lid(fabric, asked) ? asked : fabric_next_lid(fabric);
+	return device_is_ethernet(path_config->device) || port_has_lid(path_config, asked)
+		       ? asked
+		       : path_config_next_lid(path_config);
 }
 
 void ucm_on_new_request(struct cm *cm, const struct message *request)
 {
-	const struct device *device = cm->fabric.device;
+	const struct device *device = cm->path_config.device;
 	const struct listener *listener = find_listener(cm, request->destination_port);
 	const struct ibv_gid_entry *gid =
-		gid_for_message(device, fabric_gid_in_kind(device, &request->source.gid), request);
+		gid_for_message(device, port_gid_in_kind(device, &request->source.gid), request);
 	struct ucm_connection *connection = gid ? ucm_connection_new(cm, request) : NULL;
 
 	if (!connection)
 		return;
-	handshake_init(&connection->handshake, &cm->fabric, lid_to_answer_from(&cm->fabric, request), gid);
+	handshake_init(&connection->handshake, &cm->path_config, lid_to_answer_from(&cm->path_config, request), gid);
 	connection->stage = UCM_UNANSWERED;
 	connection->peer = request->source;
 	connection->peer.qp_number = request->sender_service_qp;
@@ -96,13 +98,13 @@ static void on_ready(struct handshake *handshake, bool ready)
 		connection_report_end(&connection->core, END_FAILED, NO_PRIVATE_DATA);
 }
 
-bool cm_accept(struct connection *request, const struct connection_terms *terms)
+bool cm_accept(struct connection *request, const struct conn_param *conn_param)
 {
 	struct ucm_connection *connection = ucm_connection_of(request);
 	const struct message *asked = &connection->incoming;
 
 	connection->stage = UCM_RESOLVING;
-	handshake_state_terms(&connection->handshake, request, terms, &connection->outgoing);
+	handshake_put_param(&connection->handshake, request, conn_param, &connection->outgoing);
 
 	const enum readiness readiness = handshake_connect(&connection->handshake, request, asked, &asked->source.gid,
 							   &connection->outgoing, on_ready);

@@ -19,7 +19,7 @@ enum {
 
 static union address address_of(const struct device *device, uint32_t service_qp)
 {
-	const struct fabric_address service = {
+	const struct ib_address service = {
 		.lid = device_is_ethernet(device) ? 0 : device->port_attr.lid,
 		.qp_number = service_qp,
 		.gid = device->own_gid.gid,
@@ -30,7 +30,7 @@ static union address address_of(const struct device *device, uint32_t service_qp
 
 DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, struct device **device)
 {
-	const DAT_RETURN ret = fabric_open_device(parameters, device);
+	const DAT_RETURN ret = port_open_device(parameters, device);
 
 	if (ret != DAT_SUCCESS)
 		return ret;
@@ -38,7 +38,7 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 	info->address_has_no_port = true;
 	info->describe_address = ucm_address_describe;
 	info->needs_keepalive = true;
-	fabric_describe(*device, KIND_UCM, info);
+	port_describe(*device, KIND_UCM, info);
 	if (info->max_datagram)
 		return DAT_SUCCESS;
 	log_message(LOG_DEVICE, "%s has no datagrams, which ucm needs; use cma or scm", device_name(*device));
@@ -78,23 +78,23 @@ static void read_settings(struct cm *cm, const struct device *device)
 	cm->service.pkey_index = setting_read(SETTING_UCM_DEFAULT_PKEY) ? 0 : device->pkey_index;
 }
 
-DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct progress *progress, struct cm **cm)
+DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct event_loop *loop, struct cm **cm)
 {
 	struct cm *made = calloc(1, sizeof(*made));
 
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
-	fabric_init(&made->fabric, device, progress);
-	made->progress = progress;
-	made->service = (struct service){ .device = device, .progress = progress, .on_message = ucm_on_message };
-	routes_init(&made->routes, &made->fabric, &made->service);
+	path_config_init(&made->path_config, device, loop);
+	made->loop = loop;
+	made->service = (struct service){ .device = device, .loop = loop, .on_message = ucm_on_message };
+	ah_cache_init(&made->ah_cache, &made->path_config, &made->service);
 	list_init(&made->connections);
 	list_init(&made->failed);
 	/* So that a process which gets an earlier one's QP numbers does not repeat its ids too. */
 	made->last_id = (uint32_t)(clock_now() / MICROSECOND % 0x8000);
 	read_settings(made, device);
-	past_init(&made->past, progress, made->time_wait);
-	past_init(&made->past_exchanges, progress, made->long_time_wait);
+	time_wait_init(&made->time_waits, loop, made->time_wait);
+	time_wait_init(&made->past_resolves, loop, made->long_time_wait);
 
 	const DAT_RETURN ret = service_open(&made->service);
 
@@ -124,7 +124,7 @@ static void finish_disconnects(struct cm *cm)
 		list_for_each(struct ucm_connection, connection, &cm->connections, link)
 			if (round > 0 && connection->stage == UCM_DISCONNECTING)
 				ucm_send_again(connection);
-		routes_settle(&cm->routes);
+		ah_cache_wait_all(&cm->ah_cache);
 		for (uint64_t now = clock_now(), end = now + CLOSING_WAIT; now < end && any_disconnecting(cm);
 		     now = clock_now())
 			if (poll(&arrivals, 1, (int)((end - now) / MILLISECOND) + 1) > 0)
@@ -143,12 +143,12 @@ void cm_close(struct cm *cm)
 	finish_disconnects(cm);
 	free_all(&cm->connections);
 	free_all(&cm->failed);
-	past_destroy(&cm->past);
-	past_destroy(&cm->past_exchanges);
-	routes_settle(&cm->routes);
+	time_wait_destroy(&cm->time_waits);
+	time_wait_destroy(&cm->past_resolves);
+	ah_cache_wait_all(&cm->ah_cache);
 	service_stop(&cm->service);
-	routes_destroy(&cm->routes);
-	fabric_destroy(&cm->fabric);
+	ah_cache_destroy(&cm->ah_cache);
+	path_config_destroy(&cm->path_config);
 	service_destroy(&cm->service);
 	free(cm);
 }

@@ -21,18 +21,18 @@ enum {
 
 static const uint8_t mark[4] = { 'D', 'A', 'P', 'L' };
 
-union address ucm_address_encode(const struct fabric_address *service, bool ethernet)
+union address ucm_address_encode(const struct ib_address *service, bool ethernet)
 {
 	const bool is_short = ethernet && gid_kind(&service->gid) == GID_IPV4;
 	const struct in_addr ipv4 = gid_ipv4(&service->gid);
-	struct fabric_address fields = { .qp_number = service->qp_number, .qp_type = IBV_QPT_UD };
-	uint8_t bytes[FABRIC_ADDRESS_SIZE] = { 0 };
+	struct ib_address fields = { .qp_number = service->qp_number, .qp_type = IBV_QPT_UD };
+	uint8_t bytes[IB_ADDRESS_SIZE] = { 0 };
 	union address address;
 
 	fields.lid = is_short ? STAND_IN_LID : service->lid;
 	if (!is_short)
 		fields.gid = service->gid;
-	fabric_address_encode(&fields, bytes);
+	ib_address_encode(&fields, bytes);
 	if (is_short) {
 		memcpy(bytes + AT_MARK, mark, sizeof(mark));
 		memcpy(bytes + AT_FIRST_IPV4, &ipv4, sizeof(ipv4));
@@ -44,16 +44,16 @@ union address ucm_address_encode(const struct fabric_address *service, bool ethe
 	return address;
 }
 
-DAT_RETURN ucm_address_decode(const DAT_SOCK_ADDR *address, bool ethernet, struct fabric_address *service)
+DAT_RETURN ucm_address_decode(const DAT_SOCK_ADDR *address, bool ethernet, struct ib_address *service)
 {
 	const bool is_marked = ethernet && memcmp((const uint8_t *)address + AT_MARK, mark, sizeof(mark)) == 0;
-	uint8_t bytes[FABRIC_ADDRESS_SIZE] = { 0 };
+	uint8_t bytes[IB_ADDRESS_SIZE] = { 0 };
 
 	/* DAPL 2.1.10 never looked at the family, so only the one that is surely a mistake is refused. */
 	if (address->sa_family == AF_INET)
 		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNSUPPORTED);
-	memcpy(bytes, address, is_marked ? SHORT_SIZE : FABRIC_ADDRESS_SIZE);
-	*service = fabric_address_decode(bytes);
+	memcpy(bytes, address, is_marked ? SHORT_SIZE : IB_ADDRESS_SIZE);
+	*service = ib_address_decode(bytes);
 	/* On InfiniBand the LID is enough, and an address that does not end as a whole one does has no true GID. */
 	if (!ethernet && service->qp_type != IBV_QPT_UD)
 		memset(&service->gid, 0, sizeof(service->gid));
@@ -76,7 +76,7 @@ DAT_RETURN ucm_address_decode(const DAT_SOCK_ADDR *address, bool ethernet, struc
 
 void ucm_address_describe(const union address *address, char *text, size_t size)
 {
-	struct fabric_address service = fabric_address_decode((const uint8_t *)address);
+	struct ib_address service = ib_address_decode((const uint8_t *)address);
 	char gid[INET6_ADDRSTRLEN];
 
 	if (lid_is_unicast(service.lid)) {

@@ -14,11 +14,11 @@ enum {
 /* A route younger than this is not to blame for lost messages. */
 #define TRUSTED_TIME (5 * SECOND)
 
-struct route {
+struct ah_entry {
 	uint16_t lid;
 	union ibv_gid gid;
 	uint32_t own_gid_type;
-	struct routes *routes;
+	struct ah_cache *ah_cache;
 	struct list link;
 	struct ibv_ah_attr path;
 	uint64_t made_at;
@@ -30,8 +30,8 @@ struct route {
 
 static int by_peer(const void *left, const void *right)
 {
-	const struct route *one = left;
-	const struct route *other = right;
+	const struct ah_entry *one = left;
+	const struct ah_entry *other = right;
 
 	if (one->own_gid_type != other->own_gid_type)
 		return COMPARE(one->own_gid_type, other->own_gid_type);
@@ -39,160 +39,161 @@ static int by_peer(const void *left, const void *right)
 				      : memcmp(&one->gid, &other->gid, sizeof(one->gid));
 }
 
-void routes_init(struct routes *routes, struct fabric *fabric, struct service *service)
+void ah_cache_init(struct ah_cache *ah_cache, struct path_config *path_config, struct service *service)
 {
-	*routes = (struct routes){ .fabric = fabric, .service = service };
-	list_init(&routes->resolving);
-	list_init(&routes->ready);
+	*ah_cache = (struct ah_cache){ .path_config = path_config, .service = service };
+	list_init(&ah_cache->resolving);
+	list_init(&ah_cache->ready);
 }
 
 /* Without a handle they are lost. */
-static void send_waiting(struct route *route)
+static void send_waiting(struct ah_entry *ah_entry)
 {
-	route->routes->waiting_count -= route->waiting.count;
-	while (route->waiting.oldest) {
-		if (route->ah)
-			service_send(route->routes->service, route->ah, &route->waiting.oldest->message);
-		backlog_drop_oldest(&route->waiting);
+	ah_entry->ah_cache->waiting_count -= ah_entry->waiting.count;
+	while (ah_entry->waiting.oldest) {
+		if (ah_entry->ah)
+			service_send(ah_entry->ah_cache->service, ah_entry->ah, &ah_entry->waiting.oldest->message);
+		backlog_drop_oldest(&ah_entry->waiting);
 	}
 }
 
-static void destroy(struct route *route)
+static void destroy(struct ah_entry *ah_entry)
 {
-	resolver_cancel(&route->resolution);
-	send_waiting(route);
-	tree_remove(&route->routes->by_peer, route, by_peer);
-	list_remove(&route->link);
-	if (route->ah) {
-		shared_ah_release(route->ah);
-		route->routes->ready_count--;
+	resolver_cancel(&ah_entry->resolution);
+	send_waiting(ah_entry);
+	tree_remove(&ah_entry->ah_cache->by_peer, ah_entry, by_peer);
+	list_remove(&ah_entry->link);
+	if (ah_entry->ah) {
+		shared_ah_release(ah_entry->ah);
+		ah_entry->ah_cache->ready_count--;
 	}
-	free(route);
+	free(ah_entry);
 }
 
-static void mark_used(struct route *route)
+static void mark_used(struct ah_entry *ah_entry)
 {
-	list_remove(&route->link);
-	list_append(&route->routes->ready, &route->link);
+	list_remove(&ah_entry->link);
+	list_append(&ah_entry->ah_cache->ready, &ah_entry->link);
 }
 
-static bool make_ready(struct route *route)
+static bool make_ready(struct ah_entry *ah_entry)
 {
-	struct routes *routes = route->routes;
+	struct ah_cache *ah_cache = ah_entry->ah_cache;
 
-	if (routes->ready_count == MOST_READY)
-		destroy(list_first(&routes->ready, struct route, link));
-	route->ah = shared_ah_new(routes->service->pd, &route->path);
-	if (!route->ah) {
+	if (ah_cache->ready_count == MOST_READY)
+		destroy(list_first(&ah_cache->ready, struct ah_entry, link));
+	ah_entry->ah = shared_ah_new(ah_cache->service->pd, &ah_entry->path);
+	if (!ah_entry->ah) {
 		log_message(LOG_CONNECTIONS, "ibv_create_ah: %m");
 		return false;
 	}
-	routes->ready_count++;
-	mark_used(route);
+	ah_cache->ready_count++;
+	mark_used(ah_entry);
 	return true;
 }
 
 /* A route that has failed is forgotten, so the next message tries again. */
 static void on_resolved(struct resolution *resolution, bool resolved)
 {
-	struct route *route = container_of(resolution, struct route, resolution);
+	struct ah_entry *ah_entry = container_of(resolution, struct ah_entry, resolution);
 
-	if (resolved && make_ready(route))
-		send_waiting(route);
+	if (resolved && make_ready(ah_entry))
+		send_waiting(ah_entry);
 	else
-		destroy(route);
+		destroy(ah_entry);
 }
 
-static struct route *add(struct routes *routes, const struct ibv_gid_entry *gid, const struct fabric_address *peer)
+static struct ah_entry *add(struct ah_cache *ah_cache, const struct ibv_gid_entry *gid, const struct ib_address *peer)
 {
-	const struct device *device = routes->fabric->device;
-	struct route *route = calloc(1, sizeof(*route));
+	const struct device *device = ah_cache->path_config->device;
+	struct ah_entry *ah_entry = calloc(1, sizeof(*ah_entry));
 
-	if (!route)
+	if (!ah_entry)
 		return NULL;
 
-	const struct fabric_address own = { .qp_number = routes->service->qp->qp_num, .gid = gid->gid };
+	const struct ib_address own = { .qp_number = ah_cache->service->qp->qp_num, .gid = gid->gid };
 
-	route->lid = peer->lid;
-	route->gid = peer->gid;
-	route->own_gid_type = gid->gid_type;
-	route->routes = routes;
-	route->made_at = clock_now();
-	route->port_changes = device->port_changes;
-	route->path = fabric_path(routes->fabric, &own, gid->gid_index, peer);
-	route->resolution.done = on_resolved;
-	list_append(&routes->resolving, &route->link);
+	ah_entry->lid = peer->lid;
+	ah_entry->gid = peer->gid;
+	ah_entry->own_gid_type = gid->gid_type;
+	ah_entry->ah_cache = ah_cache;
+	ah_entry->made_at = clock_now();
+	ah_entry->port_changes = device->port_changes;
+	ah_entry->path = path_config_route(ah_cache->path_config, &own, gid->gid_index, peer);
+	ah_entry->resolution.done = on_resolved;
+	list_append(&ah_cache->resolving, &ah_entry->link);
 
 	const enum readiness readiness =
-		tree_add(&routes->by_peer, route, by_peer)
-			? resolver_start(&routes->fabric->resolver, &route->path, &route->resolution)
+		tree_add(&ah_cache->by_peer, ah_entry, by_peer)
+			? resolver_start(&ah_cache->path_config->resolver, &ah_entry->path, &ah_entry->resolution)
 			: PATH_FAILED;
 
-	if (readiness == PATH_READY ? make_ready(route)
-				    : readiness == PATH_PENDING && routes->waiting_count < MOST_WAITING)
-		return route;
-	destroy(route);
+	if (readiness == PATH_READY ? make_ready(ah_entry)
+				    : readiness == PATH_PENDING && ah_cache->waiting_count < MOST_WAITING)
+		return ah_entry;
+	destroy(ah_entry);
 	return NULL;
 }
 
 /* On RoCE a handle holds the peer's MAC address, which a failover changes. Repeats are the only sign. */
-static bool is_stale(const struct route *route, const struct message *message)
+static bool is_stale(const struct ah_entry *ah_entry, const struct message *message)
 {
-	const struct device *device = route->routes->fabric->device;
+	const struct device *device = ah_entry->ah_cache->path_config->device;
 
-	return route->port_changes != device->port_changes ||
-	       (device_is_ethernet(device) && message->repeat > 1 && clock_now() - route->made_at > TRUSTED_TIME);
+	return ah_entry->port_changes != device->port_changes ||
+	       (device_is_ethernet(device) && message->repeat > 1 && clock_now() - ah_entry->made_at > TRUSTED_TIME);
 }
 
-static void send_from(struct routes *routes, const struct ibv_gid_entry *gid, const struct fabric_address *peer,
+static void send_from(struct ah_cache *ah_cache, const struct ibv_gid_entry *gid, const struct ib_address *peer,
 		      const struct message *message)
 {
-	const struct route key = { .lid = peer->lid, .gid = peer->gid, .own_gid_type = gid->gid_type };
-	struct route *route = tree_find(&routes->by_peer, &key, by_peer);
+	const struct ah_entry key = { .lid = peer->lid, .gid = peer->gid, .own_gid_type = gid->gid_type };
+	struct ah_entry *ah_entry = tree_find(&ah_cache->by_peer, &key, by_peer);
 
-	if (route && route->ah && is_stale(route, message)) {
-		destroy(route);
-		route = NULL;
+	if (ah_entry && ah_entry->ah && is_stale(ah_entry, message)) {
+		destroy(ah_entry);
+		ah_entry = NULL;
 	}
-	if (!route)
-		route = add(routes, gid, peer);
-	if (route && route->ah) {
-		mark_used(route);
-		service_send(routes->service, route->ah, message);
-	} else if (route && routes->waiting_count < MOST_WAITING && backlog_add(&route->waiting, NULL, message)) {
-		routes->waiting_count++;
+	if (!ah_entry)
+		ah_entry = add(ah_cache, gid, peer);
+	if (ah_entry && ah_entry->ah) {
+		mark_used(ah_entry);
+		service_send(ah_cache->service, ah_entry->ah, message);
+	} else if (ah_entry && ah_cache->waiting_count < MOST_WAITING &&
+		   backlog_add(&ah_entry->waiting, NULL, message)) {
+		ah_cache->waiting_count++;
 	}
 }
 
-void routes_send(struct routes *routes, const struct fabric_address *peer, const struct message *message)
+void ah_cache_send(struct ah_cache *ah_cache, const struct ib_address *peer, const struct message *message)
 {
-	const struct device *device = routes->fabric->device;
-	const struct ibv_gid_entry *gid = gid_for_message(device, fabric_gid_in_kind(device, &peer->gid), message);
+	const struct device *device = ah_cache->path_config->device;
+	const struct ibv_gid_entry *gid = gid_for_message(device, port_gid_in_kind(device, &peer->gid), message);
 	/* The peer may be silent because it has only v1. */
 	const struct ibv_gid_entry *second =
 		message->operation == MESSAGE_REQ && message->repeat ? roce_v1_twin(device, gid) : NULL;
 
 	if (gid)
-		send_from(routes, gid, peer, message);
+		send_from(ah_cache, gid, peer, message);
 	if (second)
-		send_from(routes, second, peer, message);
+		send_from(ah_cache, second, peer, message);
 }
 
-void routes_settle(struct routes *routes)
+void ah_cache_wait_all(struct ah_cache *ah_cache)
 {
-	if (routes->waiting_count)
-		resolver_settle(&routes->fabric->resolver);
-	service_finish_sends(routes->service);
+	if (ah_cache->waiting_count)
+		resolver_settle(&ah_cache->path_config->resolver);
+	service_finish_sends(ah_cache->service);
 }
 
 static void destroy_all(struct list *list)
 {
-	list_for_each_safe(struct route, route, list, link)
-		destroy(route);
+	list_for_each_safe(struct ah_entry, ah_entry, list, link)
+		destroy(ah_entry);
 }
 
-void routes_destroy(struct routes *routes)
+void ah_cache_destroy(struct ah_cache *ah_cache)
 {
-	destroy_all(&routes->resolving);
-	destroy_all(&routes->ready);
+	destroy_all(&ah_cache->resolving);
+	destroy_all(&ah_cache->ready);
 }

@@ -5,8 +5,8 @@
 #include "openib_common/handshake/path_config.h"
 #include "openib_ucm/service.h"
 
-struct routes {
-	struct fabric *fabric;
+struct ah_cache {
+	struct path_config *path_config;
 	struct service *service;
 	struct tree by_peer;
 	struct list resolving;
@@ -15,9 +15,9 @@ struct routes {
 	uint32_t waiting_count; /* of messages, on all routes */
 };
 
-void routes_init(struct routes *routes, struct fabric *fabric, struct service *service);
+void ah_cache_init(struct ah_cache *ah_cache, struct path_config *path_config, struct service *service);
 /* To the LID and GID of `peer`, and the service QP that the message names. It may be lost. */
-void routes_send(struct routes *routes, const struct fabric_address *peer, const struct message *message);
+void ah_cache_send(struct ah_cache *ah_cache, const struct ib_address *peer, const struct message *message);
 /* For a close: gives the messages that wait a short time to leave. */
-void routes_settle(struct routes *routes);
-void routes_destroy(struct routes *routes);
+void ah_cache_wait_all(struct ah_cache *ah_cache);
+void ah_cache_destroy(struct ah_cache *ah_cache);

@@ -4,16 +4,16 @@
 #include "openib_ucm/ucm.h"
 
 DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
-		      const struct connection_terms *terms, struct connection **connection)
+		      const struct conn_param *conn_param, struct connection **connection)
 {
-	const bool ethernet = device_is_ethernet(cm->fabric.device);
-	struct fabric_address peer;
+	const bool ethernet = device_is_ethernet(cm->path_config.device);
+	struct ib_address peer;
 	const DAT_RETURN ret = ucm_address_decode(address, ethernet, &peer);
 
 	if (ret != DAT_SUCCESS)
 		return ret;
 
-	const struct ibv_gid_entry *gid = fabric_gid_in_kind(cm->fabric.device, &peer.gid);
+	const struct ibv_gid_entry *gid = port_gid_in_kind(cm->path_config.device, &peer.gid);
 
 	if (!gid)
 		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE);
@@ -37,8 +37,8 @@ DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL
 	request->destination_port = ucm_service_id(qualifier);
 	request->sender_service_qp = cm->service.qp->qp_num;
 	request->receiver_service_qp = peer.qp_number;
-	handshake_init(&made->handshake, &cm->fabric, fabric_next_lid(&cm->fabric), gid);
-	handshake_state_terms(&made->handshake, &made->core, terms, request);
+	handshake_init(&made->handshake, &cm->path_config, path_config_next_lid(&cm->path_config), gid);
+	handshake_put_param(&made->handshake, &made->core, conn_param, request);
 	ucm_send_until_answered(made, UCM_REQUESTING, MESSAGE_REQ, &cm->request_schedule);
 	*connection = &made->core;
 	return DAT_SUCCESS;
@@ -59,13 +59,14 @@ void ucm_on_accept(struct ucm_connection *connection, const struct message *answ
 {
 	struct message *own = &connection->outgoing;
 
-	progress_cancel_timer(connection->cm->progress, &connection->timer);
+	event_loop_cancel_timer(connection->cm->loop, &connection->timer);
 	connection->stage = UCM_RESOLVING;
 	connection->incoming = *answer;
 	connection->origin = origin_of(answer);
 	own->receiver_id = answer->sender_id;
 	own->destination = answer->source;
-	connection->handshake.gid = *gid_for_message(connection->cm->fabric.device, &connection->handshake.gid, answer);
+	connection->handshake.gid =
+		*gid_for_message(connection->cm->path_config.device, &connection->handshake.gid, answer);
 	own->features_offered |= roce_version_feature(&connection->handshake.gid);
 
 	const enum readiness readiness = handshake_connect(&connection->handshake, &connection->core, answer,

@@ -75,7 +75,7 @@ void ucm_send_again(struct ucm_connection *connection)
 	/* Never back to 0: DAPL 2.1.10 takes a request with that count for a new one. */
 	if (connection->outgoing.repeat < UINT8_MAX)
 		connection->outgoing.repeat++;
-	routes_send(&connection->cm->routes, &connection->peer, &connection->outgoing);
+	ah_cache_send(&connection->cm->ah_cache, &connection->peer, &connection->outgoing);
 }
 
 void ucm_send_once(struct ucm_connection *connection, enum message_operation operation)
@@ -85,14 +85,14 @@ void ucm_send_once(struct ucm_connection *connection, enum message_operation ope
 	message.operation = operation;
 	message.repeat = 0;
 	message.data_size = 0;
-	routes_send(&connection->cm->routes, &connection->peer, &message);
+	ah_cache_send(&connection->cm->ah_cache, &connection->peer, &message);
 }
 
 static void send_first(struct ucm_connection *connection, enum message_operation operation)
 {
 	connection->outgoing.operation = operation;
 	connection->outgoing.repeat = 0;
-	routes_send(&connection->cm->routes, &connection->peer, &connection->outgoing);
+	ah_cache_send(&connection->cm->ah_cache, &connection->peer, &connection->outgoing);
 }
 
 void ucm_send_until_answered(struct ucm_connection *connection, enum ucm_stage stage, enum message_operation operation,
@@ -103,7 +103,7 @@ void ucm_send_until_answered(struct ucm_connection *connection, enum ucm_stage s
 	connection->repeats_left = schedule->repeats;
 	connection->doublings = 0;
 	send_first(connection, operation);
-	progress_start_timer(connection->cm->progress, &connection->timer, schedule->first_wait);
+	event_loop_start_timer(connection->cm->loop, &connection->timer, schedule->first_wait);
 }
 
 void ucm_keep_waiting(struct ucm_connection *connection)
@@ -121,7 +121,7 @@ static void repeat(struct ucm_connection *connection)
 	connection->doublings++;
 	connection->repeats_left--;
 	ucm_send_again(connection);
-	progress_start_timer(connection->cm->progress, &connection->timer, wait);
+	event_loop_start_timer(connection->cm->loop, &connection->timer, wait);
 }
 
 void ucm_enter_time_wait(struct ucm_connection *connection)
@@ -129,8 +129,9 @@ void ucm_enter_time_wait(struct ucm_connection *connection)
 	struct cm *cm = connection->cm;
 
 	if (connection->was_connected) {
-		past_add(connection->requested && connection->core.datagrams ? &cm->past_exchanges : &cm->past,
-			 &connection->origin);
+		time_wait_add(connection->requested && connection->core.datagrams ? &cm->past_resolves
+										  : &cm->time_waits,
+			      &connection->origin);
 		ucm_connection_free(connection);
 		return;
 	}
@@ -145,7 +146,7 @@ void ucm_enter_time_wait(struct ucm_connection *connection)
 	list_remove(&connection->link);
 	list_append(&cm->failed, &connection->link);
 	cm->failed_count++;
-	progress_start_timer(cm->progress, &connection->timer, unacknowledged ? cm->long_time_wait : cm->time_wait);
+	event_loop_start_timer(cm->loop, &connection->timer, unacknowledged ? cm->long_time_wait : cm->time_wait);
 }
 
 static void on_timer(struct timer *timer)
@@ -174,7 +175,7 @@ void ucm_establish(struct ucm_connection *connection, struct private_data data)
 	handshake_finish(&connection->handshake, &connection->core);
 	if (connection->requested)
 		ucm_send_once(connection, MESSAGE_RTU);
-	progress_cancel_timer(connection->cm->progress, &connection->timer);
+	event_loop_cancel_timer(connection->cm->loop, &connection->timer);
 	connection->stage = UCM_CONNECTED;
 	connection->was_connected = true;
 	connection_report_established(&connection->core, data);
@@ -235,7 +236,7 @@ void ucm_connection_free(struct ucm_connection *connection)
 {
 	struct cm *cm = connection->cm;
 
-	progress_cancel_timer(cm->progress, &connection->timer);
+	event_loop_cancel_timer(cm->loop, &connection->timer);
 	tree_remove(&cm->by_id, connection, by_id);
 	tree_remove(&cm->by_request, connection, by_request);
 	list_remove(&connection->link);

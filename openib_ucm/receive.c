@@ -27,7 +27,7 @@ static bool is_successor(const struct message *request, uint64_t ended_at)
 static void on_request(struct cm *cm, const struct message *request)
 {
 	struct ucm_connection *connection = ucm_find_by_request(cm, request);
-	const struct past_connection *ended = connection ? NULL : past_find(&cm->past, request);
+	const struct time_wait_entry *ended = connection ? NULL : time_wait_find(&cm->time_waits, request);
 
 	if (connection && !(connection->stage == UCM_TIME_WAIT && is_successor(request, connection->ended_at))) {
 		on_repeated_request(connection);
@@ -70,14 +70,14 @@ static void on_repeated_accept(struct ucm_connection *connection, const struct m
 	if (connection->was_connected)
 		ucm_send_once(connection, MESSAGE_RTU);
 	else
-		routes_send(&connection->cm->routes, &connection->peer, &reply);
+		ah_cache_send(&connection->cm->ah_cache, &connection->peer, &reply);
 }
 
 static void on_disconnect(struct ucm_connection *connection, const struct message *message)
 {
 	const struct message reply = ucm_reply_to(message, MESSAGE_DREP);
 
-	routes_send(&connection->cm->routes, &connection->peer, &reply);
+	ah_cache_send(&connection->cm->ah_cache, &connection->peer, &reply);
 	if (connection->stage == UCM_DISCONNECTING)
 		ucm_enter_time_wait(connection);
 	else if (connection->stage == UCM_RESOLVING) /* the core would take a disconnect as proof of a connection */
@@ -127,14 +127,15 @@ static void on_stray(struct cm *cm, const struct message *message)
 	enum message_operation answer = MESSAGE_DREP;
 
 	if (message->operation == MESSAGE_REP)
-		answer = past_find(&cm->past, message) || past_find(&cm->past_exchanges, message) ? MESSAGE_RTU
-												  : MESSAGE_REJ_CM;
+		answer = time_wait_find(&cm->time_waits, message) || time_wait_find(&cm->past_resolves, message)
+				 ? MESSAGE_RTU
+				 : MESSAGE_REJ_CM;
 	else if (message->operation != MESSAGE_DREQ)
 		return;
 
 	const struct message reply = ucm_reply_to(message, answer);
 
-	routes_send(&cm->routes, &message->source, &reply);
+	ah_cache_send(&cm->ah_cache, &message->source, &reply);
 }
 
 void ucm_on_message(struct service *service, const struct message *message)
@@ -143,7 +144,7 @@ void ucm_on_message(struct service *service, const struct message *message)
 
 	log_message(LOG_CONNECTIONS, "operation %u, repeat %u, from id %u of QP %#x to id %u", message->operation,
 		    message->repeat, message->sender_id, message->sender_service_qp, message->receiver_id);
-	if (!fabric_can_reach(&cm->fabric, &message->source))
+	if (!path_config_can_reach(&cm->path_config, &message->source))
 		return;
 	if (message->operation == MESSAGE_REQ) {
 		on_request(cm, message);

@@ -73,7 +73,7 @@ static void restart(struct service *service, enum ibv_wc_status cause)
 		retire_oldest_send(service);
 	/* irdma cannot take a QP out of the error state. */
 	if (!start(service))
-		progress_defer(service->progress, &service->failure);
+		event_loop_defer(service->loop, &service->failure);
 }
 
 static void post_send(struct service *service, struct shared_ah *ah, const struct message *message)
@@ -121,7 +121,7 @@ static void on_backlog_timer(struct timer *timer)
 
 	advance_sends(service);
 	if (service->backlog.oldest)
-		progress_start_timer(service->progress, timer, BACKLOG_PAUSE);
+		event_loop_start_timer(service->loop, timer, BACKLOG_PAUSE);
 }
 
 void service_send(struct service *service, struct shared_ah *ah, const struct message *message)
@@ -130,7 +130,7 @@ void service_send(struct service *service, struct shared_ah *ah, const struct me
 	if (service->sends_in_flight < service->depth)
 		post_send(service, ah, message);
 	else if (service->backlog.count < MOST_BACKLOG && backlog_add(&service->backlog, ah, message))
-		progress_start_timer(service->progress, &service->backlog_timer, BACKLOG_PAUSE);
+		event_loop_start_timer(service->loop, &service->backlog_timer, BACKLOG_PAUSE);
 }
 
 void service_finish_sends(struct service *service)
@@ -235,15 +235,14 @@ DAT_RETURN service_open(struct service *service)
 	if (!service->mr || !make_queues(service) || !start(service))
 		return device_failure(service->device, "making the service QP", DAT_RESOURCE_DEVICE, size);
 	service->arrivals = (struct watch){ .fd = service->channel->fd, .ready = on_arrivals };
-	return progress_watch(service->progress, &service->arrivals, EPOLLIN) ? DAT_SUCCESS
-									      : out_of(DAT_RESOURCE_MEMORY);
+	return event_loop_watch(service->loop, &service->arrivals, EPOLLIN) ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
 }
 
 void service_stop(struct service *service)
 {
-	progress_unwatch(service->progress, &service->arrivals);
-	progress_cancel_timer(service->progress, &service->backlog_timer);
-	progress_cancel_task(service->progress, &service->failure);
+	event_loop_unwatch(service->loop, &service->arrivals);
+	event_loop_cancel_timer(service->loop, &service->backlog_timer);
+	event_loop_cancel_task(service->loop, &service->failure);
 	if (service->qp)
 		ibv_destroy_qp(service->qp);
 	service->qp = NULL;

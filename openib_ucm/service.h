@@ -8,7 +8,7 @@
 struct service {
 	/* Set before service_open. */
 	struct device *device;
-	struct progress *progress;
+	struct event_loop *loop;
 	uint16_t pkey_index;
 	uint32_t depth;
 	void (*on_message)(struct service *service, const struct message *message);

@@ -6,68 +6,68 @@
 
 static int by_origin(const void *left, const void *right)
 {
-	return origin_compare(&((const struct past_connection *)left)->origin,
-			      &((const struct past_connection *)right)->origin);
+	return origin_compare(&((const struct time_wait_entry *)left)->origin,
+			      &((const struct time_wait_entry *)right)->origin);
 }
 
-static void forget_oldest(struct past *past)
+static void forget_oldest(struct time_waits *time_waits)
 {
-	struct past_connection *oldest = past->oldest;
+	struct time_wait_entry *oldest = time_waits->oldest;
 
-	past->oldest = oldest->next;
-	tree_remove(&past->by_origin, oldest, by_origin);
+	time_waits->oldest = oldest->next;
+	tree_remove(&time_waits->by_origin, oldest, by_origin);
 	free(oldest);
 }
 
 static void forget_expired(struct timer *timer)
 {
-	struct past *past = container_of(timer, struct past, timer);
+	struct time_waits *time_waits = container_of(timer, struct time_waits, timer);
 	const uint64_t now = clock_now();
 
-	while (past->oldest && past->oldest->ended_at + past->stay <= now)
-		forget_oldest(past);
-	if (past->oldest)
-		progress_start_timer(past->progress, timer, past->oldest->ended_at + past->stay - now);
+	while (time_waits->oldest && time_waits->oldest->ended_at + time_waits->stay <= now)
+		forget_oldest(time_waits);
+	if (time_waits->oldest)
+		event_loop_start_timer(time_waits->loop, timer, time_waits->oldest->ended_at + time_waits->stay - now);
 }
 
-void past_init(struct past *past, struct progress *progress, uint64_t stay)
+void time_wait_init(struct time_waits *time_waits, struct event_loop *loop, uint64_t stay)
 {
-	*past = (struct past){ .progress = progress, .stay = stay, .timer.expired = forget_expired };
+	*time_waits = (struct time_waits){ .loop = loop, .stay = stay, .timer.expired = forget_expired };
 }
 
-void past_destroy(struct past *past)
+void time_wait_destroy(struct time_waits *time_waits)
 {
-	progress_cancel_timer(past->progress, &past->timer);
-	while (past->oldest)
-		forget_oldest(past);
+	event_loop_cancel_timer(time_waits->loop, &time_waits->timer);
+	while (time_waits->oldest)
+		forget_oldest(time_waits);
 }
 
-void past_add(struct past *past, const struct origin *origin)
+void time_wait_add(struct time_waits *time_waits, const struct origin *origin)
 {
-	struct past_connection *added = malloc(sizeof(*added));
+	struct time_wait_entry *added = malloc(sizeof(*added));
 
 	if (!added)
 		return;
-	*added = (struct past_connection){ .origin = *origin, .ended_at = clock_now() };
+	*added = (struct time_wait_entry){ .origin = *origin, .ended_at = clock_now() };
 
-	const struct past_connection *predecessor = tree_find(&past->by_origin, added, by_origin);
+	const struct time_wait_entry *predecessor = tree_find(&time_waits->by_origin, added, by_origin);
 
 	if (predecessor)
-		tree_remove(&past->by_origin, predecessor, by_origin);
-	if (!tree_add(&past->by_origin, added, by_origin)) {
+		tree_remove(&time_waits->by_origin, predecessor, by_origin);
+	if (!tree_add(&time_waits->by_origin, added, by_origin)) {
 		free(added);
 		return;
 	}
-	if (past->oldest) {
-		past->newest->next = added;
+	if (time_waits->oldest) {
+		time_waits->newest->next = added;
 	} else {
-		past->oldest = added;
-		progress_start_timer(past->progress, &past->timer, past->stay);
+		time_waits->oldest = added;
+		event_loop_start_timer(time_waits->loop, &time_waits->timer, time_waits->stay);
 	}
-	past->newest = added;
+	time_waits->newest = added;
 }
 
-const struct past_connection *past_find(const struct past *past, const struct message *message)
+const struct time_wait_entry *time_wait_find(const struct time_waits *time_waits, const struct message *message)
 {
-	return tree_find(&past->by_origin, &(struct past_connection){ .origin = origin_of(message) }, by_origin);
+	return tree_find(&time_waits->by_origin, &(struct time_wait_entry){ .origin = origin_of(message) }, by_origin);
 }

@@ -5,25 +5,25 @@
 #include "dapl/util/tree.h"
 #include "openib_ucm/origin.h"
 
-struct past_connection {
+struct time_wait_entry {
 	struct origin origin;
 	uint64_t ended_at;
-	struct past_connection *next;
+	struct time_wait_entry *next;
 };
 
 /* All stay for the same time, so they leave in order and share a timer. */
-struct past {
-	struct progress *progress;
+struct time_waits {
+	struct event_loop *loop;
 	uint64_t stay;
 	struct tree by_origin;
-	struct past_connection *oldest;
-	struct past_connection *newest;
+	struct time_wait_entry *oldest;
+	struct time_wait_entry *newest;
 	struct timer timer;
 };
 
-void past_init(struct past *past, struct progress *progress, uint64_t stay);
-void past_destroy(struct past *past);
+void time_wait_init(struct time_waits *time_waits, struct event_loop *loop, uint64_t stay);
+void time_wait_destroy(struct time_waits *time_waits);
 /* Without memory it is forgotten at once. */
-void past_add(struct past *past, const struct origin *origin);
+void time_wait_add(struct time_waits *time_waits, const struct origin *origin);
 /* The latest whose request or accept that message repeats, or null. */
-const struct past_connection *past_find(const struct past *past, const struct message *message);
+const struct time_wait_entry *time_wait_find(const struct time_waits *time_waits, const struct message *message);

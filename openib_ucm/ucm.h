@@ -12,10 +12,10 @@ struct schedule {
 };
 
 struct cm {
-	struct fabric fabric;
-	struct progress *progress;
+	struct path_config path_config;
+	struct event_loop *loop;
 	struct service service;
-	struct routes routes;
+	struct ah_cache ah_cache;
 
 	struct schedule request_schedule;
 	struct schedule accept_schedule;
@@ -30,8 +30,8 @@ struct cm {
 	struct tree by_id;
 	struct tree by_request; /* the acceptor's connections */
 	uint32_t last_id;
-	struct past past;
-	struct past past_exchanges; /* those that this end requested, whose RTU nothing acknowledges */
+	struct time_waits time_waits;
+	struct time_waits past_resolves; /* those that this end requested, whose RTU nothing acknowledges */
 };
 
 enum ucm_stage {
@@ -53,10 +53,10 @@ struct ucm_connection {
 	bool requested;	    /* by this end */
 	bool was_connected; /* so a repeated accept is confirmed, whatever has happened since */
 	struct handshake handshake;
-	struct fabric_address peer; /* the port that messages go to */
-	struct origin origin;	    /* of the peer's request or accept */
-	struct message incoming;    /* that message itself */
-	struct message outgoing;    /* the last that was sent to be answered, or the reject. Its sender id is ours */
+	struct ib_address peer;	 /* the port that messages go to */
+	struct origin origin;	 /* of the peer's request or accept */
+	struct message incoming; /* that message itself */
+	struct message outgoing; /* the last that was sent to be answered, or the reject. Its sender id is ours */
 
 	struct timer timer; /* of the next repeat, or of the time-wait's end */
 	const struct schedule *schedule;

@@ -31,17 +31,17 @@ enum caller {
 };
 
 enum {
-	BYTES_PER_EFFORT = 1024, /* a frame counts as one more */
-	EFFORT_PER_TURN = 256,	 /* then other connections and the consumer get theirs */
+	BYTES_PER_WORK_UNIT = 1024, /* a frame counts as one more */
+	WORK_PER_TURN = 256,	    /* then other connections and the consumer get theirs */
 };
 
 struct channel {
 	enum channel_state state;
 	enum channel_kind kind;
 	enum caller caller;
-	bool hot;	     /* changed under the device's lock too */
+	bool polled;	     /* changed under the device's lock too */
 	uint8_t sweeps_left; /* until its buffers are given back; 0 if it has none */
-	uint32_t effort;     /* of the present turn: frames, and bytes copied */
+	uint32_t work_done;  /* of the present turn: frames, and bytes copied */
 	int socket;	     /* a connection's belongs to its manager */
 	struct ring ring;
 	struct stream stream;
@@ -57,9 +57,9 @@ struct channel {
  */
 bool channel_report_frame(struct channel *channel, const struct frame *frame, const uint8_t *bytes);
 /* A fragment's payload is about to come. Finds its place, or returns false if it has none. */
-bool channel_report_header(struct channel *channel, const struct frame *piece, struct parts *parts);
+bool channel_report_header(struct channel *channel, const struct frame *fragment, struct iov_list *iov);
 /* The pages at that place have refused the payload. */
-COLD void channel_report_fault(struct channel *channel, const struct frame *piece);
+COLD void channel_report_fault(struct channel *channel, const struct frame *fragment);
 /* The bytes begin with room for a routing header. */
 void channel_report_datagram(struct channel *channel, const uint8_t *bytes, uint32_t size, bool solicited);
 /* The peer has done that many requests. Returns how many it has yet to do. */
@@ -69,7 +69,7 @@ void channel_report_cell_ack(struct channel *channel, uint32_t header);
 /* The peer has given back that much of the window. */
 void channel_report_credit(struct channel *channel, uint32_t credit);
 /* The peer has closed, and all that it sent before has been reported. */
-void channel_report_close(struct channel *channel, enum verdict verdict);
+void channel_report_close(struct channel *channel, enum syndrome syndrome);
 /* The connection is lost. With a network error, the oldest request fails and is not merely flushed. */
 COLD void channel_report_loss(struct channel *channel, bool is_network_error);
 /* The peer has broken the protocol, by sending what `fault` describes. */
@@ -106,22 +106,23 @@ static inline bool channel_may_touch_payload(const struct channel *channel, cons
 					  : channel_may_touch_for_peer(channel);
 }
 
-/* As copy_to_parts, for what has come from the peer. False if the pages do not allow it. */
-static inline bool channel_copy_in(struct channel *channel, const struct parts *parts, const uint8_t *from, size_t body)
+/* As copy_to_iov, for what has come from the peer. False if the pages do not allow it. */
+static inline bool channel_copy_in(struct channel *channel, const struct iov_list *iov, const uint8_t *from,
+				   size_t body)
 {
 	if (!channel_may_touch_for_peer(channel))
-		return checked_copy_to_parts(channel->bounce_file, parts, from, body);
-	copy_to_parts(parts, from, body);
+		return checked_copy_to_iov(channel->bounce_file, iov, from, body);
+	copy_to_iov(iov, from, body);
 	return true;
 }
 
-/* As copy_from_parts, for the payload of a frame that is going out. */
+/* As copy_from_iov, for the payload of a frame that is going out. */
 static inline bool channel_copy_out(struct channel *channel, const struct frame *frame, uint8_t *to,
-				    const struct parts *parts)
+				    const struct iov_list *iov)
 {
 	if (unlikely(!channel_may_touch_payload(channel, frame)))
-		return checked_copy_from_parts(channel->bounce_file, to, parts);
-	copy_from_parts(to, parts);
+		return checked_copy_from_iov(channel->bounce_file, to, iov);
+	copy_from_iov(to, iov);
 	return true;
 }
 
@@ -171,16 +172,16 @@ static inline bool channel_has_send_error(const struct channel *channel)
 /* The size of the fragment at that frame's offset. */
 static inline uint32_t channel_fragment_size(const struct channel *channel, const struct frame *frame)
 {
-	return channel->kind == CHANNEL_RING ? ring_piece_size(frame->total, frame->offset)
-					     : stream_piece_size(&channel->stream, frame);
+	return channel->kind == CHANNEL_RING ? ring_fragment_size(frame->total, frame->offset)
+					     : stream_fragment_size(&channel->stream, frame);
 }
 
 /* All or nothing. The parts make up the frame's payload, and the acknowledgement goes along where that is free. */
-static inline enum put_result channel_put(struct channel *channel, const struct frame *frame, const struct parts *parts,
-					  struct ack ack)
+static inline enum put_result channel_put(struct channel *channel, const struct frame *frame,
+					  const struct iov_list *iov, struct ack ack)
 {
-	return channel->kind == CHANNEL_RING ? ring_put(channel, frame, parts, ack.done)
-					     : stream_put(channel, frame, parts, ack);
+	return channel->kind == CHANNEL_RING ? ring_put(channel, frame, iov, ack.done)
+					     : stream_put(channel, frame, iov, ack);
 }
 
 /* Reports a bounded amount of what has come. */
@@ -211,7 +212,7 @@ static inline void channel_expect_ack(struct channel *channel)
 /* Looks for acknowledgements that do not come as frames. True if it has reported any. */
 static inline bool channel_read_acks(struct channel *channel, struct awaited awaited, bool reads_all)
 {
-	return channel->kind == CHANNEL_RING && ring_hear_peer(channel, awaited, reads_all);
+	return channel->kind == CHANNEL_RING && ring_read_acks(channel, awaited, reads_all);
 }
 
 /* The same for the count of requests done alone. */
@@ -235,7 +236,7 @@ static inline bool channel_acknowledge(struct channel *channel, struct ack ack, 
 {
 	if (channel->kind == CHANNEL_RING)
 		return ring_settle(channel, ack.credit, awaited);
-	stream_acknowledge(channel, ack, at_once || !channel->hot);
+	stream_acknowledge(channel, ack, at_once || !channel->polled);
 	return false;
 }
 
@@ -250,10 +251,10 @@ static inline bool channel_trim(struct channel *channel)
 }
 
 /* Tells the peer that we have closed, and why. On TCP that may stay in the output. */
-static inline void channel_close(struct channel *channel, struct ack ack, enum verdict verdict)
+static inline void channel_close(struct channel *channel, struct ack ack, enum syndrome syndrome)
 {
 	if (channel->kind == CHANNEL_RING)
-		ring_say_goodbye(channel, ack.credit, verdict);
+		ring_send_close(channel, ack.credit, syndrome);
 	else if (channel->kind == CHANNEL_STREAM)
-		stream_say_goodbye(&channel->stream, ack.done, verdict);
+		stream_send_close(&channel->stream, ack.done, syndrome);
 }

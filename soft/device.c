@@ -119,16 +119,16 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 		return out_of_memory();
 	*made = (struct device){
 		.max_inline = setting_read(SETTING_MAX_INLINE),
-		.patience = setting_read(SETTING_SOFT_TIMEOUT_MS) * MILLISECOND,
+		.timeout = setting_read(SETTING_SOFT_TIMEOUT_MS) * MILLISECOND,
 		.doorbell_fd = -1,
-		.wakes = -1,
+		.epoll_fd = -1,
 		.streams = -1,
-		.bell = -1,
+		.signal = -1,
 		.bounce_file = { .fd = -1, .write_fd = -1 },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
-	list_init(&made->neighbours.list);
-	list_init(&made->lease.hot);
+	list_init(&made->shm_peers.list);
+	list_init(&made->busy_poll.polled);
 	ret = choose_paths(made) ? choose_address(made, &interface) : failure(DAT_INVALID_PARAMETER, DAT_NO_SUBTYPE);
 	if (ret != DAT_SUCCESS) {
 		free(made);
@@ -148,7 +148,7 @@ static bool share_doorbell(struct device *device)
 		return false;
 	}
 	close(trial);
-	device->doorbell = shared_create(sizeof(*device->doorbell), &device->doorbell_fd);
+	device->doorbell = memfd_map_new(sizeof(*device->doorbell), &device->doorbell_fd);
 	if (!device->doorbell)
 		explain_no_shared_memory(device->uses_tcp, "no memfd can be made", errno);
 	return device->doorbell != NULL;
@@ -159,29 +159,29 @@ static bool make_doorbell(struct device *device)
 {
 	device->uses_shared_memory = device->uses_shared_memory && share_doorbell(device);
 	if (!device->uses_shared_memory && device->uses_tcp)
-		device->doorbell = unshared_create(sizeof(*device->doorbell));
+		device->doorbell = private_map_new(sizeof(*device->doorbell));
 	return device->doorbell != NULL;
 }
 
-DAT_RETURN transport_start(struct device *device, struct ia *ia, struct progress *progress)
+DAT_RETURN transport_start(struct device *device, struct ia *ia, struct event_loop *loop)
 {
 	(void)ia; /* nothing fails the adapter as a whole */
-	device->progress = progress;
-	device->neighbours.uses_cross_memory = setting_read_or(SETTING_SOFT_CROSS_MEMORY, !thread_may_be_filtered());
+	device->loop = loop;
+	device->shm_peers.uses_cross_memory = setting_read_or(SETTING_SOFT_CROSS_MEMORY, !thread_may_be_filtered());
 	device->qps = calloc(1, sizeof(*device->qps));
 	if (!device->qps || !bounce_file_open(&device->bounce_file) || !make_doorbell(device))
 		return out_of_memory();
-	keys_open(&device->keys, &device->doorbell->keys, device->neighbours.uses_cross_memory);
-	return worker_start(device) ? DAT_SUCCESS : out_of_memory();
+	keys_open(&device->keys, &device->doorbell->keys, device->shm_peers.uses_cross_memory);
+	return progress_thread_start(device) ? DAT_SUCCESS : out_of_memory();
 }
 
 void transport_close(struct device *device)
 {
-	worker_stop(device);
+	progress_thread_stop(device);
 	bounce_file_close(&device->bounce_file);
 	keys_close(&device->keys);
-	shared_unmap(device->doorbell, sizeof(*device->doorbell));
-	shared_close(&device->doorbell_fd);
+	memfd_unmap(device->doorbell, sizeof(*device->doorbell));
+	memfd_close(&device->doorbell_fd);
 	free(device->qps);
 	free(device);
 }

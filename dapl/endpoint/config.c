@@ -155,14 +155,14 @@ static void clamp_rdma_segments(const DAT_IA_ATTR *limits, DAT_EP_ATTR *attr)
 }
 
 /* Even an endpoint that only receives must learn that its peer is gone. */
-static DAT_RETURN provide_for_probes(struct ia *ia, struct ep_config *config)
+static DAT_RETURN provide_for_keepalives(struct ia *ia, struct ep_config *config)
 {
 	const bool needs_evd =
 		ia->keepalive_time && config->pz && !config->request_evd && !ep_config_has_datagrams(config);
 	const DAT_RETURN ret =
-		needs_evd && !ia->probe_evd ? evd_new(ia, 1, DAT_EVD_DTO_FLAG, &ia->probe_evd) : DAT_SUCCESS;
+		needs_evd && !ia->keepalive_evd ? evd_new(ia, 1, DAT_EVD_DTO_FLAG, &ia->keepalive_evd) : DAT_SUCCESS;
 
-	config->probe_evd = needs_evd ? ia->probe_evd : NULL;
+	config->keepalive_evd = needs_evd ? ia->keepalive_evd : NULL;
 	return ret;
 }
 
@@ -191,45 +191,46 @@ DAT_RETURN ep_config_change(struct ia *ia, struct ep_config *config, DAT_EP_PARA
 	replace_zeros(limits, config);
 	if (datagrams)
 		config->attr.max_message_size = MIN(attr->max_message_size, ia->info.max_datagram);
-	return provide_for_probes(ia, config);
+	return provide_for_keepalives(ia, config);
 }
 
 /* As many as full queues of the longest reads would take, if the device has them. */
-static uint32_t spare_for_split_reads(const struct adapter_info *info, const struct queue_shape *requests)
+static uint32_t spare_for_split_reads(const struct adapter_info *info, const struct queue_attr *requests)
 {
-	const uint64_t wanted = (uint64_t)requests->depth * extra_read_pieces(info, requests->max_segments);
+	const uint64_t wanted = (uint64_t)requests->depth * extra_read_wrs(info, requests->max_segments);
 
 	return wanted ? (uint32_t)MIN(wanted, info->max_device_depth - requests->depth) : 0;
 }
 
-struct qp_shape ep_config_shape(const struct ep_config *config)
+struct qp_init_attr ep_config_init_attr(const struct ep_config *config)
 {
 	const DAT_EP_ATTR *attr = &config->attr;
 	const DAT_COUNT rdma_segments = MAX(attr->max_rdma_read_iov, attr->max_rdma_write_iov);
-	struct qp_shape shape = {
+	struct qp_init_attr init_attr = {
 		.domain = config->pz ? config->pz->domain : NULL,
 		.datagrams = ep_config_has_datagrams(config),
 	};
 
 	if (config->request_evd)
-		shape.requests = (struct queue_shape){
+		init_attr.requests = (struct queue_attr){
 			.cq = config->request_evd->cq,
 			.depth = (uint32_t)attr->max_request_dtos + HIDDEN_REQUESTS,
 			.max_segments = (uint32_t)MAX(attr->max_request_iov, rdma_segments),
 		};
-	else if (config->probe_evd)
-		shape.requests = (struct queue_shape){ .cq = config->probe_evd->cq, .depth = 1 };
-	if (config->request_evd && !shape.datagrams)
-		shape.requests.spare = spare_for_split_reads(&config->request_evd->object.ia->info, &shape.requests);
+	else if (config->keepalive_evd)
+		init_attr.requests = (struct queue_attr){ .cq = config->keepalive_evd->cq, .depth = 1 };
+	if (config->request_evd && !init_attr.datagrams)
+		init_attr.requests.spare =
+			spare_for_split_reads(&config->request_evd->object.ia->info, &init_attr.requests);
 	if (config->receive_evd && config->srq) {
-		shape.receives.cq = config->receive_evd->cq;
-		shape.pool = config->srq->pool;
+		init_attr.receives.cq = config->receive_evd->cq;
+		init_attr.transport_srq = config->srq->transport_srq;
 	} else if (config->receive_evd) {
-		shape.receives = (struct queue_shape){
+		init_attr.receives = (struct queue_attr){
 			.cq = config->receive_evd->cq,
 			.depth = (uint32_t)attr->max_recv_dtos,
 			.max_segments = (uint32_t)attr->max_recv_iov,
 		};
 	}
-	return shape;
+	return init_attr;
 }

@@ -45,9 +45,9 @@ DAT_RETURN ep_check_ready(const struct ep *ep, enum ep_cause cause)
 	return ep->qp ? DAT_SUCCESS : bad_state(DAT_INVALID_STATE_EP_NOTREADY);
 }
 
-struct connection_terms ep_terms(const struct ep *ep, struct private_data data)
+struct conn_param ep_conn_param(const struct ep *ep, struct private_data data)
 {
-	return (struct connection_terms){
+	return (struct conn_param){
 		.qp = ep->qp,
 		.reads_in = ep->config.attr.max_rdma_read_in,
 		.reads_out = ep->config.attr.max_rdma_read_out,
@@ -101,7 +101,7 @@ static DAT_RETURN start_connecting(struct ep *ep, const DAT_SOCK_ADDR *address, 
 				   const struct attempt *attempt)
 {
 	struct ia *ia = ep->object.ia;
-	const struct connection_terms terms = ep_terms(ep, attempt->data);
+	const struct conn_param conn_param = ep_conn_param(ep, attempt->data);
 	struct connection *connection;
 
 	if (attempt->timeout == 0)
@@ -112,11 +112,11 @@ static DAT_RETURN start_connecting(struct ep *ep, const DAT_SOCK_ADDR *address, 
 	DAT_RETURN ret = private_data_check(attempt->data, ia->info.max_connect_data, attempt->timeout_position + 1);
 
 	if (ret == DAT_SUCCESS && ep_has_datagrams(ep))
-		return exchange_request(ep, address, qualifier, attempt->data);
+		return ud_resolve_request(ep, address, qualifier, attempt->data);
 	if (ret == DAT_SUCCESS)
 		ret = ep_check_ready(ep, EP_CONNECT);
 	if (ret == DAT_SUCCESS)
-		ret = cm_connect(ia->cm, address, qualifier, &terms, &connection);
+		ret = cm_connect(ia->cm, address, qualifier, &conn_param, &connection);
 	if (ret != DAT_SUCCESS)
 		return ret;
 	attach(ep, connection);
@@ -180,12 +180,12 @@ DAT_RETURN ep_dup_connect(DAT_EP_HANDLE ep_handle, DAT_EP_HANDLE model_handle, D
 
 void ep_accept(struct ep *ep, struct connection *connection, struct private_data data)
 {
-	const struct connection_terms terms = ep_terms(ep, data);
+	const struct conn_param conn_param = ep_conn_param(ep, data);
 
 	ep_move(ep, EP_ACCEPT);
 	if (connection)
 		attach(ep, connection);
-	if (!connection || !cm_accept(connection, &terms))
+	if (!connection || !cm_accept(connection, &conn_param))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR, NULL);
 }
 
@@ -195,15 +195,15 @@ void ep_establish(struct ep *ep, struct private_data data)
 
 	if (!ep_allows(ep, EP_ESTABLISH))
 		return;
-	progress_cancel_timer(&ep->object.ia->progress, &ep->timer);
+	event_loop_cancel_timer(&ep->object.ia->loop, &ep->timer);
 	ep->ends = ep->connection->ends;
 	ep_move(ep, EP_ESTABLISH);
 	ep_start_keepalive(ep, requested && ep->config.request_evd && ep->object.ia->info.misses_first_bytes);
 	ep->object.ia->counters[requested ? DCNT_IA_CM_ACTIVE_EST : DCNT_IA_CM_PASSIVE_EST]++;
 	ep_post_connection_event(ep, DAT_CONNECTION_EVENT_ESTABLISHED, requested ? &data : NULL);
 	ep_release_receives(ep);
-	if (ep_health(ep) != HEALTHY)
-		progress_defer(&ep->object.ia->progress, &ep->attention);
+	if (ep_qp_error(ep) != QP_ERROR_NONE)
+		event_loop_defer(&ep->object.ia->loop, &ep->error_task);
 }
 
 bool ep_establish_by_message(struct ep *ep)

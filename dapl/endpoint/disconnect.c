@@ -16,7 +16,7 @@
 #define HALF_CLOSED_TIME (500 * MILLISECOND)
 
 /* For the marker before an abrupt disconnect. */
-#define MARKER_TIME (10 * MILLISECOND)
+#define DRAIN_WR_TIME (10 * MILLISECOND)
 
 /*
  * For what follows a failed completion. On iWARP a peer's disconnect flushes the QP before the connection manager hears
@@ -52,7 +52,7 @@ static DAT_EVENT_NUMBER event_for(DAT_EP_STATE state, enum connection_end end)
 void ep_start_timer(struct ep *ep, void (*expired)(struct timer *timer), uint64_t delay)
 {
 	ep->timer.expired = expired;
-	progress_start_timer(&ep->object.ia->progress, &ep->timer, delay);
+	event_loop_start_timer(&ep->object.ia->loop, &ep->timer, delay);
 }
 
 static void end_as_disconnected(struct timer *timer)
@@ -68,7 +68,7 @@ static void end_as_broken(struct timer *timer)
 /* Requests that the peer has carried out should not be reported as flushed. */
 static bool awaits_acknowledgement(const struct ep *ep)
 {
-	return !ep->connection->ends_in_order && ep_queue_backlog(&ep->requests) && ep_health(ep) == HEALTHY;
+	return !ep->connection->ends_in_order && ep_queue_backlog(&ep->requests) && ep_qp_error(ep) == QP_ERROR_NONE;
 }
 
 void ep_report_end(struct ep *ep, enum connection_end end, struct private_data data)
@@ -100,27 +100,27 @@ void ep_report_failure(struct ep *ep)
 		ep_fail(ep);
 }
 
-void ep_on_attention(struct task *attention)
+void ep_on_error_task(struct task *error_task)
 {
-	struct ep *ep = container_of(attention, struct ep, attention);
-	const enum health health = ep_health(ep);
+	struct ep *ep = container_of(error_task, struct ep, error_task);
+	const enum qp_error qp_error = ep_qp_error(ep);
 
 	if (ep_has_datagrams(ep)) {
-		if (health != HEALTHY && ep_allows(ep, EP_FAIL))
+		if (qp_error != QP_ERROR_NONE && ep_allows(ep, EP_FAIL))
 			ep_report_failure(ep);
 		return;
 	}
 	if (!ep_allows(ep, EP_END))
 		return;
 	ep_establish_by_message(ep);
-	if (health == FAILED && ep->state == DAT_EP_STATE_CONNECTED && ep->connection &&
+	if (qp_error == QP_ERROR_FAILED && ep->state == DAT_EP_STATE_CONNECTED && ep->connection &&
 	    !transport_qp_has_failed(ep->qp))
 		ep_start_timer(ep, end_as_broken, EXPLANATION_TIME);
-	else if (health == FAILED)
+	else if (qp_error == QP_ERROR_FAILED)
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
-	else if (ep->awaits_marker && !ep_queue_backlog(&ep->requests))
+	else if (ep->awaits_drain_wr && !ep_queue_backlog(&ep->requests))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
-	else if (health == FLUSHING && ep->state == DAT_EP_STATE_CONNECTED && ep->connection)
+	else if (qp_error == QP_ERROR_FLUSHING && ep->state == DAT_EP_STATE_CONNECTED && ep->connection)
 		ep_start_timer(ep, end_as_broken, EXPLANATION_TIME);
 }
 
@@ -179,7 +179,7 @@ static struct ep *wait_for_end(struct ep *ep)
 static bool is_open_to_peer(const struct ep *ep)
 {
 	return ep->state == DAT_EP_STATE_CONNECTED && ep->connection && !ep->connection->ends_in_order &&
-	       ep_health(ep) == HEALTHY;
+	       ep_qp_error(ep) == QP_ERROR_NONE;
 }
 
 /* Many drivers flush all requests since the last completion, finished or not. So a marker gets a moment first. */
@@ -189,12 +189,12 @@ static struct ep *let_suppressed_requests_show(struct ep *ep)
 	DAT_EP_HANDLE ep_handle = ep->object.handle;
 	const uint64_t began_at = clock_now();
 
-	if (began_at < ia->no_marker_wait_until || !is_open_to_peer(ep) || !ep_queue_ends_suppressed(&ep->requests) ||
-	    !ep_post_hidden(ep, &ep->requests.marker))
+	if (began_at < ia->no_drain_wr_wait_until || !is_open_to_peer(ep) || !ep_queue_ends_suppressed(&ep->requests) ||
+	    !ep_post_hidden(ep, &ep->requests.drain_wr))
 		return ep;
 	for (uint32_t round = 0; ep && is_open_to_peer(ep) && ep_queue_backlog(&ep->requests); round++) {
-		if (clock_now() > began_at + MARKER_TIME) {
-			ia->no_marker_wait_until = began_at + NO_WAITING_TIME;
+		if (clock_now() > began_at + DRAIN_WR_TIME) {
+			ia->no_drain_wr_wait_until = began_at + NO_WAITING_TIME;
 			break;
 		}
 		ia_step_out(ia);
@@ -227,12 +227,12 @@ struct ep *ep_finish_ending(struct ep *ep)
 static void linger(struct ep *ep)
 {
 	ep_move(ep, EP_LINGER);
-	if (!ep_queue_backlog(&ep->requests) || !ep_post_hidden(ep, &ep->requests.marker)) {
+	if (!ep_queue_backlog(&ep->requests) || !ep_post_hidden(ep, &ep->requests.drain_wr)) {
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
 		return;
 	}
-	ep->awaits_marker = true;
-	evd_await_marker(ep->requests.evd, true);
+	ep->awaits_drain_wr = true;
+	evd_await_drain_wr(ep->requests.evd, true);
 	ep->requests_left = 0;
 	linger_while_requests_finish(&ep->timer);
 }

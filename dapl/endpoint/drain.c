@@ -48,7 +48,7 @@ static const char *const causes[] = {
 static void log_failed_operation(const struct ep *ep)
 {
 	const struct adapter_info *info = &ep->object.ia->info;
-	const struct work_queue *queue = ep->requests.health == FAILED ? &ep->requests : &ep->receives;
+	const struct work_queue *queue = ep->requests.qp_error == QP_ERROR_FAILED ? &ep->requests : &ep->receives;
 	char peer[2 * ADDRESS_TEXT_SIZE];
 
 	if (info->describe_address)
@@ -67,7 +67,7 @@ static void report_end(struct ep *ep)
 	const struct private_data reject = { memcpy(data, ep->private_data, sizeof(data)), ep->drain.data_size };
 
 	/* The peer may have noticed our failure, and disconnected, before we saw its completion. */
-	if (ep_health(ep) == FAILED) {
+	if (ep_qp_error(ep) == QP_ERROR_FAILED) {
 		log_failed_operation(ep);
 		number = number == DAT_CONNECTION_EVENT_DISCONNECTED ? DAT_CONNECTION_EVENT_BROKEN : number;
 	}
@@ -122,7 +122,7 @@ uint64_t ep_check_drains(struct ia *ia)
 			const uint64_t pause = FIRST_LOOK + age / 4;
 
 			ia->drain_check.expired = on_drain_check;
-			progress_start_timer(&ia->progress, &ia->drain_check, pause);
+			event_loop_start_timer(&ia->loop, &ia->drain_check, pause);
 			return now + pause;
 		}
 		ep_finish_drain(ep);
@@ -140,8 +140,8 @@ static void start_drain(struct ep *ep, DAT_EVENT_NUMBER event)
 	if (ep->connection)
 		cm_release(ep->connection);
 	ep->connection = NULL;
-	progress_cancel_timer(&ia->progress, &ep->timer);
-	progress_cancel_timer(&ia->progress, &ep->keepalive);
+	event_loop_cancel_timer(&ia->loop, &ep->timer);
+	event_loop_cancel_timer(&ia->loop, &ep->keepalive);
 	ep_check_drains(ia);
 }
 
@@ -150,9 +150,9 @@ void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct priv
 	if (ep_establish_by_message(ep) && number == DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR)
 		number = DAT_CONNECTION_EVENT_BROKEN;
 	ep_release_receives(ep);
-	if (ep->awaits_marker)
-		evd_await_marker(ep->requests.evd, false);
-	ep->awaits_marker = ep->is_half_closed = false;
+	if (ep->awaits_drain_wr)
+		evd_await_drain_wr(ep->requests.evd, false);
+	ep->awaits_drain_wr = ep->is_half_closed = false;
 	if (data)
 		ep->drain.data_size = private_data_keep(ep->private_data, *data);
 	start_drain(ep, number);
@@ -161,5 +161,5 @@ void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct priv
 void ep_fail(struct ep *ep)
 {
 	start_drain(ep, 0);
-	exchange_fail_all(ep);
+	ud_resolve_fail_all(ep);
 }

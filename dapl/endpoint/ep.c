@@ -40,9 +40,9 @@ DAT_RETURN ep_new(struct ia *ia, const struct ep_config *config, struct ep **ep)
 		return out_of_memory();
 	made->state = DAT_EP_STATE_UNCONNECTED;
 	made->soft_watermark = made->hard_watermark = DAT_WATERMARK_INFINITE;
-	list_init(&made->exchanges);
+	list_init(&made->ud_resolves);
 	list_init(&made->drain.link);
-	task_init(&made->attention, ep_on_attention);
+	task_init(&made->error_task, ep_on_error_task);
 
 	const DAT_RETURN ret = ep_build_queues(made, config);
 
@@ -166,15 +166,15 @@ DAT_RETURN ep_get_status(DAT_EP_HANDLE ep_handle, DAT_EP_STATE *state, DAT_BOOLE
 	return DAT_SUCCESS;
 }
 
-static bool same_queue(const struct queue_shape *one, const struct queue_shape *other)
+static bool same_queue(const struct queue_attr *one, const struct queue_attr *other)
 {
 	return one->cq == other->cq && one->depth == other->depth && one->max_segments == other->max_segments;
 }
 
-static DAT_RETURN reshape_queues(struct ep *ep, const struct ep_config *config)
+static DAT_RETURN rebuild_queues(struct ep *ep, const struct ep_config *config)
 {
-	const struct qp_shape now = ep_config_shape(&ep->config);
-	const struct qp_shape next = ep_config_shape(config);
+	const struct qp_init_attr now = ep_config_init_attr(&ep->config);
+	const struct qp_init_attr next = ep_config_init_attr(config);
 
 	if (now.domain == next.domain && now.datagrams == next.datagrams && same_queue(&now.requests, &next.requests) &&
 	    same_queue(&now.receives, &next.receives)) {
@@ -206,7 +206,7 @@ DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_
 
 	if (!ep_allows(ep, EP_MODIFY) || (is_reserved && (mask & DAT_EP_FIELD_PZ_HANDLE)))
 		return ep_wrong_state(ep);
-	if (!list_is_empty(&ep->exchanges))
+	if (!list_is_empty(&ep->ud_resolves))
 		return bad_state(DAT_INVALID_STATE_EP_ACTCONNPENDING);
 
 	DAT_RETURN ret = ep_config_change(ia, &config, mask, param, 3);
@@ -214,7 +214,7 @@ DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_
 	if (ret == DAT_SUCCESS && ep_config_has_datagrams(&config) && ep->state != DAT_EP_STATE_UNCONNECTED)
 		ret = ep_wrong_state(ep);
 	if (ret == DAT_SUCCESS)
-		ret = reshape_queues(ep, &config);
+		ret = rebuild_queues(ep, &config);
 	if (ret == DAT_SUCCESS)
 		adopt_config(ep, &config);
 	ep_gate_queues(ep);
@@ -255,7 +255,7 @@ void ep_destroy(struct object *object)
 	if (ep_is_draining(ep))
 		ep_finish_drain(ep);
 	ep_destroy_queues(ep);
-	exchange_destroy_all(ep);
+	ud_resolve_destroy_all(ep);
 	count_use(&ep->config, false);
 	object_free(object);
 }

@@ -16,7 +16,7 @@ struct ep_config {
 	struct evd *receive_evd;
 	struct evd *request_evd;
 	struct evd *connect_evd;
-	struct evd *probe_evd; /* the adapter's own, where probes complete if there is no request EVD */
+	struct evd *keepalive_evd; /* the adapter's own, where probes complete if there is no request EVD */
 	struct srq *srq;
 	DAT_EP_ATTR attr;
 	struct path_options path;
@@ -47,13 +47,13 @@ struct ep {
 	struct drain drain;
 	/* These four are about the present or the last connection. */
 	bool was_left_gracefully;
-	bool awaits_marker;
+	bool awaits_drain_wr;
 	bool is_half_closed;
 	bool has_broken;
 	bool is_being_freed;
 	bool qp_is_quiet; /* it has stopped, and the device has completed all its work */
-	struct task attention;
-	struct list exchanges;	  /* a datagram endpoint has these in place of a connection */
+	struct task error_task;
+	struct list ud_resolves;  /* a datagram endpoint has these in place of a connection */
 	DAT_COUNT soft_watermark; /* infinite again once it has been passed */
 	DAT_COUNT hard_watermark;
 	_Atomic uint64_t counters[DCNT_EP_ALL_COUNTERS];
@@ -77,7 +77,7 @@ static inline bool ep_config_has_datagrams(const struct ep_config *config)
 
 static inline struct evd *ep_config_request_queue_evd(const struct ep_config *config)
 {
-	return config->request_evd ? config->request_evd : config->probe_evd;
+	return config->request_evd ? config->request_evd : config->keepalive_evd;
 }
 
 static inline bool ep_has_datagrams(const struct ep *ep)
@@ -120,7 +120,7 @@ DAT_RETURN ep_config_change(struct ia *ia, struct ep_config *config, DAT_EP_PARA
 			    unsigned int attr_position);
 /* What an endpoint with no EVDs gets when no attributes are given. */
 struct ep_config ep_config_default(const struct ia *ia);
-struct qp_shape ep_config_shape(const struct ep_config *config);
+struct qp_init_attr ep_config_init_attr(const struct ep_config *config);
 
 /* ep_queues.c: the QP and the two work queues. */
 
@@ -139,7 +139,7 @@ uint64_t ep_queue_backlog_bytes(const struct work_queue *queue);
 /* Whether the newest request that has not completed is suppressed, and so may have succeeded unseen. */
 bool ep_queue_ends_suppressed(const struct work_queue *queue);
 /* The worse of the two queues'. */
-enum health ep_health(const struct ep *ep);
+enum qp_error ep_qp_error(const struct ep *ep);
 /* Posts the request queue's marker or its probe, unless that is outstanding. False if the device refuses. */
 bool ep_post_hidden(struct ep *ep, struct hidden_request *request);
 /* Whether all has completed that was posted when `awaited` was set. */
@@ -170,15 +170,15 @@ DAT_RETURN ep_set_watermark(DAT_EP_HANDLE ep_handle, DAT_COUNT soft, DAT_COUNT h
 enum ep_cause {
 	EP_CONNECT,
 	EP_RESERVE,
-	EP_HEAR_REQUEST, /* one that has been reserved, or made, for a request */
-	EP_RELEASE,	 /* by its reservation or its request */
+	EP_CONNECT_REQUEST, /* one that has been reserved, or made, for a request */
+	EP_RELEASE,	    /* by its reservation or its request */
 	EP_ACCEPT,
 	EP_ESTABLISH,
 	EP_LINGER, /* a graceful disconnect begins */
 	EP_END,
 	EP_FAIL, /* the QP fails with no connection */
-	EP_EXCHANGE,
-	EP_MEET_PEER, /* an exchange succeeds */
+	EP_UD_RESOLVE,
+	EP_UD_RESOLVED, /* an exchange succeeds */
 	EP_RESET,
 	EP_MODIFY,
 };
@@ -194,7 +194,7 @@ DAT_RETURN ep_wrong_state(const struct ep *ep);
 /* Accepts a request on an endpoint that is ready; if its connection is null, the requester has given up. */
 void ep_accept(struct ep *ep, struct connection *connection, struct private_data data);
 DAT_RETURN ep_check_ready(const struct ep *ep, enum ep_cause cause);
-struct connection_terms ep_terms(const struct ep *ep, struct private_data data);
+struct conn_param ep_conn_param(const struct ep *ep, struct private_data data);
 void ep_establish(struct ep *ep, struct private_data data);
 /* Does that if a message has come to an endpoint that has accepted. */
 bool ep_establish_by_message(struct ep *ep);
@@ -216,8 +216,8 @@ DAT_RETURN ep_dup_connect(DAT_EP_HANDLE ep_handle, DAT_EP_HANDLE model_handle, D
 void ep_report_end(struct ep *ep, enum connection_end end, struct private_data data);
 /* Starts the endpoint's one timer, or starts it again with another handler. */
 void ep_start_timer(struct ep *ep, void (*expired)(struct timer *timer), uint64_t delay);
-/* The handler of `attention`. */
-void ep_on_attention(struct task *attention);
+/* The handler of `error_task`. */
+void ep_on_error_task(struct task *error_task);
 /* These two let go of the mutex for a bounded time, and return null if the endpoint has been freed meanwhile. */
 struct ep *ep_disconnect_abruptly(struct ep *ep);
 /* Brings an end that is under way to its event. */

@@ -11,10 +11,10 @@ static void schedule(struct ep *ep)
 	struct ia *ia = ep->object.ia;
 
 	if (ep->early_pause)
-		progress_start_timer(&ia->progress, &ep->keepalive, ep->early_pause);
+		event_loop_start_timer(&ia->loop, &ep->keepalive, ep->early_pause);
 	else if (ia->keepalive_time)
-		progress_start_timer(&ia->progress, &ep->keepalive,
-				     ia->keepalive_time - (clock_now() - ia->opened_at) % ia->keepalive_time);
+		event_loop_start_timer(&ia->loop, &ep->keepalive,
+				       ia->keepalive_time - (clock_now() - ia->opened_at) % ia->keepalive_time);
 }
 
 static void send_keepalive(struct timer *keepalive)
@@ -23,7 +23,7 @@ static void send_keepalive(struct timer *keepalive)
 
 	if (ep->state != DAT_EP_STATE_CONNECTED)
 		return;
-	ep_post_hidden(ep, &ep->requests.probe);
+	ep_post_hidden(ep, &ep->requests.keepalive_wr);
 	ep->early_pause = ep->early_pause < LAST_EARLY_PAUSE ? 10 * ep->early_pause : 0;
 	schedule(ep);
 }

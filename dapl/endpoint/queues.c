@@ -14,32 +14,32 @@ static struct lock *lock_of(struct ep *ep, const struct work_queue *queue)
 	return queue == &ep->receives ? &ep->object.handle->receive_lock : &ep->object.handle->lock;
 }
 
-static struct slot *new_slots(const struct queue_shape *shape)
+static struct slot *new_slots(const struct queue_attr *init_attr)
 {
-	return reallocarray(NULL, round_up_to_power_of_two(shape->depth), sizeof(struct slot));
+	return reallocarray(NULL, round_up_to_power_of_two(init_attr->depth), sizeof(struct slot));
 }
 
-static void install(struct ep *ep, struct work_queue *queue, const struct queue_shape *shape,
+static void install(struct ep *ep, struct work_queue *queue, const struct queue_attr *init_attr,
 		    const struct ep_config *config, struct slot *slots)
 {
 	const bool receives = queue == &ep->receives;
 	struct evd *evd = receives ? config->receive_evd : ep_config_request_queue_evd(config);
-	const uint32_t extra_pieces = extra_read_pieces(&ep->object.ia->info, shape->max_segments);
+	const uint32_t extra_wrs = extra_read_wrs(&ep->object.ia->info, init_attr->max_segments);
 
 	lock_acquire(lock_of(ep, queue));
 	*queue = (struct work_queue){
 		.slots = slots,
-		.mask = round_up_to_power_of_two(shape->depth) - 1,
-		.max_segments = shape->max_segments,
-		.split_read_limit = extra_pieces ? shape->spare / extra_pieces : 0,
+		.mask = round_up_to_power_of_two(init_attr->depth) - 1,
+		.max_segments = init_attr->max_segments,
+		.split_read_limit = extra_wrs ? init_attr->spare / extra_wrs : 0,
 		.receive_operation = ep_config_has_datagrams(config) ? OPERATION_RECEIVE_DATAGRAM : OPERATION_RECEIVE,
 		.evd = evd,
 		.srq = receives ? config->srq : NULL,
-		.marker.slot = { .queue = queue, .operation = OPERATION_MARKER },
-		.probe.slot = { .queue = queue, .operation = OPERATION_PROBE },
+		.drain_wr.slot = { .queue = queue, .operation = OPERATION_DRAIN },
+		.keepalive_wr.slot = { .queue = queue, .operation = OPERATION_KEEPALIVE },
 		.ep_handle = ep->object.handle,
 		.lock = lock_of(ep, queue),
-		.attention = &ep->attention,
+		.error_task = &ep->error_task,
 		.counters = ep->counters,
 	};
 	lock_release(lock_of(ep, queue));
@@ -59,35 +59,36 @@ void ep_prepare_evds(const struct ep_config *config)
 		evd_expect_queue(config->request_evd, false);
 }
 
-static DAT_RETURN make_qp(struct ep *ep, const struct ep_config *config, const struct qp_shape *shape, struct qp **qp)
+static DAT_RETURN make_qp(struct ep *ep, const struct ep_config *config, const struct qp_init_attr *init_attr,
+			  struct qp **qp)
 {
 	struct evd *request_evd = ep_config_request_queue_evd(config);
-	const uint32_t request_slots = shape->requests.depth + shape->requests.spare;
+	const uint32_t request_slots = init_attr->requests.depth + init_attr->requests.spare;
 	const bool shares_evd = request_evd == config->receive_evd;
 	DAT_RETURN ret = DAT_SUCCESS;
 
 	if (request_evd && !shares_evd)
 		ret = evd_make_room(request_evd, request_slots);
 	if (ret == DAT_SUCCESS && config->receive_evd)
-		ret = evd_make_room(config->receive_evd, shape->receives.depth + (shares_evd ? request_slots : 0));
-	return ret == DAT_SUCCESS ? transport_qp_create(ep->object.ia->device, ep, shape, qp) : ret;
+		ret = evd_make_room(config->receive_evd, init_attr->receives.depth + (shares_evd ? request_slots : 0));
+	return ret == DAT_SUCCESS ? transport_qp_create(ep->object.ia->device, ep, init_attr, qp) : ret;
 }
 
 DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config)
 {
-	struct qp_shape shape = ep_config_shape(config);
-	struct slot *request_slots = new_slots(&shape.requests);
-	struct slot *receive_slots = new_slots(&shape.receives);
+	struct qp_init_attr init_attr = ep_config_init_attr(config);
+	struct slot *request_slots = new_slots(&init_attr.requests);
+	struct slot *receive_slots = new_slots(&init_attr.receives);
 	DAT_RETURN ret = request_slots && receive_slots ? DAT_SUCCESS : out_of_memory();
 	struct qp *qp = NULL;
 
-	shape.receiver = &ep->receives;
+	init_attr.receiver = &ep->receives;
 	ep_prepare_evds(config);
-	if (ret == DAT_SUCCESS && shape.pool && !srq_add_evd_user(config->srq, config->receive_evd))
+	if (ret == DAT_SUCCESS && init_attr.transport_srq && !srq_add_evd_user(config->srq, config->receive_evd))
 		ret = out_of_memory();
-	if (ret == DAT_SUCCESS && shape.domain) {
-		ret = make_qp(ep, config, &shape, &qp);
-		if (ret != DAT_SUCCESS && shape.pool)
+	if (ret == DAT_SUCCESS && init_attr.domain) {
+		ret = make_qp(ep, config, &init_attr, &qp);
+		if (ret != DAT_SUCCESS && init_attr.transport_srq)
 			srq_remove_evd_user(config->srq, config->receive_evd);
 	}
 	if (ret != DAT_SUCCESS) {
@@ -98,8 +99,8 @@ DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config)
 	ep_destroy_queues(ep);
 	ep->qp = qp;
 	ep->qp_is_quiet = false;
-	install(ep, &ep->requests, &shape.requests, config, request_slots);
-	install(ep, &ep->receives, &shape.receives, config, receive_slots);
+	install(ep, &ep->requests, &init_attr.requests, config, request_slots);
+	install(ep, &ep->receives, &init_attr.receives, config, receive_slots);
 	return DAT_SUCCESS;
 }
 
@@ -181,20 +182,20 @@ bool ep_queue_ends_suppressed(const struct work_queue *queue)
 	return is_suppressed;
 }
 
-static enum health health_of(const struct work_queue *queue)
+static enum qp_error qp_error_of(const struct work_queue *queue)
 {
 	if (!queue->evd)
-		return HEALTHY;
+		return QP_ERROR_NONE;
 	evd_lock(queue->evd);
-	const enum health health = queue->health;
+	const enum qp_error qp_error = queue->qp_error;
 	evd_unlock(queue->evd);
-	return health;
+	return qp_error;
 }
 
-enum health ep_health(const struct ep *ep)
+enum qp_error ep_qp_error(const struct ep *ep)
 {
-	const enum health requests = health_of(&ep->requests);
-	const enum health receives = health_of(&ep->receives);
+	const enum qp_error requests = qp_error_of(&ep->requests);
+	const enum qp_error receives = qp_error_of(&ep->receives);
 
 	return requests > receives ? requests : receives;
 }
@@ -211,7 +212,7 @@ bool ep_post_hidden(struct ep *ep, struct hidden_request *request)
 		lock_acquire(queue->lock);
 		request->slot.sequence = queue->head;
 		is_posted = request->is_posted =
-			transport_post_marker(ep->qp, &request->slot, request == &queue->probe) == DAT_SUCCESS;
+			transport_post_drain(ep->qp, &request->slot, request == &queue->keepalive_wr) == DAT_SUCCESS;
 		lock_release(queue->lock);
 	}
 	evd_unlock(queue->evd);
@@ -241,7 +242,7 @@ static uint32_t hidden_left(const struct work_queue *queue)
 	if (!queue->evd)
 		return 0;
 	evd_lock(queue->evd);
-	const uint32_t count = (uint32_t)queue->marker.is_posted + queue->probe.is_posted;
+	const uint32_t count = (uint32_t)queue->drain_wr.is_posted + queue->keepalive_wr.is_posted;
 	evd_unlock(queue->evd);
 	return count;
 }
@@ -259,7 +260,7 @@ static void pass_suppressed(struct work_queue *queue)
 		return;
 	evd_lock(queue->evd);
 	evd_drain(queue->evd);
-	while (queue->health == HEALTHY && queue->done != queue->head &&
+	while (queue->qp_error == QP_ERROR_NONE && queue->done != queue->head &&
 	       may_pass_unseen(&queue->slots[queue->done & queue->mask]))
 		queue->done++;
 	evd_unlock(queue->evd);
@@ -279,11 +280,11 @@ bool ep_stop_queues(struct ep *ep)
 	const uint32_t requests_left = ep_queue_backlog(&ep->requests);
 	/* Suppressed requests that have succeeded must not be reported as flushed. Only a later completion shows them.
 	 */
-	const bool lacks_marker = requests_left && !ep_post_hidden(ep, &ep->requests.marker);
+	const bool lacks_drain_wr = requests_left && !ep_post_hidden(ep, &ep->requests.drain_wr);
 
 	return ep->qp &&
 	       transport_qp_stop(ep->qp, requests_left + hidden_left(&ep->requests), ep_queue_backlog(&ep->receives)) &&
-	       !lacks_marker;
+	       !lacks_drain_wr;
 }
 
 static void flush(struct work_queue *queue)
@@ -313,7 +314,7 @@ static bool datagrams_have_left(struct ia *ia, const struct pz *pz)
 
 	list_for_each(struct ep, ep, &ia->objects[OBJECT_EP], object.link)
 		if (sends_datagrams_in(ep, pz) && !ep_queue_has_caught_up(&ep->requests) &&
-		    ep_post_hidden(ep, &ep->requests.marker))
+		    ep_post_hidden(ep, &ep->requests.drain_wr))
 			have_left &= ep_queue_has_caught_up(&ep->requests);
 	return have_left;
 }
@@ -356,5 +357,5 @@ void ep_destroy_queues(struct ep *ep)
 		transport_qp_destroy(ep->qp, ep->qp_is_quiet);
 	uninstall(&ep->requests);
 	uninstall(&ep->receives);
-	progress_cancel_task(&ep->object.ia->progress, &ep->attention);
+	event_loop_cancel_task(&ep->object.ia->loop, &ep->error_task);
 }

@@ -15,9 +15,9 @@ static void srq_destroy(struct object *object)
 	struct srq *srq = (struct srq *)object;
 
 	handle_revoke(object->handle, OBJECT_SRQ);
-	progress_cancel_task(&object->ia->progress, &srq->loss.look);
-	if (srq->pool)
-		transport_pool_destroy(srq->pool);
+	event_loop_cancel_task(&object->ia->loop, &srq->loss.look);
+	if (srq->transport_srq)
+		transport_srq_destroy(srq->transport_srq);
 	for (struct slot_block *block = srq->blocks, *next; block; block = next) {
 		next = block->next;
 		free(block);
@@ -67,12 +67,13 @@ DAT_RETURN srq_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_SRQ_
 	srq_loss_init(srq);
 	srq->depth = (uint32_t)attr->max_recv_dtos;
 	srq->max_segments = (uint32_t)MAX(attr->max_recv_iov, 1);
-	srq->slot_size = sizeof(struct shared_slot) + transport_pool_record_size(srq->max_segments);
+	srq->slot_size = sizeof(struct shared_slot) + transport_srq_wqe_size(srq->max_segments);
 	srq->low_watermark = (uint32_t)attr->low_watermark; /* not watched: an empty queue has passed it already */
 
-	const DAT_RETURN ret = srq_add_slots(srq, srq->depth) ? transport_pool_create(pz->domain, srq, srq->depth,
-										      srq->max_segments, &srq->pool)
-							      : out_of_memory();
+	const DAT_RETURN ret =
+		srq_add_slots(srq, srq->depth)
+			? transport_srq_create(pz->domain, srq, srq->depth, srq->max_segments, &srq->transport_srq)
+			: out_of_memory();
 
 	if (ret == DAT_SUCCESS)
 		*srq_handle = srq->object.handle;
@@ -132,8 +133,8 @@ DAT_RETURN srq_resize(DAT_SRQ_HANDLE srq_handle, DAT_COUNT depth)
 		return bad_argument(2);
 
 	struct srq *srq = srq_of(srq_handle);
-	DAT_RETURN ret =
-		srq_add_slots(srq, (uint32_t)depth) ? transport_pool_grow(srq->pool, (uint32_t)depth) : out_of_memory();
+	DAT_RETURN ret = srq_add_slots(srq, (uint32_t)depth) ? transport_srq_grow(srq->transport_srq, (uint32_t)depth)
+							     : out_of_memory();
 
 	lock_acquire(srq_lock(srq));
 	if (ret == DAT_SUCCESS && (uint32_t)depth < MAX(srq->outstanding, srq->low_watermark))
@@ -164,7 +165,7 @@ DAT_RETURN srq_set_low_watermark(DAT_SRQ_HANDLE srq_handle, DAT_COUNT watermark)
 	if (watermark < 0 || (uint32_t)watermark > srq->depth)
 		return bad_argument(2);
 
-	const DAT_RETURN ret = transport_pool_set_limit(srq->pool, (uint32_t)watermark);
+	const DAT_RETURN ret = transport_srq_set_limit(srq->transport_srq, (uint32_t)watermark);
 
 	if (ret != DAT_SUCCESS)
 		return ret;
@@ -193,7 +194,7 @@ static DAT_RETURN post_locked(struct srq *srq, const struct work *work, DAT_DTO_
 	shared->owner = srq;
 	shared->serial = srq->posted;
 
-	const DAT_RETURN ret = transport_pool_post(srq->pool, &shared->slot, shared + 1, work);
+	const DAT_RETURN ret = transport_srq_post(srq->transport_srq, &shared->slot, shared + 1, work);
 
 	if (unlikely(ret != DAT_SUCCESS)) {
 		shared->owner = NULL;

@@ -12,7 +12,7 @@ static bool control(const struct cno *cno, const struct evd *evd, int operation,
 {
 	struct epoll_event event = { .events = epoll_events, .data.ptr = evd->object.handle };
 
-	return epoll_ctl(cno->epoll.fd, operation, evd->bell.fd, &event) == 0 &&
+	return epoll_ctl(cno->epoll.fd, operation, evd->signal.fd, &event) == 0 &&
 	       (!evd->cq || epoll_ctl(cno->epoll.fd, operation, transport_cq_fd(evd->cq), &event) == 0);
 }
 
@@ -23,7 +23,7 @@ void cno_listen_to(const struct cno *cno, const struct evd *evd, bool listening)
 
 static bool move_descriptors(const struct cno *from, struct cno *to, struct evd *evd)
 {
-	if (to && !(bell_open(&evd->bell) && control(to, evd, EPOLL_CTL_ADD, 0))) {
+	if (to && !(fd_signal_open(&evd->signal) && control(to, evd, EPOLL_CTL_ADD, 0))) {
 		control(to, evd, EPOLL_CTL_DEL, 0);
 		return false;
 	}
@@ -36,11 +36,11 @@ static bool move_descriptors(const struct cno *from, struct cno *to, struct evd 
 }
 
 /* Returns how many are still to leave. */
-static uint32_t dismiss_waiters(struct cno *cno)
+static uint32_t abort_waiters(struct cno *cno)
 {
 	lock_acquire(&cno->object.handle->lock);
 	const uint32_t waiters = cno->waiters;
-	bell_set(&cno->dismissal, waiters > 0);
+	fd_signal_set(&cno->abort_signal, waiters > 0);
 	lock_release(&cno->object.handle->lock);
 	return waiters;
 }
@@ -58,7 +58,7 @@ bool cno_adopt(struct cno *cno, struct evd *evd)
 	if (moved && cno)
 		cno->evd_count++;
 	if (moved && former && --former->evd_count == 0)
-		dismiss_waiters(former);
+		abort_waiters(former);
 	return moved;
 }
 
@@ -68,14 +68,14 @@ static void cno_destroy(struct object *object)
 	struct ia *ia = object->ia;
 
 	handle_revoke(object->handle, OBJECT_CNO);
-	for (uint32_t round = 0; dismiss_waiters(cno); round++)
+	for (uint32_t round = 0; abort_waiters(cno); round++)
 		back_off(round);
 	list_for_each(struct evd, evd, &ia->objects[OBJECT_EVD], object.link)
 		if (evd->cno == cno)
 			cno_adopt(NULL, evd);
-	progress_unwatch(&ia->progress, &cno->epoll);
-	progress_cancel_task(&ia->progress, &cno->agent_call);
-	bell_close(&cno->dismissal);
+	event_loop_unwatch(&ia->loop, &cno->epoll);
+	event_loop_cancel_task(&ia->loop, &cno->agent_call);
+	fd_signal_close(&cno->abort_signal);
 	if (cno->epoll.fd >= 0)
 		close(cno->epoll.fd);
 	object_free(object);
@@ -96,9 +96,9 @@ static DAT_RETURN create(DAT_IA_HANDLE ia_handle, DAT_OS_WAIT_PROXY_AGENT agent,
 		return out_of_memory();
 	cno->epoll = (struct watch){ .fd = fd_new_epoll(), .ready = cno_on_trigger };
 	cno->descriptor_given = fd != NULL;
-	cno->dismissal.fd = -1;
+	cno->abort_signal.fd = -1;
 	task_init(&cno->agent_call, cno_call_agent);
-	if (cno->epoll.fd < 0 || !bell_open(&cno->dismissal) || !cno_set_agent(cno, agent)) {
+	if (cno->epoll.fd < 0 || !fd_signal_open(&cno->abort_signal) || !cno_set_agent(cno, agent)) {
 		cno_destroy(&cno->object);
 		return out_of_memory();
 	}

@@ -19,7 +19,7 @@ struct cno {
 	DAT_OS_WAIT_PROXY_AGENT agent; /* changed under the mutex too */
 	DAT_EVD_HANDLE agent_argument;
 	uint32_t waiters;
-	struct bell dismissal; /* sends the waiters away without an EVD */
+	struct fd_signal abort_signal; /* sends the waiters away without an EVD */
 };
 
 static inline struct cno *cno_of(DAT_HANDLE checked)

@@ -36,11 +36,11 @@ static DAT_EVD_HANDLE find_triggered(const struct cno *cno, bool keep_trigger)
 
 bool cno_set_agent(struct cno *cno, DAT_OS_WAIT_PROXY_AGENT agent)
 {
-	struct progress *progress = &cno->object.ia->progress;
+	struct event_loop *loop = &cno->object.ia->loop;
 
 	if (!agent.proxy_agent_func)
-		progress_unwatch(progress, &cno->epoll);
-	else if (!cno->agent.proxy_agent_func && !progress_watch(progress, &cno->epoll, EPOLLIN))
+		event_loop_unwatch(loop, &cno->epoll);
+	else if (!cno->agent.proxy_agent_func && !event_loop_watch(loop, &cno->epoll, EPOLLIN))
 		return false;
 	lock_acquire(&cno->object.handle->lock);
 	cno->agent = agent;
@@ -49,12 +49,12 @@ bool cno_set_agent(struct cno *cno, DAT_OS_WAIT_PROXY_AGENT agent)
 }
 
 /* Whoever sees a trigger first does this, a waiter or the progress thread. Under the CNO's lock. */
-static void alert_agent(struct cno *cno, DAT_EVD_HANDLE evd_handle)
+static void schedule_agent(struct cno *cno, DAT_EVD_HANDLE evd_handle)
 {
 	if (!evd_handle || !cno->agent.proxy_agent_func)
 		return;
 	cno->agent_argument = evd_handle;
-	progress_defer(&cno->object.ia->progress, &cno->agent_call);
+	event_loop_defer(&cno->object.ia->loop, &cno->agent_call);
 }
 
 void cno_on_trigger(struct watch *epoll)
@@ -63,7 +63,7 @@ void cno_on_trigger(struct watch *epoll)
 	DAT_EVD_HANDLE evd_handle = find_triggered(cno, true);
 
 	lock_acquire(&cno->object.handle->lock);
-	alert_agent(cno, evd_handle);
+	schedule_agent(cno, evd_handle);
 	lock_release(&cno->object.handle->lock);
 }
 
@@ -92,13 +92,13 @@ static DAT_RETURN leave(struct cno *cno, DAT_EVD_HANDLE found)
 	DAT_RETURN ret = DAT_SUCCESS;
 
 	lock_acquire(&handle->lock);
-	alert_agent(cno, found);
+	schedule_agent(cno, found);
 	if (handle->type != OBJECT_CNO)
 		ret = failure(DAT_ABORT, DAT_NO_SUBTYPE);
-	else if (!found && !cno->dismissal.rung)
+	else if (!found && !cno->abort_signal.is_set)
 		ret = failure(DAT_QUEUE_EMPTY, DAT_NO_SUBTYPE);
 	if (--cno->waiters == 0)
-		bell_set(&cno->dismissal, false);
+		fd_signal_set(&cno->abort_signal, false);
 	lock_release(&handle->lock);
 	return ret;
 }
@@ -112,7 +112,7 @@ static DAT_EVD_HANDLE wait_until(struct cno *cno, uint64_t deadline)
 {
 	struct pollfd fds[2] = {
 		{ .fd = cno->epoll.fd, .events = POLLIN },
-		{ .fd = cno->dismissal.fd, .events = POLLIN },
+		{ .fd = cno->abort_signal.fd, .events = POLLIN },
 	};
 
 	for (;;) {

@@ -23,19 +23,19 @@ static bool collect(struct evd *evd)
 static void on_notification(struct watch *descriptor)
 {
 	struct evd *evd = container_of(descriptor, struct evd, cq_watch.descriptor);
-	struct progress *progress = &evd->object.ia->progress;
+	struct event_loop *loop = &evd->object.ia->loop;
 
 	collect(evd);
-	if (evd->cq_watch.markers_awaited)
+	if (evd->cq_watch.drain_wrs_awaited)
 		return;
-	progress_change_watch(progress, descriptor, 0);
-	progress_start_timer(progress, &evd->cq_watch.pause, PAUSE);
+	event_loop_change_watch(loop, descriptor, 0);
+	event_loop_start_timer(loop, &evd->cq_watch.pause, PAUSE);
 }
 
 static void resume(struct evd *evd)
 {
-	progress_cancel_timer(&evd->object.ia->progress, &evd->cq_watch.pause);
-	progress_change_watch(&evd->object.ia->progress, &evd->cq_watch.descriptor, EPOLLIN);
+	event_loop_cancel_timer(&evd->object.ia->loop, &evd->cq_watch.pause);
+	event_loop_change_watch(&evd->object.ia->loop, &evd->cq_watch.descriptor, EPOLLIN);
 }
 
 static void on_pause_over(struct timer *pause)
@@ -43,28 +43,28 @@ static void on_pause_over(struct timer *pause)
 	struct evd *evd = container_of(pause, struct evd, cq_watch.pause);
 
 	if (collect(evd))
-		progress_start_timer(&evd->object.ia->progress, pause, PAUSE);
+		event_loop_start_timer(&evd->object.ia->loop, pause, PAUSE);
 	else
 		resume(evd);
 }
 
-bool evd_start_guard(struct evd *evd)
+bool cq_watch_start(struct evd *evd)
 {
 	evd->cq_watch.descriptor = (struct watch){ .fd = transport_cq_fd(evd->cq), .ready = on_notification };
 	evd->cq_watch.pause.expired = on_pause_over;
-	return progress_watch(&evd->object.ia->progress, &evd->cq_watch.descriptor, EPOLLIN);
+	return event_loop_watch(&evd->object.ia->loop, &evd->cq_watch.descriptor, EPOLLIN);
 }
 
-void evd_stop_guard(struct evd *evd)
+void cq_watch_stop(struct evd *evd)
 {
-	progress_unwatch(&evd->object.ia->progress, &evd->cq_watch.descriptor);
-	progress_cancel_timer(&evd->object.ia->progress, &evd->cq_watch.pause);
+	event_loop_unwatch(&evd->object.ia->loop, &evd->cq_watch.descriptor);
+	event_loop_cancel_timer(&evd->object.ia->loop, &evd->cq_watch.pause);
 }
 
-void evd_await_marker(struct evd *evd, bool awaiting)
+void evd_await_drain_wr(struct evd *evd, bool awaiting)
 {
 	if (!awaiting)
-		evd->cq_watch.markers_awaited--;
-	else if (evd->cq_watch.markers_awaited++ == 0)
+		evd->cq_watch.drain_wrs_awaited--;
+	else if (evd->cq_watch.drain_wrs_awaited++ == 0)
 		resume(evd);
 }

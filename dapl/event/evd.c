@@ -43,7 +43,7 @@ static DAT_RETURN make_sources(struct evd *evd, DAT_COUNT length)
 
 	if (ret != DAT_SUCCESS)
 		return ret;
-	return evd_start_guard(evd) ? DAT_SUCCESS : out_of_memory();
+	return cq_watch_start(evd) ? DAT_SUCCESS : out_of_memory();
 }
 
 void evd_abort(struct evd *evd)
@@ -87,12 +87,12 @@ static void evd_destroy(struct object *object)
 	cno_adopt(NULL, evd);
 	evd_abort(evd);
 	release_unseen_events(evd);
-	progress_cancel_task(&object->ia->progress, &evd->overflow_report);
+	event_loop_cancel_task(&object->ia->loop, &evd->overflow_report);
 	if (evd->cq) {
-		evd_stop_guard(evd);
+		cq_watch_stop(evd);
 		transport_cq_destroy(evd->cq);
 	}
-	bell_close(&evd->bell);
+	fd_signal_close(&evd->signal);
 	event_list_destroy(&evd->events);
 	object_free(object);
 }
@@ -112,7 +112,7 @@ DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct 
 	made->length = (uint32_t)length;
 	made->enabled = true;
 	made->waitable = true;
-	made->bell.fd = -1;
+	made->signal.fd = -1;
 	task_init(&made->overflow_report, report_overflow);
 	ret = make_sources(made, length);
 	if (ret != DAT_SUCCESS) {

@@ -33,7 +33,7 @@ struct cq_sizing {
 struct cq_watch {
 	struct watch descriptor;
 	struct timer pause;
-	uint32_t markers_awaited; /* by graceful disconnects, which need the CQ polled */
+	uint32_t drain_wrs_awaited; /* by graceful disconnects, which need the CQ polled */
 };
 
 struct evd {
@@ -51,10 +51,10 @@ struct evd {
 	bool enabled;
 	bool waitable;
 	bool counting;
-	bool solicited_only; /* a sleeper is woken only by what notifies the CQ, or by another kind of event */
-	struct cno *cno;     /* changed under the adapter's mutex too */
-	bool triggers_cno;   /* the CNO is watching our descriptors */
-	struct bell bell;    /* the descriptor for listed events, opened when first needed */
+	bool solicited_only;	 /* a sleeper is woken only by what notifies the CQ, or by another kind of event */
+	struct cno *cno;	 /* changed under the adapter's mutex too */
+	bool triggers_cno;	 /* the CNO is watching our descriptors */
+	struct fd_signal signal; /* the descriptor for listed events, opened when first needed */
 
 	struct evd_wait wait;
 
@@ -181,10 +181,10 @@ void evd_note_if_empty(struct evd *evd);
 
 /* evd_guard.c: the progress thread's look at a CQ that nobody may be polling. Under the adapter's mutex. */
 
-bool evd_start_guard(struct evd *evd);
-void evd_stop_guard(struct evd *evd);
+bool cq_watch_start(struct evd *evd);
+void cq_watch_stop(struct evd *evd);
 /* Between a call with true and one with false, the thread polls the CQ at every completion. */
-void evd_await_marker(struct evd *evd, bool awaiting);
+void evd_await_drain_wr(struct evd *evd, bool awaiting);
 
 /* evd_wait.c */
 

@@ -12,20 +12,20 @@
 static COLD void note_unusual(struct evd *evd, const struct slot *slot, DAT_DTO_COMPLETION_STATUS status)
 {
 	struct work_queue *queue = slot->queue;
-	const enum health health = status == DAT_DTO_ERR_FLUSHED ? FLUSHING : FAILED;
+	const enum qp_error qp_error = status == DAT_DTO_ERR_FLUSHED ? QP_ERROR_FLUSHING : QP_ERROR_FAILED;
 
 	if (slot->operation == OPERATION_BIND)
 		rmr_note_failed_bind(slot->rmr, slot);
 	evd->wait.solicited = true; /* not every device notifies of a failure */
-	if (slot->operation != OPERATION_MARKER) {
+	if (slot->operation != OPERATION_DRAIN) {
 		/* A datagram may fail alone. If it has stopped the QP, a flush will show that. */
-		if (health <= queue->health || (health == FAILED && slot_traits(slot)->is_datagram))
+		if (qp_error <= queue->qp_error || (qp_error == QP_ERROR_FAILED && slot_traits(slot)->is_datagram))
 			return;
-		queue->health = health;
+		queue->qp_error = qp_error;
 		queue->failed_operation = slot->operation;
 		queue->failure = status;
 	}
-	progress_defer(&evd->object.ia->progress, queue->attention);
+	event_loop_defer(&evd->object.ia->loop, queue->error_task);
 }
 
 static struct listed_event *append(struct evd *evd, struct event_list *list)
@@ -36,7 +36,7 @@ static struct listed_event *append(struct evd *evd, struct event_list *list)
 		listed->queue = NULL;
 		listed->srq = NULL;
 	} else {
-		progress_defer(&evd->object.ia->progress, &evd->overflow_report);
+		event_loop_defer(&evd->object.ia->loop, &evd->overflow_report);
 	}
 	return listed;
 }
@@ -46,7 +46,7 @@ static COLD struct listed_event *hold(struct evd *evd, struct work_queue *queue,
 {
 	if (status != DAT_DTO_ERR_FLUSHED && !queue->has_early_message) {
 		queue->has_early_message = true;
-		progress_defer(&evd->object.ia->progress, queue->attention);
+		event_loop_defer(&evd->object.ia->loop, queue->error_task);
 	}
 	return append(evd, &queue->held);
 }
@@ -121,9 +121,9 @@ static COLD void finish_hidden(struct evd *evd, const struct completion *complet
 	struct slot *slot = completion->slot;
 
 	container_of(slot, struct hidden_request, slot)->is_posted = false;
-	if (slot->operation == OPERATION_MARKER && !slot_is_done(slot))
+	if (slot->operation == OPERATION_DRAIN && !slot_is_done(slot))
 		slot->queue->done = slot->sequence;
-	if (slot->operation == OPERATION_MARKER || completion->status != DAT_DTO_SUCCESS)
+	if (slot->operation == OPERATION_DRAIN || completion->status != DAT_DTO_SUCCESS)
 		note_unusual(evd, slot, completion->status);
 }
 
@@ -131,7 +131,7 @@ static COLD void finish_hidden(struct evd *evd, const struct completion *complet
 static COLD void flush_skipped(struct evd *evd, const struct slot *failed)
 {
 	struct work_queue *queue = failed->queue;
-	bool has_flushed = queue->health != HEALTHY; /* nothing succeeds after a failure */
+	bool has_flushed = queue->qp_error != QP_ERROR_NONE; /* nothing succeeds after a failure */
 
 	for (uint32_t sequence = queue->done; (int32_t)(failed->sequence - sequence) > 0; sequence++) {
 		const struct slot *slot = &queue->slots[sequence & queue->mask];
@@ -151,7 +151,7 @@ static void list_completion(struct evd *evd, const struct completion *completion
 		list_shared_receive(evd, *completion);
 		return;
 	}
-	if (unlikely(completion->status != DAT_DTO_SUCCESS) && slot->operation != OPERATION_PROBE)
+	if (unlikely(completion->status != DAT_DTO_SUCCESS) && slot->operation != OPERATION_KEEPALIVE)
 		flush_skipped(evd, slot);
 	if (unlikely(slot_traits(slot)->is_hidden)) {
 		finish_hidden(evd, completion);
@@ -303,7 +303,7 @@ void evd_take_listed(struct evd *evd, DAT_EVENT *event)
 	evd->empty_polls = 0;
 	/* What is left triggers the CNO again, so a program may take one event for each wake-up. */
 	if (evd->triggers_cno)
-		bell_set(&evd->bell, evd->events.count > 0);
+		fd_signal_set(&evd->signal, evd->events.count > 0);
 }
 
 /* An EVD with a CQ says so without the error class: programs compare with that very value. */

@@ -12,7 +12,7 @@ void evd_announce(struct evd *evd)
 	const bool for_cno = evd->waiter == WAITER_NONE && evd->triggers_cno;
 
 	if (for_sleeper || for_cno)
-		bell_set(&evd->bell, true);
+		fd_signal_set(&evd->signal, true);
 }
 
 bool evd_rearm(struct evd *evd)
@@ -43,7 +43,7 @@ void evd_update_trigger(struct evd *evd)
 	evd->triggers_cno = triggers;
 	if (triggers) {
 		rearm_and_drain(evd);
-		bell_set(&evd->bell, evd->waiter == WAITER_NONE && evd->events.count > 0);
+		fd_signal_set(&evd->signal, evd->waiter == WAITER_NONE && evd->events.count > 0);
 	}
 	cno_listen_to(evd->cno, evd, triggers);
 }
@@ -55,7 +55,7 @@ void evd_settle(struct evd *evd)
 	evd->triggers_cno = false; /* or the drain would ring the bell that is about to be stilled */
 	rearm_and_drain(evd);
 	evd->triggers_cno = triggers;
-	bell_set(&evd->bell, false);
+	fd_signal_set(&evd->signal, false);
 }
 
 /*

@@ -75,12 +75,12 @@ static bool sleep_once(struct evd *evd, uint64_t deadline)
 {
 	struct pollfd fds[2] = {
 		{ .fd = evd->cq ? transport_cq_fd(evd->cq) : -1, .events = POLLIN },
-		{ .fd = evd->bell.fd, .events = POLLIN },
+		{ .fd = evd->signal.fd, .events = POLLIN },
 	};
 	bool undisturbed = true;
 
 	set_waiter(evd, WAITER_ASLEEP);
-	bell_set(&evd->bell, false);
+	fd_signal_set(&evd->signal, false);
 	if (!is_over(evd)) {
 		if (evd->cq)
 			transport_expect_no_polls(evd->object.ia->device);
@@ -129,11 +129,11 @@ static DAT_RETURN wait_until(struct evd *evd, uint64_t deadline)
 	if (evd->cq && !evd->solicited_only && spin(evd, deadline))
 		return evd->wait.interruption;
 
-	const bool has_bell = bell_open(&evd->bell);
+	const bool has_signal = fd_signal_open(&evd->signal);
 	const uint64_t began_at = evd->solicited_only ? clock_now() : 0;
 
 	for (uint64_t unsolicited_at = NEVER;;) {
-		uint64_t wake_up = has_bell ? deadline : MIN(deadline, clock_now() + NAP_TIME);
+		uint64_t wake_up = has_signal ? deadline : MIN(deadline, clock_now() + NAP_TIME);
 
 		if (unlikely(evd->solicited_only)) {
 			const uint64_t next_look = look_for_unsolicited(evd, began_at, &unsolicited_at);
@@ -203,7 +203,7 @@ void evd_interrupt(struct evd *evd, DAT_RETURN code)
 {
 	evd->wait.interruption = code;
 	if (evd->waiter == WAITER_ASLEEP)
-		bell_set(&evd->bell, true);
+		fd_signal_set(&evd->signal, true);
 }
 
 static DAT_RETURN set_waitable(DAT_EVD_HANDLE evd_handle, bool waitable)

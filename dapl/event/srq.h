@@ -42,7 +42,7 @@ struct srq_loss {
 struct srq {
 	struct object object;
 	struct pz *pz;
-	struct pool *pool;
+	struct transport_srq *transport_srq;
 	uint32_t max_segments;
 	size_t slot_size; /* with the record */
 

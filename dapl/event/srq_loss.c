@@ -105,7 +105,7 @@ void srq_note_end(struct srq *srq)
 	lock_release(srq_lock(srq));
 
 	srq_add_slots(srq, capacity); /* without them, a post that would need one is refused */
-	progress_defer(&srq->object.ia->progress, &loss->look);
+	event_loop_defer(&srq->object.ia->loop, &loss->look);
 }
 
 void srq_note_completion(struct srq *srq, uint64_t serial, struct work_queue *receiver)
@@ -120,5 +120,5 @@ void srq_note_completion(struct srq *srq, uint64_t serial, struct work_queue *re
 	if (receiver)
 		receiver->least_shared = serial + 1;
 	if (loss->most_lost && (skips_suspect || frees_gap))
-		progress_defer(&srq->object.ia->progress, &loss->look);
+		event_loop_defer(&srq->object.ia->loop, &loss->look);
 }

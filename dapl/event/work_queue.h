@@ -33,10 +33,10 @@ struct slot {
 };
 
 /* What the completions so far say of the QP. It only gets worse. */
-enum health {
-	HEALTHY,
-	FLUSHING, /* work is flushed, for a cause that the completions do not show */
-	FAILED,
+enum qp_error {
+	QP_ERROR_NONE,
+	QP_ERROR_FLUSHING, /* work is flushed, for a cause that the completions do not show */
+	QP_ERROR_FAILED,
 };
 
 /* A request of the core's own. It has no place in the ring, and its sequence number is that of the next that has. */
@@ -57,7 +57,7 @@ struct work_queue {
 	DAT_EP_HANDLE ep_handle;
 	_Atomic uint64_t *counters; /* the endpoint's */
 	struct lock *lock;
-	struct task *attention; /* runs when the health changes, or a marker completes */
+	struct task *error_task; /* runs when the health changes, or a marker completes */
 
 	uint32_t limit;		 /* the depth, or 0 while the queue is closed: one comparison tests for both */
 	uint32_t datagram_limit; /* takes its place for datagram sends, so that no other request gets in */
@@ -67,13 +67,13 @@ struct work_queue {
 	_Atomic uint32_t tail;
 	uint32_t done;
 	uint32_t listed; /* how many of the EVD's listed events point here */
-	enum health health;
+	enum qp_error qp_error;
 	/* What made it FAILED. */
 	enum operation failed_operation;
 	DAT_DTO_COMPLETION_STATUS failure;
 
-	struct hidden_request marker;
-	struct hidden_request probe;
+	struct hidden_request drain_wr;
+	struct hidden_request keepalive_wr;
 	uint32_t awaited; /* a drain, or the departure of datagrams, is over when `done` is here. Under the mutex. */
 
 	/* Under the EVD's lock. Receives that complete ahead of their connection's ESTABLISHED wait here for it. */

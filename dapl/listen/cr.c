@@ -68,7 +68,7 @@ static DAT_RETURN accept_on(struct ep *ep, const struct cr *cr, struct private_d
 	if (cr->datagrams != ep_has_datagrams(ep) || (cr->ep && ep != cr->ep))
 		return bad_argument(2);
 	if (cr->datagrams)
-		return exchange_accept(ep, cr->connection, (struct private_data){ cr->data, cr->data_size }, answer);
+		return ud_resolve_accept(ep, cr->connection, (struct private_data){ cr->data, cr->data_size }, answer);
 	if (!cr->ep && ep_allows(ep, EP_RELEASE)) /* it is held for another request */
 		return ep_wrong_state(ep);
 

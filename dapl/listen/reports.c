@@ -5,16 +5,16 @@
 
 void connection_report_established(struct connection *connection, struct private_data data)
 {
-	if (connection->exchange)
-		exchange_succeed(connection->exchange, data);
+	if (connection->ud_resolve)
+		ud_resolve_succeed(connection->ud_resolve, data);
 	else if (connection->ep)
 		ep_establish(connection->ep, data);
 }
 
 void connection_report_end(struct connection *connection, enum connection_end end, struct private_data data)
 {
-	if (connection->exchange)
-		exchange_fail(connection->exchange, end, data);
+	if (connection->ud_resolve)
+		ud_resolve_fail(connection->ud_resolve, end, data);
 	else if (connection->ep)
 		ep_report_end(connection->ep, end, data);
 	else

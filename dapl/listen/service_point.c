@@ -118,7 +118,7 @@ static bool announce(const struct service_point *point, const struct cr *cr)
 
 	if (!queued) {
 		ia->counters[DCNT_IA_CM_ERR_REQ_FULLQ]++;
-		progress_defer(&ia->progress, &point->evd->overflow_report);
+		event_loop_defer(&ia->loop, &point->evd->overflow_report);
 	}
 	return queued;
 }
@@ -142,7 +142,7 @@ DAT_RETURN service_point_offer(struct service_point *point, struct cr *cr)
 	point->ep = NULL;
 	point->makes_endpoints &= point->object.type != OBJECT_RSP;
 	if (cr->ep)
-		ep_move(cr->ep, EP_HEAR_REQUEST);
+		ep_move(cr->ep, EP_CONNECT_REQUEST);
 	if (cr->connection) {
 		cr->connection->cr = cr;
 		cr->connection->ends.local_qualifier = point->qualifier;

@@ -22,31 +22,31 @@ int socket_open_tcp(sa_family_t family)
 		/* The same where a message is unacknowledged, which keeps those probes from being sent. */
 		{ IPPROTO_TCP, TCP_USER_TIMEOUT, 110 * 1000 },
 	};
-	const int fd = parent_only_socket(family, SOCK_STREAM);
+	const int fd = close_on_fork_socket(family, SOCK_STREAM);
 
 	for (size_t i = 0; fd >= 0 && i < ARRAY_SIZE(options); i++)
 		setsockopt(fd, options[i].level, options[i].name, &options[i].value, sizeof(options[i].value));
 	return fd;
 }
 
-bool socket_watch(struct progress *progress, struct watch *socket, int fd, uint32_t epoll_events)
+bool socket_watch(struct event_loop *loop, struct watch *socket, int fd, uint32_t epoll_events)
 {
 	socket->fd = fd;
-	if (progress_watch(progress, socket, epoll_events))
+	if (event_loop_watch(loop, socket, epoll_events))
 		return true;
-	socket_close(progress, socket);
+	socket_close(loop, socket);
 	return false;
 }
 
-void socket_close(struct progress *progress, struct watch *socket)
+void socket_close(struct event_loop *loop, struct watch *socket)
 {
 	if (socket->fd < 0)
 		return;
 
 	const int error = errno;
 
-	progress_unwatch(progress, socket);
-	parent_only_close_socket(socket->fd);
+	event_loop_unwatch(loop, socket);
+	close_on_fork_close_socket(socket->fd);
 	socket->fd = -1;
 	errno = error;
 }

@@ -21,9 +21,9 @@ uint64_t pause_after_refusals(uint32_t refusals)
 /* What the try has failed with is dealt with in the progress loop. */
 static void fail_try(struct tcp_connector *connector, int error)
 {
-	socket_close(connector->progress, &connector->socket);
+	socket_close(connector->loop, &connector->socket);
 	connector->error = error;
-	progress_start_timer(connector->progress, &connector->timer, 0);
+	event_loop_start_timer(connector->loop, &connector->timer, 0);
 }
 
 /* False while TCP is still connecting. */
@@ -45,7 +45,7 @@ static bool finish_try(struct tcp_connector *connector)
 		fail_try(connector, ECONNREFUSED);
 		return true;
 	}
-	progress_unwatch(connector->progress, &connector->socket);
+	event_loop_unwatch(connector->loop, &connector->socket);
 	connector->socket.fd = -1;
 	if (!connector->on_connected(connector, fd, address_port(&own)))
 		fail_try(connector, errno);
@@ -82,7 +82,7 @@ static bool begin_try(struct tcp_connector *connector)
 		return true;
 	}
 	/* On one host TCP has connected by now, and going on at once saves a turn of the progress thread. */
-	return finish_try(connector) || socket_watch(connector->progress, &connector->socket, fd, EPOLLOUT);
+	return finish_try(connector) || socket_watch(connector->loop, &connector->socket, fd, EPOLLOUT);
 }
 
 /* How long to wait for the next try, or NEVER. The alternative gets each turn at once after the service itself. */
@@ -113,7 +113,7 @@ static void on_failed_try(struct tcp_connector *connector, int error)
 	log_message(LOG_CONNECTIONS, "connect: %s", strerror(error));
 	connector->error = 0;
 	if (pause != NEVER) {
-		progress_start_timer(connector->progress, &connector->timer, pause);
+		event_loop_start_timer(connector->loop, &connector->timer, pause);
 		return;
 	}
 	errno = error;
@@ -143,6 +143,6 @@ void tcp_connector_stop(struct tcp_connector *connector)
 {
 	if (!connector->socket.ready)
 		return;
-	progress_cancel_timer(connector->progress, &connector->timer);
-	socket_close(connector->progress, &connector->socket);
+	event_loop_cancel_timer(connector->loop, &connector->timer);
+	socket_close(connector->loop, &connector->socket);
 }

@@ -6,7 +6,7 @@
 
 struct tcp_connector {
 	/* Set by the manager. */
-	struct progress *progress;
+	struct event_loop *loop;
 	union address source;	   /* the address to connect from; with no family, routing chooses it */
 	union address service;	   /* trades places with the next at each refusal, if that has a family */
 	union address alternative; /* another address of the same listener */

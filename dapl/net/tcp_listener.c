@@ -11,7 +11,7 @@
 
 /* Beyond this many, the oldest is dropped. */
 enum {
-	MOST_STRANGERS = 4096
+	MOST_PENDING = 4096
 };
 /* With no descriptor to spare, the socket stays readable. Clients wait in its backlog meanwhile. */
 #define SHORTAGE_PAUSE (100 * MILLISECOND)
@@ -19,86 +19,88 @@ enum {
 /* By then a real client has sent its request, and a silent one may make room for it. */
 #define TIME_TO_SPEAK SECOND
 
-static struct stranger *oldest_stranger(const struct doorway *doorway)
+static struct pending_conn *oldest_pending(const struct tcp_listener *tcp_listener)
 {
-	return list_first(&doorway->strangers, struct stranger, link);
+	return list_first(&tcp_listener->pending_conns, struct pending_conn, link);
 }
 
-static bool has_silent_stranger(const struct doorway *doorway)
+static bool has_silent_client(const struct tcp_listener *tcp_listener)
 {
-	return doorway->stranger_count &&
-	       clock_now() + doorway->patience - oldest_stranger(doorway)->patience.deadline > TIME_TO_SPEAK;
+	return tcp_listener->pending_count &&
+	       clock_now() + tcp_listener->timeout - oldest_pending(tcp_listener)->timeout.deadline > TIME_TO_SPEAK;
 }
 
-static void on_patience_over(struct timer *patience)
+static void on_timeout(struct timer *timeout)
 {
-	struct stranger *stranger = container_of(patience, struct stranger, patience);
+	struct pending_conn *pending = container_of(timeout, struct pending_conn, timeout);
 
-	stranger->doorway->drop(stranger);
+	pending->tcp_listener->drop(pending);
 }
 
-void doorway_admit(struct doorway *doorway, struct stranger *stranger)
+void tcp_listener_admit(struct tcp_listener *tcp_listener, struct pending_conn *pending)
 {
-	if (doorway->stranger_count == MOST_STRANGERS)
-		doorway->drop(oldest_stranger(doorway));
-	stranger->doorway = doorway;
-	stranger->patience.expired = on_patience_over;
-	list_append(&doorway->strangers, &stranger->link);
-	doorway->stranger_count++;
-	progress_start_timer(doorway->progress, &stranger->patience, doorway->patience);
+	if (tcp_listener->pending_count == MOST_PENDING)
+		tcp_listener->drop(oldest_pending(tcp_listener));
+	pending->tcp_listener = tcp_listener;
+	pending->timeout.expired = on_timeout;
+	list_append(&tcp_listener->pending_conns, &pending->link);
+	tcp_listener->pending_count++;
+	event_loop_start_timer(tcp_listener->loop, &pending->timeout, tcp_listener->timeout);
 }
 
-void doorway_forget(struct stranger *stranger)
+void pending_conn_forget(struct pending_conn *pending)
 {
-	if (!stranger->doorway)
+	if (!pending->tcp_listener)
 		return;
-	progress_cancel_timer(stranger->doorway->progress, &stranger->patience);
-	list_remove(&stranger->link);
-	stranger->doorway->stranger_count--;
-	stranger->doorway = NULL;
+	event_loop_cancel_timer(pending->tcp_listener->loop, &pending->timeout);
+	list_remove(&pending->link);
+	pending->tcp_listener->pending_count--;
+	pending->tcp_listener = NULL;
 }
 
 static void on_client(struct watch *socket)
 {
-	struct doorway *doorway = container_of(socket, struct doorway, socket);
-	const int fd = parent_only_accept(socket->fd);
+	struct tcp_listener *tcp_listener = container_of(socket, struct tcp_listener, socket);
+	const int fd = close_on_fork_accept(socket->fd);
 
 	if (fd >= 0) {
-		doorway->greet(doorway, fd);
-	} else if ((errno == EMFILE || errno == ENFILE) && has_silent_stranger(doorway)) {
-		doorway->drop(oldest_stranger(doorway));
+		tcp_listener->on_accept(tcp_listener, fd);
+	} else if ((errno == EMFILE || errno == ENFILE) && has_silent_client(tcp_listener)) {
+		tcp_listener->drop(oldest_pending(tcp_listener));
 	} else if (errno == EMFILE || errno == ENFILE || errno == ENOMEM || errno == ENOBUFS) {
 		explain_failure("accept a connection");
-		progress_change_watch(doorway->progress, socket, 0);
-		progress_start_timer(doorway->progress, &doorway->pause, SHORTAGE_PAUSE);
+		event_loop_change_watch(tcp_listener->loop, socket, 0);
+		event_loop_start_timer(tcp_listener->loop, &tcp_listener->pause, SHORTAGE_PAUSE);
 	}
 }
 
 static void on_pause_over(struct timer *pause)
 {
-	struct doorway *doorway = container_of(pause, struct doorway, pause);
+	struct tcp_listener *tcp_listener = container_of(pause, struct tcp_listener, pause);
 
-	progress_change_watch(doorway->progress, &doorway->socket, EPOLLIN);
+	event_loop_change_watch(tcp_listener->loop, &tcp_listener->socket, EPOLLIN);
 }
 
-static bool start_listening(struct doorway *doorway, int fd, const struct sockaddr *address, socklen_t address_size)
+static bool start_listening(struct tcp_listener *tcp_listener, int fd, const struct sockaddr *address,
+			    socklen_t address_size)
 {
 	if (bind(fd, address, address_size) == 0 && listen(fd, SOMAXCONN) == 0)
-		return socket_watch(doorway->progress, &doorway->socket, fd, EPOLLIN);
+		return socket_watch(tcp_listener->loop, &tcp_listener->socket, fd, EPOLLIN);
 
 	const int error = errno;
 
-	parent_only_close_socket(fd);
+	close_on_fork_close_socket(fd);
 	errno = error;
 	return false;
 }
 
-bool doorway_open(struct doorway *doorway, int fd, const struct sockaddr *address, socklen_t address_size)
+bool tcp_listener_open(struct tcp_listener *tcp_listener, int fd, const struct sockaddr *address,
+		       socklen_t address_size)
 {
-	doorway->socket = (struct watch){ .fd = -1, .ready = on_client };
-	doorway->pause.expired = on_pause_over;
-	list_init(&doorway->strangers);
-	return fd >= 0 && start_listening(doorway, fd, address, address_size);
+	tcp_listener->socket = (struct watch){ .fd = -1, .ready = on_client };
+	tcp_listener->pause.expired = on_pause_over;
+	list_init(&tcp_listener->pending_conns);
+	return fd >= 0 && start_listening(tcp_listener, fd, address, address_size);
 }
 
 DAT_RETURN listen_failure(uint16_t port)
@@ -116,12 +118,12 @@ DAT_RETURN listen_failure(uint16_t port)
 				      : out_of(DAT_RESOURCE_MEMORY);
 }
 
-void doorway_close(struct doorway *doorway)
+void tcp_listener_close(struct tcp_listener *tcp_listener)
 {
-	if (!doorway->socket.ready)
+	if (!tcp_listener->socket.ready)
 		return;
-	while (doorway->stranger_count)
-		doorway->drop(oldest_stranger(doorway));
-	progress_cancel_timer(doorway->progress, &doorway->pause);
-	socket_close(doorway->progress, &doorway->socket);
+	while (tcp_listener->pending_count)
+		tcp_listener->drop(oldest_pending(tcp_listener));
+	event_loop_cancel_timer(tcp_listener->loop, &tcp_listener->pause);
+	socket_close(tcp_listener->loop, &tcp_listener->socket);
 }

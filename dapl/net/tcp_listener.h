@@ -9,32 +9,33 @@
 #include "dapl/util/event_loop.h"
 
 /* Part of a manager's connection. All zero is no stranger. */
-struct stranger {
-	struct doorway *doorway;
+struct pending_conn {
+	struct tcp_listener *tcp_listener;
 	struct list link;
-	struct timer patience;
+	struct timer timeout;
 };
 
-struct doorway {
+struct tcp_listener {
 	/* Set by the manager. */
-	struct progress *progress;
-	uint64_t patience;
-	void (*greet)(struct doorway *doorway, int fd); /* takes over the client's socket */
-	void (*drop)(struct stranger *stranger);	/* must call doorway_forget */
+	struct event_loop *loop;
+	uint64_t timeout;
+	void (*on_accept)(struct tcp_listener *tcp_listener, int fd); /* takes over the client's socket */
+	void (*drop)(struct pending_conn *pending);		      /* must call pending_conn_forget */
 
 	struct watch socket;
 	struct timer pause;
-	struct list strangers;
-	size_t stranger_count;
+	struct list pending_conns;
+	size_t pending_count;
 };
 
 /* Takes over the socket, which may be -1 with errno set. False, with errno set, on failure. */
-bool doorway_open(struct doorway *doorway, int fd, const struct sockaddr *address, socklen_t address_size);
+bool tcp_listener_open(struct tcp_listener *tcp_listener, int fd, const struct sockaddr *address,
+		       socklen_t address_size);
 /* The return code for that errno. It logs the cause, unless the port is simply taken. */
 DAT_RETURN listen_failure(uint16_t port);
 /* Drops the strangers too. Does nothing to one that is not open. */
-void doorway_close(struct doorway *doorway);
+void tcp_listener_close(struct tcp_listener *tcp_listener);
 
-void doorway_admit(struct doorway *doorway, struct stranger *stranger);
+void tcp_listener_admit(struct tcp_listener *tcp_listener, struct pending_conn *pending);
 /* Does nothing if it is no stranger (any more). */
-void doorway_forget(struct stranger *stranger);
+void pending_conn_forget(struct pending_conn *pending);

@@ -11,7 +11,7 @@ void ia_release(struct ia *ia)
 {
 	if (atomic_fetch_sub(&ia->references, 1) > 1)
 		return;
-	progress_destroy(&ia->progress);
+	event_loop_destroy(&ia->loop);
 	pthread_cond_destroy(&ia->changed);
 	pthread_mutex_destroy(&ia->mutex);
 	free(ia);
@@ -86,7 +86,7 @@ struct ia *ia_new(void)
 	struct ia *ia = calloc(1, sizeof(*ia));
 	pthread_condattr_t monotonic;
 
-	if (!ia || !progress_init(&ia->progress)) {
+	if (!ia || !event_loop_init(&ia->loop)) {
 		free(ia);
 		return NULL;
 	}

@@ -16,7 +16,7 @@ struct window_index {
 };
 
 /* An adapter's exchanges, as the consumer names them. */
-struct exchange_index {
+struct ud_resolve_index {
 	struct tree by_context;
 	struct tree by_address;
 	uint64_t last_context;
@@ -43,15 +43,15 @@ struct ia {
 	pthread_mutex_t mutex;	/* guards the rest, and all of each object that no data-path lock does */
 	pthread_cond_t changed; /* a connection has ended, or the last call has stepped in */
 	uint32_t calls_outside;
-	struct progress progress;
+	struct event_loop loop;
 	struct list objects[OBJECT_TYPE_COUNT];
 	uint32_t object_counts[OBJECT_TYPE_COUNT];
 	struct list draining; /* endpoints */
 	struct timer drain_check;
 	uint64_t no_waiting_until; /* of disconnects, for a peer */
-	uint64_t no_marker_wait_until;
-	struct evd *probe_evd; /* made when first needed */
-	struct exchange_index exchanges;
+	uint64_t no_drain_wr_wait_until;
+	struct evd *keepalive_evd; /* made when first needed */
+	struct ud_resolve_index ud_resolves;
 	struct window_index windows;
 	bool counting; /* on endpoints and EVDs too */
 	_Atomic uint64_t counters[DCNT_IA_ALL_COUNTERS];

@@ -92,7 +92,7 @@ struct adapter_info {
 };
 
 /* How many requests beyond one the device needs for a read into that many segments. */
-static inline uint32_t extra_read_pieces(const struct adapter_info *info, uint32_t segments)
+static inline uint32_t extra_read_wrs(const struct adapter_info *info, uint32_t segments)
 {
 	return segments ? (segments - 1) / (uint32_t)info->limits.max_iov_segments_per_rdma_read : 0;
 }

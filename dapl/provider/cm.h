@@ -16,7 +16,7 @@ struct listener;
 /* The core's own. */
 struct service_point;
 struct cr;
-struct exchange;
+struct ud_resolve;
 
 struct connection_ends {
 	union address remote_address;
@@ -42,11 +42,11 @@ struct connection {
 	/* Set by the core: one of these. */
 	struct cr *cr;
 	struct ep *ep;
-	struct exchange *exchange;
+	struct ud_resolve *ud_resolve;
 };
 
 /* What one end brings to a connection. */
-struct connection_terms {
+struct conn_param {
 	struct qp *qp;
 	DAT_COUNT reads_in;
 	DAT_COUNT reads_out;
@@ -61,7 +61,7 @@ struct connection_terms {
 DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, struct device **device);
 
 /* It may complete the address in `info`. */
-DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct progress *progress, struct cm **cm);
+DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct event_loop *loop, struct cm **cm);
 /* The core holds no listener or connection by then. */
 void cm_close(struct cm *cm);
 
@@ -71,9 +71,9 @@ void cm_stop_listening(struct listener *listener);
 
 /* Reads no more of the address than its family needs. */
 DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
-		      const struct connection_terms *terms, struct connection **connection);
+		      const struct conn_param *conn_param, struct connection **connection);
 /* False if the connection cannot be made any more. */
-bool cm_accept(struct connection *request, const struct connection_terms *terms);
+bool cm_accept(struct connection *request, const struct conn_param *conn_param);
 /* A message has come ahead of the requester's confirmation, and stands for it. It may report the establishment. */
 void cm_note_traffic(struct connection *accepted);
 /* Refuses a request in the consumer's name. */

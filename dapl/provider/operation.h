@@ -20,8 +20,8 @@ enum operation {
 	OPERATION_RECEIVE_DATAGRAM,
 	OPERATION_RECEIVE_SHARED,
 	/* These give no event. For the first two the transport sees a marker, and only a probe's failure counts. */
-	OPERATION_MARKER,
-	OPERATION_PROBE,
+	OPERATION_DRAIN,
+	OPERATION_KEEPALIVE,
 	OPERATION_UNBIND, /* stands for the request that a device needs before it binds a window again */
 	OPERATION_COUNT
 };
@@ -58,8 +58,8 @@ static const struct operation_traits operation_traits[OPERATION_COUNT] = {
 	[OPERATION_SEND_DATAGRAM] = { .name = "datagram send", .counter = DCNT_EP_POST_SEND_UD, .is_datagram = true },
 	[OPERATION_RECEIVE_DATAGRAM] = { .name = "datagram receive", .is_receive = true, .is_datagram = true },
 	[OPERATION_RECEIVE_SHARED] = { .name = "receive", .is_receive = true },
-	[OPERATION_MARKER] = { .name = "drain request", .is_hidden = true },
-	[OPERATION_PROBE] = { .name = "keep-alive", .is_hidden = true },
+	[OPERATION_DRAIN] = { .name = "drain request", .is_hidden = true },
+	[OPERATION_KEEPALIVE] = { .name = "keep-alive", .is_hidden = true },
 	[OPERATION_UNBIND] = { .name = "unbind", .is_hidden = true },
 };
 

@@ -19,7 +19,7 @@ struct region;
 struct window;
 struct cq;
 struct qp;
-struct pool;
+struct transport_srq;
 
 /* The core's own. */
 struct ia;
@@ -28,10 +28,10 @@ struct ep;
 struct srq;
 struct slot;
 struct work_queue;
-struct progress;
+struct event_loop;
 
 /* The device comes from cm_open_device. A query-only open closes it without starting it. */
-DAT_RETURN transport_start(struct device *device, struct ia *ia, struct progress *progress);
+DAT_RETURN transport_start(struct device *device, struct ia *ia, struct event_loop *loop);
 void transport_close(struct device *device);
 
 DAT_RETURN transport_domain_create(struct device *device, struct domain **domain);
@@ -120,20 +120,20 @@ enum {
 	HIDDEN_REQUESTS = 3
 };
 
-struct queue_shape {
+struct queue_attr {
 	struct cq *cq; /* null if the queue is not used */
 	uint32_t depth;
 	uint32_t max_segments;
 	uint32_t spare; /* more places in the device's queue, for reads that it must split */
 };
 
-struct qp_shape {
+struct qp_init_attr {
 	struct domain *domain;
 	bool datagrams;
-	struct queue_shape requests;
-	struct queue_shape receives;
-	struct pool *pool;	     /* if there is one, `receives` has only a CQ */
-	struct work_queue *receiver; /* what transport_cq_receiver gives for this QP */
+	struct queue_attr requests;
+	struct queue_attr receives;
+	struct transport_srq *transport_srq; /* if there is one, `receives` has only a CQ */
+	struct work_queue *receiver;	     /* what transport_cq_receiver gives for this QP */
 };
 
 /* One operation to post. Nothing that it points to is used after the call. */
@@ -159,7 +159,8 @@ static inline uint64_t work_length(const struct work *work)
 }
 
 /* A new QP takes receives at once, and datagrams too; other requests once the manager has connected it. */
-DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struct qp_shape *shape, struct qp **qp);
+DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struct qp_init_attr *init_attr,
+			       struct qp **qp);
 /* Once this returns, the QP adds nothing more to its CQs. It is quiet if it has stopped and completed all its work. */
 void transport_qp_destroy(struct qp *qp, bool is_quiet);
 /*
@@ -183,22 +184,23 @@ bool transport_qp_half_close(struct qp *qp);
 DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length);
 /* A request that does nothing, and whose completion shows that all before it has finished. A probe must also reach the
  * peer. */
-DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot, bool is_probe);
+DAT_RETURN transport_post_drain(struct qp *qp, struct slot *slot, bool is_keepalive);
 DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct work *work);
 
 /* Pools: receives that several QPs share. A stopped QP completes those that it has begun to fill. */
 
-DAT_RETURN transport_pool_create(struct domain *domain, struct srq *srq, uint32_t depth, uint32_t max_segments,
-				 struct pool **pool);
-void transport_pool_destroy(struct pool *pool);
+DAT_RETURN transport_srq_create(struct domain *domain, struct srq *srq, uint32_t depth, uint32_t max_segments,
+				struct transport_srq **transport_srq);
+void transport_srq_destroy(struct transport_srq *transport_srq);
 /* Makes it at least that deep. On failure nothing changes. */
-DAT_RETURN transport_pool_grow(struct pool *pool, uint32_t depth);
+DAT_RETURN transport_srq_grow(struct transport_srq *transport_srq, uint32_t depth);
 /* Asks for one report when fewer receives than this are left. */
-DAT_RETURN transport_pool_set_limit(struct pool *pool, uint32_t limit);
+DAT_RETURN transport_srq_set_limit(struct transport_srq *transport_srq, uint32_t limit);
 /* The bytes that it needs for its own record of each receive. The core keeps them beside the slot. */
-size_t transport_pool_record_size(uint32_t max_segments);
+size_t transport_srq_wqe_size(uint32_t max_segments);
 /* The record is the transport's until the receive's completion has been polled. */
-DAT_RETURN transport_pool_post(struct pool *pool, struct slot *slot, void *record, const struct work *work);
+DAT_RETURN transport_srq_post(struct transport_srq *transport_srq, struct slot *slot, void *record,
+			      const struct work *work);
 
 /* The `ah` of a datagram peer's address, which the connection manager has made. */
 void transport_address_destroy(struct ibv_ah *address);

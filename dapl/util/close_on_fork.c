@@ -23,7 +23,7 @@ static uint64_t bit_of(int fd)
 	return UINT64_C(1) << (fd % WORD_BITS);
 }
 
-void parent_only_add(int fd)
+void close_on_fork_add(int fd)
 {
 	int known = atomic_load(&highest);
 
@@ -34,7 +34,7 @@ void parent_only_add(int fd)
 	atomic_fetch_or(&members[fd / WORD_BITS], bit_of(fd));
 }
 
-void parent_only_remove(int fd)
+void close_on_fork_remove(int fd)
 {
 	if (fd < MAX_FDS)
 		atomic_fetch_and(&members[fd / WORD_BITS], ~bit_of(fd));
@@ -45,34 +45,34 @@ static int added(int made)
 	const int fd = fd_above_stdio(made);
 
 	if (fd >= 0)
-		parent_only_add(fd);
+		close_on_fork_add(fd);
 	return fd;
 }
 
-int parent_only_socket(int family, int type)
+int close_on_fork_socket(int family, int type)
 {
 	NO_FORK;
 
 	return added(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 }
 
-int parent_only_accept(int listener)
+int close_on_fork_accept(int listener)
 {
 	NO_FORK;
 
 	return added(accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
 }
 
-void parent_only_close_socket(int fd)
+void close_on_fork_close_socket(int fd)
 {
 	NO_FORK;
 
 	shutdown(fd, SHUT_RDWR);
-	parent_only_remove(fd);
+	close_on_fork_remove(fd);
 	close(fd);
 }
 
-void parent_only_close_in_child(void)
+void close_on_fork_in_child(void)
 {
 	for (int word = 0; word <= atomic_load(&highest) / WORD_BITS; word++)
 		for (uint64_t bits = atomic_exchange(&members[word], 0); bits; bits &= bits - 1)

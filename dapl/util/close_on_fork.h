@@ -5,14 +5,14 @@
 #pragma once
 
 /* Sockets that no fork in another thread can catch half made or half closed. They do not block. -1 on failure. */
-int parent_only_socket(int family, int type);
-int parent_only_accept(int listener);
+int close_on_fork_socket(int family, int type);
+int close_on_fork_accept(int listener);
 /* The peer hears of it even if a child that ran no fork handler has a copy. */
-void parent_only_close_socket(int fd);
+void close_on_fork_close_socket(int fd);
 
 /* For descriptors that a library makes. */
-void parent_only_add(int fd);
+void close_on_fork_add(int fd);
 /* Call before closing the descriptor. */
-void parent_only_remove(int fd);
+void close_on_fork_remove(int fd);
 
-void parent_only_close_in_child(void);
+void close_on_fork_in_child(void);

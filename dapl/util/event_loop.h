@@ -25,7 +25,7 @@ struct task {
 	struct list link;
 };
 
-struct progress {
+struct event_loop {
 	int epoll_fd;
 	bool stopping;
 	struct watch **watches; /* by descriptor: one may be withdrawn after epoll has reported it */
@@ -37,26 +37,26 @@ struct progress {
 
 	struct lock task_lock; /* guards the two below, and is the last in the order of locks */
 	struct list tasks;
-	struct bell bell;
+	struct fd_signal signal;
 };
 
-bool progress_init(struct progress *progress);
-void progress_destroy(struct progress *progress);
-/* The thread's body, called without the mutex. It returns after progress_stop, or if its descriptor is closed. */
-void progress_run(struct progress *progress, pthread_mutex_t *mutex);
-void progress_stop(struct progress *progress);
+bool event_loop_init(struct event_loop *loop);
+void event_loop_destroy(struct event_loop *loop);
+/* The thread's body, called without the mutex. It returns after event_loop_stop, or if its descriptor is closed. */
+void event_loop_run(struct event_loop *loop, pthread_mutex_t *mutex);
+void event_loop_stop(struct event_loop *loop);
 
-bool progress_watch(struct progress *progress, struct watch *watch, uint32_t epoll_events);
+bool event_loop_watch(struct event_loop *loop, struct watch *watch, uint32_t epoll_events);
 /* Cannot fail. With no events the watch is paused. */
-void progress_change_watch(struct progress *progress, struct watch *watch, uint32_t epoll_events);
+void event_loop_change_watch(struct event_loop *loop, struct watch *watch, uint32_t epoll_events);
 /* Does nothing to a watch that is not in the loop. */
-void progress_unwatch(struct progress *progress, struct watch *watch);
+void event_loop_unwatch(struct event_loop *loop, struct watch *watch);
 
 /* Starts the timer, or moves it if it is running. */
-void progress_start_timer(struct progress *progress, struct timer *timer, uint64_t delay);
-void progress_cancel_timer(struct progress *progress, struct timer *timer);
+void event_loop_start_timer(struct event_loop *loop, struct timer *timer, uint64_t delay);
+void event_loop_cancel_timer(struct event_loop *loop, struct timer *timer);
 
 void task_init(struct task *task, void (*run)(struct task *task));
 /* Needs no mutex, and may be called under any lock. A task that is already waiting runs once. */
-void progress_defer(struct progress *progress, struct task *task);
-void progress_cancel_task(struct progress *progress, struct task *task);
+void event_loop_defer(struct event_loop *loop, struct task *task);
+void event_loop_cancel_task(struct event_loop *loop, struct task *task);

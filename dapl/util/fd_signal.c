@@ -5,27 +5,27 @@
 #include "dapl/util/fd.h"
 #include "dapl/util/nocancel.h"
 
-bool bell_open(struct bell *bell)
+bool fd_signal_open(struct fd_signal *signal)
 {
-	if (bell->fd < 0)
-		*bell = (struct bell){ .fd = fd_new_eventfd() };
-	return bell->fd >= 0;
+	if (signal->fd < 0)
+		*signal = (struct fd_signal){ .fd = fd_new_eventfd() };
+	return signal->fd >= 0;
 }
 
-void bell_close(struct bell *bell)
+void fd_signal_close(struct fd_signal *signal)
 {
-	if (bell->fd >= 0)
-		close(bell->fd);
-	*bell = (struct bell){ .fd = -1 };
+	if (signal->fd >= 0)
+		close(signal->fd);
+	*signal = (struct fd_signal){ .fd = -1 };
 }
 
-void bell_set(struct bell *bell, bool rung)
+void fd_signal_set(struct fd_signal *signal, bool is_set)
 {
-	if (bell->rung == rung)
+	if (signal->is_set == is_set)
 		return;
-	bell->rung = rung;
-	if (rung)
-		nocancel_signal_eventfd(bell->fd);
+	signal->is_set = is_set;
+	if (is_set)
+		nocancel_signal_eventfd(signal->fd);
 	else
-		nocancel_clear_eventfd(bell->fd);
+		nocancel_clear_eventfd(signal->fd);
 }

@@ -3,13 +3,13 @@
 
 #include <stdbool.h>
 
-struct bell {
+struct fd_signal {
 	int fd; /* -1 until it is opened */
-	bool rung;
+	bool is_set;
 };
 
 /* Succeeds at once if the bell is already open. */
-bool bell_open(struct bell *bell);
-void bell_close(struct bell *bell);
+bool fd_signal_open(struct fd_signal *signal);
+void fd_signal_close(struct fd_signal *signal);
 /* Makes a system call only if this changes something. */
-void bell_set(struct bell *bell, bool rung);
+void fd_signal_set(struct fd_signal *signal, bool is_set);

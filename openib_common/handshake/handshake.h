@@ -10,9 +10,9 @@ typedef void handshake_handler(struct handshake *handshake, bool ready);
 
 /* One end's part. */
 struct handshake {
-	struct fabric *fabric;
-	struct fabric_address local; /* the LID, the GID, and later the QP */
-	struct ibv_gid_entry gid;    /* the entry of the path's GID, which may be a better one than was sent */
+	struct path_config *path_config;
+	struct ib_address local;  /* the LID, the GID, and later the QP */
+	struct ibv_gid_entry gid; /* the entry of the path's GID, which may be a better one than was sent */
 
 	struct qp *qp;
 	struct path_options options;
@@ -29,10 +29,11 @@ struct handshake {
 };
 
 /* Starts from that LID and GID of ours. */
-void handshake_init(struct handshake *handshake, struct fabric *fabric, uint16_t lid, const struct ibv_gid_entry *gid);
+void handshake_init(struct handshake *handshake, struct path_config *path_config, uint16_t lid,
+		    const struct ibv_gid_entry *gid);
 /* Takes the endpoint's terms, and states them in a request or an answer. */
-void handshake_state_terms(struct handshake *handshake, struct connection *connection,
-			   const struct connection_terms *terms, struct message *message);
+void handshake_put_param(struct handshake *handshake, struct connection *connection,
+			 const struct conn_param *conn_param, struct message *message);
 /* Whether a request names a kind of QP that can be connected. */
 bool handshake_is_sound(const struct message *request);
 /*

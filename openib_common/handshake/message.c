@@ -51,7 +51,7 @@ static uint32_t get(const uint8_t *bytes, size_t size)
 	return value;
 }
 
-void fabric_address_encode(const struct fabric_address *address, uint8_t bytes[FABRIC_ADDRESS_SIZE])
+void ib_address_encode(const struct ib_address *address, uint8_t bytes[IB_ADDRESS_SIZE])
 {
 	put(bytes + AT_LID, 2, address->lid);
 	put(bytes + AT_QP_NUMBER, 4, address->qp_number);
@@ -59,9 +59,9 @@ void fabric_address_encode(const struct fabric_address *address, uint8_t bytes[F
 	bytes[AT_QP_TYPE] = (uint8_t)address->qp_type;
 }
 
-struct fabric_address fabric_address_decode(const uint8_t bytes[FABRIC_ADDRESS_SIZE])
+struct ib_address ib_address_decode(const uint8_t bytes[IB_ADDRESS_SIZE])
 {
-	struct fabric_address address = {
+	struct ib_address address = {
 		.lid = (uint16_t)get(bytes + AT_LID, 2),
 		.qp_number = get(bytes + AT_QP_NUMBER, 4) & QP_NUMBER_MASK,
 		.qp_type = bytes[AT_QP_TYPE],
@@ -120,11 +120,11 @@ size_t message_encode(const struct message *message, uint8_t bytes[MESSAGE_MAX_S
 	bytes[AT_DESTINATION_PORT_HIGH] = (uint8_t)(message->destination_port >> 16);
 	bytes[AT_REPEAT] = message->repeat;
 	bytes[AT_MTU] = (uint8_t)message->mtu;
-	fabric_address_encode(&message->source, bytes + AT_SOURCE);
+	ib_address_encode(&message->source, bytes + AT_SOURCE);
 	if (is_stream)
 		memcpy(bytes + AT_DESTINATION, &message->sender, offsetof(struct sockaddr_in, sin_zero));
 	else
-		fabric_address_encode(&message->destination, bytes + AT_DESTINATION);
+		ib_address_encode(&message->destination, bytes + AT_DESTINATION);
 	memcpy(bytes + AT_BETTER_GID, message->better_gid.raw, sizeof(message->better_gid.raw));
 	bytes[AT_BETTER_GID_TYPE] = (uint8_t)message->better_gid_type;
 	memcpy(bytes + header_size, message->data, message->data_size);
@@ -148,7 +148,7 @@ static void decode_header(struct message *message, const uint8_t bytes[MESSAGE_H
 	*message = (struct message){
 		.version = version,
 		.operation = get(bytes + AT_OPERATION, 2),
-		.source = fabric_address_decode(bytes + AT_SOURCE),
+		.source = ib_address_decode(bytes + AT_SOURCE),
 		.read_depth = bytes[AT_READ_DEPTH],
 		.source_port = get(bytes + AT_SOURCE_PORT, 2),
 		.destination_port = get(bytes + AT_DESTINATION_PORT, 2),
@@ -177,7 +177,7 @@ bool message_decode_datagram(struct message *message, const uint8_t *bytes, size
 	if (size < MESSAGE_HEADER_SIZE || size > MESSAGE_HEADER_SIZE + MESSAGE_MAX_DATA || !is_plausible(bytes, size))
 		return false;
 	decode_header(message, bytes);
-	message->destination = fabric_address_decode(bytes + AT_DESTINATION);
+	message->destination = ib_address_decode(bytes + AT_DESTINATION);
 	/* DAPL 2.1.10 repeats the request's length in messages that have no data. */
 	message->data_size = (uint8_t)MIN(message->data_size, size - MESSAGE_HEADER_SIZE);
 	memcpy(message->data, bytes + MESSAGE_HEADER_SIZE, message->data_size);

@@ -19,7 +19,7 @@ enum {
 	MESSAGE_PADDED_HEADER_SIZE = 150,
 	MESSAGE_MAX_DATA = 68,
 	MESSAGE_MAX_SIZE = MESSAGE_PADDED_HEADER_SIZE + MESSAGE_MAX_DATA,
-	FABRIC_ADDRESS_SIZE = 28,
+	IB_ADDRESS_SIZE = 28,
 	WORD_SIZE = 4,
 };
 
@@ -41,7 +41,7 @@ enum message_feature {
 	FEATURE_ROCE_V1 = 0x4,
 };
 
-struct fabric_address {
+struct ib_address {
 	uint16_t lid;
 	uint32_t qp_number;
 	union ibv_gid gid;
@@ -51,7 +51,7 @@ struct fabric_address {
 struct message {
 	uint16_t version;
 	enum message_operation operation;
-	struct fabric_address source;
+	struct ib_address source;
 	uint8_t read_depth;
 	enum ibv_mtu mtu; /* 0 if the sender names none */
 
@@ -59,7 +59,7 @@ struct message {
 	struct sockaddr_in sender;
 
 	/* ucm's */
-	struct fabric_address destination;
+	struct ib_address destination;
 	uint32_t source_port;
 	uint32_t destination_port;
 	uint32_t sender_service_qp;
@@ -111,5 +111,5 @@ void word_encode(uint16_t version, enum message_operation operation, uint8_t byt
 enum message_operation word_operation(const uint8_t bytes[WORD_SIZE]);
 
 /* The family in the first two bytes is left alone. */
-void fabric_address_encode(const struct fabric_address *address, uint8_t bytes[FABRIC_ADDRESS_SIZE]);
-struct fabric_address fabric_address_decode(const uint8_t bytes[FABRIC_ADDRESS_SIZE]);
+void ib_address_encode(const struct ib_address *address, uint8_t bytes[IB_ADDRESS_SIZE]);
+struct ib_address ib_address_decode(const uint8_t bytes[IB_ADDRESS_SIZE]);

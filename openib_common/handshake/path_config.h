@@ -9,7 +9,7 @@
 #include "openib_common/verbs/device.h"
 
 /* How the adapter shapes its paths. The settings are read once. */
-struct fabric {
+struct path_config {
 	struct device *device;
 	uint8_t service_level;
 	uint8_t traffic_class;
@@ -27,25 +27,25 @@ struct fabric {
 /* fabric_port.c */
 
 /* Opens "DEVICE PORT", and chooses its partition and its own GID. */
-DAT_RETURN fabric_open_device(const char *parameters, struct device **device);
+DAT_RETURN port_open_device(const char *parameters, struct device **device);
 /* The GID that a new connection should use; null if the table has none that the settings allow. */
-const struct ibv_gid_entry *fabric_preferred_gid(const struct device *device);
+const struct ibv_gid_entry *port_preferred_gid(const struct device *device);
 /* What DAPL 2.1.10 uses: index 0, or the first there is. Null if the table is empty. */
-const struct ibv_gid_entry *fabric_first_gid(const struct device *device);
+const struct ibv_gid_entry *port_first_gid(const struct device *device);
 /* The best GID of ours that can reach a GID of that kind; null if none can. On InfiniBand any can. */
-const struct ibv_gid_entry *fabric_gid_in_kind(const struct device *device, const union ibv_gid *peer);
+const struct ibv_gid_entry *port_gid_in_kind(const struct device *device, const union ibv_gid *peer);
 /* Fills in what scm and ucm have in common, between their own first and last named attributes. */
-void fabric_describe(const struct device *device, enum provider_kind kind, struct adapter_info *info);
+void port_describe(const struct device *device, enum provider_kind kind, struct adapter_info *info);
 
 /* path.c */
 
-void fabric_init(struct fabric *fabric, struct device *device, struct progress *progress);
-void fabric_destroy(struct fabric *fabric);
+void path_config_init(struct path_config *path_config, struct device *device, struct event_loop *loop);
+void path_config_destroy(struct path_config *path_config);
 /* One of the port's LIDs, in turn; 0 on Ethernet. */
-uint16_t fabric_next_lid(struct fabric *fabric);
-bool fabric_has_lid(const struct fabric *fabric, uint16_t lid);
+uint16_t path_config_next_lid(struct path_config *path_config);
+bool port_has_lid(const struct path_config *path_config, uint16_t lid);
 /* False for an address that no port on this link layer can have. */
-bool fabric_can_reach(const struct fabric *fabric, const struct fabric_address *peer);
+bool path_config_can_reach(const struct path_config *path_config, const struct ib_address *peer);
 /* The path from one of our addresses, with that GID index, to a peer's. */
-struct ibv_ah_attr fabric_path(const struct fabric *fabric, const struct fabric_address *from, uint32_t gid_index,
-			       const struct fabric_address *to);
+struct ibv_ah_attr path_config_route(const struct path_config *path_config, const struct ib_address *from,
+				     uint32_t gid_index, const struct ib_address *to);

@@ -96,7 +96,7 @@ static const struct ibv_gid_entry *best_gid(const struct device *device, unsigne
 	const struct ibv_gid_entry *best = NULL;
 
 	if (!device_is_ethernet(device))
-		return fabric_first_gid(device);
+		return port_first_gid(device);
 	for (size_t i = 0; i < device->gids.count; i++) {
 		const struct ibv_gid_entry *entry = &device->gids.entries[i];
 
@@ -107,12 +107,12 @@ static const struct ibv_gid_entry *best_gid(const struct device *device, unsigne
 	return best;
 }
 
-const struct ibv_gid_entry *fabric_first_gid(const struct device *device)
+const struct ibv_gid_entry *port_first_gid(const struct device *device)
 {
 	return device->gids.count ? &device->gids.entries[0] : NULL;
 }
 
-const struct ibv_gid_entry *fabric_preferred_gid(const struct device *device)
+const struct ibv_gid_entry *port_preferred_gid(const struct device *device)
 {
 	const struct ibv_gid_entry *own = gid_table_find(&device->gids, &device->own_gid);
 	const struct ibv_gid_entry *best = best_gid(device, device->gid_interface, NULL);
@@ -121,9 +121,9 @@ const struct ibv_gid_entry *fabric_preferred_gid(const struct device *device)
 	return device->gid_is_fixed || (own && (!best || !is_better(best, own))) ? own : best;
 }
 
-const struct ibv_gid_entry *fabric_gid_in_kind(const struct device *device, const union ibv_gid *peer)
+const struct ibv_gid_entry *port_gid_in_kind(const struct device *device, const union ibv_gid *peer)
 {
-	const struct ibv_gid_entry *preferred = fabric_preferred_gid(device);
+	const struct ibv_gid_entry *preferred = port_preferred_gid(device);
 
 	if (!device_is_ethernet(device) || (preferred && gid_kind(&preferred->gid) == gid_kind(peer)))
 		return preferred;
@@ -176,7 +176,7 @@ static DAT_RETURN choose_gid(struct device *device)
 	return DAT_SUCCESS;
 }
 
-DAT_RETURN fabric_open_device(const char *parameters, struct device **device)
+DAT_RETURN port_open_device(const char *parameters, struct device **device)
 {
 	char name[IBV_SYSFS_NAME_MAX + 1] = "";
 	char port[16] = "1";
@@ -199,7 +199,7 @@ DAT_RETURN fabric_open_device(const char *parameters, struct device **device)
 	return ret;
 }
 
-void fabric_describe(const struct device *device, enum provider_kind kind, struct adapter_info *info)
+void port_describe(const struct device *device, enum provider_kind kind, struct adapter_info *info)
 {
 	info->max_connect_data = MESSAGE_MAX_DATA;
 	info->max_accept_data = MESSAGE_MAX_DATA;

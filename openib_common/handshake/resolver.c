@@ -75,7 +75,7 @@ static void *try_path(void *argument)
 	/* qedr makes no address handles, so there readying the QP has to find the peer. */
 	if (is_unsupported(lookup->error))
 		lookup->error = 0;
-	progress_defer(lookup->resolver->progress, &lookup->tried);
+	event_loop_defer(lookup->resolver->loop, &lookup->tried);
 	return NULL;
 }
 
@@ -96,7 +96,7 @@ static bool start_thread(struct lookup *lookup)
 static void join_thread(struct lookup *lookup)
 {
 	pthread_join(lookup->thread, NULL);
-	progress_cancel_task(lookup->resolver->progress, &lookup->tried);
+	event_loop_cancel_task(lookup->resolver->loop, &lookup->tried);
 	list_remove(&lookup->link);
 	lookup->resolver->thread_count--;
 }
@@ -218,9 +218,9 @@ void resolver_settle(struct resolver *resolver)
 		on_tried(&lookup->tried);
 }
 
-void resolver_init(struct resolver *resolver, const struct device *device, struct progress *progress)
+void resolver_init(struct resolver *resolver, const struct device *device, struct event_loop *loop)
 {
-	*resolver = (struct resolver){ .device = device, .progress = progress };
+	*resolver = (struct resolver){ .device = device, .loop = loop };
 	list_init(&resolver->queued);
 	list_init(&resolver->running);
 	list_init(&resolver->recent);

@@ -9,7 +9,7 @@
 
 struct resolver {
 	const struct device *device;
-	struct progress *progress;
+	struct event_loop *loop;
 	struct ibv_pd *pd; /* made when first needed */
 	struct tree by_peer;
 	/* A lookup is on one of these, the oldest first. */
@@ -32,7 +32,7 @@ enum readiness {
 	PATH_READY,
 };
 
-void resolver_init(struct resolver *resolver, const struct device *device, struct progress *progress);
+void resolver_init(struct resolver *resolver, const struct device *device, struct event_loop *loop);
 /* Nobody may be waiting. It waits for the threads. */
 void resolver_destroy(struct resolver *resolver);
 /* A path that is ready must be used at once. */

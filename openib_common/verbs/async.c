@@ -79,7 +79,7 @@ static void report(struct device *device, const struct ibv_async_event *event)
 	case IBV_EVENT_QP_LAST_WQE_REACHED:
 		device->has_reported_last_receive = true;
 		if (event->element.qp->qp_context)
-			((struct qp *)event->element.qp->qp_context)->has_left_pool = true;
+			((struct qp *)event->element.qp->qp_context)->has_left_srq = true;
 		break;
 	case IBV_EVENT_SRQ_LIMIT_REACHED:
 		if (event->element.srq->srq_context)
@@ -121,5 +121,5 @@ void device_on_async_events(struct watch *async_events)
 		report(device, &event);
 	/* A device that has been removed leaves the descriptor failing, and ready, for ever. */
 	if (errno != EAGAIN)
-		progress_unwatch(device->progress, async_events);
+		event_loop_unwatch(device->loop, async_events);
 }

@@ -95,25 +95,25 @@ void context_move_above_stdio(struct ibv_context *context)
 	context->async_fd = fd_above_stdio(context->async_fd);
 }
 
-DAT_RETURN transport_start(struct device *device, struct ia *ia, struct progress *progress)
+DAT_RETURN transport_start(struct device *device, struct ia *ia, struct event_loop *loop)
 {
 	device->max_inline = device->usual_inline ? setting_read_or(SETTING_MAX_INLINE, device->usual_inline)
 						  : setting_read(SETTING_MAX_INLINE);
 	context_move_above_stdio(device->context);
 	device->async_events = (struct watch){ .fd = device->context->async_fd, .ready = device_on_async_events };
-	if (!fd_adopt(&device->context->async_fd) || !progress_watch(progress, &device->async_events, EPOLLIN))
+	if (!fd_adopt(&device->context->async_fd) || !event_loop_watch(loop, &device->async_events, EPOLLIN))
 		return out_of(DAT_RESOURCE_MEMORY);
 	device->ia = ia;
-	device->progress = progress;
-	parent_only_add(device->context->cmd_fd);
+	device->loop = loop;
+	close_on_fork_add(device->context->cmd_fd);
 	return DAT_SUCCESS;
 }
 
 void transport_close(struct device *device)
 {
-	if (device->progress) {
-		progress_unwatch(device->progress, &device->async_events);
-		parent_only_remove(device->context->cmd_fd);
+	if (device->loop) {
+		event_loop_unwatch(device->loop, &device->async_events);
+		close_on_fork_remove(device->context->cmd_fd);
 	}
 	if (device->spare_cq)
 		ibv_destroy_cq(device->spare_cq);

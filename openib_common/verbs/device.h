@@ -50,7 +50,7 @@ struct device {
 
 	/* Null until the device is started. */
 	struct ia *ia;
-	struct progress *progress;
+	struct event_loop *loop;
 	struct watch async_events;
 	bool port_was_down;
 	uint32_t port_changes; /* a path made before one may be out of date */

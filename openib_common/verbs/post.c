@@ -147,7 +147,8 @@ DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct
 	return post_outcome(error);
 }
 
-DAT_RETURN transport_pool_post(struct pool *pool, struct slot *slot, void *record, const struct work *work)
+DAT_RETURN transport_srq_post(struct transport_srq *transport_srq, struct slot *slot, void *record,
+			      const struct work *work)
 {
 	(void)record;
 
@@ -157,16 +158,16 @@ DAT_RETURN transport_pool_post(struct pool *pool, struct slot *slot, void *recor
 	struct ibv_recv_wr *refused;
 
 	if (unlikely(has_empty_part(work)))
-		return post_unusual_receive(pool->device, NULL, pool->verbs, &wr);
-	return post_outcome(ibv_post_srq_recv(pool->verbs, &wr, &refused));
+		return post_unusual_receive(transport_srq->device, NULL, transport_srq->verbs, &wr);
+	return post_outcome(ibv_post_srq_recv(transport_srq->verbs, &wr, &refused));
 }
 
 /* An empty write, which needs no key; or an empty datagram to a QP that our own port does not have. */
-DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot, bool is_probe)
+DAT_RETURN transport_post_drain(struct qp *qp, struct slot *slot, bool is_keepalive)
 {
 	DAT_IB_ADDR_HANDLE nobody = { .qpn = 0xfffffe };
 
-	(void)is_probe; /* only the peer's answer shows anything */
+	(void)is_keepalive; /* only the peer's answer shows anything */
 	if (qp->verbs->qp_type != IBV_QPT_UD)
 		return transport_post_request(qp, slot, &(struct work){ .operation = OPERATION_WRITE }, 0);
 	if (!qp->own_port)

@@ -12,7 +12,7 @@
 #define LAST_RECEIVE_TIME (200 * MILLISECOND)
 
 /* Verbs wants a CQ even for a queue that is never used. */
-static struct ibv_cq *cq_for(struct device *device, const struct queue_shape *queue)
+static struct ibv_cq *cq_for(struct device *device, const struct queue_attr *queue)
 {
 	if (queue->cq)
 		return queue->cq->with_room->verbs;
@@ -42,18 +42,18 @@ static void explain_depth(const struct device *device, struct ibv_pd *pd, struct
 }
 
 /* No query tells how much a device can send inline, so ask for less until it agrees. */
-static bool create(struct qp *qp, struct device *device, const struct qp_shape *shape)
+static bool create(struct qp *qp, struct device *device, const struct qp_init_attr *init_attr)
 {
 	const struct ibv_qp_init_attr wanted = {
 		.qp_context = qp,
-		.srq = shape->pool ? shape->pool->verbs : NULL,
-		.qp_type = shape->datagrams ? IBV_QPT_UD : IBV_QPT_RC,
-		.send_cq = cq_for(device, &shape->requests),
-		.recv_cq = cq_for(device, &shape->receives),
-		.cap.max_send_wr = MAX(shape->requests.depth + shape->requests.spare, 1),
-		.cap.max_recv_wr = MAX(shape->receives.depth, 1),
-		.cap.max_send_sge = MAX(shape->requests.max_segments, 1),
-		.cap.max_recv_sge = MAX(shape->receives.max_segments, 1),
+		.srq = init_attr->transport_srq ? init_attr->transport_srq->verbs : NULL,
+		.qp_type = init_attr->datagrams ? IBV_QPT_UD : IBV_QPT_RC,
+		.send_cq = cq_for(device, &init_attr->requests),
+		.recv_cq = cq_for(device, &init_attr->receives),
+		.cap.max_send_wr = MAX(init_attr->requests.depth + init_attr->requests.spare, 1),
+		.cap.max_recv_wr = MAX(init_attr->receives.depth, 1),
+		.cap.max_send_sge = MAX(init_attr->requests.max_segments, 1),
+		.cap.max_recv_sge = MAX(init_attr->receives.max_segments, 1),
 	};
 
 	if (!wanted.send_cq || !wanted.recv_cq)
@@ -63,17 +63,17 @@ static bool create(struct qp *qp, struct device *device, const struct qp_shape *
 
 		attr.cap.max_inline_data = qp->max_inline;
 		errno = 0; /* bnxt_re sets none */
-		qp->verbs = ibv_create_qp(shape->domain->pd, &attr);
+		qp->verbs = ibv_create_qp(init_attr->domain->pd, &attr);
 		if (qp->verbs || errno == ENOMEM || errno == EPERM)
 			return qp->verbs != NULL;
 		if (qp->max_inline == 0)
 			break;
 	}
-	explain_depth(device, shape->domain->pd, wanted);
+	explain_depth(device, init_attr->domain->pd, wanted);
 	return false;
 }
 
-static struct cq_use begin_use(const struct queue_shape *queue)
+static struct cq_use begin_use(const struct queue_attr *queue)
 {
 	const struct cq_use use = { queue->cq ? queue->cq->with_room : NULL, queue->depth + queue->spare };
 
@@ -128,7 +128,7 @@ void transport_address_destroy(struct ibv_ah *address)
 	ibv_destroy_ah(address);
 }
 
-static bool keep_order_on_siw(struct qp *qp, const struct queue_shape *requests)
+static bool keep_order_on_siw(struct qp *qp, const struct queue_attr *requests)
 {
 	if (qp->device->attr.vendor_id != SOFT_IWARP_VENDOR || !requests->cq)
 		return true;
@@ -137,7 +137,8 @@ static bool keep_order_on_siw(struct qp *qp, const struct queue_shape *requests)
 	return qp->siw_requests != NULL;
 }
 
-DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struct qp_shape *shape, struct qp **qp)
+DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struct qp_init_attr *init_attr,
+			       struct qp **qp)
 {
 	struct qp *made = calloc(1, sizeof(*made));
 
@@ -145,18 +146,19 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 		return out_of(DAT_RESOURCE_MEMORY);
 	made->device = device;
 	made->ep = ep;
-	made->receiver = shape->receiver;
+	made->receiver = init_attr->receiver;
 	list_init(&made->windows);
-	if (!create(made, device, shape) ||
-	    !(shape->datagrams ? datagram_qp_start(made->verbs, device->port, device->pkey_index)
-			       : move_to_init(made, device))) {
+	if (!create(made, device, init_attr) ||
+	    !(init_attr->datagrams ? datagram_qp_start(made->verbs, device->port, device->pkey_index)
+				   : move_to_init(made, device))) {
 		const DAT_RETURN ret =
 			device_failure(device, made->verbs ? "ibv_modify_qp" : "ibv_create_qp", DAT_RESOURCE_TEP, 0);
 
 		transport_qp_destroy(made, false);
 		return ret;
 	}
-	if ((shape->pool && !cq_add_receiver(shape->receives.cq, made)) || !keep_order_on_siw(made, &shape->requests)) {
+	if ((init_attr->transport_srq && !cq_add_receiver(init_attr->receives.cq, made)) ||
+	    !keep_order_on_siw(made, &init_attr->requests)) {
 		transport_qp_destroy(made, false);
 		return out_of(DAT_RESOURCE_MEMORY);
 	}
@@ -164,8 +166,8 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 	made->post_recv = device_is_iwarp(device) ? post_receive_on_iwarp : device->context->ops.post_recv;
 	if (made->siw_requests)
 		made->post_send = post_on_siw;
-	made->requests_use = begin_use(&shape->requests);
-	made->receives_use = begin_use(&shape->receives);
+	made->requests_use = begin_use(&init_attr->requests);
+	made->receives_use = begin_use(&init_attr->receives);
 	*qp = made;
 	return DAT_SUCCESS;
 }
@@ -232,7 +234,7 @@ bool transport_qp_has_stopped(const struct qp *qp)
 {
 	struct device *device = qp->device;
 
-	if (!qp->receive_cq || device_is_iwarp(device) || qp->has_left_pool)
+	if (!qp->receive_cq || device_is_iwarp(device) || qp->has_left_srq)
 		return true;
 	device->never_reports_last_receive |= clock_now() > qp->stopped_at + LAST_RECEIVE_TIME;
 	return device->never_reports_last_receive && !device->has_reported_last_receive;

@@ -9,7 +9,7 @@ enum {
 	DATAGRAM_QKEY = 0x78654321
 };
 
-struct pool {
+struct transport_srq {
 	struct ibv_srq *verbs;
 	struct device *device;
 	uint32_t depth;
@@ -40,7 +40,7 @@ struct qp {
 	struct cq *receive_cq;
 	struct work_queue *receiver;
 	struct qp_link receiver_link;
-	bool has_left_pool;
+	bool has_left_srq;
 	uint64_t stopped_at;
 	bool has_reported_failure;
 	struct ibv_ah *own_port;	   /* where a datagram QP's markers go; made when first needed */

@@ -7,12 +7,12 @@
 #include "openib_common/verbs/memory.h"
 #include "openib_common/verbs/qp.h"
 
-DAT_RETURN transport_pool_create(struct domain *domain, struct srq *srq, uint32_t depth, uint32_t max_segments,
-				 struct pool **pool)
+DAT_RETURN transport_srq_create(struct domain *domain, struct srq *srq, uint32_t depth, uint32_t max_segments,
+				struct transport_srq **transport_srq)
 {
 	struct ibv_srq_init_attr wanted = { .srq_context = srq,
 					    .attr = { .max_wr = depth + SPARE_POOL_SLOTS, .max_sge = max_segments } };
-	struct pool *made = malloc(sizeof(*made));
+	struct transport_srq *made = malloc(sizeof(*made));
 
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
@@ -25,47 +25,48 @@ DAT_RETURN transport_pool_create(struct domain *domain, struct srq *srq, uint32_
 		free(made);
 		return ret;
 	}
-	*pool = made;
+	*transport_srq = made;
 	return DAT_SUCCESS;
 }
 
-void transport_pool_destroy(struct pool *pool)
+void transport_srq_destroy(struct transport_srq *transport_srq)
 {
-	device_dispose(pool->device, (struct leftover){ .srq = pool->verbs });
-	free(pool);
+	device_dispose(transport_srq->device, (struct leftover){ .srq = transport_srq->verbs });
+	free(transport_srq);
 }
 
-static DAT_RETURN modify(const struct pool *pool, struct ibv_srq_attr attr, enum ibv_srq_attr_mask field)
+static DAT_RETURN modify(const struct transport_srq *transport_srq, struct ibv_srq_attr attr,
+			 enum ibv_srq_attr_mask field)
 {
-	const int error = ibv_modify_srq(pool->verbs, &attr, (int)field);
+	const int error = ibv_modify_srq(transport_srq->verbs, &attr, (int)field);
 
 	if (is_unsupported(error))
 		return not_supported();
 	return error ? out_of(DAT_RESOURCE_SRQ) : DAT_SUCCESS;
 }
 
-DAT_RETURN transport_pool_grow(struct pool *pool, uint32_t depth)
+DAT_RETURN transport_srq_grow(struct transport_srq *transport_srq, uint32_t depth)
 {
-	if (depth <= pool->depth)
+	if (depth <= transport_srq->depth)
 		return DAT_SUCCESS;
-	if (!(pool->device->attr.device_cap_flags & IBV_DEVICE_SRQ_RESIZE))
+	if (!(transport_srq->device->attr.device_cap_flags & IBV_DEVICE_SRQ_RESIZE))
 		return not_supported();
 
 	const DAT_RETURN ret =
-		modify(pool, (struct ibv_srq_attr){ .max_wr = depth + SPARE_POOL_SLOTS }, IBV_SRQ_MAX_WR);
+		modify(transport_srq, (struct ibv_srq_attr){ .max_wr = depth + SPARE_POOL_SLOTS }, IBV_SRQ_MAX_WR);
 
 	if (ret == DAT_SUCCESS)
-		pool->depth = depth;
+		transport_srq->depth = depth;
 	return ret;
 }
 
-size_t transport_pool_record_size(uint32_t max_segments)
+size_t transport_srq_wqe_size(uint32_t max_segments)
 {
 	(void)max_segments; /* the device keeps the segments */
 	return 0;
 }
 
-DAT_RETURN transport_pool_set_limit(struct pool *pool, uint32_t limit)
+DAT_RETURN transport_srq_set_limit(struct transport_srq *transport_srq, uint32_t limit)
 {
-	return modify(pool, (struct ibv_srq_attr){ .srq_limit = limit }, IBV_SRQ_LIMIT);
+	return modify(transport_srq, (struct ibv_srq_attr){ .srq_limit = limit }, IBV_SRQ_LIMIT);
 }

@@ -68,7 +68,7 @@ static enum local_result connect_socket(struct soft_connection *connection, int 
 			return errno == EAGAIN ? LOCAL_BUSY : LOCAL_ABSENT;
 		return give_up_locally(connection, "the peer's Unix socket cannot be reached", errno);
 	}
-	if (!neighbour_is_own_user(fd))
+	if (!shm_peer_is_own_user(fd))
 		return give_up_locally(connection, OTHER_USER_OBSTACLE, 0);
 	name = (struct sockaddr_un){ 0 };
 	getsockname(fd, (struct sockaddr *)&name, &(socklen_t){ sizeof(name) - 1 });
@@ -85,10 +85,10 @@ static enum local_result connect_locally(struct soft_connection *connection, con
 
 	if (result != LOCAL_CONNECTED) {
 		if (fd >= 0)
-			parent_only_close_socket(fd);
+			close_on_fork_close_socket(fd);
 		return result;
 	}
-	if (!socket_watch(connection->cm->progress, &connection->socket, fd, EPOLLIN))
+	if (!socket_watch(connection->cm->loop, &connection->socket, fd, EPOLLIN))
 		return LOCAL_ABSENT;
 	connection->is_local = true;
 	connection->stage = STAGE_AWAITING_INVITATION;
@@ -101,19 +101,19 @@ static bool on_tcp_connected(struct tcp_connector *connector, int fd, uint16_t o
 
 	/* A listener opens its Unix socket first. So if it began since our last try there, that socket is open now. */
 	if (connect_locally(connection, &connector->service) == LOCAL_CONNECTED) {
-		parent_only_close_socket(fd);
+		close_on_fork_close_socket(fd);
 		return true;
 	}
 	tcp_prepare(connection->cm->device, fd);
 	connection->core.ends.local_qualifier = own_port;
 	connection->is_local = false;
 	connection->socket.fd = fd;
-	if (!talk_send(connection, connection->request, NULL, 0)) {
-		socket_close(connection->cm->progress, &connection->socket);
+	if (!cm_msg_send_bytes(connection, connection->request, NULL, 0)) {
+		socket_close(connection->cm->loop, &connection->socket);
 		return false;
 	}
 	connection->stage = STAGE_AWAITING_ANSWER;
-	return socket_watch(connection->cm->progress, &connection->socket, fd, EPOLLIN);
+	return socket_watch(connection->cm->loop, &connection->socket, fd, EPOLLIN);
 }
 
 static void end_attempt(struct soft_connection *connection, enum connection_end end)
@@ -127,16 +127,15 @@ static void on_no_tcp(struct tcp_connector *connector, enum connection_end end)
 }
 
 /* The timer makes the next try, or ends the attempt after the last. */
-static void take_local_refusal(struct soft_connection *connection)
+static void handle_local_refusal(struct soft_connection *connection)
 {
 	connection_hang_up(connection);
-	connection->stage = STAGE_DIALING;
-	progress_start_timer(connection->cm->progress, &connection->timer,
-			     pause_after_refusals(++connection->refusals));
+	connection->stage = STAGE_CONNECTING;
+	event_loop_start_timer(connection->cm->loop, &connection->timer, pause_after_refusals(++connection->refusals));
 }
 
 /* False if we lack a resource. All else is reported later. */
-static bool dial(struct soft_connection *connection)
+static bool try_connect(struct soft_connection *connection)
 {
 	const bool uses_tcp = connection->cm->device->uses_tcp;
 	enum local_result result = connect_locally(connection, &connection->connector.service);
@@ -144,19 +143,19 @@ static bool dial(struct soft_connection *connection)
 	if (result == LOCAL_ABSENT && !uses_tcp)
 		result = connect_locally(connection, &connection->connector.alternative);
 	if (result == LOCAL_BUSY)
-		progress_start_timer(connection->cm->progress, &connection->timer, BUSY_PAUSE);
+		event_loop_start_timer(connection->cm->loop, &connection->timer, BUSY_PAUSE);
 	else if (result == LOCAL_ABSENT && uses_tcp)
 		return tcp_connector_start(&connection->connector);
 	else if (result == LOCAL_ABSENT)
-		take_local_refusal(connection);
+		handle_local_refusal(connection);
 	return true;
 }
 
-void connect_dial_again(struct soft_connection *connection)
+void connect_try_again(struct soft_connection *connection)
 {
 	if (!pause_after_refusals(connection->refusals))
 		end_attempt(connection, END_REFUSED);
-	else if (!dial(connection))
+	else if (!try_connect(connection))
 		end_attempt(connection, END_FAILED);
 }
 
@@ -164,61 +163,61 @@ static void fall_back_to_tcp(struct soft_connection *connection)
 {
 	connection_log(connection, "no shared memory");
 	connection_hang_up(connection);
-	connection->stage = STAGE_DIALING;
+	connection->stage = STAGE_CONNECTING;
 	connection->needs_tcp = true;
-	connect_dial_again(connection);
+	connect_try_again(connection);
 }
 
 void connect_on_no_passing(struct soft_connection *connection, bool has_peer_left)
 {
 	if (has_peer_left)
-		take_local_refusal(connection);
+		handle_local_refusal(connection);
 	else
 		fall_back_to_tcp(connection);
 }
 
 void connect_on_invitation(struct soft_connection *connection)
 {
-	struct hello hello;
-	const enum hearing hearing = talk_hear(connection, &hello);
+	struct cm_msg cm_msg;
+	const enum cm_msg_result result = cm_msg_recv(connection, &cm_msg);
 
-	if (hearing == HEARD_HELLO && hello.type == HELLO_INVITE && passing_take(connection)) {
+	if (result == CM_MSG_COMPLETE && cm_msg.type == CM_MSG_INVITE && passing_take(connection)) {
 		connection->stage = STAGE_AWAITING_ANSWER;
 		passing_send(connection);
-	} else if (hearing != HEARD_TOO_LITTLE) {
-		connect_on_no_passing(connection, hearing == HEARD_CLOSE);
+	} else if (result != CM_MSG_INCOMPLETE) {
+		connect_on_no_passing(connection, result == CM_MSG_CLOSED);
 	}
 }
 
-static bool confirm(struct soft_connection *connection, const struct hello *accept)
+static bool confirm(struct soft_connection *connection, const struct cm_msg *accept)
 {
 	/* An accept that comes while the request waits to be sent is no answer to it. */
-	return list_is_empty(&connection->passing_link) && connection_meet_peer(connection, accept) &&
-	       talk_say(connection, HELLO_CONFIRM, NO_PRIVATE_DATA);
+	return list_is_empty(&connection->passing_link) && connection_note_peer(connection, accept) &&
+	       cm_msg_send(connection, CM_MSG_CONFIRM, NO_PRIVATE_DATA);
 }
 
 void connect_on_answer(struct soft_connection *connection)
 {
-	struct hello answer;
+	struct cm_msg answer;
 	uint8_t data[MAX_PRIVATE_DATA];
-	const enum hearing hearing = talk_hear(connection, &answer);
+	const enum cm_msg_result result = cm_msg_recv(connection, &answer);
 
-	if (hearing == HEARD_TOO_LITTLE)
+	if (result == CM_MSG_INCOMPLETE)
 		return;
-	if (hearing != HEARD_HELLO) {
-		end_attempt(connection, hearing == HEARD_CLOSE ? END_REFUSED : END_FAILED);
+	if (result != CM_MSG_COMPLETE) {
+		end_attempt(connection, result == CM_MSG_CLOSED ? END_REFUSED : END_FAILED);
 		return;
 	}
 	/* The core frees the connection before it has finished with the data. */
 	answer.data = (struct private_data){ data, private_data_keep(data, answer.data) };
-	if (answer.type == HELLO_USE_TCP && connection->is_local)
+	if (answer.type == CM_MSG_USE_TCP && connection->is_local)
 		fall_back_to_tcp(connection);
-	else if (answer.type == HELLO_REJECT)
+	else if (answer.type == CM_MSG_REJECT)
 		connection_report_end(&connection->core, END_REJECTED, answer.data);
-	else if (answer.type == HELLO_ACCEPT && confirm(connection, &answer))
+	else if (answer.type == CM_MSG_ACCEPT && confirm(connection, &answer))
 		connection_establish(connection, answer.data);
 	else
-		end_attempt(connection, answer.type == HELLO_REFUSE ? END_REFUSED : END_FAILED);
+		end_attempt(connection, answer.type == CM_MSG_REFUSE ? END_REFUSED : END_FAILED);
 }
 
 /* An adapter on the loopback interface may connect to other hosts, from whatever address routing chooses. */
@@ -228,7 +227,7 @@ static void plan_route(struct soft_connection *connection)
 	const struct connection_ends *ends = &connection->core.ends;
 	struct tcp_connector *connector = &connection->connector;
 
-	connector->progress = connection->cm->progress;
+	connector->loop = connection->cm->loop;
 	connector->on_connected = on_tcp_connected;
 	connector->on_failure = on_no_tcp;
 	connector->service = service_address(ends->remote_address, ends->remote_qualifier);
@@ -239,34 +238,34 @@ static void plan_route(struct soft_connection *connection)
 }
 
 DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
-		      const struct connection_terms *terms, struct connection **connection)
+		      const struct conn_param *conn_param, struct connection **connection)
 {
 	const union address peer = address_copy(address);
 
 	if (peer.any.sa_family != AF_INET && peer.any.sa_family != AF_INET6)
 		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNSUPPORTED);
 
-	struct soft_connection *made = connection_new(cm, STAGE_DIALING);
+	struct soft_connection *made = connection_new(cm, STAGE_CONNECTING);
 
 	if (!made)
 		return out_of_memory();
 
 	union address *remote = &made->core.ends.remote_address;
 
-	made->qp = terms->qp;
-	made->features = SMALL_WINDOW_TO_ACCEPTOR | (terms->qp->pool ? SMALL_WINDOW_TO_REQUESTER : 0);
-	made->core.datagrams = terms->qp->channel.kind == CHANNEL_UDP;
+	made->qp = conn_param->qp;
+	made->features = SMALL_WINDOW_TO_ACCEPTOR | (conn_param->qp->transport_srq ? SMALL_WINDOW_TO_REQUESTER : 0);
+	made->core.datagrams = conn_param->qp->channel.kind == CHANNEL_UDP;
 	made->core.ends.remote_qualifier = qualifier;
 	*remote = address_with_port(peer, 0);
 	if (remote->any.sa_family == AF_INET6 && cm->device->address.v6.sin6_scope_id)
 		remote->v6.sin6_scope_id = cm->device->address.v6.sin6_scope_id;
 
-	const struct hello request = connection_hello(made, HELLO_REQUEST, terms->data);
+	const struct cm_msg request = connection_cm_msg(made, CM_MSG_REQUEST, conn_param->data);
 
-	hello_encode(&request, made->request);
+	cm_msg_encode(&request, made->request);
 	plan_route(made);
 	connection_log(made, "connecting");
-	if (!dial(made)) {
+	if (!try_connect(made)) {
 		connection_free(made);
 		return out_of_memory();
 	}

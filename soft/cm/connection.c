@@ -11,14 +11,14 @@
 #include "dapl/util/log.h"
 #include "soft/qp/datagram.h"
 
-DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct progress *progress, struct cm **cm)
+DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct event_loop *loop, struct cm **cm)
 {
 	struct cm *made = malloc(sizeof(*made));
 
 	(void)info;
 	if (!made)
 		return out_of_memory();
-	*made = (struct cm){ .device = device, .progress = progress, .unconfirmed = fd_new_epoll() };
+	*made = (struct cm){ .device = device, .loop = loop, .unconfirmed = fd_new_epoll() };
 	if (made->unconfirmed < 0) {
 		free(made);
 		return out_of_memory();
@@ -33,8 +33,8 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct prog
 void cm_close(struct cm *cm)
 {
 	linger_finish_all(cm);
-	progress_cancel_timer(cm->progress, &cm->liveness_check);
-	progress_cancel_timer(cm->progress, &cm->passing_retry);
+	event_loop_cancel_timer(cm->loop, &cm->liveness_check);
+	event_loop_cancel_timer(cm->loop, &cm->passing_retry);
 	close(cm->unconfirmed);
 	free(cm);
 }
@@ -46,18 +46,19 @@ static void on_end(struct task *task)
 
 	/* Each connection has its own socket, but programs expect a peer's steps in the order that it took them. */
 	listen_catch_up(connection->cm);
-	connection_log(connection, qp->fate == FATE_DISCONNECTED ? "the peer has disconnected" : "broken");
+	connection_log(connection, qp->end_reason == ENDED_BY_PEER ? "the peer has disconnected" : "broken");
 	qp_detach(qp); /* before the flush, so that the peer pulls from no buffer that the consumer has got back */
-	if (qp->fate == FATE_VIOLATED)
+	if (qp->end_reason == ENDED_BY_VIOLATION)
 		ep_report_failure(qp->ep);
 	else
-		connection_report_end(&connection->core, qp->fate == FATE_BROKEN ? END_FAILED : END_DISCONNECTED,
+		connection_report_end(&connection->core,
+				      qp->end_reason == ENDED_BY_FAILURE ? END_FAILED : END_DISCONNECTED,
 				      NO_PRIVATE_DATA);
 }
 
 static void on_timer(struct timer *timer)
 {
-	connect_dial_again(container_of(timer, struct soft_connection, timer));
+	connect_try_again(container_of(timer, struct soft_connection, timer));
 }
 
 static void on_socket(struct watch *socket)
@@ -96,7 +97,7 @@ struct soft_connection *connection_new(struct cm *cm, enum stage stage)
 
 void connection_hang_up(struct soft_connection *connection)
 {
-	socket_close(connection->cm->progress, &connection->socket);
+	socket_close(connection->cm->loop, &connection->socket);
 	passing_cancel(connection);
 	ring_close(&connection->ring);
 	connection->ring = (struct ring){ 0 };
@@ -111,23 +112,24 @@ static void stop_awaiting_confirmation(const struct soft_connection *connection)
 
 void connection_free(struct soft_connection *connection)
 {
-	doorway_forget(&connection->stranger);
+	pending_conn_forget(&connection->pending);
 	tcp_connector_stop(&connection->connector);
 	stop_awaiting_confirmation(connection);
 	list_remove(&connection->liveness.link);
-	progress_cancel_timer(connection->cm->progress, &connection->timer);
-	progress_cancel_task(connection->cm->progress, &connection->on_end);
+	event_loop_cancel_timer(connection->cm->loop, &connection->timer);
+	event_loop_cancel_task(connection->cm->loop, &connection->on_end);
 	connection_hang_up(connection);
 	if (connection->stage != STAGE_ESTABLISHED)
 		free(connection->core.datagram_peer.ah);
 	free(connection);
 }
 
-struct hello connection_hello(const struct soft_connection *connection, enum hello_type type, struct private_data data)
+struct cm_msg connection_cm_msg(const struct soft_connection *connection, enum cm_msg_type type,
+				struct private_data data)
 {
-	return (struct hello){
+	return (struct cm_msg){
 		.type = type,
-		.features = type == HELLO_REQUEST || type == HELLO_ACCEPT ? connection->features : 0,
+		.features = type == CM_MSG_REQUEST || type == CM_MSG_ACCEPT ? connection->features : 0,
 		.sender = connection->cm->device->address,
 		.datagram_port = connection->qp ? connection->qp->channel.udp.port : 0,
 		.data = data,
@@ -147,23 +149,23 @@ static bool make_address_handle(struct connection *core, uint16_t port)
 	return true;
 }
 
-bool connection_meet_peer(struct soft_connection *connection, const struct hello *hello)
+bool connection_note_peer(struct soft_connection *connection, const struct cm_msg *cm_msg)
 {
 	struct device *device = connection->cm->device;
 	union address *remote = &connection->core.ends.remote_address;
 
-	if (hello->type == HELLO_ACCEPT)
-		connection->features &= hello->features;
-	if (hello->type == HELLO_REQUEST) {
-		connection->features = hello->features;
-		*remote = hello->sender;
+	if (cm_msg->type == CM_MSG_ACCEPT)
+		connection->features &= cm_msg->features;
+	if (cm_msg->type == CM_MSG_REQUEST) {
+		connection->features = cm_msg->features;
+		*remote = cm_msg->sender;
 		/* An interface's index means something only on its own host. */
 		if (remote->any.sa_family == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(&remote->v6.sin6_addr))
 			remote->v6.sin6_scope_id = device->address.v6.sin6_scope_id;
-		connection->core.datagrams = hello->datagram_port != 0;
+		connection->core.datagrams = cm_msg->datagram_port != 0;
 	}
 	return !connection->core.datagrams ||
-	       (hello->datagram_port && make_address_handle(&connection->core, hello->datagram_port));
+	       (cm_msg->datagram_port && make_address_handle(&connection->core, cm_msg->datagram_port));
 }
 
 void connection_log(const struct soft_connection *connection, const char *step)
@@ -192,7 +194,7 @@ static bool start_qp(struct soft_connection *connection)
 
 	agree_on_windows(connection);
 	if (ring)
-		ring_read_introduction(ring, connection->cm->device->max_inline);
+		ring_get_qp_info(ring, connection->cm->device->max_inline);
 	if (!qp_attach(connection->qp, connection->socket.fd, ring, &connection->on_end))
 		return false;
 	connection->ring = (struct ring){ 0 };
@@ -204,8 +206,8 @@ static bool start_qp(struct soft_connection *connection)
 
 void connection_establish(struct soft_connection *connection, struct private_data data)
 {
-	progress_cancel_timer(connection->cm->progress, &connection->timer);
-	progress_unwatch(connection->cm->progress, &connection->socket);
+	event_loop_cancel_timer(connection->cm->loop, &connection->timer);
+	event_loop_unwatch(connection->cm->loop, &connection->socket);
 	stop_awaiting_confirmation(connection);
 	if (!connection->core.datagrams && !start_qp(connection)) {
 		connection_report_end(&connection->core, END_FAILED, NO_PRIVATE_DATA);
@@ -227,7 +229,7 @@ void cm_release(struct connection *released)
 
 	connection_log(connection, "closed");
 	if (connection->stage == STAGE_UNANSWERED)
-		talk_say(connection, HELLO_REFUSE, NO_PRIVATE_DATA);
+		cm_msg_send(connection, CM_MSG_REFUSE, NO_PRIVATE_DATA);
 	if (connection->stage == STAGE_ESTABLISHED && !released->datagrams) {
 		qp_detach(connection->qp);
 		if (!connection->is_local && !connection->qp->channel.stream.error) {

@@ -12,7 +12,7 @@
 
 struct cm {
 	struct device *device;
-	struct progress *progress;
+	struct event_loop *loop;
 	struct list lingering;
 	int unconfirmed;     /* an epoll descriptor over the connections that we have accepted */
 	struct list streams; /* established on TCP */
@@ -24,7 +24,7 @@ struct cm {
 
 enum stage {
 	/* The requester's. */
-	STAGE_DIALING,
+	STAGE_CONNECTING,
 	STAGE_AWAITING_INVITATION,
 	STAGE_AWAITING_ANSWER,
 	/* The acceptor's. */
@@ -46,7 +46,7 @@ enum passed_fd {
 struct liveness {
 	struct list link;
 	uint32_t segments;	/* that had come from it at the last check */
-	uint64_t heard_at;	/* the check at which they had last grown */
+	uint64_t answered_at;	/* the check at which they had last grown */
 	uint64_t unanswered_at; /* the first check since then that found data of ours unanswered, or NEVER */
 };
 
@@ -57,7 +57,7 @@ struct soft_connection {
 	struct watch socket;
 	bool is_local; /* the socket is a Unix one */
 	struct timer timer;
-	struct stranger stranger;
+	struct pending_conn pending;
 	uint32_t features; /* as offered, and after the answer as taken */
 	struct qp *qp;
 	struct ring ring; /* until the QP takes it over */
@@ -70,19 +70,19 @@ struct soft_connection {
 	struct tcp_connector connector;
 	bool needs_tcp;	   /* shared memory has been tried in vain */
 	uint32_t refusals; /* on the Unix socket */
-	uint8_t request[HELLO_SIZE];
+	uint8_t request[CM_MSG_SIZE];
 
-	uint8_t input[HELLO_SIZE];
+	uint8_t input[CM_MSG_SIZE];
 	size_t input_size;
 	int passed_fds[MAX_PASSED_FDS];
 	bool has_lost_fds;
 };
 
-enum hearing {
-	HEARD_TOO_LITTLE,
-	HEARD_HELLO,
-	HEARD_NONSENSE,
-	HEARD_CLOSE,
+enum cm_msg_result {
+	CM_MSG_INCOMPLETE,
+	CM_MSG_COMPLETE,
+	CM_MSG_MALFORMED,
+	CM_MSG_CLOSED,
 };
 
 /* connection.c */
@@ -91,9 +91,10 @@ struct soft_connection *connection_new(struct cm *cm, enum stage stage);
 void connection_free(struct soft_connection *connection);
 /* Closes the socket, and undoes all that came of it. */
 void connection_hang_up(struct soft_connection *connection);
-struct hello connection_hello(const struct soft_connection *connection, enum hello_type type, struct private_data data);
+struct cm_msg connection_cm_msg(const struct soft_connection *connection, enum cm_msg_type type,
+				struct private_data data);
 /* Takes note of who sent a request or an accept. */
-bool connection_meet_peer(struct soft_connection *connection, const struct hello *hello);
+bool connection_note_peer(struct soft_connection *connection, const struct cm_msg *cm_msg);
 /* Logs a step of the connection, with the peer's address. */
 void connection_log(const struct soft_connection *connection, const char *step);
 /* Starts the QP and tells the core, of success or failure. */
@@ -113,11 +114,11 @@ void tcp_limit_silence(int fd, uint64_t time);
 /* Sets the options of a socket that will carry frames. Those that it accepts inherit them. */
 void tcp_prepare(const struct device *device, int fd);
 /* On a Unix socket, that many descriptors go along. False, with errno set, unless all of it has gone. */
-bool talk_send(const struct soft_connection *connection, const uint8_t bytes[HELLO_SIZE], const int *fds,
-	       size_t fd_count);
-bool talk_say(const struct soft_connection *connection, enum hello_type type, struct private_data data);
+bool cm_msg_send_bytes(const struct soft_connection *connection, const uint8_t bytes[CM_MSG_SIZE], const int *fds,
+		       size_t fd_count);
+bool cm_msg_send(const struct soft_connection *connection, enum cm_msg_type type, struct private_data data);
 /* Reads no byte past the hello. */
-enum hearing talk_hear(struct soft_connection *connection, struct hello *hello);
+enum cm_msg_result cm_msg_recv(struct soft_connection *connection, struct cm_msg *cm_msg);
 
 /* passing.c: trading the descriptors of shared memory on the Unix socket. */
 
@@ -133,7 +134,7 @@ void passing_cancel(struct soft_connection *connection);
 void connect_on_invitation(struct soft_connection *connection);
 void connect_on_no_passing(struct soft_connection *connection, bool has_peer_left);
 void connect_on_answer(struct soft_connection *connection);
-void connect_dial_again(struct soft_connection *connection);
+void connect_try_again(struct soft_connection *connection);
 void listen_on_no_passing(struct soft_connection *connection);
 void listen_on_request(struct soft_connection *connection);
 void listen_on_confirmation(struct soft_connection *connection);

@@ -11,37 +11,37 @@
 /* How long the close of an adapter waits for all peers to take its last words. No send that has succeeded is there. */
 #define CLOSING_TIME (500 * MILLISECOND)
 
-struct remnant {
+struct lingering_socket {
 	struct list link;
-	struct progress *progress;
+	struct event_loop *loop;
 	struct watch socket;
-	struct timer patience;
+	struct timer timeout;
 	struct buffer output;
 	bool is_shut;
 };
 
-static void discard(struct remnant *remnant)
+static void discard(struct lingering_socket *lingering_socket)
 {
-	list_remove(&remnant->link);
-	progress_cancel_timer(remnant->progress, &remnant->patience);
-	socket_close(remnant->progress, &remnant->socket);
-	buffer_clear(&remnant->output);
-	free(remnant);
+	list_remove(&lingering_socket->link);
+	event_loop_cancel_timer(lingering_socket->loop, &lingering_socket->timeout);
+	socket_close(lingering_socket->loop, &lingering_socket->socket);
+	buffer_clear(&lingering_socket->output);
+	free(lingering_socket);
 }
 
 /* False once the peer has closed too. */
-static bool advance(struct remnant *remnant)
+static bool progress(struct lingering_socket *lingering_socket)
 {
-	const int fd = remnant->socket.fd;
+	const int fd = lingering_socket->socket.fd;
 
-	if (!remnant->is_shut) {
-		if (!stream_write_buffer(fd, &remnant->output))
+	if (!lingering_socket->is_shut) {
+		if (!stream_write_buffer(fd, &lingering_socket->output))
 			return false;
-		if (!buffer_size(&remnant->output)) {
+		if (!buffer_size(&lingering_socket->output)) {
 			shutdown(fd, SHUT_WR);
-			remnant->is_shut = true;
-			buffer_clear(&remnant->output);
-			progress_change_watch(remnant->progress, &remnant->socket, EPOLLIN);
+			lingering_socket->is_shut = true;
+			buffer_clear(&lingering_socket->output);
+			event_loop_change_watch(lingering_socket->loop, &lingering_socket->socket, EPOLLIN);
 		}
 	}
 
@@ -54,45 +54,44 @@ static bool advance(struct remnant *remnant)
 
 static void on_socket(struct watch *socket)
 {
-	struct remnant *remnant = container_of(socket, struct remnant, socket);
+	struct lingering_socket *lingering_socket = container_of(socket, struct lingering_socket, socket);
 
-	if (!advance(remnant))
-		discard(remnant);
+	if (!progress(lingering_socket))
+		discard(lingering_socket);
 }
 
-static void on_patience_over(struct timer *patience)
+static void on_timeout(struct timer *timeout)
 {
-	discard(container_of(patience, struct remnant, patience));
+	discard(container_of(timeout, struct lingering_socket, timeout));
 }
 
 void linger(struct cm *cm, int fd, struct buffer *output)
 {
-	struct remnant *remnant = malloc(sizeof(*remnant));
+	struct lingering_socket *lingering_socket = malloc(sizeof(*lingering_socket));
 
-	if (!remnant) {
-		socket_close(cm->progress, &(struct watch){ .fd = fd });
+	if (!lingering_socket) {
+		socket_close(cm->loop, &(struct watch){ .fd = fd });
 		buffer_clear(output);
 		return;
 	}
-	*remnant = (struct remnant){ .progress = cm->progress,
-				     .socket.ready = on_socket,
-				     .patience.expired = on_patience_over,
-				     .output = *output };
+	*lingering_socket = (struct lingering_socket){
+		.loop = cm->loop, .socket.ready = on_socket, .timeout.expired = on_timeout, .output = *output
+	};
 	*output = (struct buffer){ 0 };
-	list_append(&cm->lingering, &remnant->link);
-	if (socket_watch(cm->progress, &remnant->socket, fd, EPOLLIN | EPOLLOUT) && advance(remnant))
-		progress_start_timer(cm->progress, &remnant->patience, cm->device->patience);
+	list_append(&cm->lingering, &lingering_socket->link);
+	if (socket_watch(cm->loop, &lingering_socket->socket, fd, EPOLLIN | EPOLLOUT) && progress(lingering_socket))
+		event_loop_start_timer(cm->loop, &lingering_socket->timeout, cm->device->timeout);
 	else
-		discard(remnant);
+		discard(lingering_socket);
 }
 
 /* The FIN counts as a byte, and is not waited for. */
-static bool has_more_to_deliver(struct remnant *remnant)
+static bool has_more_to_deliver(struct lingering_socket *lingering_socket)
 {
 	int queued = 0;
 
-	return advance(remnant) && ioctl(remnant->socket.fd, SIOCOUTQ, &queued) == 0 &&
-	       (queued > 1 || buffer_size(&remnant->output));
+	return progress(lingering_socket) && ioctl(lingering_socket->socket.fd, SIOCOUTQ, &queued) == 0 &&
+	       (queued > 1 || buffer_size(&lingering_socket->output));
 }
 
 void linger_finish_all(struct cm *cm)
@@ -100,9 +99,9 @@ void linger_finish_all(struct cm *cm)
 	const uint64_t deadline = clock_now() + CLOSING_TIME;
 
 	for (uint32_t round = 0; !list_is_empty(&cm->lingering); round++) {
-		list_for_each_safe(struct remnant, remnant, &cm->lingering, link)
-			if (!has_more_to_deliver(remnant) || clock_now() > deadline)
-				discard(remnant);
+		list_for_each_safe(struct lingering_socket, lingering_socket, &cm->lingering, link)
+			if (!has_more_to_deliver(lingering_socket) || clock_now() > deadline)
+				discard(lingering_socket);
 		back_off(round);
 	}
 }

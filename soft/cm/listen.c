@@ -10,21 +10,22 @@
 #include "soft/cm/connection.h"
 #include "soft/shm/peer.h"
 
-struct entrance {
-	struct doorway doorway;
+struct listening_socket {
+	struct tcp_listener tcp_listener;
 	struct listener *listener;
 };
 
 struct listener {
 	struct cm *cm;
 	struct service_point *point;
-	struct entrance local;
-	struct entrance tcp; /* open even where TCP is not to be used, since the port stands for the qualifier */
+	struct listening_socket local;
+	struct listening_socket
+		tcp; /* open even where TCP is not to be used, since the port stands for the qualifier */
 };
 
-static struct listener *listener_of(const struct doorway *doorway)
+static struct listener *listener_of(const struct tcp_listener *tcp_listener)
 {
-	return container_of(doorway, struct entrance, doorway)->listener;
+	return container_of(tcp_listener, struct listening_socket, tcp_listener)->listener;
 }
 
 static DAT_PORT_QUAL port_of_peer(const struct soft_connection *connection)
@@ -40,22 +41,22 @@ static DAT_PORT_QUAL port_of_peer(const struct soft_connection *connection)
 
 void listen_on_request(struct soft_connection *connection)
 {
-	struct service_point *point = listener_of(connection->stranger.doorway)->point;
-	struct hello request;
-	const enum hearing hearing = talk_hear(connection, &request);
+	struct service_point *point = listener_of(connection->pending.tcp_listener)->point;
+	struct cm_msg request;
+	const enum cm_msg_result result = cm_msg_recv(connection, &request);
 
-	if (hearing == HEARD_TOO_LITTLE)
+	if (result == CM_MSG_INCOMPLETE)
 		return;
-	if (hearing != HEARD_HELLO || request.type != HELLO_REQUEST || !list_is_empty(&connection->passing_link)) {
+	if (result != CM_MSG_COMPLETE || request.type != CM_MSG_REQUEST || !list_is_empty(&connection->passing_link)) {
 		log_message(LOG_CONNECTIONS, "dropped a client that sent no request");
 		connection_free(connection);
 		return;
 	}
-	doorway_forget(&connection->stranger);
+	pending_conn_forget(&connection->pending);
 	connection->stage = STAGE_UNANSWERED;
 	connection->core.ends.remote_qualifier = port_of_peer(connection);
 	if (!(connection->is_local || connection->cm->device->uses_tcp) ||
-	    !connection_meet_peer(connection, &request)) {
+	    !connection_note_peer(connection, &request)) {
 		cm_release(&connection->core);
 	} else if (connection->is_local && !passing_take(connection)) {
 		listen_on_no_passing(connection);
@@ -67,28 +68,28 @@ void listen_on_request(struct soft_connection *connection)
 
 void listen_on_no_passing(struct soft_connection *connection)
 {
-	talk_say(connection, HELLO_USE_TCP, NO_PRIVATE_DATA);
+	cm_msg_send(connection, CM_MSG_USE_TCP, NO_PRIVATE_DATA);
 	connection_free(connection);
 }
 
-static void greet(struct doorway *doorway, int fd)
+static void on_accept(struct tcp_listener *tcp_listener, int fd)
 {
-	struct listener *listener = listener_of(doorway);
+	struct listener *listener = listener_of(tcp_listener);
 	struct soft_connection *connection = connection_new(listener->cm, STAGE_AWAITING_REQUEST);
 
 	if (!connection) {
-		parent_only_close_socket(fd);
+		close_on_fork_close_socket(fd);
 		return;
 	}
-	connection->is_local = doorway == &listener->local.doorway;
-	if (!socket_watch(listener->cm->progress, &connection->socket, fd, EPOLLIN)) {
+	connection->is_local = tcp_listener == &listener->local.tcp_listener;
+	if (!socket_watch(listener->cm->loop, &connection->socket, fd, EPOLLIN)) {
 		connection_free(connection);
 		return;
 	}
-	doorway_admit(doorway, &connection->stranger);
+	tcp_listener_admit(tcp_listener, &connection->pending);
 	if (!connection->is_local) {
 		listen_on_request(connection); /* it is usually there already */
-	} else if (neighbour_is_own_user(fd)) {
+	} else if (shm_peer_is_own_user(fd)) {
 		passing_send(connection);
 	} else {
 		explain_no_shared_memory(listener->cm->device->uses_tcp, OTHER_USER_OBSTACLE, 0);
@@ -96,21 +97,24 @@ static void greet(struct doorway *doorway, int fd)
 	}
 }
 
-static void drop(struct stranger *stranger)
+static void drop(struct pending_conn *pending)
 {
-	connection_free(container_of(stranger, struct soft_connection, stranger));
+	connection_free(container_of(pending, struct soft_connection, pending));
 }
 
-static bool open_entrance(struct listener *listener, struct entrance *entrance, int fd, const struct sockaddr *address,
-			  socklen_t size)
+static bool open_listening_socket(struct listener *listener, struct listening_socket *listening_socket, int fd,
+				  const struct sockaddr *address, socklen_t size)
 {
 	const struct cm *cm = listener->cm;
 
-	*entrance = (struct entrance){
-		.doorway = { .progress = cm->progress, .patience = cm->device->patience, .greet = greet, .drop = drop },
+	*listening_socket = (struct listening_socket){
+		.tcp_listener = { .loop = cm->loop,
+				  .timeout = cm->device->timeout,
+				  .on_accept = on_accept,
+				  .drop = drop },
 		.listener = listener,
 	};
-	return doorway_open(&entrance->doorway, fd, address, size);
+	return tcp_listener_open(&listening_socket->tcp_listener, fd, address, size);
 }
 
 /* The name may be taken. After any other failure TCP alone will do. */
@@ -120,7 +124,8 @@ static DAT_RETURN listen_locally(struct listener *listener, const union address 
 	struct sockaddr_un name;
 	const socklen_t size = local_service_address(&name, service);
 
-	if (open_entrance(listener, &listener->local, local_socket_open(), (const struct sockaddr *)&name, size))
+	if (open_listening_socket(listener, &listener->local, local_socket_open(), (const struct sockaddr *)&name,
+				  size))
 		return DAT_SUCCESS;
 	if (errno == EADDRINUSE || errno == EMFILE || !device->uses_tcp)
 		return listen_failure(address_port(service));
@@ -135,7 +140,7 @@ static DAT_RETURN listen_on_tcp(struct listener *listener, const union address *
 
 	if (fd >= 0)
 		tcp_prepare(device, fd);
-	if (open_entrance(listener, &listener->tcp, fd, &service->any, sizeof(*service)))
+	if (open_listening_socket(listener, &listener->tcp, fd, &service->any, sizeof(*service)))
 		return DAT_SUCCESS;
 	/* A sandbox may have no IP sockets, or its loopback interface down. */
 	if (device->is_loopback && device->uses_shared_memory && (errno == EAFNOSUPPORT || errno == EADDRNOTAVAIL))
@@ -172,25 +177,26 @@ DAT_RETURN cm_listen(struct cm *cm, struct service_point *point, DAT_CONN_QUAL q
 
 void cm_stop_listening(struct listener *listener)
 {
-	doorway_close(&listener->tcp.doorway);
-	doorway_close(&listener->local.doorway);
+	tcp_listener_close(&listener->tcp.tcp_listener);
+	tcp_listener_close(&listener->local.tcp_listener);
 	free(listener);
 }
 
 /* There is no time limit: the requester may be stopped, and the socket shows if it is gone. */
-bool cm_accept(struct connection *request, const struct connection_terms *terms)
+bool cm_accept(struct connection *request, const struct conn_param *conn_param)
 {
 	struct soft_connection *connection = container_of(request, struct soft_connection, core);
 	struct epoll_event confirmation = { .events = EPOLLIN, .data.ptr = connection };
 
-	connection->qp = terms->qp;
-	connection->features &= SMALL_WINDOW_TO_REQUESTER | (terms->qp->pool ? SMALL_WINDOW_TO_ACCEPTOR : 0);
+	connection->qp = conn_param->qp;
+	connection->features &=
+		SMALL_WINDOW_TO_REQUESTER | (conn_param->qp->transport_srq ? SMALL_WINDOW_TO_ACCEPTOR : 0);
 	connection->stage = STAGE_AWAITING_CONFIRMATION;
 	connection_log(connection, "accepted");
 	if (connection->ring.memory)
-		ring_introduce(&connection->ring, terms->qp->number, terms->qp->scope);
+		ring_put_qp_info(&connection->ring, conn_param->qp->number, conn_param->qp->scope);
 	return epoll_ctl(connection->cm->unconfirmed, EPOLL_CTL_ADD, connection->socket.fd, &confirmation) == 0 &&
-	       talk_say(connection, HELLO_ACCEPT, terms->data);
+	       cm_msg_send(connection, CM_MSG_ACCEPT, conn_param->data);
 }
 
 void cm_reject(struct connection *request, struct private_data data)
@@ -198,20 +204,20 @@ void cm_reject(struct connection *request, struct private_data data)
 	struct soft_connection *connection = container_of(request, struct soft_connection, core);
 
 	connection_log(connection, "rejected");
-	talk_say(connection, HELLO_REJECT, data);
+	cm_msg_send(connection, CM_MSG_REJECT, data);
 	connection_free(connection);
 }
 
 /* Before the answer, anything at all means that the requester has given up. */
 void listen_on_confirmation(struct soft_connection *connection)
 {
-	struct hello confirmation;
-	const enum hearing hearing = talk_hear(connection, &confirmation);
+	struct cm_msg confirmation;
+	const enum cm_msg_result result = cm_msg_recv(connection, &confirmation);
 
-	if (hearing == HEARD_HELLO && confirmation.type == HELLO_CONFIRM &&
+	if (result == CM_MSG_COMPLETE && confirmation.type == CM_MSG_CONFIRM &&
 	    connection->stage == STAGE_AWAITING_CONFIRMATION)
 		connection_establish(connection, NO_PRIVATE_DATA);
-	else if (hearing != HEARD_TOO_LITTLE)
+	else if (result != CM_MSG_INCOMPLETE)
 		connection_report_end(&connection->core, END_FAILED, NO_PRIVATE_DATA);
 }
 

@@ -13,14 +13,14 @@
 
 static bool host_is_gone(struct soft_connection *connection, uint64_t now)
 {
-	const uint64_t patience = connection->cm->device->patience;
+	const uint64_t timeout = connection->cm->device->timeout;
 	struct liveness *liveness = &connection->liveness;
 	struct tcp_info info = { 0 };
 
 	getsockopt(connection->socket.fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){ sizeof(info) });
 	if (info.tcpi_segs_in != liveness->segments || !info.tcpi_segs_in) { /* a sandbox's kernel may not count */
 		liveness->segments = info.tcpi_segs_in;
-		liveness->heard_at = now;
+		liveness->answered_at = now;
 		liveness->unanswered_at = NEVER;
 	}
 	/*
@@ -29,13 +29,13 @@ static bool host_is_gone(struct soft_connection *connection, uint64_t now)
 	 */
 	if ((info.tcpi_unacked && info.tcpi_last_data_sent < info.tcpi_last_ack_recv) || info.tcpi_probes > 1)
 		liveness->unanswered_at = MIN(liveness->unanswered_at, now);
-	return (liveness->unanswered_at != NEVER && now - liveness->unanswered_at >= patience) ||
-	       now - liveness->heard_at >= MAX(LONGEST_SILENCE, patience);
+	return (liveness->unanswered_at != NEVER && now - liveness->unanswered_at >= timeout) ||
+	       now - liveness->answered_at >= MAX(LONGEST_SILENCE, timeout);
 }
 
 static void schedule_check(struct cm *cm)
 {
-	progress_start_timer(cm->progress, &cm->liveness_check, MIN(cm->device->patience / 2, LONGEST_PERIOD));
+	event_loop_start_timer(cm->loop, &cm->liveness_check, MIN(cm->device->timeout / 2, LONGEST_PERIOD));
 }
 
 static void check_all(struct timer *liveness_check)

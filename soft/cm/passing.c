@@ -22,11 +22,11 @@ static bool is_requester(const struct soft_connection *connection)
 
 static bool send_invitation(const struct soft_connection *connection)
 {
-	const struct hello invitation = connection_hello(connection, HELLO_INVITE, NO_PRIVATE_DATA);
-	uint8_t bytes[HELLO_SIZE];
+	const struct cm_msg invitation = connection_cm_msg(connection, CM_MSG_INVITE, NO_PRIVATE_DATA);
+	uint8_t bytes[CM_MSG_SIZE];
 
-	hello_encode(&invitation, bytes);
-	return talk_send(connection, bytes, &connection->cm->device->doorbell_fd, 1);
+	cm_msg_encode(&invitation, bytes);
+	return cm_msg_send_bytes(connection, bytes, &connection->cm->device->doorbell_fd, 1);
 }
 
 /* The ring is made anew for each try, so that a connection in line holds no second descriptor. */
@@ -35,15 +35,15 @@ static bool send_request(struct soft_connection *connection)
 	int fds[MAX_PASSED_FDS] = { [PASSED_DOORBELL] = connection->cm->device->doorbell_fd };
 
 	if (connection->core.datagrams)
-		return talk_send(connection, connection->request, NULL, 0);
+		return cm_msg_send_bytes(connection, connection->request, NULL, 0);
 	if (!ring_create(&connection->ring, &fds[PASSED_RING]))
 		return false;
-	ring_introduce(&connection->ring, connection->qp->number, connection->qp->scope);
+	ring_put_qp_info(&connection->ring, connection->qp->number, connection->qp->scope);
 
-	const bool is_sent = talk_send(connection, connection->request, fds, MAX_PASSED_FDS);
+	const bool is_sent = cm_msg_send_bytes(connection, connection->request, fds, MAX_PASSED_FDS);
 	const int error = errno;
 
-	shared_close(&fds[PASSED_RING]);
+	memfd_close(&fds[PASSED_RING]);
 	if (!is_sent)
 		ring_unmap(&connection->ring);
 	errno = error;
@@ -85,7 +85,7 @@ static void serve_line(struct timer *passing_retry)
 
 	list_while_first(struct soft_connection, connection, &cm->passing, passing_link) {
 		if (!try_to_send(connection)) {
-			progress_start_timer(cm->progress, passing_retry, RETRY_PAUSE);
+			event_loop_start_timer(cm->loop, passing_retry, RETRY_PAUSE);
 			return;
 		}
 	}
@@ -105,7 +105,7 @@ void passing_send(struct soft_connection *connection)
 static void close_passed_fds(struct soft_connection *connection)
 {
 	for (size_t i = 0; i < MAX_PASSED_FDS; i++)
-		shared_close(&connection->passed_fds[i]);
+		memfd_close(&connection->passed_fds[i]);
 }
 
 bool passing_take(struct soft_connection *connection)
@@ -119,9 +119,9 @@ bool passing_take(struct soft_connection *connection)
 	errno = EMFILE;
 	if (!connection->core.datagrams && !connection->has_lost_fds &&
 	    (!has_ring || ring_join(ring, fds[PASSED_RING])))
-		ring->neighbour = neighbour_meet(&device->neighbours, connection->socket.fd, fds[PASSED_DOORBELL]);
+		ring->shm_peer = shm_peer_acquire(&device->shm_peers, connection->socket.fd, fds[PASSED_DOORBELL]);
 
-	const bool is_taken = ring->neighbour || connection->core.datagrams;
+	const bool is_taken = ring->shm_peer || connection->core.datagrams;
 
 	if (!is_taken)
 		explain_no_shared_memory(device->uses_tcp, "the peer's cannot be mapped", errno);

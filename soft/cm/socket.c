@@ -40,7 +40,7 @@ socklen_t local_service_address(struct sockaddr_un *local, const union address *
 
 int local_socket_open(void)
 {
-	return parent_only_socket(AF_UNIX, SOCK_STREAM);
+	return close_on_fork_socket(AF_UNIX, SOCK_STREAM);
 }
 
 /* The kernel's name for a socket that asks for any is five hexadecimal digits, which no other socket has. */
@@ -59,14 +59,14 @@ void tcp_limit_silence(int fd, uint64_t time)
 void tcp_prepare(const struct device *device, int fd)
 {
 	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
-	tcp_limit_silence(fd, device->patience);
+	tcp_limit_silence(fd, device->timeout);
 }
 
-bool talk_send(const struct soft_connection *connection, const uint8_t bytes[HELLO_SIZE], const int *fds,
-	       size_t fd_count)
+bool cm_msg_send_bytes(const struct soft_connection *connection, const uint8_t bytes[CM_MSG_SIZE], const int *fds,
+		       size_t fd_count)
 {
 	union passed_fds control = { .room = { 0 } };
-	struct msghdr message = { .msg_iov = &(struct iovec){ (void *)bytes, HELLO_SIZE }, .msg_iovlen = 1 };
+	struct msghdr message = { .msg_iov = &(struct iovec){ (void *)bytes, CM_MSG_SIZE }, .msg_iovlen = 1 };
 
 	if (fd_count) {
 		control.header.cmsg_len = CMSG_LEN(fd_count * sizeof(int));
@@ -77,16 +77,16 @@ bool talk_send(const struct soft_connection *connection, const uint8_t bytes[HEL
 		message.msg_controllen = CMSG_SPACE(fd_count * sizeof(int));
 	}
 	errno = EMSGSIZE; /* a socket that is new takes all of it or nothing */
-	return sendmsg(connection->socket.fd, &message, MSG_NOSIGNAL) == HELLO_SIZE;
+	return sendmsg(connection->socket.fd, &message, MSG_NOSIGNAL) == CM_MSG_SIZE;
 }
 
-bool talk_say(const struct soft_connection *connection, enum hello_type type, struct private_data data)
+bool cm_msg_send(const struct soft_connection *connection, enum cm_msg_type type, struct private_data data)
 {
-	const struct hello hello = connection_hello(connection, type, data);
-	uint8_t bytes[HELLO_SIZE];
+	const struct cm_msg cm_msg = connection_cm_msg(connection, type, data);
+	uint8_t bytes[CM_MSG_SIZE];
 
-	hello_encode(&hello, bytes);
-	return talk_send(connection, bytes, NULL, 0);
+	cm_msg_encode(&cm_msg, bytes);
+	return cm_msg_send_bytes(connection, bytes, NULL, 0);
 }
 
 static void keep_passed_fds(struct soft_connection *connection, const struct cmsghdr *header)
@@ -104,26 +104,26 @@ static void keep_passed_fds(struct soft_connection *connection, const struct cms
 	}
 }
 
-enum hearing talk_hear(struct soft_connection *connection, struct hello *hello)
+enum cm_msg_result cm_msg_recv(struct soft_connection *connection, struct cm_msg *cm_msg)
 {
 	union passed_fds control;
-	struct iovec rest = { connection->input + connection->input_size, HELLO_SIZE - connection->input_size };
+	struct iovec rest = { connection->input + connection->input_size, CM_MSG_SIZE - connection->input_size };
 	struct msghdr message = {
 		.msg_iov = &rest, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof(control)
 	};
 	const ssize_t count = recvmsg(connection->socket.fd, &message, MSG_CMSG_CLOEXEC);
 
 	if (count < 0 && errno == EAGAIN)
-		return HEARD_TOO_LITTLE;
+		return CM_MSG_INCOMPLETE;
 	if (count <= 0)
-		return connection->input_size ? HEARD_NONSENSE : HEARD_CLOSE;
+		return connection->input_size ? CM_MSG_MALFORMED : CM_MSG_CLOSED;
 	keep_passed_fds(connection, CMSG_FIRSTHDR(&message));
 	connection->has_lost_fds |= (message.msg_flags & MSG_CTRUNC) != 0;
 	connection->input_size += (size_t)count;
-	if (!hello_may_begin(connection->input, connection->input_size))
-		return HEARD_NONSENSE;
-	if (connection->input_size < HELLO_SIZE)
-		return HEARD_TOO_LITTLE;
+	if (!cm_msg_may_begin(connection->input, connection->input_size))
+		return CM_MSG_MALFORMED;
+	if (connection->input_size < CM_MSG_SIZE)
+		return CM_MSG_INCOMPLETE;
 	connection->input_size = 0;
-	return hello_decode(hello, connection->input) ? HEARD_HELLO : HEARD_NONSENSE;
+	return cm_msg_decode(cm_msg, connection->input) ? CM_MSG_COMPLETE : CM_MSG_MALFORMED;
 }

@@ -12,28 +12,28 @@ enum {
 /* Not malloc, which would keep an idle connection's pages resident. */
 bool buffer_reserve(struct buffer *buffer, uint32_t size)
 {
-	const uint32_t held = buffer_size(buffer);
+	const uint32_t is_active = buffer_size(buffer);
 
 	if (size <= buffer->capacity - buffer->end)
 		return true;
 	/* Only when that frees as much as it moves, so that the moves take linear time. */
-	if (buffer->start >= held && size <= buffer->capacity - held) {
-		memmove(buffer->bytes, buffer_front(buffer), held);
+	if (buffer->start >= is_active && size <= buffer->capacity - is_active) {
+		memmove(buffer->bytes, buffer_front(buffer), is_active);
 		buffer->start = 0;
-		buffer->end = held;
+		buffer->end = is_active;
 		return true;
 	}
 
-	const uint32_t wanted = 2 * held + size;
+	const uint32_t wanted = 2 * is_active + size;
 	const uint32_t capacity = round_up_to_power_of_two(wanted > LEAST_CAPACITY ? wanted : LEAST_CAPACITY);
 	uint8_t *bytes = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (bytes == MAP_FAILED)
 		return false;
-	if (held)
-		memcpy(bytes, buffer_front(buffer), held);
+	if (is_active)
+		memcpy(bytes, buffer_front(buffer), is_active);
 	buffer_clear(buffer);
-	*buffer = (struct buffer){ .bytes = bytes, .end = held, .capacity = capacity };
+	*buffer = (struct buffer){ .bytes = bytes, .end = is_active, .capacity = capacity };
 	return true;
 }
 

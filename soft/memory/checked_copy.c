@@ -16,7 +16,7 @@
 enum {
 	/* So that the bytes stay in the cache. */
 	MOST_AT_ONCE = 32 * 1024,
-	FILE_SIZE = MOST_AT_ONCE + TAIL,
+	FILE_SIZE = MOST_AT_ONCE + LAST_BYTES,
 };
 
 /* Elsewhere the tail needs a fence before it, and so a call of its own. */
@@ -30,7 +30,7 @@ bool bounce_file_open(struct bounce_file *file)
 {
 	int ends[2] = { -1, -1 };
 
-	file->bytes = shared_create(FILE_SIZE, &file->fd);
+	file->bytes = memfd_map_new(FILE_SIZE, &file->fd);
 	if (file->bytes)
 		return true;
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
@@ -42,15 +42,15 @@ bool bounce_file_open(struct bounce_file *file)
 
 void bounce_file_close(struct bounce_file *file)
 {
-	shared_unmap(file->bytes, FILE_SIZE);
-	shared_close(&file->fd);
-	shared_close(&file->write_fd);
+	memfd_unmap(file->bytes, FILE_SIZE);
+	memfd_close(&file->fd);
+	memfd_close(&file->write_fd);
 }
 
 /* A user who has many pipes gets ones that hold a single page. */
 static size_t most_at_once(const struct bounce_file *file)
 {
-	return file->bytes ? MOST_AT_ONCE : PIPE_BUF - TAIL;
+	return file->bytes ? MOST_AT_ONCE : PIPE_BUF - LAST_BYTES;
 }
 
 static COLD bool copy_through_pipe(const struct bounce_file *file, const struct iovec *to, size_t count,
@@ -80,15 +80,15 @@ static bool read_by_file(const struct bounce_file *file, uint8_t *to, const uint
 	return true;
 }
 
-/* The kernel copies each entry of a list by itself, so the words of the tail are those of copy_tail. */
-static bool copy_in(struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t body, size_t tail)
+/* The kernel copies each entry of a list by itself, so the words of the tail are those of copy_last_bytes. */
+static bool copy_in(struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t body, size_t last_bytes)
 {
-	struct iovec list[1 + TAIL] = { { to, body } };
-	const size_t size = body + tail;
+	struct iovec list[1 + LAST_BYTES] = { { to, body } };
+	const size_t size = body + last_bytes;
 	size_t count = body > 0;
 
 	for (size_t offset = body; offset < size; offset += list[count++].iov_len)
-		list[count] = (struct iovec){ to + offset, tail_word_size(to + offset, size - offset) };
+		list[count] = (struct iovec){ to + offset, last_word_size(to + offset, size - offset) };
 	order_fence(memory_order_release);
 	lock_acquire(&file->lock);
 	const bool is_copied = file->bytes ? write_by_file(file, list, count, from, size)
@@ -97,24 +97,24 @@ static bool copy_in(struct bounce_file *file, uint8_t *to, const uint8_t *from, 
 	return is_copied;
 }
 
-static bool copy_to_part(struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t body, size_t tail)
+static bool copy_to_entry(struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t body, size_t last_bytes)
 {
 	for (size_t size; body > (STORES_KEEP_ORDER ? most_at_once(file) : 0); to += size, from += size, body -= size) {
 		size = MIN(body, most_at_once(file));
 		if (!copy_in(file, to, from, size, 0))
 			return false;
 	}
-	return body + tail == 0 || copy_in(file, to, from, body, tail);
+	return body + last_bytes == 0 || copy_in(file, to, from, body, last_bytes);
 }
 
-bool checked_copy_to_parts(struct bounce_file *file, const struct parts *parts, const uint8_t *from, size_t body)
+bool checked_copy_to_iov(struct bounce_file *file, const struct iov_list *iov, const uint8_t *from, size_t body)
 {
-	for (const struct iovec *part = parts->part; part < parts->part + parts->count; part++) {
-		const size_t early = MIN(body, part->iov_len);
+	for (const struct iovec *entry = iov->entry; entry < iov->entry + iov->count; entry++) {
+		const size_t early = MIN(body, entry->iov_len);
 
-		if (!copy_to_part(file, part->iov_base, from, early, part->iov_len - early))
+		if (!copy_to_entry(file, entry->iov_base, from, early, entry->iov_len - early))
 			return false;
-		from += part->iov_len;
+		from += entry->iov_len;
 		body -= early;
 	}
 	return true;
@@ -129,12 +129,12 @@ static bool copy_out(struct bounce_file *file, uint8_t *to, const uint8_t *from,
 	return is_copied;
 }
 
-bool checked_copy_from_parts(struct bounce_file *file, uint8_t *to, const struct parts *parts)
+bool checked_copy_from_iov(struct bounce_file *file, uint8_t *to, const struct iov_list *iov)
 {
-	for (const struct iovec *part = parts->part; part < parts->part + parts->count; part++) {
-		for (size_t offset = 0, size; offset < part->iov_len; offset += size, to += size) {
-			size = MIN(part->iov_len - offset, most_at_once(file));
-			if (!copy_out(file, to, (const uint8_t *)part->iov_base + offset, size))
+	for (const struct iovec *entry = iov->entry; entry < iov->entry + iov->count; entry++) {
+		for (size_t offset = 0, size; offset < entry->iov_len; offset += size, to += size) {
+			size = MIN(entry->iov_len - offset, most_at_once(file));
+			if (!copy_out(file, to, (const uint8_t *)entry->iov_base + offset, size))
 				return false;
 		}
 	}

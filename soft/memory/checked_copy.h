@@ -8,7 +8,7 @@
 
 #include "dapl/util/lock.h"
 
-struct parts;
+struct iov_list;
 
 /*
  * A file in memory that we have mapped: the kernel copies between it and a region in one call. Unlike the cross-memory
@@ -25,8 +25,8 @@ struct bounce_file {
 bool bounce_file_open(struct bounce_file *file);
 void bounce_file_close(struct bounce_file *file);
 
-/* As copy_to_parts and copy_from_parts. */
-bool checked_copy_to_parts(struct bounce_file *file, const struct parts *parts, const uint8_t *from, size_t body);
-bool checked_copy_from_parts(struct bounce_file *file, uint8_t *to, const struct parts *parts);
+/* As copy_to_iov and copy_from_iov. */
+bool checked_copy_to_iov(struct bounce_file *file, const struct iov_list *iov, const uint8_t *from, size_t body);
+bool checked_copy_from_iov(struct bounce_file *file, uint8_t *to, const struct iov_list *iov);
 /* For an atomic, which the kernel cannot do for us. It changes nothing. */
 bool word_is_writable(uint64_t *word);

@@ -14,9 +14,9 @@ enum {
 };
 
 /* A stretch of a message as it lies in memory, with its keys checked. */
-struct parts {
+struct iov_list {
 	uint32_t count;
-	struct iovec part[MAX_SEGMENTS];
+	struct iovec entry[MAX_SEGMENTS];
 };
 
 /* What came of handing a frame to a channel. */
@@ -26,16 +26,16 @@ enum put_result {
 	PUT_FAULT, /* the pages of its payload do not allow a read */
 };
 
-static inline void parts_of_one(struct parts *parts, const void *bytes, size_t size)
+static inline void iov_of_one(struct iov_list *iov, const void *bytes, size_t size)
 {
-	parts->count = size != 0;
-	parts->part[0] = (struct iovec){ (void *)bytes, size };
+	iov->count = size != 0;
+	iov->entry[0] = (struct iovec){ (void *)bytes, size };
 }
 
-static inline void copy_from_parts(uint8_t *to, const struct parts *parts)
+static inline void copy_from_iov(uint8_t *to, const struct iov_list *iov)
 {
-	for (const struct iovec *part = parts->part; part < parts->part + parts->count; part++)
-		to = (uint8_t *)memcpy(to, part->iov_base, part->iov_len) + part->iov_len;
+	for (const struct iovec *entry = iov->entry; entry < iov->entry + iov->count; entry++)
+		to = (uint8_t *)memcpy(to, entry->iov_base, entry->iov_len) + entry->iov_len;
 }
 
 static inline void copy_from_segments(uint8_t *to, const struct work *work)
@@ -44,8 +44,8 @@ static inline void copy_from_segments(uint8_t *to, const struct work *work)
 		const void *from = (const void *)(uintptr_t)work->segments[i].virtual_address;
 		const uint32_t size = work->segments[i].segment_length;
 
-		if (likely(size == TAIL))
-			memcpy(to, from, TAIL);
+		if (likely(size == LAST_BYTES))
+			memcpy(to, from, LAST_BYTES);
 		else if (size)
 			memcpy(to, from, size);
 		to += size;
@@ -59,9 +59,9 @@ static inline void copy_from_segments(uint8_t *to, const struct work *work)
 		__atomic_store_n((type *)(to), value, __ATOMIC_RELEASE);                                               \
 	} while (0)
 
-static inline size_t tail_word_size(const uint8_t *to, size_t left)
+static inline size_t last_word_size(const uint8_t *to, size_t left)
 {
-	size_t size = TAIL;
+	size_t size = LAST_BYTES;
 
 	while (size > left || (uintptr_t)to % size)
 		size /= 2;
@@ -69,14 +69,14 @@ static inline size_t tail_word_size(const uint8_t *to, size_t left)
 }
 
 /* Programs spin on a message's last byte, or word, and then trust the rest. So: upwards, in whole aligned words. */
-static inline void copy_tail(uint8_t *to, const uint8_t *from, size_t size)
+static inline void copy_last_bytes(uint8_t *to, const uint8_t *from, size_t size)
 {
-	if (likely(size == TAIL) && likely((uintptr_t)to % TAIL == 0)) {
+	if (likely(size == LAST_BYTES) && likely((uintptr_t)to % LAST_BYTES == 0)) {
 		STORE_AS(uint64_t, to, from);
 		return;
 	}
 	for (size_t width; size; to += width, from += width, size -= width) {
-		width = tail_word_size(to, size);
+		width = last_word_size(to, size);
 		if (width == 4)
 			STORE_AS(uint32_t, to, from);
 		else if (width == 2)
@@ -91,16 +91,16 @@ static inline void copy_in_order(uint8_t *to, const uint8_t *from, size_t size, 
 {
 	if (body)
 		memcpy(to, from, body);
-	copy_tail(to + body, from + body, size - body);
+	copy_last_bytes(to + body, from + body, size - body);
 }
 
-static inline void copy_to_parts(const struct parts *parts, const uint8_t *from, size_t body)
+static inline void copy_to_iov(const struct iov_list *iov, const uint8_t *from, size_t body)
 {
-	for (const struct iovec *part = parts->part; part < parts->part + parts->count; part++) {
-		const size_t early = body < part->iov_len ? body : part->iov_len;
+	for (const struct iovec *entry = iov->entry; entry < iov->entry + iov->count; entry++) {
+		const size_t early = body < entry->iov_len ? body : entry->iov_len;
 
-		copy_in_order(part->iov_base, from, part->iov_len, early);
-		from += part->iov_len;
+		copy_in_order(entry->iov_base, from, entry->iov_len, early);
+		from += entry->iov_len;
 		body -= early;
 	}
 }

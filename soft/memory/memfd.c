@@ -35,26 +35,26 @@ static bool set_size(int fd, size_t size)
 	return ftruncate(fd, (off_t)size) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) == 0;
 }
 
-void *shared_create(size_t size, int *fd)
+void *memfd_map_new(size_t size, int *fd)
 {
 	*fd = fd_above_stdio(memfd_create("dapl-soft", MFD_CLOEXEC | MFD_ALLOW_SEALING));
 	if (*fd < 0)
 		return NULL;
-	parent_only_add(*fd);
+	close_on_fork_add(*fd);
 
 	void *memory = set_size(*fd, size) ? map(*fd, size) : NULL;
 
 	if (!memory)
-		shared_close(fd);
+		memfd_close(fd);
 	return memory;
 }
 
-void *unshared_create(size_t size)
+void *private_map_new(size_t size)
 {
 	return map(-1, size);
 }
 
-void *shared_map(int fd, size_t size)
+void *memfd_map(int fd, size_t size)
 {
 	const int seals = fcntl(fd, F_GET_SEALS);
 	struct stat status;
@@ -66,17 +66,17 @@ void *shared_map(int fd, size_t size)
 	return map(fd, size);
 }
 
-void shared_unmap(const void *memory, size_t size)
+void memfd_unmap(const void *memory, size_t size)
 {
 	if (memory)
 		munmap((void *)memory, size);
 }
 
-void shared_close(int *fd)
+void memfd_close(int *fd)
 {
 	if (*fd < 0)
 		return;
-	parent_only_remove(*fd);
+	close_on_fork_remove(*fd);
 	close(*fd);
 	*fd = -1;
 }

@@ -8,29 +8,29 @@
 #include "soft/qp/qp.h"
 
 /* A lease whose pollers have been away this long lapses: at a tick, or when a peer complains. */
-#define ABSENCE_AT_TICK (LEASE_TICK / 2)
-#define ABSENCE_AT_NUDGE (30 * MICROSECOND)
+#define ABSENCE_AT_CHECK (CHECK_PERIOD / 2)
+#define ABSENCE_AT_SIGNAL (30 * MICROSECOND)
 #define SWEEP_TIME (500 * MILLISECOND)
 
 enum {
 	EVENTS_PER_ROUND = 64
 };
 
-void worker_wake(const struct device *device)
+void progress_thread_wake(const struct device *device)
 {
-	nocancel_signal_eventfd(device->bell);
+	nocancel_signal_eventfd(device->signal);
 }
 
-void worker_remind(struct device *device, uint32_t qp_number)
+void progress_schedule(struct device *device, uint32_t qp_number)
 {
-	if (doorbell_ring(device->doorbell, qp_number) && !atomic_exchange(&device->is_reminded, true))
-		worker_wake(device);
+	if (doorbell_ring(device->doorbell, qp_number) && !atomic_exchange(&device->is_scheduled, true))
+		progress_thread_wake(device);
 }
 
-OUT_OF_LINE void worker_ask_for_sweep(struct device *device)
+OUT_OF_LINE void progress_schedule_sweep(struct device *device)
 {
 	if (!atomic_exchange(&device->needs_sweep, true))
-		worker_wake(device);
+		progress_thread_wake(device);
 }
 
 static void sweep(struct device *device)
@@ -42,9 +42,9 @@ static void sweep(struct device *device)
 				device->needs_sweep = true;
 }
 
-static void hear_neighbour(struct device *device, const struct epoll_event *event)
+static void handle_peer_socket(struct device *device, const struct epoll_event *event)
 {
-	struct qp *qp = cold_find(device, event->data.u32);
+	struct qp *qp = armed_find(device, event->data.u32);
 
 	if (!qp)
 		return;
@@ -52,10 +52,10 @@ static void hear_neighbour(struct device *device, const struct epoll_event *even
 		lock_acquire(&qp->lock);
 		qp->channel.ring.hung_up = true;
 		lock_release(&qp->lock);
-	} else if (device->lease.held) {
-		lease_check(device, clock_now(), ABSENCE_AT_NUDGE);
+	} else if (device->busy_poll.is_active) {
+		busy_poll_check(device, clock_now(), ABSENCE_AT_SIGNAL);
 	}
-	cold_serve(qp, NULL);
+	armed_serve(qp, NULL);
 	ring_clear_socket(&qp->channel);
 }
 
@@ -65,16 +65,16 @@ static void serve(struct device *device, const struct epoll_event *events, int c
 
 	for (int i = 0; i < count; i++) {
 		if (events[i].data.u32)
-			hear_neighbour(device, &events[i]);
+			handle_peer_socket(device, &events[i]);
 		else
 			streams_may_be_ready = true;
 	}
 	if (streams_may_be_ready)
-		cold_serve_streams(device, NULL);
+		armed_serve_streams(device, NULL);
 	/* Last, since a ring whose byte has just been read is known only by its bit. */
 	if (count > 0) {
-		device->is_reminded = false;
-		cold_answer_doorbell(device, NULL);
+		device->is_scheduled = false;
+		armed_serve_doorbell(device, NULL);
 	}
 }
 
@@ -83,16 +83,16 @@ static int keep_time(struct device *device, uint64_t *sweep_time)
 {
 	const uint64_t now = clock_now();
 
-	lease_check(device, now, ABSENCE_AT_TICK);
-	device->lease.ticking = device->lease.held;
+	busy_poll_check(device, now, ABSENCE_AT_CHECK);
+	device->busy_poll.is_checked = device->busy_poll.is_active;
 	if (now >= *sweep_time) {
 		*sweep_time = NEVER;
 		sweep(device);
 	}
 	if (*sweep_time == NEVER && device->needs_sweep)
 		*sweep_time = now + SWEEP_TIME;
-	if (device->lease.ticking)
-		return LEASE_TICK_MS;
+	if (device->busy_poll.is_checked)
+		return CHECK_PERIOD_MS;
 	return *sweep_time == NEVER ? -1 : (int)((*sweep_time - now) / MILLISECOND + 1);
 }
 
@@ -106,12 +106,12 @@ static void *run(void *argument)
 	pthread_setname_np(pthread_self(), "dapl-soft");
 	thread_ask_for_short_slice();
 	for (bool stopping = false; !stopping;) {
-		const int count = epoll_wait(device->wakes, events, EVENTS_PER_ROUND, timeout);
+		const int count = epoll_wait(device->epoll_fd, events, EVENTS_PER_ROUND, timeout);
 
 		if (count < 0 && epoll_is_lost())
 			break;
 		/* A tick often preempts the very poller that holds the lock, and which is plainly still there. */
-		if (count == 0 && clock_now() < MIN(sweep_time, device->lease.tended_at + ABSENCE_AT_TICK))
+		if (count == 0 && clock_now() < MIN(sweep_time, device->busy_poll.ticked_at + ABSENCE_AT_CHECK))
 			continue;
 		pthread_mutex_lock(&device->lock);
 		serve(device, events, count);
@@ -122,31 +122,31 @@ static void *run(void *argument)
 	return NULL;
 }
 
-bool worker_start(struct device *device)
+bool progress_thread_start(struct device *device)
 {
 	/* The bell is edge-triggered, which spares reading it. */
-	struct epoll_event bell = { .events = EPOLLIN | EPOLLET };
+	struct epoll_event signal = { .events = EPOLLIN | EPOLLET };
 	struct epoll_event streams = { .events = EPOLLIN };
 
-	device->wakes = fd_new_epoll();
+	device->epoll_fd = fd_new_epoll();
 	device->streams = fd_new_epoll();
-	device->bell = fd_new_eventfd();
-	device->has_thread = device->wakes >= 0 && device->streams >= 0 && device->bell >= 0 &&
-			     epoll_ctl(device->wakes, EPOLL_CTL_ADD, device->bell, &bell) == 0 &&
-			     epoll_ctl(device->wakes, EPOLL_CTL_ADD, device->streams, &streams) == 0 &&
+	device->signal = fd_new_eventfd();
+	device->has_thread = device->epoll_fd >= 0 && device->streams >= 0 && device->signal >= 0 &&
+			     epoll_ctl(device->epoll_fd, EPOLL_CTL_ADD, device->signal, &signal) == 0 &&
+			     epoll_ctl(device->epoll_fd, EPOLL_CTL_ADD, device->streams, &streams) == 0 &&
 			     thread_start(&device->thread, run, device);
 	return device->has_thread;
 }
 
-void worker_stop(struct device *device)
+void progress_thread_stop(struct device *device)
 {
-	const int fds[] = { device->wakes, device->streams, device->bell };
+	const int fds[] = { device->epoll_fd, device->streams, device->signal };
 
 	if (device->has_thread) {
 		pthread_mutex_lock(&device->lock);
 		device->stopping = true;
 		pthread_mutex_unlock(&device->lock);
-		worker_wake(device);
+		progress_thread_wake(device);
 		pthread_join(device->thread, NULL);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)

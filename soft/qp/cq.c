@@ -28,7 +28,7 @@ DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t 
 		.device = device,
 		.evd = evd,
 		.fd = fd_new_eventfd(),
-		.polls_to_tend = POLLS_TO_FIRST_TEND,
+		.polls_to_tick = POLLS_TO_FIRST_TICK,
 		.pushed = ARMED,
 	};
 	if (made->fd < 0) {
@@ -70,37 +70,36 @@ int transport_cq_fd(const struct cq *cq)
 	return cq->fd;
 }
 
-static void push_and_notify(struct cq *cq, struct report *report, bool solicited)
+static void push_and_notify(struct cq *cq, struct cqe *cqe, bool solicited)
 {
 	const bool notifies = likely(!atomic_load_explicit(&cq->solicited_only, memory_order_relaxed)) || solicited ||
-			      report->completion.status != DAT_DTO_SUCCESS;
+			      cqe->completion.status != DAT_DTO_SUCCESS;
 	uintptr_t former = atomic_load_explicit(&cq->pushed, memory_order_relaxed);
 
 	do
-		report->next = (struct report *)(former & ~ARMED);
-	while (!atomic_compare_exchange_weak(&cq->pushed, &former,
-					     (uintptr_t)report | (notifies ? 0 : former & ARMED)));
+		cqe->next = (struct cqe *)(former & ~ARMED);
+	while (!atomic_compare_exchange_weak(&cq->pushed, &former, (uintptr_t)cqe | (notifies ? 0 : former & ARMED)));
 	if (unlikely(former & ARMED) && notifies)
 		nocancel_signal_eventfd(cq->fd);
 }
 
-void cq_push(struct cq *cq, const struct cq *poller, struct report *report, bool solicited)
+void cq_push(struct cq *cq, const struct cq *poller, struct cqe *cqe, bool solicited)
 {
 	/* Its own poller needs no atomic, unless there is a report to follow or a notification to give. */
 	if (poller == cq && likely(!atomic_load_explicit(&cq->pushed, memory_order_relaxed))) {
-		report->next = NULL;
-		*cq->ready_end = report;
-		cq->ready_end = &report->next;
+		cqe->next = NULL;
+		*cq->ready_end = cqe;
+		cq->ready_end = &cqe->next;
 	} else {
-		push_and_notify(cq, report, solicited);
+		push_and_notify(cq, cqe, solicited);
 	}
 }
 
 bool transport_cq_rearm(struct cq *cq)
 {
 	/* Whoever rearms is about to sleep, and its few polls are not to be taken for spinning. */
-	if (!cq->device->lease.held)
-		cq->polls_to_tend = POLLS_TO_FIRST_TEND;
+	if (!cq->device->busy_poll.is_active)
+		cq->polls_to_tick = POLLS_TO_FIRST_TICK;
 	if ((atomic_load(&cq->pushed) & ARMED) || !nocancel_clear_eventfd(cq->fd))
 		return false;
 	atomic_fetch_or(&cq->pushed, ARMED);
@@ -112,50 +111,50 @@ static bool has_pushed(const struct cq *cq)
 	return atomic_load_explicit(&cq->pushed, memory_order_relaxed) > ARMED;
 }
 
-static struct report *take_pushed(struct cq *cq)
+static struct cqe *take_pushed(struct cq *cq)
 {
 	uintptr_t pushed = atomic_load_explicit(&cq->pushed, memory_order_relaxed);
-	struct report *oldest = NULL;
+	struct cqe *oldest = NULL;
 
 	while (!atomic_compare_exchange_weak(&cq->pushed, &pushed, pushed & ARMED))
 		continue;
-	for (struct report *report = (struct report *)(pushed & ~ARMED), *older; report; report = older) {
-		older = report->next;
-		report->next = oldest;
-		oldest = report;
+	for (struct cqe *cqe = (struct cqe *)(pushed & ~ARMED), *older; cqe; cqe = older) {
+		older = cqe->next;
+		cqe->next = oldest;
+		oldest = cqe;
 	}
 	return oldest;
 }
 
-static void note_effort(struct cq *cq, uint32_t effort)
+static void note_work(struct cq *cq, uint32_t work_done)
 {
-	cq->effort += effort;
-	cq->polls_to_tend -= (int32_t)effort;
+	cq->work_done += work_done;
+	cq->polls_to_tick -= (int32_t)work_done;
 }
 
-static OUT_OF_LINE void answer_doorbell(struct cq *cq)
+static OUT_OF_LINE void serve_doorbell(struct cq *cq)
 {
 	if (pthread_mutex_trylock(&cq->device->lock) != 0)
 		return;
-	note_effort(cq, cold_answer_doorbell(cq->device, cq));
+	note_work(cq, armed_serve_doorbell(cq->device, cq));
 	pthread_mutex_unlock(&cq->device->lock);
 }
 
-static OUT_OF_LINE void advance(struct cq *cq, struct qp *qp)
+static OUT_OF_LINE void progress(struct cq *cq, struct qp *qp)
 {
-	note_effort(cq, qp_advance(qp, cq, BRISKLY));
+	note_work(cq, qp_progress(qp, cq, LAZY_ACKS));
 	if (channel_uses_socket(&qp->channel))
-		cq->polls_to_tend -= STREAM_POLL_WEIGHT;
+		cq->polls_to_tick -= STREAM_POLL_WEIGHT;
 }
 
 static void look_at(struct cq *cq, struct qp *qp)
 {
 	if (!qp_wants_a_look(qp) || !lock_try(&qp->lock))
 		return;
-	if (express_take(qp, cq))
-		cq->effort++;
+	if (short_handle_cell(qp, cq))
+		cq->work_done++;
 	else
-		advance(cq, qp);
+		progress(cq, qp);
 	lock_release(&qp->lock);
 }
 
@@ -163,32 +162,32 @@ static void look_at(struct cq *cq, struct qp *qp)
 static void look(struct cq *cq)
 {
 	if (unlikely(doorbell_has_rung(cq->device->doorbell)))
-		answer_doorbell(cq);
+		serve_doorbell(cq);
 
-	const uint32_t count = atomic_load_explicit(&cq->hot_count, memory_order_acquire);
+	const uint32_t count = atomic_load_explicit(&cq->polled_count, memory_order_acquire);
 
 	for (uint32_t left = count; left && !cq->ready; left--) {
 		cq->turn = cq->turn + 1 < count ? cq->turn + 1 : 0;
-		look_at(cq, atomic_load_explicit(&cq->hot[cq->turn], memory_order_acquire));
+		look_at(cq, atomic_load_explicit(&cq->polled[cq->turn], memory_order_acquire));
 	}
 }
 
 bool transport_cq_take(struct cq *cq, struct completion *completion)
 {
-	struct report *report = cq->ready;
+	struct cqe *cqe = cq->ready;
 
-	if (!report) {
+	if (!cqe) {
 		if (!has_pushed(cq))
 			return false;
-		report = take_pushed(cq);
-		cq->polls_to_tend -= BATCH_WEIGHT;
-		cq->effort++;
+		cqe = take_pushed(cq);
+		cq->polls_to_tick -= BATCH_WEIGHT;
+		cq->work_done++;
 	}
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only this thread takes what has been pushed */
-	cq->ready = report->next;
-	*completion = report->completion;
-	if (unlikely(report->borrower))
-		cq->receiver = report->borrower->receiver;
+	cq->ready = cqe->next;
+	*completion = cqe->completion;
+	if (unlikely(cqe->srq_user))
+		cq->receiver = cqe->srq_user->receiver;
 	return true;
 }
 
@@ -196,8 +195,8 @@ bool transport_cq_poll(struct cq *cq, struct completion *completion)
 {
 	if (!cq->ready) {
 		cq->ready_end = &cq->ready;
-		if (unlikely(--cq->polls_to_tend <= 0))
-			lease_tend(cq);
+		if (unlikely(--cq->polls_to_tick <= 0))
+			busy_poll_tick(cq);
 		if (!has_pushed(cq))
 			look(cq);
 	}
@@ -217,28 +216,28 @@ bool transport_cq_is_idle(struct cq *cq)
 	return is_idle;
 }
 
-bool cq_has_hot_room(const struct cq *cq, const struct qp *qp)
+bool cq_has_polled_room(const struct cq *cq, const struct qp *qp)
 {
-	return !cq || (cq->hot_count < MAX_HOT_PER_CQ &&
-		       cq->hot_streams + channel_uses_socket(&qp->channel) <= MAX_HOT_STREAMS_PER_CQ);
+	return !cq || (cq->polled_count < MAX_POLLED_PER_CQ &&
+		       cq->polled_streams + channel_uses_socket(&qp->channel) <= MAX_POLLED_STREAMS_PER_CQ);
 }
 
-void cq_add_hot(struct cq *cq, struct qp *qp)
+void cq_add_polled(struct cq *cq, struct qp *qp)
 {
 	if (!cq)
 		return;
-	cq->hot[cq->hot_count] = qp;
-	cq->hot_count++;
-	cq->hot_streams += channel_uses_socket(&qp->channel);
+	cq->polled[cq->polled_count] = qp;
+	cq->polled_count++;
+	cq->polled_streams += channel_uses_socket(&qp->channel);
 }
 
-void cq_remove_hot(struct cq *cq, const struct qp *qp)
+void cq_remove_polled(struct cq *cq, const struct qp *qp)
 {
-	for (uint32_t i = 0; cq && i < cq->hot_count; i++) {
-		if (cq->hot[i] != qp)
+	for (uint32_t i = 0; cq && i < cq->polled_count; i++) {
+		if (cq->polled[i] != qp)
 			continue;
-		cq->hot[i] = cq->hot[cq->hot_count - 1];
-		cq->hot_count--;
-		cq->hot_streams -= channel_uses_socket(&qp->channel);
+		cq->polled[i] = cq->polled[cq->polled_count - 1];
+		cq->polled_count--;
+		cq->polled_streams -= channel_uses_socket(&qp->channel);
 	}
 }

@@ -4,15 +4,15 @@
 #include "soft/qp/device.h"
 
 enum {
-	MAX_HOT_PER_CQ = 8,
-	MAX_HOT_STREAMS_PER_CQ = 2, /* each look at one is a system call */
-	POLLS_TO_FIRST_TEND = 32,
+	MAX_POLLED_PER_CQ = 8,
+	MAX_POLLED_STREAMS_PER_CQ = 2, /* each look at one is a system call */
+	POLLS_TO_FIRST_TICK = 32,
 };
 
 /* The start of each posted operation's record. The core posts over it only after it has been polled. */
-struct report {
-	struct report *next;
-	struct qp *borrower; /* of a receive from a pool */
+struct cqe {
+	struct cqe *next;
+	struct qp *srq_user; /* of a receive from a pool */
 	struct completion completion;
 };
 
@@ -23,29 +23,29 @@ struct cq {
 	atomic_bool solicited_only;
 
 	/* Under the EVD's lock. */
-	struct report *ready;	   /* oldest first */
-	struct report **ready_end; /* during a poll */
+	struct cqe *ready;	/* oldest first */
+	struct cqe **ready_end; /* during a poll */
 	struct work_queue *receiver;
 	uint32_t turn;
-	int32_t polls_to_tend;
-	uint32_t effort; /* since the last tend */
+	int32_t polls_to_tick;
+	uint32_t work_done; /* since the last tend */
 	bool is_idle;
-	uint64_t tended_at;
+	uint64_t ticked_at;
 	uint64_t busy_at;
 
 	/* Reports, newest first, that any thread may add to. The lowest bit says that the CQ is armed. */
 	_Atomic uintptr_t pushed;
 
 	/* Changed under the device's lock. A QP that has left stays valid until the EVD's lock has been free. */
-	_Atomic uint32_t hot_count;
-	struct qp *_Atomic hot[MAX_HOT_PER_CQ];
-	uint32_t hot_streams;
+	_Atomic uint32_t polled_count;
+	struct qp *_Atomic polled[MAX_POLLED_PER_CQ];
+	uint32_t polled_streams;
 };
 
 /* The poller is the CQ that this thread is polling, or null. */
-void cq_push(struct cq *cq, const struct cq *poller, struct report *report, bool solicited);
+void cq_push(struct cq *cq, const struct cq *poller, struct cqe *cqe, bool solicited);
 
 /* Under the device's lock. The CQ may be null. */
-bool cq_has_hot_room(const struct cq *cq, const struct qp *qp);
-void cq_add_hot(struct cq *cq, struct qp *qp);
-void cq_remove_hot(struct cq *cq, const struct qp *qp);
+bool cq_has_polled_room(const struct cq *cq, const struct qp *qp);
+void cq_add_polled(struct cq *cq, struct qp *qp);
+void cq_remove_polled(struct cq *cq, const struct qp *qp);

@@ -12,7 +12,7 @@ bool datagram_open(struct qp *qp)
 
 	if (fd < 0 || qp_attach(qp, fd, NULL, NULL))
 		return fd >= 0;
-	parent_only_close_socket(fd);
+	close_on_fork_close_socket(fd);
 	return false;
 }
 
@@ -24,9 +24,9 @@ void transport_address_destroy(struct ibv_ah *address)
 static DAT_DTO_COMPLETION_STATUS transmit(const struct qp *qp, const struct work *work, uint32_t length)
 {
 	const union address to = address_with_port(work->destination->ah->address, (uint16_t)work->destination->qpn);
-	struct parts parts;
+	struct iov_list iov;
 
-	if (length > qp->requester.max_inline && !qp_locate(qp, work->segments, 0, length, RIGHT_LOCAL_READ, &parts))
+	if (length > qp->requester.max_inline && !qp_locate(qp, work->segments, 0, length, RIGHT_LOCAL_READ, &iov))
 		return DAT_DTO_ERR_LOCAL_PROTECTION;
 	udp_send(&qp->channel, &to, work, length);
 	return DAT_DTO_SUCCESS;
@@ -35,7 +35,7 @@ static DAT_DTO_COMPLETION_STATUS transmit(const struct qp *qp, const struct work
 OUT_OF_LINE void datagram_send(struct qp *qp, struct slot *slot, const struct work *work, uint32_t length)
 {
 	struct requester *requester = &qp->requester;
-	struct request *request = requester->vacant;
+	struct send_wqe *request = requester->vacant;
 
 	note_key_use(qp);
 
@@ -44,21 +44,21 @@ OUT_OF_LINE void datagram_send(struct qp *qp, struct slot *slot, const struct wo
 	requester->numbered++;
 	if (status == DAT_DTO_SUCCESS && (work->flags & DAT_COMPLETION_SUPPRESS_FLAG))
 		return;
-	request->report = (struct report){ .completion = { .slot = slot, .status = status } };
-	requester->oldest = requester->unsent = requester->vacant = request_after(&requester->records, request);
-	cq_push(qp->request_cq, NULL, &request->report, false);
+	request->cqe = (struct cqe){ .completion = { .slot = slot, .status = status } };
+	requester->oldest = requester->unsent = requester->vacant = request_after(&requester->wqes, request);
+	cq_push(qp->request_cq, NULL, &request->cqe, false);
 }
 
-static DAT_DTO_COMPLETION_STATUS land(struct qp *qp, const uint8_t *bytes, uint32_t size)
+static DAT_DTO_COMPLETION_STATUS copy_in_fragment(struct qp *qp, const uint8_t *bytes, uint32_t size)
 {
-	struct receive *receive = qp->responder.claimed;
-	struct parts parts;
+	struct recv_wqe *receive = qp->responder.claimed;
+	struct iov_list iov;
 
 	if (size > receive->room)
 		return DAT_DTO_ERR_LOCAL_LENGTH;
-	if (!qp_locate_receive(qp, 0, size, &parts) || !channel_copy_in(&qp->channel, &parts, bytes, size - TAIL))
+	if (!qp_locate_receive(qp, 0, size, &iov) || !channel_copy_in(&qp->channel, &iov, bytes, size - LAST_BYTES))
 		return DAT_DTO_ERR_LOCAL_PROTECTION;
-	receive->report.completion.length = size;
+	receive->cqe.completion.length = size;
 	return DAT_DTO_SUCCESS;
 }
 
@@ -69,5 +69,5 @@ void channel_report_datagram(struct channel *channel, const uint8_t *bytes, uint
 	if (!responder_claim(qp))
 		return;
 	qp->responder.done++;
-	responder_complete(qp, land(qp, bytes, size), solicited);
+	responder_complete(qp, copy_in_fragment(qp, bytes, size), solicited);
 }

@@ -24,31 +24,31 @@ struct device {
 	bool uses_shared_memory;
 	bool uses_tcp;
 	bool has_thread;
-	uint64_t patience;
-	struct progress *progress;
+	uint64_t timeout;
+	struct event_loop *loop;
 	struct doorbell *doorbell;
 	pthread_t thread;
 	uint32_t max_inline;
 	int doorbell_fd;
-	int wakes;   /* what the thread sleeps on: the bell, the sockets of neighbours, and `streams` */
-	int streams; /* an epoll descriptor over the TCP and UDP sockets */
-	int bell;
+	int epoll_fd; /* what the thread sleeps on: the bell, the sockets of neighbours, and `streams` */
+	int streams;  /* an epoll descriptor over the TCP and UDP sockets */
+	int signal;
 
 	atomic_bool needs_sweep;
-	atomic_bool is_reminded; /* the thread has been woken for the doorbell, and has not yet answered it */
+	atomic_bool is_scheduled; /* the thread has been woken for the doorbell, and has not yet answered it */
 	struct key_table keys;
 	struct qp *_Atomic key_users; /* the QPs that may have checked a key since the last wait for them */
 	struct bounce_file bounce_file;
 
 	/* Under the adapter's mutex. */
-	struct neighbours neighbours;
+	struct shm_peers shm_peers;
 	uint32_t last_number; /* of a domain or a QP */
 
 	pthread_mutex_t lock; /* guards the rest. The thread holds it while it copies, so a contender sleeps. */
 	bool stopping;
 	struct qp_table *qps; /* those that have a socket */
-	uint32_t cold_streams;
-	struct lease lease;
+	uint32_t armed_streams;
+	struct busy_poll busy_poll;
 };
 
 struct domain {

@@ -5,21 +5,21 @@
 #include "soft/shm/single_copy.h"
 
 /* The tail is set aside, so that we store it ourselves, and only when all is known to be sound. */
-static bool read_piece(struct qp *qp, const struct request *read, const struct frame *piece)
+static bool read_fragment(struct qp *qp, const struct send_wqe *read, const struct frame *fragment)
 {
-	const struct pull source = { .address = piece->address + piece->offset, .key = piece->key };
-	const uint32_t body = frame_body_size(piece);
-	uint8_t tail[TAIL];
-	struct parts parts;
+	const struct get_source source = { .address = fragment->address + fragment->offset, .key = fragment->key };
+	const uint32_t body = frame_body_size(fragment);
+	uint8_t last_bytes[LAST_BYTES];
+	struct iov_list iov;
 
-	if (!qp_locate(qp, read->segments, piece->offset, body, RIGHT_LOCAL_WRITE, &parts) ||
-	    !cross_pull(&qp->channel.ring, &source, piece->size, RIGHT_READ, &parts,
-			(struct iovec){ tail, piece->size - body }) ||
-	    !qp_locate(qp, read->segments, piece->offset + body, piece->size - body, RIGHT_LOCAL_WRITE, &parts))
+	if (!qp_locate(qp, read->segments, fragment->offset, body, RIGHT_LOCAL_WRITE, &iov) ||
+	    !single_copy_get(&qp->channel.ring, &source, fragment->size, RIGHT_READ, &iov,
+			     (struct iovec){ last_bytes, fragment->size - body }) ||
+	    !qp_locate(qp, read->segments, fragment->offset + body, fragment->size - body, RIGHT_LOCAL_WRITE, &iov))
 		return false;
 	if (!channel_may_touch_own_buffers(&qp->channel))
-		return channel_copy_in(&qp->channel, &parts, tail, 0);
-	copy_to_parts(&parts, tail, 0);
+		return channel_copy_in(&qp->channel, &iov, last_bytes, 0);
+	copy_to_iov(&iov, last_bytes, 0);
 	return true;
 }
 
@@ -33,26 +33,26 @@ static bool all_is_done(struct qp *qp)
 }
 
 /* A piece to a turn, so that no post and no holder of the QP's lock takes long. */
-OUT_OF_LINE enum shortcut requester_read_directly(struct qp *qp, const struct request *read)
+OUT_OF_LINE enum direct_read requester_read_directly(struct qp *qp, const struct send_wqe *read)
 {
-	const bool is_large = read->frame.total >= LEAST_PULL;
+	const bool is_large = read->frame.total >= LEAST_GET;
 	struct requester *requester = &qp->requester;
-	struct frame piece = read->frame;
+	struct frame fragment = read->frame;
 
-	piece.offset = requester->sent_bytes;
-	piece.size = MIN(piece.total - piece.offset, (uint32_t)MAX_PULL);
-	if (piece.size && cross_is_worth_reading(&qp->channel.ring, piece.total)) {
+	fragment.offset = requester->sent_bytes;
+	fragment.size = MIN(fragment.total - fragment.offset, (uint32_t)MAX_GET);
+	if (fragment.size && single_copy_suits_read(&qp->channel.ring, fragment.total)) {
 		if (!all_is_done(qp))
-			return is_large ? SHORTCUT_LATER : SHORTCUT_NONE;
+			return is_large ? DIRECT_READ_LATER : DIRECT_READ_NONE;
 		if (qp_yields(qp))
-			return SHORTCUT_LATER;
-		if (read_piece(qp, read, &piece)) {
-			qp->channel.effort += piece.size / BYTES_PER_EFFORT;
-			requester->sent_bytes += piece.size;
-			qp->has_yielded = requester->sent_bytes < piece.total;
-			return qp->has_yielded ? SHORTCUT_LATER : SHORTCUT_TAKEN;
+			return DIRECT_READ_LATER;
+		if (read_fragment(qp, read, &fragment)) {
+			qp->channel.work_done += fragment.size / BYTES_PER_WORK_UNIT;
+			requester->sent_bytes += fragment.size;
+			qp->has_yielded = requester->sent_bytes < fragment.total;
+			return qp->has_yielded ? DIRECT_READ_LATER : DIRECT_READ_DONE;
 		}
 	}
 	requester->sent_bytes = 0;
-	return SHORTCUT_NONE;
+	return DIRECT_READ_NONE;
 }

@@ -5,9 +5,9 @@
 #include "soft/qp/regions.h"
 
 static bool locate(const struct qp *qp, uint32_t scope, const DAT_LMR_TRIPLET *segments, uint32_t offset, uint32_t size,
-		   uint32_t rights, struct parts *parts)
+		   uint32_t rights, struct iov_list *iov)
 {
-	parts->count = 0;
+	iov->count = 0;
 	for (const DAT_LMR_TRIPLET *segment = segments; size; segment++) {
 		if (offset >= segment->segment_length) {
 			offset -= segment->segment_length;
@@ -19,7 +19,7 @@ static bool locate(const struct qp *qp, uint32_t scope, const DAT_LMR_TRIPLET *s
 
 		if (unlikely(!key_allows(qp->keys, segment->lmr_context, scope, address, length, rights)))
 			return false;
-		parts->part[parts->count++] = (struct iovec){ (void *)(uintptr_t)address, length };
+		iov->entry[iov->count++] = (struct iovec){ (void *)(uintptr_t)address, length };
 		size -= length;
 		offset = 0;
 	}
@@ -27,33 +27,33 @@ static bool locate(const struct qp *qp, uint32_t scope, const DAT_LMR_TRIPLET *s
 }
 
 bool qp_locate(const struct qp *qp, const DAT_LMR_TRIPLET *segments, uint32_t offset, uint32_t size, uint32_t rights,
-	       struct parts *parts)
+	       struct iov_list *iov)
 {
-	return locate(qp, qp->scope, segments, offset, size, rights, parts);
+	return locate(qp, qp->scope, segments, offset, size, rights, iov);
 }
 
-bool qp_locate_receive(const struct qp *qp, uint32_t offset, uint32_t size, struct parts *parts)
+bool qp_locate_receive(const struct qp *qp, uint32_t offset, uint32_t size, struct iov_list *iov)
 {
-	return locate(qp, qp->receive_scope, qp->responder.claimed->segments, offset, size, RIGHT_LOCAL_WRITE, parts);
+	return locate(qp, qp->receive_scope, qp->responder.claimed->segments, offset, size, RIGHT_LOCAL_WRITE, iov);
 }
 
-enum put_result qp_put(struct qp *qp, const struct frame *frame, const struct parts *parts)
+enum put_result qp_put(struct qp *qp, const struct frame *frame, const struct iov_list *iov)
 {
 	/* A poller comes back for the rest, and must be seen to poll meanwhile. */
-	if (unlikely(qp->channel.effort >= EFFORT_PER_TURN) && qp->channel.hot)
+	if (unlikely(qp->channel.work_done >= WORK_PER_TURN) && qp->channel.polled)
 		return PUT_NO_ROOM;
 
-	const enum put_result result = channel_put(&qp->channel, frame, parts, qp_ack(qp));
+	const enum put_result result = channel_put(&qp->channel, frame, iov, qp_ack(qp));
 
 	if (result == PUT_DONE)
-		qp->channel.effort += frame_payload_size(frame) / BYTES_PER_EFFORT;
+		qp->channel.work_done += frame_payload_size(frame) / BYTES_PER_WORK_UNIT;
 	return result;
 }
 
 /* A hot socket is out of epoll's sight, which also spares each packet a wake-up. */
 static void watch_socket(struct qp *qp)
 {
-	const uint32_t events = qp->channel.hot || !channel_is_open(&qp->channel)
+	const uint32_t events = qp->channel.polled || !channel_is_open(&qp->channel)
 					? EPOLLONESHOT
 					: EPOLLIN | (channel_has_unsent_bytes(&qp->channel) ? EPOLLOUT : 0);
 
@@ -67,64 +67,66 @@ static void watch_socket(struct qp *qp)
 static void send_what_is_due(struct qp *qp)
 {
 	/* A post leaves the peer's requests to the pollers, who copy faster. */
-	if (unlikely(responder_is_behind(&qp->responder)) && qp->channel.caller == CALLER_POSTER && qp->channel.hot) {
+	if (unlikely(responder_is_behind(&qp->responder)) && qp->channel.caller == CALLER_POSTER &&
+	    qp->channel.polled) {
 		qp->has_yielded = true;
 	} else if (unlikely(responder_is_behind(&qp->responder))) {
 		/* They take turns, for either could fill the channel for ever. */
 		qp->requests_go_first = !qp->requests_go_first;
 		if (qp->requests_go_first)
-			requester_advance(qp);
+			requester_progress(qp);
 		responder_catch_up(qp);
 	}
 	if (qp->requester.oldest != qp->requester.vacant)
-		requester_advance(qp);
+		requester_progress(qp);
 }
 
 OUT_OF_LINE void qp_acknowledge(struct qp *qp, bool at_once)
 {
 	if (channel_acknowledge(&qp->channel, qp_ack(qp), qp_awaited(qp), at_once))
-		worker_remind(qp->device, qp->number);
+		progress_schedule(qp->device, qp->number);
 }
 
-static void push_frames(struct qp *qp, enum care care)
+static void push_frames(struct qp *qp, enum progress_flags flags)
 {
 	struct channel *channel = &qp->channel;
 
 	channel_flush(channel, qp_ack(qp));
 	send_what_is_due(qp);
-	if (channel_is_open(channel) && channel_read_acks(channel, qp_awaited(qp), care == THOROUGHLY))
+	if (channel_is_open(channel) && channel_read_acks(channel, qp_awaited(qp), flags == FLUSH_ACKS))
 		send_what_is_due(qp);
-	atomic_store_explicit(&qp->restless, channel_uses_socket(channel) || qp_has_backlog(qp) || qp->has_yielded,
+	atomic_store_explicit(&qp->needs_progress,
+			      channel_uses_socket(channel) || qp_has_backlog(qp) || qp->has_yielded,
 			      memory_order_relaxed);
 	if (channel_is_open(channel))
-		qp_acknowledge(qp, care == THOROUGHLY);
+		qp_acknowledge(qp, flags == FLUSH_ACKS);
 }
 
 /* Returns the effort. */
-static OUT_OF_LINE uint32_t push(struct qp *qp, enum care care)
+static OUT_OF_LINE uint32_t push(struct qp *qp, enum progress_flags flags)
 {
 	if (channel_is_open(&qp->channel) && qp->channel.kind != CHANNEL_UDP)
-		push_frames(qp, care);
+		push_frames(qp, flags);
 	if (channel_uses_socket(&qp->channel) && qp->channel.socket >= 0)
 		watch_socket(qp);
-	if (unlikely(qp->has_yielded) && !qp->channel.hot)
-		worker_remind(qp->device, qp->number);
+	if (unlikely(qp->has_yielded) && !qp->channel.polled)
+		progress_schedule(qp->device, qp->number);
 
-	const uint32_t effort = qp->channel.effort;
+	const uint32_t work_done = qp->channel.work_done;
 
-	qp->channel.effort = 0;
+	qp->channel.work_done = 0;
 	qp->has_yielded = false;
-	return effort;
+	return work_done;
 }
 
 void qp_push(struct qp *qp)
 {
 	if (channel_is_open(&qp->channel))
 		note_key_use(qp);
-	push(qp, BRISKLY);
+	push(qp, LAZY_ACKS);
 }
 
-OUT_OF_LINE uint32_t qp_advance(struct qp *qp, struct cq *poller, enum care care)
+OUT_OF_LINE uint32_t qp_progress(struct qp *qp, struct cq *poller, enum progress_flags flags)
 {
 	qp->poller = poller;
 	qp->channel.caller = poller ? CALLER_POLLER : CALLER_LIBRARY;
@@ -133,22 +135,22 @@ OUT_OF_LINE uint32_t qp_advance(struct qp *qp, struct cq *poller, enum care care
 		channel_receive(&qp->channel);
 	}
 
-	uint32_t effort = qp->channel.effort;
+	uint32_t work_done = qp->channel.work_done;
 
-	qp->channel.effort = 0;
-	effort += push(qp, care);
+	qp->channel.work_done = 0;
+	work_done += push(qp, flags);
 	qp->poller = NULL;
 	qp->channel.caller = CALLER_LIBRARY;
-	return effort;
+	return work_done;
 }
 
-OUT_OF_LINE void qp_end(struct qp *qp, enum fate fate, enum verdict verdict)
+OUT_OF_LINE void qp_end(struct qp *qp, enum end_reason end_reason, enum syndrome syndrome)
 {
 	if (qp->channel.state == CHANNEL_ENDED)
 		return;
 	qp->channel.state = CHANNEL_ENDED;
-	qp->fate = fate;
-	qp->verdict = verdict;
+	qp->end_reason = end_reason;
+	qp->syndrome = syndrome;
 	if (qp->on_end)
-		progress_defer(qp->device->progress, qp->on_end);
+		event_loop_defer(qp->device->loop, qp->on_end);
 }

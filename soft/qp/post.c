@@ -3,7 +3,7 @@
 #include "soft/qp/regions.h"
 #include "soft/qp/short.h"
 
-static void copy_segments(struct request *request, const struct work *work)
+static void copy_segments(struct send_wqe *request, const struct work *work)
 {
 	request->segment_count = (uint8_t)work->segment_count;
 	for (uint32_t i = 0; i < work->segment_count; i++)
@@ -11,7 +11,7 @@ static void copy_segments(struct request *request, const struct work *work)
 }
 
 /* As on an adapter, a small message is copied now and its keys are not looked at. A fenced one must wait for reads. */
-static void keep_message(const struct requester *requester, struct request *request, const struct work *work)
+static void keep_message(const struct requester *requester, struct send_wqe *request, const struct work *work)
 {
 	if (request->frame.total > requester->max_inline || (request->fenced && request->frame.total)) {
 		copy_segments(request, work);
@@ -21,7 +21,7 @@ static void keep_message(const struct requester *requester, struct request *requ
 	copy_from_segments((uint8_t *)request->segments, work);
 }
 
-static void keep_atomic(struct request *request, const struct work *work)
+static void keep_atomic(struct send_wqe *request, const struct work *work)
 {
 	const struct operands operands = { htole64(work->operand), htole64(work->swap) };
 
@@ -30,7 +30,7 @@ static void keep_atomic(struct request *request, const struct work *work)
 	memcpy(&request->segments[1], &operands, sizeof(operands));
 }
 
-static void describe(const struct requester *requester, struct request *request, const struct work *work)
+static void describe(const struct requester *requester, struct send_wqe *request, const struct work *work)
 {
 	struct frame *frame = &request->frame;
 
@@ -73,9 +73,9 @@ static void describe(const struct requester *requester, struct request *request,
 static void enqueue(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
 {
 	struct requester *requester = &qp->requester;
-	struct request *request = requester->vacant;
+	struct send_wqe *request = requester->vacant;
 
-	request->report = (struct report){ .completion.slot = slot };
+	request->cqe = (struct cqe){ .completion.slot = slot };
 	request->frame = (struct frame){
 		.flags = work->flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG ? FRAME_SOLICITED : 0,
 		.total = length <= MAX_MESSAGE ? (uint32_t)length : UINT32_MAX,
@@ -83,14 +83,14 @@ static void enqueue(struct qp *qp, struct slot *slot, const struct work *work, u
 	};
 	request->signalled = !(work->flags & DAT_COMPLETION_SUPPRESS_FLAG);
 	request->fenced = work->flags & DAT_COMPLETION_BARRIER_FENCE_FLAG;
-	request->is_pulled = false;
+	request->uses_get = false;
 	if (unlikely(length > MAX_MESSAGE))
-		request->report.completion.status = DAT_DTO_ERR_LOCAL_LENGTH;
+		request->cqe.completion.status = DAT_DTO_ERR_LOCAL_LENGTH;
 	describe(requester, request, work);
 	requester->awaited += request->signalled;
 	if (request->signalled)
 		channel_expect_ack(&qp->channel);
-	requester->vacant = request_after(&requester->records, request);
+	requester->vacant = request_after(&requester->wqes, request);
 }
 
 /* Behind a long message that pollers are working on, a post has nothing to add. */
@@ -98,8 +98,8 @@ static bool is_left_to_pollers(const struct qp *qp)
 {
 	const struct requester *requester = &qp->requester;
 
-	return qp->channel.hot && requester->unsent != requester->vacant &&
-	       requester->unsent->frame.total > MAX_RING_PIECE;
+	return qp->channel.polled && requester->unsent != requester->vacant &&
+	       requester->unsent->frame.total > MAX_RING_FRAGMENT;
 }
 
 static void push_in_post(struct qp *qp)
@@ -125,7 +125,7 @@ DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct
 	lock_acquire(&qp->lock);
 	if (work->operation == OPERATION_SEND_DATAGRAM)
 		datagram_send(qp, slot, work, (uint32_t)length);
-	else if (!express_post(qp, slot, work, length))
+	else if (!short_post(qp, slot, work, length))
 		post_in_turn(qp, slot, work, length);
 	lock_release(&qp->lock);
 	return DAT_SUCCESS;
@@ -140,7 +140,7 @@ static bool has_finished_all(struct qp *qp)
 }
 
 /* An empty write, which needs no key. A datagram has left when its post returns. The thread may be the library's. */
-DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot, bool is_probe)
+DAT_RETURN transport_post_drain(struct qp *qp, struct slot *slot, bool is_keepalive)
 {
 	struct work empty = { .operation = OPERATION_WRITE };
 
@@ -149,7 +149,7 @@ DAT_RETURN transport_post_marker(struct qp *qp, struct slot *slot, bool is_probe
 		datagram_send(qp, slot, &empty, 0);
 	} else {
 		/* A peer that is stopped could not answer. Like a bind, it then needs no answer. */
-		if (!is_probe && has_finished_all(qp))
+		if (!is_keepalive && has_finished_all(qp))
 			empty.operation = OPERATION_BIND;
 		enqueue(qp, slot, &empty, 0);
 		qp_push(qp);
@@ -164,8 +164,8 @@ DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct
 
 	lock_acquire(&qp->lock);
 	receive_fill(responder->vacant, slot, work);
-	responder->vacant = receive_after(&responder->records, responder->vacant);
-	if (unlikely(buffer_size(&responder->stash)))
+	responder->vacant = receive_after(&responder->wqes, responder->vacant);
+	if (unlikely(buffer_size(&responder->unexpected)))
 		push_in_post(qp);
 	lock_release(&qp->lock);
 	return DAT_SUCCESS;

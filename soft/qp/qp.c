@@ -11,56 +11,58 @@
 #include "soft/qp/regions.h"
 #include "soft/qp/srq.h"
 
-static bool make_records(struct records *records, uint32_t depth, size_t size)
+static bool make_wqe_ring(struct wqe_ring *wqes, uint32_t depth, size_t size)
 {
-	records->stride = roundup(size, _Alignof(struct report));
-	records->first = reallocarray(NULL, depth + 1, records->stride);
-	if (records->first)
-		records->end = records->first + (depth + 1) * records->stride;
-	return records->first != NULL;
+	wqes->stride = roundup(size, _Alignof(struct cqe));
+	wqes->first = reallocarray(NULL, depth + 1, wqes->stride);
+	if (wqes->first)
+		wqes->end = wqes->first + (depth + 1) * wqes->stride;
+	return wqes->first != NULL;
 }
 
-static bool make_queues(struct qp *qp, const struct qp_shape *shape)
+static bool make_queues(struct qp *qp, const struct qp_init_attr *init_attr)
 {
 	struct requester *requester = &qp->requester;
 	struct responder *responder = &qp->responder;
-	const size_t segments_size = shape->requests.max_segments * sizeof(DAT_LMR_TRIPLET);
+	const size_t segments_size = init_attr->requests.max_segments * sizeof(DAT_LMR_TRIPLET);
 	const size_t atomic_size = sizeof(DAT_LMR_TRIPLET) + sizeof(struct operands);
 
 	requester->max_inline = qp->device->max_inline;
-	if (!make_records(&requester->records, shape->requests.depth,
-			  sizeof(struct request) + MAX(MAX(segments_size, atomic_size), requester->max_inline)) ||
-	    !make_records(&responder->records, shape->receives.depth,
-			  sizeof(struct receive) + shape->receives.max_segments * sizeof(DAT_LMR_TRIPLET)))
+	if (!make_wqe_ring(&requester->wqes, init_attr->requests.depth,
+			   sizeof(struct send_wqe) + MAX(MAX(segments_size, atomic_size), requester->max_inline)) ||
+	    !make_wqe_ring(&responder->wqes, init_attr->receives.depth,
+			   sizeof(struct recv_wqe) + init_attr->receives.max_segments * sizeof(DAT_LMR_TRIPLET)))
 		return false;
-	requester->oldest = requester->unsent = requester->vacant = (struct request *)requester->records.first;
-	responder->unclaimed = responder->vacant = (struct receive *)responder->records.first;
+	requester->oldest = requester->unsent = requester->vacant = (struct send_wqe *)requester->wqes.first;
+	responder->unclaimed = responder->vacant = (struct recv_wqe *)responder->wqes.first;
 	return true;
 }
 
-DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struct qp_shape *shape, struct qp **qp)
+DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struct qp_init_attr *init_attr,
+			       struct qp **qp)
 {
 	struct qp *made = malloc(sizeof(*made));
 
 	if (!made)
 		return out_of_memory();
 	*made = (struct qp){
-		.scope = shape->domain->number,
-		.receive_scope = shape->pool ? pool_scope(shape->pool) : shape->domain->number,
+		.scope = init_attr->domain->number,
+		.receive_scope =
+			init_attr->transport_srq ? srq_scope(init_attr->transport_srq) : init_attr->domain->number,
 		.keys = &device->keys,
-		.request_cq = shape->requests.cq,
-		.receive_cq = shape->receives.cq,
-		.pool = shape->pool,
+		.request_cq = init_attr->requests.cq,
+		.receive_cq = init_attr->receives.cq,
+		.transport_srq = init_attr->transport_srq,
 		.device = device,
 		.ep = ep,
-		.receiver = shape->receiver,
+		.receiver = init_attr->receiver,
 		.number = device_new_number(device),
 		.channel = { .socket = -1, .bounce_file = &device->bounce_file },
 		.requester.window = WINDOW,
 		.responder.window = WINDOW,
 	};
-	list_init(&made->responder.pool_link);
-	if (!make_queues(made, shape) || (shape->datagrams && !datagram_open(made))) {
+	list_init(&made->responder.srq_link);
+	if (!make_queues(made, init_attr) || (init_attr->datagrams && !datagram_open(made))) {
 		transport_qp_destroy(made, true);
 		return out_of(DAT_RESOURCE_TEP);
 	}
@@ -75,7 +77,7 @@ bool qp_attach(struct qp *qp, int socket, const struct ring *ring, struct task *
 	qp->channel.kind = ring ? CHANNEL_RING : qp->channel.udp.port ? CHANNEL_UDP : CHANNEL_STREAM;
 	qp->channel.socket = socket;
 
-	const bool attached = cold_add(qp->device, qp);
+	const bool attached = armed_add(qp->device, qp);
 
 	if (attached) {
 		if (ring) {
@@ -84,10 +86,10 @@ bool qp_attach(struct qp *qp, int socket, const struct ring *ring, struct task *
 		} else {
 			stream_open(&qp->channel.stream, qp->requester.window, qp->responder.window);
 		}
-		qp->restless = !ring;
+		qp->needs_progress = !ring;
 		qp->on_end = on_end;
 		qp->channel.state = CHANNEL_OPEN;
-		qp_advance(qp, NULL, BRISKLY);
+		qp_progress(qp, NULL, LAZY_ACKS);
 	} else {
 		qp->channel.socket = -1;
 	}
@@ -109,13 +111,13 @@ static void wait_for_pollers(const struct qp *qp)
 bool transport_qp_half_close(struct qp *qp)
 {
 	lock_acquire(&qp->lock);
-	qp_advance(qp, NULL, THOROUGHLY);
+	qp_progress(qp, NULL, FLUSH_ACKS);
 
 	const bool closes = channel_is_open(&qp->channel) && channel_acks_on_request(&qp->channel) &&
 			    !channel_is_half_closed(&qp->channel) && qp->requester.done != qp->requester.numbered;
 
 	if (closes) {
-		channel_close(&qp->channel, qp_ack(qp), qp->verdict);
+		channel_close(&qp->channel, qp_ack(qp), qp->syndrome);
 		responder_flush(qp);
 		qp_push(qp);
 	}
@@ -133,21 +135,21 @@ void qp_detach(struct qp *qp)
 	pthread_mutex_lock(&device->lock);
 	lock_acquire(&qp->lock);
 	qp->on_end = NULL;
-	qp_advance(qp, NULL, THOROUGHLY); /* what the peer has done is not to be reported as flushed */
+	qp_progress(qp, NULL, FLUSH_ACKS); /* what the peer has done is not to be reported as flushed */
 	qp->channel.state = CHANNEL_ENDED;
-	channel_close(&qp->channel, qp_ack(qp), qp->verdict);
-	lease_cool(qp);
-	cold_remove(device, qp);
+	channel_close(&qp->channel, qp_ack(qp), qp->syndrome);
+	busy_poll_arm(qp);
+	armed_remove(device, qp);
 	pthread_mutex_unlock(&device->lock);
 	buffer_clear(&qp->channel.stream.input);
-	buffer_clear(&qp->responder.stash);
+	buffer_clear(&qp->responder.unexpected);
 	qp->channel.socket = -1;
 	lock_release(&qp->lock);
 
 	wait_for_pollers(qp);
 	ring_close(&qp->channel.ring);
 	if (qp->channel.kind == CHANNEL_UDP)
-		parent_only_close_socket(socket);
+		close_on_fork_close_socket(socket);
 }
 
 bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_left)
@@ -179,13 +181,13 @@ void transport_qp_destroy(struct qp *qp, bool is_quiet)
 {
 	(void)is_quiet; /* nothing else ever holds it */
 	qp_detach(qp);
-	if (qp->pool)
-		pool_forget(qp->pool, qp);
+	if (qp->transport_srq)
+		srq_stop_waiting(qp->transport_srq, qp);
 	wait_for_key_users(qp->device); /* which takes it off their list */
 	wait_for_pollers(qp);
 	buffer_clear(&qp->channel.stream.output);
-	free(qp->requester.records.first);
-	free(qp->responder.records.first);
+	free(qp->requester.wqes.first);
+	free(qp->responder.wqes.first);
 	free(qp);
 }
 
@@ -193,7 +195,7 @@ bool qp_sweep(struct qp *qp)
 {
 	lock_acquire(&qp->lock);
 	if (qp->channel.sweeps_left && --qp->channel.sweeps_left == 0) {
-		buffer_trim(&qp->responder.stash);
+		buffer_trim(&qp->responder.unexpected);
 		if (!channel_trim(&qp->channel))
 			qp->channel.sweeps_left = 1;
 	}

@@ -9,19 +9,19 @@
 #include "soft/qp/responder.h"
 
 /* What the core is to be told of a QP that has ended by itself. */
-enum fate {
-	FATE_DISCONNECTED,
-	FATE_BROKEN,
-	FATE_VIOLATED, /* by the peer, so that no completion shows it */
+enum end_reason {
+	ENDED_BY_PEER,
+	ENDED_BY_FAILURE,
+	ENDED_BY_VIOLATION, /* by the peer, so that no completion shows it */
 };
 
-enum care {
-	BRISKLY,
-	THOROUGHLY, /* also trade the acknowledgements that nobody is waiting for */
+enum progress_flags {
+	LAZY_ACKS,
+	FLUSH_ACKS, /* also trade the acknowledgements that nobody is waiting for */
 };
 
 /* What the lease knows of a hot QP. Under the device's lock. */
-struct visit {
+struct poll_state {
 	struct list link;
 	uint64_t seen_at;
 	uint64_t round_at;
@@ -31,13 +31,13 @@ struct visit {
 
 struct qp {
 	struct lock lock;
-	atomic_bool restless;	    /* it needs a look even when no cell has come. Read without the lock. */
+	atomic_bool needs_progress; /* it needs a look even when no cell has come. Read without the lock. */
 	_Alignas(8) uint32_t scope; /* its domain's number. Aligned, or the compiler may load the two above with it. */
 	uint32_t receive_scope;	    /* or its pool's */
 	const struct key_table *keys;
 	struct cq *request_cq;
 	struct cq *receive_cq;
-	struct pool *pool;
+	struct transport_srq *transport_srq;
 	struct cq *poller; /* the CQ that the holder of the lock is polling, or null */
 	struct requester requester;
 	struct responder responder;
@@ -50,15 +50,15 @@ struct qp {
 	uint32_t epoll_events;
 	bool has_yielded; /* it has left work for the next turn */
 	bool requests_go_first;
-	enum fate fate;
-	enum verdict verdict;
+	enum end_reason end_reason;
+	enum syndrome syndrome;
 	struct task *on_end;
 	bool is_key_user; /* it is on the device's list of those */
 	struct qp *next_key_user;
 
 	/* Under the device's lock. */
 	struct qp_link link;
-	struct visit visit;
+	struct poll_state poll_state;
 };
 
 static inline struct qp *qp_of(const struct channel *channel)
@@ -69,7 +69,7 @@ static inline struct qp *qp_of(const struct channel *channel)
 /* For a hot QP, without its lock. */
 static inline bool qp_wants_a_look(struct qp *qp)
 {
-	return atomic_load_explicit(&qp->restless, memory_order_relaxed) || ring_has_cell(&qp->channel.ring) ||
+	return atomic_load_explicit(&qp->needs_progress, memory_order_relaxed) || ring_has_cell(&qp->channel.ring) ||
 	       ring_has_ack(&qp->channel.ring);
 }
 
@@ -92,7 +92,7 @@ static inline struct ack qp_ack(const struct qp *qp)
 /* True if this turn has done its share. The QP then gets another soon. */
 static inline bool qp_yields(struct qp *qp)
 {
-	qp->has_yielded |= qp->channel.effort >= EFFORT_PER_TURN;
+	qp->has_yielded |= qp->channel.work_done >= WORK_PER_TURN;
 	return qp->has_yielded;
 }
 
@@ -108,18 +108,18 @@ bool qp_sweep(struct qp *qp);
 /* engine.c: transfers. */
 
 /* Does a bounded amount of what can be done, and returns the effort. The poller is null outside the program's polls. */
-uint32_t qp_advance(struct qp *qp, struct cq *poller, enum care care);
+uint32_t qp_progress(struct qp *qp, struct cq *poller, enum progress_flags flags);
 /* The same after a post, without a look at what has come in. */
 void qp_push(struct qp *qp);
 /* All or nothing. The parts make up the frame's payload. */
-enum put_result qp_put(struct qp *qp, const struct frame *frame, const struct parts *parts);
+enum put_result qp_put(struct qp *qp, const struct frame *frame, const struct iov_list *iov);
 /* Ends a turn: sends the acknowledgements that are due, and has the QP advanced again if there is more to do. */
 void qp_acknowledge(struct qp *qp, bool at_once);
 
 /* Finds a stretch of a list of segments, which must be long enough. False if a key does not give the rights. */
 bool qp_locate(const struct qp *qp, const DAT_LMR_TRIPLET *segments, uint32_t offset, uint32_t size, uint32_t rights,
-	       struct parts *parts);
+	       struct iov_list *iov);
 /* The same in the claimed receive. */
-bool qp_locate_receive(const struct qp *qp, uint32_t offset, uint32_t size, struct parts *parts);
+bool qp_locate_receive(const struct qp *qp, uint32_t offset, uint32_t size, struct iov_list *iov);
 
-void qp_end(struct qp *qp, enum fate fate, enum verdict verdict);
+void qp_end(struct qp *qp, enum end_reason end_reason, enum syndrome syndrome);

@@ -107,7 +107,7 @@ void wait_for_key_users(struct device *device)
 		lock_acquire(&qp->lock);
 		next = qp->next_key_user;
 		qp->is_key_user = false;
-		if (qp->channel.hot) /* the short path does not say so for itself */
+		if (qp->channel.polled) /* the short path does not say so for itself */
 			add_key_user(qp);
 		lock_release(&qp->lock);
 	}

@@ -4,7 +4,7 @@
 
 static bool has_own_receive(const struct qp *qp)
 {
-	return qp->responder.unclaimed != qp->responder.vacant || (qp->responder.claimed && !qp->pool);
+	return qp->responder.unclaimed != qp->responder.vacant || (qp->responder.claimed && !qp->transport_srq);
 }
 
 bool channel_report_frame(struct channel *channel, const struct frame *frame, const uint8_t *bytes)
@@ -12,41 +12,41 @@ bool channel_report_frame(struct channel *channel, const struct frame *frame, co
 	struct qp *qp = qp_of(channel);
 	const bool had_receive = has_own_receive(qp);
 
-	channel->effort += 1 + frame_payload_size(frame) / BYTES_PER_EFFORT;
+	channel->work_done += 1 + frame_payload_size(frame) / BYTES_PER_WORK_UNIT;
 	/* After a half close the consumer's buffers are its own again. */
 	if (channel_is_half_closed(channel) && frame->type != FRAME_ACK && frame->type != FRAME_CLOSE)
 		return true;
 	if (frame_is_request(frame))
-		responder_take(qp, frame, bytes);
+		responder_handle(qp, frame, bytes);
 	else
-		requester_take(qp, frame, bytes);
+		requester_handle(qp, frame, bytes);
 	/* After its last receive the consumer is likely to post more, which spares copying the next message twice. */
 	return !had_receive || has_own_receive(qp);
 }
 
-bool channel_report_header(struct channel *channel, const struct frame *piece, struct parts *parts)
+bool channel_report_header(struct channel *channel, const struct frame *fragment, struct iov_list *iov)
 {
-	return frame_is_request(piece) ? responder_aim(qp_of(channel), piece, parts)
-				       : requester_aim(qp_of(channel), piece, parts);
+	return frame_is_request(fragment) ? responder_locate(qp_of(channel), fragment, iov)
+					  : requester_locate(qp_of(channel), fragment, iov);
 }
 
-void channel_report_fault(struct channel *channel, const struct frame *piece)
+void channel_report_fault(struct channel *channel, const struct frame *fragment)
 {
-	if (frame_is_request(piece))
-		responder_fail_access(qp_of(channel), piece);
+	if (frame_is_request(fragment))
+		responder_fail_access(qp_of(channel), fragment);
 	else
 		requester_fail_oldest(qp_of(channel), DAT_DTO_ERR_LOCAL_PROTECTION);
 }
 
 uint32_t channel_report_done(struct channel *channel, uint32_t done)
 {
-	requester_hear_done(qp_of(channel), done);
+	requester_handle_done(qp_of(channel), done);
 	return qp_of(channel)->requester.numbered - done;
 }
 
 void channel_report_cell_ack(struct channel *channel, uint32_t header)
 {
-	express_take_ack(qp_of(channel), header);
+	short_handle_ack(qp_of(channel), header);
 	requester_retire(qp_of(channel)); /* suppressed ones too, or a failure of the cell's frame would flush them */
 }
 
@@ -61,15 +61,15 @@ void channel_report_credit(struct channel *channel, uint32_t credit)
 }
 
 /* Sends that still wait for a receive are dropped, as on an adapter. Their sender has seen them flushed. */
-void channel_report_close(struct channel *channel, enum verdict verdict)
+void channel_report_close(struct channel *channel, enum syndrome syndrome)
 {
 	struct qp *qp = qp_of(channel);
 
 	requester_retire(qp);
-	if (channel_is_open(channel) && verdict != VERDICT_NONE)
-		requester_fail_undone(qp, verdict == VERDICT_FORBIDDEN ? DAT_DTO_ERR_REMOTE_ACCESS
-								       : DAT_DTO_ERR_REMOTE_RESPONDER);
-	qp_end(qp, verdict == VERDICT_NONE ? FATE_DISCONNECTED : FATE_BROKEN, VERDICT_NONE);
+	if (channel_is_open(channel) && syndrome != SYNDROME_NONE)
+		requester_fail_undone(qp, syndrome == SYNDROME_FORBIDDEN ? DAT_DTO_ERR_REMOTE_ACCESS
+									 : DAT_DTO_ERR_REMOTE_RESPONDER);
+	qp_end(qp, syndrome == SYNDROME_NONE ? ENDED_BY_PEER : ENDED_BY_FAILURE, SYNDROME_NONE);
 }
 
 void channel_report_loss(struct channel *channel, bool is_network_error)
@@ -79,18 +79,18 @@ void channel_report_loss(struct channel *channel, bool is_network_error)
 	requester_retire(qp);
 	if (channel_is_open(channel) && is_network_error)
 		requester_fail_oldest(qp, DAT_DTO_ERR_TRANSPORT);
-	qp_end(qp, FATE_BROKEN, VERDICT_NONE);
+	qp_end(qp, ENDED_BY_FAILURE, SYNDROME_NONE);
 }
 
 void channel_report_violation(struct channel *channel, const char *fault)
 {
 	log_message(LOG_FAILED_OPERATIONS, "soft: the peer has sent %s", fault);
-	qp_end(qp_of(channel), FATE_VIOLATED, VERDICT_FAILED);
+	qp_end(qp_of(channel), ENDED_BY_VIOLATION, SYNDROME_FAILED);
 }
 
 void channel_report_buffers(struct channel *channel)
 {
-	worker_ask_for_sweep(qp_of(channel)->device);
+	progress_schedule_sweep(qp_of(channel)->device);
 }
 
 struct ack channel_query_ack(const struct channel *channel)

@@ -6,10 +6,10 @@
 
 struct requester {
 	/* Those from `oldest` have been sent and have not ended; those from `unsent` wait for their turn. */
-	struct request *oldest;
-	struct request *unsent;
-	struct request *vacant;
-	struct records records;
+	struct send_wqe *oldest;
+	struct send_wqe *unsent;
+	struct send_wqe *vacant;
+	struct wqe_ring wqes;
 	uint32_t max_inline;
 	uint32_t window;
 
@@ -19,13 +19,13 @@ struct requester {
 	uint32_t spent;	   /* of the window */
 	uint32_t credit;   /* and known to be given back */
 
-	uint32_t sent_bytes;   /* of `unsent`; or, of a read that goes without the peer, how many have been fetched */
-	uint32_t landed_bytes; /* of `oldest`, a read */
-	uint32_t awaited;      /* signalled requests that have not ended */
-	uint32_t unanswered;   /* reads and atomics that have been sent */
-	uint32_t pulled;       /* requests that the peer may still ask to be sent again, with all behind them */
-	bool has_unasked;      /* on TCP: the last that was sent will bring no acknowledgement */
-	bool resumes;	       /* the next frame is the first after a rewind */
+	uint32_t sent_bytes;	 /* of `unsent`; or, of a read that goes without the peer, how many have been fetched */
+	uint32_t received_bytes; /* of `oldest`, a read */
+	uint32_t awaited;	 /* signalled requests that have not ended */
+	uint32_t unanswered;	 /* reads and atomics that have been sent */
+	uint32_t gets;		 /* requests that the peer may still ask to be sent again, with all behind them */
+	bool has_unasked;	 /* on TCP: the last that was sent will bring no acknowledgement */
+	bool resumes;		 /* the next frame is the first after a rewind */
 };
 
 static inline bool requester_has_window(const struct requester *requester, uint32_t cost)
@@ -36,24 +36,24 @@ static inline bool requester_has_window(const struct requester *requester, uint3
 /* transmit.c: sends what is waiting, as far as the channel takes it. */
 void requester_transmit(struct qp *qp);
 
-enum shortcut {
-	SHORTCUT_NONE,
-	SHORTCUT_TAKEN,
-	SHORTCUT_LATER, /* it is under way, or waits for the requests before it */
+enum direct_read {
+	DIRECT_READ_NONE,
+	DIRECT_READ_DONE,
+	DIRECT_READ_LATER, /* it is under way, or waits for the requests before it */
 };
 
 /* direct_read.c: does the next part of a large read without the peer; and of any read, if the peer is not polling. */
-enum shortcut requester_read_directly(struct qp *qp, const struct request *read);
+enum direct_read requester_read_directly(struct qp *qp, const struct send_wqe *read);
 
 /* requester.c: replies and completions. */
 
 /* Sends what it can, and completes what has ended. */
-void requester_advance(struct qp *qp);
+void requester_progress(struct qp *qp);
 void requester_retire(struct qp *qp);
 /* The peer's word on how many requests it has done. False, and the QP ends, if that cannot be. */
-bool requester_hear_done(struct qp *qp, uint32_t done);
-bool requester_aim(struct qp *qp, const struct frame *data, struct parts *parts);
-void requester_take(struct qp *qp, const struct frame *reply, const uint8_t *bytes);
+bool requester_handle_done(struct qp *qp, uint32_t done);
+bool requester_locate(struct qp *qp, const struct frame *data, struct iov_list *iov);
+void requester_handle(struct qp *qp, const struct frame *reply, const uint8_t *bytes);
 /* If there is one. The QP ends. */
 void requester_fail_oldest(struct qp *qp, DAT_DTO_COMPLETION_STATUS status);
 /* Fails the first request that the peer has not done, unless it has completed already. */

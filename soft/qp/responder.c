@@ -15,26 +15,26 @@ bool responder_claim(struct qp *qp)
 		return true;
 	if (responder->unclaimed != responder->vacant) {
 		responder->claimed = responder->unclaimed;
-		responder->unclaimed = receive_after(&responder->records, responder->unclaimed);
-	} else if (qp->pool && qp->receive_cq) {
-		responder->claimed = pool_lend(qp->pool, qp);
+		responder->unclaimed = receive_after(&responder->wqes, responder->unclaimed);
+	} else if (qp->transport_srq && qp->receive_cq) {
+		responder->claimed = srq_take_receive(qp->transport_srq, qp);
 	}
 	return responder->claimed != NULL;
 }
 
 void responder_complete(struct qp *qp, DAT_DTO_COMPLETION_STATUS status, bool solicited)
 {
-	struct report *report = &qp->responder.claimed->report;
+	struct cqe *cqe = &qp->responder.claimed->cqe;
 
 	qp->responder.claimed = NULL;
-	report->completion.status = status;
-	cq_push(qp->receive_cq, qp->poller, report, solicited);
+	cqe->completion.status = status;
+	cq_push(qp->receive_cq, qp->poller, cqe, solicited);
 }
 
 static COLD void fail_receive(struct qp *qp, DAT_DTO_COMPLETION_STATUS status)
 {
 	responder_complete(qp, status, true);
-	qp_end(qp, FATE_BROKEN, VERDICT_FAILED);
+	qp_end(qp, ENDED_BY_FAILURE, SYNDROME_FAILED);
 }
 
 static bool may_access(struct qp *qp, const struct frame *request, uint32_t length, enum right right)
@@ -44,7 +44,7 @@ static bool may_access(struct qp *qp, const struct frame *request, uint32_t leng
 		return true;
 	log_message(LOG_FAILED_OPERATIONS, "soft: key %#x does not give the peer its access to %u bytes at %#llx",
 		    request->key, length, (unsigned long long)request->address);
-	qp_end(qp, FATE_VIOLATED, VERDICT_FORBIDDEN);
+	qp_end(qp, ENDED_BY_VIOLATION, SYNDROME_FORBIDDEN);
 	return false;
 }
 
@@ -57,7 +57,7 @@ void responder_fail_access(struct qp *qp, const struct frame *frame)
 	log_message(LOG_FAILED_OPERATIONS,
 		    "soft: the pages at %#llx do not allow the peer's access, though key %#x does",
 		    (unsigned long long)frame->address, frame->key);
-	qp_end(qp, FATE_VIOLATED, VERDICT_FORBIDDEN);
+	qp_end(qp, ENDED_BY_VIOLATION, SYNDROME_FORBIDDEN);
 }
 
 static void count_done(struct qp *qp, const struct frame *last)
@@ -77,24 +77,24 @@ static bool can_start(struct qp *qp, const struct frame *request)
 
 bool responder_is_ready_for(struct qp *qp, const struct frame *request)
 {
-	return !buffer_size(&qp->responder.stash) && can_start(qp, request);
+	return !buffer_size(&qp->responder.unexpected) && can_start(qp, request);
 }
 
-bool responder_aim(struct qp *qp, const struct frame *piece, struct parts *parts)
+bool responder_locate(struct qp *qp, const struct frame *fragment, struct iov_list *iov)
 {
-	const struct receive *receive = qp->responder.claimed;
+	const struct recv_wqe *receive = qp->responder.claimed;
 
-	if (unlikely(piece->offset != qp->responder.landed_bytes)) {
+	if (unlikely(fragment->offset != qp->responder.received_bytes)) {
 		channel_report_violation(&qp->channel, "a piece out of order");
 		return false;
 	}
-	if (piece->type == FRAME_WRITE) {
-		parts_of_one(parts, (void *)(uintptr_t)(piece->address + piece->offset), piece->size);
-		return may_access(qp, piece, piece->total, RIGHT_WRITE);
+	if (fragment->type == FRAME_WRITE) {
+		iov_of_one(iov, (void *)(uintptr_t)(fragment->address + fragment->offset), fragment->size);
+		return may_access(qp, fragment, fragment->total, RIGHT_WRITE);
 	}
-	if (unlikely(piece->total > receive->room))
+	if (unlikely(fragment->total > receive->room))
 		fail_receive(qp, DAT_DTO_ERR_LOCAL_LENGTH);
-	else if (unlikely(!qp_locate_receive(qp, piece->offset, piece->size, parts)))
+	else if (unlikely(!qp_locate_receive(qp, fragment->offset, fragment->size, iov)))
 		fail_receive(qp, DAT_DTO_ERR_LOCAL_PROTECTION);
 	else
 		return true;
@@ -110,7 +110,7 @@ static void finish_message(struct qp *qp, const struct frame *last)
 		return;
 	}
 	if (needs_receive(last)) {
-		struct completion *completion = &responder->claimed->report.completion;
+		struct completion *completion = &responder->claimed->cqe.completion;
 
 		completion->length = last->total;
 		if (unlikely(last->flags & (FRAME_IMMEDIATE | FRAME_INVALIDATES))) {
@@ -120,40 +120,40 @@ static void finish_message(struct qp *qp, const struct frame *last)
 		}
 		responder_complete(qp, DAT_DTO_SUCCESS, last->flags & FRAME_SOLICITED);
 	}
-	responder->landed_bytes = 0;
+	responder->received_bytes = 0;
 	count_done(qp, last);
 }
 
 /* False if the frames from this one on must be sent again. */
-static bool pull(struct qp *qp, const struct frame *piece, const uint8_t *payload, const struct parts *parts)
+static bool get(struct qp *qp, const struct frame *fragment, const uint8_t *payload, const struct iov_list *iov)
 {
-	struct pull source;
+	struct get_source source;
 
 	memcpy(&source, payload, sizeof(source));
-	qp->channel.effort += piece->size / BYTES_PER_EFFORT;
-	if (cross_pull(&qp->channel.ring, &source, piece->size, 0, parts, (struct iovec){ 0 }))
+	qp->channel.work_done += fragment->size / BYTES_PER_WORK_UNIT;
+	if (single_copy_get(&qp->channel.ring, &source, fragment->size, 0, iov, (struct iovec){ 0 }))
 		return true;
 	qp->responder.skipping = true;
-	qp->responder.reply = (struct frame){ .type = FRAME_REWIND, .offset = piece->offset };
+	qp->responder.reply = (struct frame){ .type = FRAME_REWIND, .offset = fragment->offset };
 	return false;
 }
 
-static void land(struct qp *qp, const struct frame *piece, const uint8_t *bytes)
+static void copy_in_fragment(struct qp *qp, const struct frame *fragment, const uint8_t *bytes)
 {
-	struct parts parts;
+	struct iov_list iov;
 
-	if (!responder_aim(qp, piece, &parts))
+	if (!responder_locate(qp, fragment, &iov))
 		return;
-	if (unlikely(piece->flags & FRAME_PULLED)) {
-		if (!pull(qp, piece, bytes, &parts))
+	if (unlikely(fragment->flags & FRAME_GET)) {
+		if (!get(qp, fragment, bytes, &iov))
 			return;
-	} else if (bytes && unlikely(!channel_copy_in(&qp->channel, &parts, bytes, frame_body_size(piece)))) {
-		responder_fail_access(qp, piece);
+	} else if (bytes && unlikely(!channel_copy_in(&qp->channel, &iov, bytes, frame_body_size(fragment)))) {
+		responder_fail_access(qp, fragment);
 		return;
 	}
-	qp->responder.landed_bytes += piece->size;
-	if (frame_is_last(piece))
-		finish_message(qp, piece);
+	qp->responder.received_bytes += fragment->size;
+	if (frame_is_last(fragment))
+		finish_message(qp, fragment);
 }
 
 static OUT_OF_LINE void do_atomic(struct qp *qp, const struct frame *request, const uint8_t *payload)
@@ -184,20 +184,20 @@ static OUT_OF_LINE void do_atomic(struct qp *qp, const struct frame *request, co
 }
 
 /* False while the channel has no room. The key is checked for each piece, since it may have been revoked. */
-static bool put_reply_piece(struct qp *qp)
+static bool put_reply_fragment(struct qp *qp)
 {
 	struct frame *reply = &qp->responder.reply;
-	struct parts parts = { 0 };
+	struct iov_list iov = { 0 };
 
 	reply->value = qp->responder.done;
 	if (reply->type == FRAME_DATA) {
 		if (!may_access(qp, reply, reply->total, RIGHT_READ))
 			return false;
 		reply->size = channel_fragment_size(&qp->channel, reply);
-		parts_of_one(&parts, (void *)(uintptr_t)(reply->address + reply->offset), reply->size);
+		iov_of_one(&iov, (void *)(uintptr_t)(reply->address + reply->offset), reply->size);
 	}
 
-	const enum put_result result = qp_put(qp, reply, &parts);
+	const enum put_result result = qp_put(qp, reply, &iov);
 
 	if (result == PUT_FAULT)
 		responder_fail_access(qp, reply);
@@ -214,15 +214,15 @@ static bool put_reply_piece(struct qp *qp)
 
 static OUT_OF_LINE void send_reply(struct qp *qp)
 {
-	while (qp->responder.reply.type && channel_is_open(&qp->channel) && put_reply_piece(qp))
+	while (qp->responder.reply.type && channel_is_open(&qp->channel) && put_reply_fragment(qp))
 		continue;
 }
 
 static void carry_out(struct qp *qp, const struct frame *request, const uint8_t *bytes)
 {
 	if (frame_carries_data(request))
-		land(qp, request, bytes);
-	else if (qp->responder.landed_bytes)
+		copy_in_fragment(qp, request, bytes);
+	else if (qp->responder.received_bytes)
 		channel_report_violation(&qp->channel, "a request in the middle of a message");
 	else if (request->type == FRAME_READ)
 		qp->responder.reply = (struct frame){
@@ -249,38 +249,39 @@ static bool try_request(struct qp *qp, const struct frame *request, const uint8_
 	return true;
 }
 
-static COLD void set_aside(struct qp *qp, const struct frame *request, const uint8_t *bytes)
+static COLD void queue_unexpected(struct qp *qp, const struct frame *request, const uint8_t *bytes)
 {
-	struct buffer *stash = &qp->responder.stash;
+	struct buffer *unexpected = &qp->responder.unexpected;
 
 	channel_note_buffer_use(&qp->channel);
 	/* The window does not count the header of each piece, which is twice as large as a pull. */
-	if (buffer_size(stash) > 3 * qp->responder.window)
+	if (buffer_size(unexpected) > 3 * qp->responder.window)
 		channel_report_violation(&qp->channel, "more than its window");
-	else if (!buffer_append(stash, request, sizeof(*request)) ||
-		 !buffer_append(stash, bytes, frame_payload_size(request)))
-		qp_end(qp, FATE_BROKEN, VERDICT_FAILED);
+	else if (!buffer_append(unexpected, request, sizeof(*request)) ||
+		 !buffer_append(unexpected, bytes, frame_payload_size(request)))
+		qp_end(qp, ENDED_BY_FAILURE, SYNDROME_FAILED);
 }
 
-void responder_take(struct qp *qp, const struct frame *request, const uint8_t *bytes)
+void responder_handle(struct qp *qp, const struct frame *request, const uint8_t *bytes)
 {
-	if (unlikely(buffer_size(&qp->responder.stash)) || unlikely(!try_request(qp, request, bytes)))
-		set_aside(qp, request, bytes);
+	if (unlikely(buffer_size(&qp->responder.unexpected)) || unlikely(!try_request(qp, request, bytes)))
+		queue_unexpected(qp, request, bytes);
 }
 
 void responder_catch_up(struct qp *qp)
 {
-	struct buffer *stash = &qp->responder.stash;
+	struct buffer *unexpected = &qp->responder.unexpected;
 	struct frame request;
 
 	send_reply(qp);
-	while (buffer_size(stash) && channel_is_open(&qp->channel) && !qp->responder.reply.type && !qp_yields(qp)) {
-		memcpy(&request, buffer_front(stash), sizeof(request));
-		if (!try_request(qp, &request, buffer_front(stash) + sizeof(request)))
+	while (buffer_size(unexpected) && channel_is_open(&qp->channel) && !qp->responder.reply.type &&
+	       !qp_yields(qp)) {
+		memcpy(&request, buffer_front(unexpected), sizeof(request));
+		if (!try_request(qp, &request, buffer_front(unexpected) + sizeof(request)))
 			return;
 		channel_note_buffer_use(&qp->channel);
-		qp->channel.effort += 1 + frame_payload_size(&request) / BYTES_PER_EFFORT;
-		buffer_drop(stash, sizeof(request) + frame_payload_size(&request));
+		qp->channel.work_done += 1 + frame_payload_size(&request) / BYTES_PER_WORK_UNIT;
+		buffer_drop(unexpected, sizeof(request) + frame_payload_size(&request));
 	}
 }
 
@@ -288,7 +289,7 @@ void responder_flush(struct qp *qp)
 {
 	struct responder *responder = &qp->responder;
 
-	buffer_clear(&responder->stash);
+	buffer_clear(&responder->unexpected);
 	responder->reply.type = 0;
 	while ((responder->claimed || responder->unclaimed != responder->vacant) && responder_claim(qp))
 		responder_complete(qp, DAT_DTO_ERR_FLUSHED, true);

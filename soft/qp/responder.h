@@ -7,27 +7,27 @@
 
 struct responder {
 	/* Its own receives, unless it has a pool. */
-	struct receive *unclaimed;
-	struct receive *vacant;
-	struct records records;
-	struct receive *claimed; /* by the message that is landing */
+	struct recv_wqe *unclaimed;
+	struct recv_wqe *vacant;
+	struct wqe_ring wqes;
+	struct recv_wqe *claimed; /* by the message that is landing */
 
 	/* These two run freely. */
 	uint32_t done;
 	uint32_t credit;
 
 	uint32_t window;
-	uint32_t landed_bytes; /* of the present message */
-	bool skipping;	       /* after a rewind */
-	struct buffer stash;   /* frames and payloads that wait for a receive, or behind the reply */
-	struct frame reply;    /* what is left of the one that is going out; of type 0 if there is none */
+	uint32_t received_bytes;  /* of the present message */
+	bool skipping;		  /* after a rewind */
+	struct buffer unexpected; /* frames and payloads that wait for a receive, or behind the reply */
+	struct frame reply;	  /* what is left of the one that is going out; of type 0 if there is none */
 
-	struct list pool_link; /* while it waits for a receive. Under the pool's lock. */
+	struct list srq_link; /* while it waits for a receive. Under the pool's lock. */
 };
 
 static inline bool responder_is_behind(const struct responder *responder)
 {
-	return buffer_size(&responder->stash) || responder->reply.type;
+	return buffer_size(&responder->unexpected) || responder->reply.type;
 }
 
 /* Makes sure of `claimed`. False if there is no receive. */
@@ -36,8 +36,8 @@ bool responder_claim(struct qp *qp);
 void responder_complete(struct qp *qp, DAT_DTO_COMPLETION_STATUS status, bool solicited);
 
 bool responder_is_ready_for(struct qp *qp, const struct frame *request);
-bool responder_aim(struct qp *qp, const struct frame *piece, struct parts *parts);
-void responder_take(struct qp *qp, const struct frame *request, const uint8_t *bytes);
+bool responder_locate(struct qp *qp, const struct frame *fragment, struct iov_list *iov);
+void responder_handle(struct qp *qp, const struct frame *request, const uint8_t *bytes);
 /* The pages do not allow what a request, or the reply to it, needs. The QP ends. */
 COLD void responder_fail_access(struct qp *qp, const struct frame *frame);
 /* Goes on with the reply and the stash. */

@@ -7,18 +7,18 @@
 static inline void record_as_sent(struct requester *requester, struct slot *slot, enum frame_type type, uint32_t size,
 				  bool signalled)
 {
-	struct request *request = requester->vacant;
+	struct send_wqe *request = requester->vacant;
 
-	request->report = (struct report){ .completion.slot = slot };
+	request->cqe = (struct cqe){ .completion.slot = slot };
 	request->frame.type = (uint8_t)type;
 	request->frame.total = size;
 	request->number = requester->numbered++;
 	request->ending = ENDS_WHEN_DONE;
 	request->signalled = signalled;
-	request->is_pulled = false;
+	request->uses_get = false;
 	requester->awaited += signalled;
 	requester->spent += size + (uint32_t)sizeof(struct frame);
-	requester->unsent = requester->vacant = request_after(&requester->records, request);
+	requester->unsent = requester->vacant = request_after(&requester->wqes, request);
 }
 
 static inline bool fits_a_cell(const struct ring *ring, const struct work *work, uint64_t length)
@@ -29,7 +29,7 @@ static inline bool fits_a_cell(const struct ring *ring, const struct work *work,
 	       (work->operation == OPERATION_WRITE && likely(length) && length <= CELL_PAYLOAD);
 }
 
-static inline bool express_post(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
+static inline bool short_post(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
 {
 	const bool is_send = work->operation == OPERATION_SEND;
 	const bool signalled = !(work->flags & DAT_COMPLETION_SUPPRESS_FLAG);
@@ -39,7 +39,7 @@ static inline bool express_post(struct qp *qp, struct slot *slot, const struct w
 	if (!fits_a_cell(&qp->channel.ring, work, length) ||
 	    unlikely(work->flags & (DAT_COMPLETION_SOLICITED_WAIT_FLAG | DAT_COMPLETION_BARRIER_FENCE_FLAG)) ||
 	    !channel_is_open(&qp->channel) || unlikely(requester->unsent != requester->vacant) ||
-	    unlikely(requester->pulled) || unlikely(!ring_has_free_cell(&qp->channel.ring)) ||
+	    unlikely(requester->gets) || unlikely(!ring_has_free_cell(&qp->channel.ring)) ||
 	    unlikely(!requester_has_window(requester, size + sizeof(struct frame))))
 		return false;
 
@@ -58,27 +58,27 @@ static inline bool express_post(struct qp *qp, struct slot *slot, const struct w
 	record_as_sent(requester, slot, is_send ? FRAME_SEND : FRAME_WRITE, size, signalled);
 	if (signalled) {
 		ring_expect_ack(&qp->channel.ring);
-		if (unlikely(!qp->channel.hot))
+		if (unlikely(!qp->channel.polled))
 			qp_acknowledge(qp, false);
 	}
 	return true;
 }
 
 /* The next cell, if nothing stands in its way. */
-static inline const struct cell *express_cell(const struct qp *qp)
+static inline const struct cell *short_cell(const struct qp *qp)
 {
 	const struct responder *responder = &qp->responder;
 
 	if (unlikely(qp->channel.kind != CHANNEL_RING) || !channel_is_open(&qp->channel) ||
-	    unlikely(!qp->channel.hot) || unlikely(responder_is_behind(responder)) ||
-	    unlikely(responder->claimed || responder->landed_bytes || responder->skipping))
+	    unlikely(!qp->channel.polled) || unlikely(responder_is_behind(responder)) ||
+	    unlikely(responder->claimed || responder->received_bytes || responder->skipping))
 		return NULL;
 	return ring_ready_cell(&qp->channel.ring);
 }
 
-static inline void land_short(uint64_t address, const uint8_t *bytes, uint32_t size)
+static inline void copy_in_short(uint64_t address, const uint8_t *bytes, uint32_t size)
 {
-	copy_in_order((uint8_t *)(uintptr_t)address, bytes, size, size > TAIL ? size - TAIL : 0);
+	copy_in_order((uint8_t *)(uintptr_t)address, bytes, size, size > LAST_BYTES ? size - LAST_BYTES : 0);
 }
 
 static inline void finish_short(struct qp *qp, uint32_t size)
@@ -87,15 +87,15 @@ static inline void finish_short(struct qp *qp, uint32_t size)
 	ring_publish_done(&qp->channel.ring, ++qp->responder.done);
 	/* With no fence, a peer that is just going to sleep can be missed. The next round, or the lease's end, tells
 	 * it. */
-	if (unlikely(ring_pass_cell(&qp->channel.ring) % CELLS_PER_MARK == 0) ||
-	    unlikely(atomic_load_explicit(&qp->channel.ring.peer->alert, memory_order_relaxed) & ALERT_ON_MARKS))
+	if (unlikely(ring_pass_cell(&qp->channel.ring) % CELLS_PER_TAIL_UPDATE == 0) ||
+	    unlikely(atomic_load_explicit(&qp->channel.ring.peer->need_wakeup, memory_order_relaxed) & WAKE_ON_TAIL))
 		qp_acknowledge(qp, false);
 }
 
-static inline bool express_receive(struct qp *qp, const struct cell *cell, uint32_t size)
+static inline bool short_receive(struct qp *qp, const struct cell *cell, uint32_t size)
 {
 	struct responder *responder = &qp->responder;
-	struct receive *receive = responder->unclaimed;
+	struct recv_wqe *receive = responder->unclaimed;
 	const DAT_LMR_TRIPLET *segment = receive->segments;
 
 	if (unlikely(receive == responder->vacant) || unlikely(!receive->segment_count) ||
@@ -103,15 +103,15 @@ static inline bool express_receive(struct qp *qp, const struct cell *cell, uint3
 	    unlikely(!key_allows(qp->keys, segment->lmr_context, qp->scope, segment->virtual_address, size,
 				 RIGHT_LOCAL_WRITE)))
 		return false;
-	responder->unclaimed = receive_after(&responder->records, receive);
-	land_short(segment->virtual_address, cell->message, size);
-	receive->report.completion.length = size;
-	cq_push(qp->receive_cq, qp->poller, &receive->report, false);
+	responder->unclaimed = receive_after(&responder->wqes, receive);
+	copy_in_short(segment->virtual_address, cell->message, size);
+	receive->cqe.completion.length = size;
+	cq_push(qp->receive_cq, qp->poller, &receive->cqe, false);
 	finish_short(qp, size);
 	return true;
 }
 
-static inline bool express_land_write(struct qp *qp, const struct cell *cell)
+static inline bool short_write(struct qp *qp, const struct cell *cell)
 {
 	const struct frame frame = cell_frame(cell);
 
@@ -119,13 +119,13 @@ static inline bool express_land_write(struct qp *qp, const struct cell *cell)
 	    frame.size > CELL_PAYLOAD ||
 	    unlikely(!key_allows(qp->keys, frame.key, qp->scope, frame.address, frame.size, RIGHT_WRITE)))
 		return false;
-	land_short(frame.address, cell->payload, frame.size);
+	copy_in_short(frame.address, cell->payload, frame.size);
 	finish_short(qp, frame.size);
 	return true;
 }
 
 /* Takes the acknowledgement in a cell's header, and completes the signalled requests that it ends. */
-static inline void express_take_ack(struct qp *qp, uint32_t header)
+static inline void short_handle_ack(struct qp *qp, uint32_t header)
 {
 	struct requester *requester = &qp->requester;
 	const uint32_t done = header_done(header, requester->numbered);
@@ -141,9 +141,9 @@ static inline void express_take_ack(struct qp *qp, uint32_t header)
 }
 
 /* Takes one cell in a poll of that CQ. As on an adapter, a request completes before the reply to it. */
-static inline bool express_take(struct qp *qp, struct cq *poller)
+static inline bool short_handle_cell(struct qp *qp, struct cq *poller)
 {
-	const struct cell *cell = express_cell(qp);
+	const struct cell *cell = short_cell(qp);
 
 	if (!cell)
 		return false;
@@ -154,10 +154,10 @@ static inline bool express_take(struct qp *qp, struct cq *poller)
 	if (unlikely(size > FRAMED))
 		return false;
 	qp->poller = poller;
-	express_take_ack(qp, header);
+	short_handle_ack(qp, header);
 
 	const bool taken = channel_is_open(&qp->channel) &&
-			   (size == FRAMED ? express_land_write(qp, cell) : express_receive(qp, cell, size));
+			   (size == FRAMED ? short_write(qp, cell) : short_receive(qp, cell, size));
 
 	qp->poller = NULL;
 	return taken;

@@ -4,7 +4,7 @@
 #include "soft/qp/wqe.h"
 
 /* The number of its domain. */
-uint32_t pool_scope(const struct pool *pool);
+uint32_t srq_scope(const struct transport_srq *transport_srq);
 /* The oldest receive. If there is none, the QP is reminded when one is posted. */
-struct receive *pool_lend(struct pool *pool, struct qp *qp);
-void pool_forget(struct pool *pool, struct qp *qp);
+struct recv_wqe *srq_take_receive(struct transport_srq *transport_srq, struct qp *qp);
+void srq_stop_waiting(struct transport_srq *transport_srq, struct qp *qp);

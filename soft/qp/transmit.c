@@ -4,7 +4,7 @@
 #include "soft/qp/qp.h"
 #include "soft/shm/single_copy.h"
 
-static enum put_result put(struct qp *qp, struct frame *frame, const struct parts *parts)
+static enum put_result put(struct qp *qp, struct frame *frame, const struct iov_list *iov)
 {
 	struct requester *requester = &qp->requester;
 
@@ -12,7 +12,7 @@ static enum put_result put(struct qp *qp, struct frame *frame, const struct part
 		frame->flags |= FRAME_RESUMES;
 
 	const enum put_result result =
-		requester_has_window(requester, frame_cost(frame)) ? qp_put(qp, frame, parts) : PUT_NO_ROOM;
+		requester_has_window(requester, frame_cost(frame)) ? qp_put(qp, frame, iov) : PUT_NO_ROOM;
 
 	if (result == PUT_DONE) {
 		requester->spent += frame_cost(frame);
@@ -22,50 +22,50 @@ static enum put_result put(struct qp *qp, struct frame *frame, const struct part
 }
 
 /* True if the piece at the frame's offset is best left for the peer to fetch. */
-static bool plan_pull(const struct qp *qp, const struct request *request, struct frame *frame, struct pull *pull)
+static bool plan_get(const struct qp *qp, const struct send_wqe *request, struct frame *frame, struct get_source *get)
 {
 	const DAT_LMR_TRIPLET *segment = request->segments;
 	const uint32_t left = frame->total - frame->offset;
 	uint32_t offset = frame->offset;
 
-	if (!request->segment_count || !cross_is_worth_pulling(&qp->channel.ring, left))
+	if (!request->segment_count || !single_copy_suits_send(&qp->channel.ring, left))
 		return false;
 	for (; offset >= segment->segment_length; segment++)
 		offset -= segment->segment_length;
-	if (!cross_is_worth_pulling(&qp->channel.ring, segment->segment_length - offset))
+	if (!single_copy_suits_send(&qp->channel.ring, segment->segment_length - offset))
 		return false;
-	*pull = (struct pull){ .address = segment->virtual_address + offset, .key = segment->lmr_context };
-	frame->size = MIN(MIN(segment->segment_length - offset, left - TAIL), MAX_PULL);
-	frame->flags |= FRAME_PULLED;
+	*get = (struct get_source){ .address = segment->virtual_address + offset, .key = segment->lmr_context };
+	frame->size = MIN(MIN(segment->segment_length - offset, left - LAST_BYTES), MAX_GET);
+	frame->flags |= FRAME_GET;
 	return true;
 }
 
-static bool put_piece(struct qp *qp, struct request *request)
+static bool put_fragment(struct qp *qp, struct send_wqe *request)
 {
 	struct requester *requester = &qp->requester;
 	struct frame frame = request->frame;
 	enum put_result result = PUT_FAULT;
-	struct parts parts;
-	struct pull pull;
+	struct iov_list iov;
+	struct get_source get;
 
 	frame.offset = requester->sent_bytes;
 	frame.size = channel_fragment_size(&qp->channel, &frame);
 
-	const bool pulled = plan_pull(qp, request, &frame, &pull);
+	const bool gets = plan_get(qp, request, &frame, &get);
 
 	if (!request->segment_count)
-		parts_of_one(&parts, (const uint8_t *)request->segments + frame.offset, frame.size);
+		iov_of_one(&iov, (const uint8_t *)request->segments + frame.offset, frame.size);
 	if (!request->segment_count ||
-	    likely(qp_locate(qp, request->segments, frame.offset, frame.size, RIGHT_LOCAL_READ, &parts))) {
-		if (pulled) {
-			parts_of_one(&parts, &pull, sizeof(pull));
-			requester->pulled += !request->is_pulled;
-			request->is_pulled = true;
+	    likely(qp_locate(qp, request->segments, frame.offset, frame.size, RIGHT_LOCAL_READ, &iov))) {
+		if (gets) {
+			iov_of_one(&iov, &get, sizeof(get));
+			requester->gets += !request->uses_get;
+			request->uses_get = true;
 		}
-		result = put(qp, &frame, &parts);
+		result = put(qp, &frame, &iov);
 	}
 	if (unlikely(result == PUT_FAULT))
-		request->report.completion.status = DAT_DTO_ERR_LOCAL_PROTECTION;
+		request->cqe.completion.status = DAT_DTO_ERR_LOCAL_PROTECTION;
 	if (result == PUT_DONE)
 		requester->sent_bytes += frame.size;
 	return result == PUT_DONE;
@@ -75,11 +75,11 @@ static bool put_piece(struct qp *qp, struct request *request)
 static bool ask_for_ack(struct qp *qp)
 {
 	struct requester *requester = &qp->requester;
-	struct parts nothing;
+	struct iov_list nothing;
 
 	if (!requester->has_unasked)
 		return true;
-	parts_of_one(&nothing, NULL, 0);
+	iov_of_one(&nothing, NULL, 0);
 	if (put(qp, &(struct frame){ .type = FRAME_WRITE, .flags = FRAME_WANTS_ACK }, &nothing) != PUT_DONE)
 		return false;
 	requester->numbered++;
@@ -87,33 +87,33 @@ static bool ask_for_ack(struct qp *qp)
 	return true;
 }
 
-static bool put_message(struct qp *qp, struct request *request)
+static bool put_message(struct qp *qp, struct send_wqe *request)
 {
 	struct requester *requester = &qp->requester;
 
 	/* It is asked for only where a completion depends on it. */
 	if (channel_acks_on_request(&qp->channel)) {
-		const bool has_pieces = request->frame.total > channel_fragment_size(&qp->channel, &request->frame);
+		const bool has_fragments = request->frame.total > channel_fragment_size(&qp->channel, &request->frame);
 
 		/* If a later piece fails, nothing can be put between it and the first. */
-		if (has_pieces && !ask_for_ack(qp))
+		if (has_fragments && !ask_for_ack(qp))
 			return false;
-		request->frame.flags |= request->signalled || has_pieces ? FRAME_WANTS_ACK : 0;
+		request->frame.flags |= request->signalled || has_fragments ? FRAME_WANTS_ACK : 0;
 	}
 	do
-		if (!put_piece(qp, request))
+		if (!put_fragment(qp, request))
 			return false;
 	while (requester->sent_bytes < request->frame.total);
 	requester->has_unasked = channel_acks_on_request(&qp->channel) && !(request->frame.flags & FRAME_WANTS_ACK);
 	return true;
 }
 
-static bool put_question(struct qp *qp, const struct request *request)
+static bool put_read_or_atomic(struct qp *qp, const struct send_wqe *request)
 {
 	struct frame frame = request->frame;
-	struct parts operands;
+	struct iov_list operands;
 
-	parts_of_one(&operands, &request->segments[1], frame.size);
+	iov_of_one(&operands, &request->segments[1], frame.size);
 	if (put(qp, &frame, &operands) != PUT_DONE)
 		return false;
 	qp->requester.unanswered++;
@@ -121,28 +121,28 @@ static bool put_question(struct qp *qp, const struct request *request)
 	return true;
 }
 
-static bool put_request(struct qp *qp, struct request *request)
+static bool put_request(struct qp *qp, struct send_wqe *request)
 {
 	if (unlikely(request->ending == ENDED))
 		return !request->signalled || ask_for_ack(qp);
 	if (request->frame.type == FRAME_READ) {
-		const enum shortcut shortcut = requester_read_directly(qp, request);
+		const enum direct_read direct_read = requester_read_directly(qp, request);
 
-		if (shortcut == SHORTCUT_TAKEN)
+		if (direct_read == DIRECT_READ_DONE)
 			request->ending = ENDED;
-		if (shortcut != SHORTCUT_NONE)
-			return shortcut == SHORTCUT_TAKEN;
+		if (direct_read != DIRECT_READ_NONE)
+			return direct_read == DIRECT_READ_DONE;
 	}
-	if (!(frame_carries_data(&request->frame) ? put_message(qp, request) : put_question(qp, request)))
+	if (!(frame_carries_data(&request->frame) ? put_message(qp, request) : put_read_or_atomic(qp, request)))
 		return false;
 	request->number = qp->requester.numbered++;
 	return true;
 }
 
 /* False if it must be tried again. A request with a fault stays until it is the oldest, and then ends the QP. */
-static bool transmit(struct qp *qp, struct request *request)
+static bool transmit(struct qp *qp, struct send_wqe *request)
 {
-	const DAT_DTO_COMPLETION_STATUS *status = &request->report.completion.status;
+	const DAT_DTO_COMPLETION_STATUS *status = &request->cqe.completion.status;
 
 	if (unlikely(request->fenced) && qp->requester.unanswered)
 		return false;
@@ -159,7 +159,7 @@ HOT_PATH OUT_OF_LINE void requester_transmit(struct qp *qp)
 
 	while (requester->unsent != requester->vacant && channel_is_open(&qp->channel) &&
 	       !channel_is_half_closed(&qp->channel) && transmit(qp, requester->unsent)) {
-		requester->unsent = request_after(&requester->records, requester->unsent);
+		requester->unsent = request_after(&requester->wqes, requester->unsent);
 		requester->sent_bytes = 0;
 	}
 }

@@ -4,8 +4,8 @@
 #include "soft/qp/cq.h"
 #include "soft/wire/frame.h"
 
-struct receive {
-	struct report report;
+struct recv_wqe {
+	struct cqe cqe;
 	uint32_t room;
 	uint32_t segment_count;
 	DAT_LMR_TRIPLET segments[];
@@ -18,48 +18,48 @@ enum ending {
 	ENDED,
 };
 
-struct request {
-	struct report report; /* a status other than success is a local fault */
+struct send_wqe {
+	struct cqe cqe; /* a status other than success is a local fault */
 	struct frame frame;
 	uint32_t number; /* once it has been sent */
 	uint8_t ending;
 	uint8_t segment_count; /* 0 if the bytes themselves stand in the segments' place */
 	bool signalled;
 	bool fenced;
-	bool is_pulled;		    /* a piece of it was left for the peer to fetch */
+	bool uses_get;		    /* a piece of it was left for the peer to fetch */
 	DAT_LMR_TRIPLET segments[]; /* an atomic's operands follow its one segment */
 };
 
 /* Records of one size. There is one more than can be in use, so that two equal places mean none in between. */
-struct records {
+struct wqe_ring {
 	uint8_t *first;
 	uint8_t *end;
 	size_t stride;
 };
 
-static inline struct report *record_after(const struct records *records, const struct report *report)
+static inline struct cqe *wqe_after(const struct wqe_ring *wqes, const struct cqe *cqe)
 {
-	uint8_t *next = (uint8_t *)report + records->stride;
+	uint8_t *next = (uint8_t *)cqe + wqes->stride;
 
-	return (struct report *)(next == records->end ? records->first : next);
+	return (struct cqe *)(next == wqes->end ? wqes->first : next);
 }
 
-static inline struct request *request_after(const struct records *records, const struct request *request)
+static inline struct send_wqe *request_after(const struct wqe_ring *wqes, const struct send_wqe *request)
 {
-	return (struct request *)record_after(records, &request->report);
+	return (struct send_wqe *)wqe_after(wqes, &request->cqe);
 }
 
-static inline struct receive *receive_after(const struct records *records, const struct receive *receive)
+static inline struct recv_wqe *receive_after(const struct wqe_ring *wqes, const struct recv_wqe *receive)
 {
-	return (struct receive *)record_after(records, &receive->report);
+	return (struct recv_wqe *)wqe_after(wqes, &receive->cqe);
 }
 
-static inline void receive_fill(struct receive *receive, struct slot *slot, const struct work *work)
+static inline void receive_fill(struct recv_wqe *receive, struct slot *slot, const struct work *work)
 {
 	uint64_t room = 0;
 
-	receive->report.borrower = NULL;
-	receive->report.completion = (struct completion){ .slot = slot };
+	receive->cqe.srq_user = NULL;
+	receive->cqe.completion = (struct completion){ .slot = slot };
 	receive->segment_count = work->segment_count;
 	for (uint32_t i = 0; i < work->segment_count; i++) {
 		receive->segments[i] = work->segments[i];

@@ -14,19 +14,19 @@ enum {
 
 struct doorbell {
 	_Alignas(128) _Atomic uint64_t summary;
-	_Alignas(128) _Atomic uint8_t polled; /* a poller holds the lease, and will see a bit unprompted */
+	_Alignas(128) _Atomic uint8_t is_polled; /* a poller holds the lease, and will see a bit unprompted */
 	_Alignas(128) _Atomic uint64_t words[DOORBELL_WORDS];
 	struct key_directory keys; /* it shares the page, which each peer maps once */
 };
 
-/* True if the adapter's thread must be woken to see it. The thread clears `polled` before it looks a last time. */
+/* True if the adapter's thread must be woken to see it. The thread clears `is_polled` before it looks a last time. */
 static inline bool doorbell_ring(struct doorbell *doorbell, uint32_t qp_number)
 {
 	const uint32_t bucket = qp_number % QP_BUCKETS;
 
 	atomic_fetch_or(&doorbell->words[bucket / 64], UINT64_C(1) << bucket % 64);
 	atomic_fetch_or(&doorbell->summary, UINT64_C(1) << bucket / 64);
-	return !atomic_load(&doorbell->polled);
+	return !atomic_load(&doorbell->is_polled);
 }
 
 static inline bool doorbell_has_rung(const struct doorbell *doorbell)

@@ -37,7 +37,7 @@ static unsigned long read_number(const char *path, unsigned long usual)
 	return usual;
 }
 
-bool neighbour_is_own_user(int socket)
+bool shm_peer_is_own_user(int socket)
 {
 	static _Atomic unsigned long overflow_uid;
 
@@ -49,55 +49,55 @@ bool neighbour_is_own_user(int socket)
 	return geteuid() != overflow_uid || read_number("/proc/self/uid_map", 0) == UINT32_MAX;
 }
 
-static struct neighbour *add(struct neighbours *neighbours, ino_t identity, pid_t pid, int doorbell_fd)
+static struct shm_peer *add(struct shm_peers *shm_peers, ino_t identity, pid_t pid, int doorbell_fd)
 {
-	struct neighbour *neighbour = malloc(sizeof(*neighbour));
+	struct shm_peer *shm_peer = malloc(sizeof(*shm_peer));
 
-	if (!neighbour)
+	if (!shm_peer)
 		return NULL;
-	*neighbour = (struct neighbour){
+	*shm_peer = (struct shm_peer){
 		.users = 1,
 		.identity = identity,
 		.pid = pid,
-		.may_read_us = neighbours->uses_cross_memory,
-		.doorbell = shared_map(doorbell_fd, sizeof(struct doorbell)),
+		.may_read_us = shm_peers->uses_cross_memory,
+		.doorbell = memfd_map(doorbell_fd, sizeof(struct doorbell)),
 	};
-	list_append(&neighbours->list, &neighbour->link);
-	if (!neighbour->doorbell) {
-		neighbour_release(neighbour);
+	list_append(&shm_peers->list, &shm_peer->link);
+	if (!shm_peer->doorbell) {
+		shm_peer_release(shm_peer);
 		return NULL;
 	}
-	if (neighbours->uses_cross_memory && pid > 0 && neighbour->doorbell->keys.nonce) {
-		neighbour->nonce = neighbour->doorbell->keys.nonce;
-		neighbour->nonce_address = neighbour->doorbell->keys.nonce_address;
-		neighbour->is_readable = cross_prove(neighbour);
+	if (shm_peers->uses_cross_memory && pid > 0 && shm_peer->doorbell->keys.nonce) {
+		shm_peer->nonce = shm_peer->doorbell->keys.nonce;
+		shm_peer->nonce_address = shm_peer->doorbell->keys.nonce_address;
+		shm_peer->is_readable = single_copy_test(shm_peer);
 	}
-	return neighbour;
+	return shm_peer;
 }
 
-struct neighbour *neighbour_meet(struct neighbours *neighbours, int socket, int doorbell_fd)
+struct shm_peer *shm_peer_acquire(struct shm_peers *shm_peers, int socket, int doorbell_fd)
 {
 	const pid_t pid = credentials_of(socket).pid;
 	struct stat status;
 
 	if (fstat(doorbell_fd, &status) != 0)
 		return NULL;
-	list_for_each(struct neighbour, known, &neighbours->list, link) {
+	list_for_each(struct shm_peer, known, &shm_peers->list, link) {
 		if (known->identity == status.st_ino && known->pid == pid) {
 			known->users++;
 			return known;
 		}
 	}
-	return add(neighbours, status.st_ino, pid, doorbell_fd);
+	return add(shm_peers, status.st_ino, pid, doorbell_fd);
 }
 
-void neighbour_release(struct neighbour *neighbour)
+void shm_peer_release(struct shm_peer *shm_peer)
 {
-	if (--neighbour->users)
+	if (--shm_peer->users)
 		return;
-	list_remove(&neighbour->link);
-	shared_unmap(neighbour->doorbell, sizeof(*neighbour->doorbell));
-	free(neighbour);
+	list_remove(&shm_peer->link);
+	memfd_unmap(shm_peer->doorbell, sizeof(*shm_peer->doorbell));
+	free(shm_peer);
 }
 
 void explain_no_shared_memory(bool has_tcp, const char *obstacle, int error)

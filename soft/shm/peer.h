@@ -7,12 +7,12 @@
 #include "soft/shm/doorbell.h"
 
 /* Those of one adapter. */
-struct neighbours {
+struct shm_peers {
 	struct list list;
 	bool uses_cross_memory;
 };
 
-struct neighbour {
+struct shm_peer {
 	struct list link;
 	uint32_t users;
 	ino_t identity;
@@ -25,10 +25,10 @@ struct neighbour {
 };
 
 /* The peer of that socket. The descriptor stays the caller's. Null on failure, with errno set. */
-struct neighbour *neighbour_meet(struct neighbours *neighbours, int socket, int doorbell_fd);
-void neighbour_release(struct neighbour *neighbour);
+struct shm_peer *shm_peer_acquire(struct shm_peers *shm_peers, int socket, int doorbell_fd);
+void shm_peer_release(struct shm_peer *shm_peer);
 /* Whether a Unix socket's peer is, for certain, a process of our own user. */
-bool neighbour_is_own_user(int socket);
+bool shm_peer_is_own_user(int socket);
 #define OTHER_USER_OBSTACLE "the peer is not known to be the same user (run both as one user, with its ID mapped)"
 /* Logs, once, the obstacle that keeps a connection out of shared memory. The error is an errno, or 0. */
 void explain_no_shared_memory(bool has_tcp, const char *obstacle, int error);

@@ -10,7 +10,7 @@ enum {
 	FRAMES_PER_TURN = 32,
 	/* Between messages, or the reader's prefetcher would take the lines that the writer has claimed. */
 	GAP = 1024,
-	LEAST_PIECE = 2048,
+	LEAST_FRAGMENT = 2048,
 	MOST_BYTES_CLAIMED = 16 * 1024,
 	MOST_BYTES_FETCHED = 256,
 	CELLS_CLAIMED_AHEAD = 4,
@@ -22,9 +22,9 @@ static uint32_t whole_lines(uint32_t size)
 }
 
 /* A message goes in several pieces, so that the peer copies one while we copy the next. */
-uint32_t ring_piece_size(uint32_t total, uint32_t offset)
+uint32_t ring_fragment_size(uint32_t total, uint32_t offset)
 {
-	const uint32_t even = MIN(MAX(whole_lines(total / 4), LEAST_PIECE), MAX_RING_PIECE);
+	const uint32_t even = MIN(MAX(whole_lines(total / 4), LEAST_FRAGMENT), MAX_RING_FRAGMENT);
 
 	return MIN(even, total - offset);
 }
@@ -52,17 +52,17 @@ static void claim_bulk(const struct ring *ring, uint32_t size)
 {
 	const uint32_t wanted = MIN(size, MOST_BYTES_CLAIMED);
 
-	if (ring->bytes_put + GAP + wanted - ring->peer_marks.bytes > BULK_SIZE)
+	if (ring->bytes_put + GAP + wanted - ring->cached_tail.bytes > BULK_SIZE)
 		return;
 	for (uint32_t offset = 0; offset < wanted; offset += LINE)
 		claim_line(ring->bulk_out + (ring->bytes_put + GAP + offset) % BULK_SIZE);
 }
 
-static void alert_if_asked(struct channel *channel, enum alert cause)
+static void wake_if_needed(struct channel *channel, enum wakeup_cause cause)
 {
 	order_fence(memory_order_seq_cst);
-	if (unlikely(atomic_load_explicit(&channel->ring.peer->alert, memory_order_relaxed) & cause))
-		ring_alert_peer(channel);
+	if (unlikely(atomic_load_explicit(&channel->ring.peer->need_wakeup, memory_order_relaxed) & cause))
+		ring_wake_peer(channel);
 }
 
 void ring_publish(struct channel *channel, struct cell *cell, uint32_t short_size, uint32_t done)
@@ -72,27 +72,27 @@ void ring_publish(struct channel *channel, struct cell *cell, uint32_t short_siz
 	order_with_peer();
 	atomic_store_explicit(&cell->header, done << SIZE_BITS | short_size, memory_order_relaxed);
 	atomic_store_explicit(&cell->stamp, stamp_before(ring->cells_put++) + CELL_COUNT, memory_order_release);
-	if (ring->cells_put + CELLS_CLAIMED_AHEAD - ring->peer_marks.cells < CELL_COUNT)
+	if (ring->cells_put + CELLS_CLAIMED_AHEAD - ring->cached_tail.cells < CELL_COUNT)
 		claim_line(&ring->out[(ring->cells_put + CELLS_CLAIMED_AHEAD) % CELL_COUNT]);
-	alert_if_asked(channel, ALERT_ON_CELL);
+	wake_if_needed(channel, WAKE_ON_CELL);
 }
 
-static enum put_result put_bulk(struct channel *channel, const struct frame *frame, const struct parts *parts)
+static enum put_result put_bulk(struct channel *channel, const struct frame *frame, const struct iov_list *iov)
 {
 	struct ring *ring = &channel->ring;
 	const uint32_t start = bulk_start(ring->bytes_put, frame);
 	const uint32_t end = start + whole_lines(frame->size);
 
-	if (end - ring->peer_marks.bytes > BULK_SIZE)
+	if (end - ring->cached_tail.bytes > BULK_SIZE)
 		return PUT_NO_ROOM;
 	channel_note_buffer_use(channel);
-	if (!channel_copy_out(channel, frame, ring->bulk_out + start % BULK_SIZE, parts))
+	if (!channel_copy_out(channel, frame, ring->bulk_out + start % BULK_SIZE, iov))
 		return PUT_FAULT;
 	ring->bytes_put = end;
 	return PUT_DONE;
 }
 
-enum put_result ring_put(struct channel *channel, const struct frame *frame, const struct parts *parts, uint32_t done)
+enum put_result ring_put(struct channel *channel, const struct frame *frame, const struct iov_list *iov, uint32_t done)
 {
 	struct cell *cell = ring_free_cell(&channel->ring);
 	const uint32_t size = frame_payload_size(frame);
@@ -102,11 +102,11 @@ enum put_result ring_put(struct channel *channel, const struct frame *frame, con
 	if (!ring_has_free_cell(&channel->ring))
 		return PUT_NO_ROOM;
 	if (is_bulk) {
-		const enum put_result result = put_bulk(channel, frame, parts);
+		const enum put_result result = put_bulk(channel, frame, iov);
 
 		if (result != PUT_DONE)
 			return result;
-	} else if (!channel_copy_out(channel, frame, is_short ? cell->message : cell->payload, parts)) {
+	} else if (!channel_copy_out(channel, frame, is_short ? cell->message : cell->payload, iov)) {
 		return PUT_FAULT;
 	}
 	if (!is_short)
@@ -128,7 +128,7 @@ static const uint8_t *decode(struct ring *ring, const struct cell *cell, uint32_
 
 	const uint32_t size = frame_payload_size(frame);
 
-	if (short_size != FRAMED || size > MAX_RING_PIECE || !frame_is_sound(frame, true))
+	if (short_size != FRAMED || size > MAX_RING_FRAGMENT || !frame_is_sound(frame, true))
 		return NULL;
 	if (size <= sizeof(cell->payload))
 		return cell->payload;
@@ -141,25 +141,25 @@ static const uint8_t *decode(struct ring *ring, const struct cell *cell, uint32_
 	return ring->bulk_in + start % BULK_SIZE;
 }
 
-static void publish_marks(struct channel *channel, uint32_t credit)
+static void publish_tail(struct channel *channel, uint32_t credit)
 {
 	struct ring *ring = &channel->ring;
-	const struct marks marks = { ring->cells_taken, ring->bytes_taken, credit };
+	const struct ring_tail tail = { ring->cells_taken, ring->bytes_taken, credit };
 
-	if (memcmp(&marks, &ring->own_marks, sizeof(marks)) == 0)
+	if (memcmp(&tail, &ring->published_tail, sizeof(tail)) == 0)
 		return;
-	ring->own_marks = marks;
+	ring->published_tail = tail;
 	order_with_peer();
-	atomic_store_explicit(&ring->own->cells, marks.cells, memory_order_release);
-	atomic_store_explicit(&ring->own->bytes, marks.bytes, memory_order_release);
-	atomic_store_explicit(&ring->own->credit, marks.credit, memory_order_release);
-	alert_if_asked(channel, ALERT_ON_MARKS);
+	atomic_store_explicit(&ring->own->cells, tail.cells, memory_order_release);
+	atomic_store_explicit(&ring->own->bytes, tail.bytes, memory_order_release);
+	atomic_store_explicit(&ring->own->credit, tail.credit, memory_order_release);
+	wake_if_needed(channel, WAKE_ON_TAIL);
 }
 
-static void hear_close(struct channel *channel)
+static void handle_close(struct channel *channel)
 {
 	ring_read_done(channel);
-	channel_report_close(channel, atomic_load(&channel->ring.peer->verdict));
+	channel_report_close(channel, atomic_load(&channel->ring.peer->syndrome));
 }
 
 HOT_PATH OUT_OF_LINE void ring_receive(struct channel *channel)
@@ -167,10 +167,10 @@ HOT_PATH OUT_OF_LINE void ring_receive(struct channel *channel)
 	struct ring *ring = &channel->ring;
 
 	for (uint32_t count = 0;
-	     count < FRAMES_PER_TURN && channel->effort < EFFORT_PER_TURN && channel_is_open(channel); count++) {
+	     count < FRAMES_PER_TURN && channel->work_done < WORK_PER_TURN && channel_is_open(channel); count++) {
 		if (!ring_has_cell(ring)) {
 			if (unlikely(ring->hung_up))
-				hear_close(channel);
+				handle_close(channel);
 			return;
 		}
 
@@ -193,43 +193,43 @@ HOT_PATH OUT_OF_LINE void ring_receive(struct channel *channel)
 		const bool wants_more = channel_report_frame(channel, &frame, payload);
 
 		ring_pass_cell(ring);
-		if (ring->bytes_taken - ring->own_marks.bytes >= MAX_RING_PIECE)
-			publish_marks(channel, channel_query_ack(channel).credit);
+		if (ring->bytes_taken - ring->published_tail.bytes >= MAX_RING_FRAGMENT)
+			publish_tail(channel, channel_query_ack(channel).credit);
 		if (!wants_more)
 			return;
 	}
 }
 
-static struct marks load_marks(const struct ring_end *end)
+static struct ring_tail load_tail(const struct ring_end *end)
 {
-	struct marks marks;
+	struct ring_tail tail;
 
-	marks.credit = atomic_load_explicit(&end->credit, memory_order_acquire);
-	marks.bytes = atomic_load_explicit(&end->bytes, memory_order_acquire);
-	marks.cells = atomic_load_explicit(&end->cells, memory_order_acquire);
-	return marks;
+	tail.credit = atomic_load_explicit(&end->credit, memory_order_acquire);
+	tail.bytes = atomic_load_explicit(&end->bytes, memory_order_acquire);
+	tail.cells = atomic_load_explicit(&end->cells, memory_order_acquire);
+	return tail;
 }
 
-static bool marks_have_moved(const struct ring *ring, const struct marks *marks)
+static bool tail_has_moved(const struct ring *ring, const struct ring_tail *tail)
 {
-	return memcmp(marks, &ring->peer_marks, sizeof(*marks)) != 0;
+	return memcmp(tail, &ring->cached_tail, sizeof(*tail)) != 0;
 }
 
 /* True if they have moved. */
-static bool read_marks(struct channel *channel)
+static bool read_tail(struct channel *channel)
 {
 	struct ring *ring = &channel->ring;
-	const struct marks marks = load_marks(ring->peer);
+	const struct ring_tail tail = load_tail(ring->peer);
 
-	if (!marks_have_moved(ring, &marks))
+	if (!tail_has_moved(ring, &tail))
 		return false;
 	order_with_peer();
-	if (ring->cells_put - marks.cells > CELL_COUNT || ring->bytes_put - marks.bytes > BULK_SIZE) {
+	if (ring->cells_put - tail.cells > CELL_COUNT || ring->bytes_put - tail.bytes > BULK_SIZE) {
 		channel_report_violation(channel, "damaged marks");
 		return false;
 	}
-	ring->peer_marks = marks;
-	channel_report_credit(channel, marks.credit);
+	ring->cached_tail = tail;
+	channel_report_credit(channel, tail.credit);
 	return channel_is_open(channel);
 }
 
@@ -250,14 +250,14 @@ bool ring_read_done(struct channel *channel)
 	return channel_is_open(channel);
 }
 
-bool ring_hear_peer(struct channel *channel, struct awaited awaited, bool thoroughly)
+bool ring_read_acks(struct channel *channel, struct awaited awaited, bool flushes_acks)
 {
-	const bool reads_all = thoroughly || (!channel->hot && (awaited.ack || awaited.room));
-	const bool has_new_marks = (reads_all || awaited.room) && read_marks(channel);
+	const bool reads_all = flushes_acks || (!channel->polled && (awaited.ack || awaited.room));
+	const bool has_new_tail = (reads_all || awaited.room) && read_tail(channel);
 	const bool ack_is_due = channel->caller != CALLER_POSTER &&
 				atomic_load_explicit(&channel->ring.polls_to_ack, memory_order_relaxed) == 1;
 
-	return ((reads_all || has_new_marks || ack_is_due) && ring_read_done(channel)) || has_new_marks;
+	return ((reads_all || has_new_tail || ack_is_due) && ring_read_done(channel)) || has_new_tail;
 }
 
 static bool has_more_to_do(const struct ring *ring, struct awaited awaited)
@@ -267,24 +267,25 @@ static bool has_more_to_do(const struct ring *ring, struct awaited awaited)
 	if (!awaited.ack && !awaited.room)
 		return false;
 
-	const struct marks marks = load_marks(ring->peer);
+	const struct ring_tail tail = load_tail(ring->peer);
 
-	return (awaited.room && marks_have_moved(ring, &marks)) || ring->peer->done != ring->peer_done;
+	return (awaited.room && tail_has_moved(ring, &tail)) || ring->peer->done != ring->peer_done;
 }
 
 OUT_OF_LINE bool ring_settle(struct channel *channel, uint32_t credit, struct awaited awaited)
 {
 	struct ring *ring = &channel->ring;
-	const uint32_t alert = channel->hot ? 0 : ALERT_ON_CELL | (awaited.ack || awaited.room ? ALERT_ON_MARKS : 0);
+	const uint32_t need_wakeup =
+		channel->polled ? 0 : WAKE_ON_CELL | (awaited.ack || awaited.room ? WAKE_ON_TAIL : 0);
 
 	if (!awaited.ack)
 		atomic_store_explicit(&ring->polls_to_ack, 0, memory_order_relaxed);
-	publish_marks(channel, credit);
-	if (atomic_load_explicit(&ring->own->alert, memory_order_relaxed) != alert)
-		atomic_store_explicit(&ring->own->alert, alert, memory_order_relaxed);
-	if (alert)
+	publish_tail(channel, credit);
+	if (atomic_load_explicit(&ring->own->need_wakeup, memory_order_relaxed) != need_wakeup)
+		atomic_store_explicit(&ring->own->need_wakeup, need_wakeup, memory_order_relaxed);
+	if (need_wakeup)
 		order_fence(memory_order_seq_cst);
-	return unlikely(ring->hung_up) || (alert && has_more_to_do(ring, awaited));
+	return unlikely(ring->hung_up) || (need_wakeup && has_more_to_do(ring, awaited));
 }
 
 bool ring_trim(struct ring *ring)
@@ -296,9 +297,9 @@ bool ring_trim(struct ring *ring)
 	return true;
 }
 
-void ring_say_goodbye(struct channel *channel, uint32_t credit, enum verdict verdict)
+void ring_send_close(struct channel *channel, uint32_t credit, enum syndrome syndrome)
 {
-	publish_marks(channel, credit);
-	atomic_store(&channel->ring.own->verdict, verdict);
+	publish_tail(channel, credit);
+	atomic_store(&channel->ring.own->syndrome, syndrome);
 	atomic_store(&channel->ring.own->is_open, false);
 }

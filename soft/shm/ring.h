@@ -19,9 +19,9 @@ struct awaited {
 
 enum {
 	CELL_COUNT = 128,
-	CELLS_PER_MARK = 32, /* a busy reader says only this often how far it has got */
+	CELLS_PER_TAIL_UPDATE = 32, /* a busy reader says only this often how far it has got */
 	BULK_SIZE = 256 * 1024,
-	MAX_RING_PIECE = 32 * 1024,
+	MAX_RING_FRAGMENT = 32 * 1024,
 	SHORT_SEND = 56,
 	CELL_PAYLOAD = SHORT_SEND - sizeof(struct frame),
 	FRAMED = SHORT_SEND + 1,
@@ -44,15 +44,15 @@ struct cell {
 };
 
 /* How far an end has got with what the other sends. All run freely. */
-struct marks {
+struct ring_tail {
 	uint32_t cells;
 	uint32_t bytes;
 	uint32_t credit;
 };
 
-enum alert {
-	ALERT_ON_CELL = 1,
-	ALERT_ON_MARKS = 2,
+enum wakeup_cause {
+	WAKE_ON_CELL = 1,
+	WAKE_ON_TAIL = 2,
 };
 
 /* What one end writes. Lines that change at different times are apart. */
@@ -60,12 +60,12 @@ struct ring_end {
 	/* These change only at the two ends of its life. */
 	_Alignas(128) _Atomic uint32_t qp_number;
 	_Atomic uint32_t scope;
-	_Atomic uint32_t can_pull;
+	_Atomic uint32_t can_get;
 	_Atomic uint32_t is_open; /* while this is set, the other end may read our memory */
-	_Atomic uint32_t verdict;
+	_Atomic uint32_t syndrome;
 
 	/* A cold end sets this, fences and looks once more. The other publishes, fences, and takes it as it rings. */
-	_Alignas(128) _Atomic uint32_t alert;
+	_Alignas(128) _Atomic uint32_t need_wakeup;
 	_Alignas(128) _Atomic uint32_t cells, bytes, credit;
 	/*
 	 * Stored after each request, so it is exact even if this process ends. That costs nothing while the line stays
@@ -87,7 +87,7 @@ struct ring {
 	uint32_t cells_put;
 	struct cell *out;
 	struct ring_end *peer;
-	struct marks peer_marks; /* as last read */
+	struct ring_tail cached_tail; /* as last read */
 	uint32_t max_short_send;
 	/* Pollers use these two without the QP's lock. */
 	_Atomic uint32_t polls_to_ack; /* until the peer's `done` is looked at; 0 while no completion depends on it */
@@ -95,17 +95,17 @@ struct ring {
 	uint32_t cells_taken_at_post;  /* of the last signalled request */
 
 	struct ring_end *own;
-	struct marks own_marks; /* as last published */
+	struct ring_tail published_tail; /* as last published */
 	uint32_t bytes_put;
 	uint32_t bytes_taken;
 	uint8_t *bulk_out;
 	const uint8_t *bulk_in;
 
 	struct ring_memory *memory;
-	struct neighbour *neighbour;
+	struct shm_peer *shm_peer;
 	uint32_t peer_number;
 	uint32_t peer_scope;
-	bool may_be_pulled;
+	bool peer_can_get;
 	bool hung_up;
 	uint32_t stalled_request; /* the first one that was not done, at the last round */
 	uint32_t stalled_rounds;
@@ -200,7 +200,7 @@ static inline uint32_t ring_pass_cell(struct ring *ring)
 /* False on a QP that has no ring. */
 static inline bool ring_has_free_cell(const struct ring *ring)
 {
-	return ring->out && ring->cells_put - ring->peer_marks.cells < CELL_COUNT;
+	return ring->out && ring->cells_put - ring->cached_tail.cells < CELL_COUNT;
 }
 
 static inline struct cell *ring_free_cell(const struct ring *ring)
@@ -211,25 +211,25 @@ static inline struct cell *ring_free_cell(const struct ring *ring)
 /* Whether the peer has taken our alert. */
 static inline bool ring_has_rung(const struct ring *ring)
 {
-	return !atomic_load_explicit(&ring->own->alert, memory_order_relaxed);
+	return !atomic_load_explicit(&ring->own->need_wakeup, memory_order_relaxed);
 }
 
 /* ring.c: transfers. channel.h describes those that it offers. */
 
-uint32_t ring_piece_size(uint32_t total, uint32_t offset);
+uint32_t ring_fragment_size(uint32_t total, uint32_t offset);
 /* Hands the free cell to the peer, with our count of requests done. */
 void ring_publish(struct channel *channel, struct cell *cell, uint32_t short_size, uint32_t done);
-enum put_result ring_put(struct channel *channel, const struct frame *frame, const struct parts *parts, uint32_t done);
+enum put_result ring_put(struct channel *channel, const struct frame *frame, const struct iov_list *iov, uint32_t done);
 void ring_receive(struct channel *channel);
 /* Reads the peer's marks and its count of requests done, as far as anything waits for them. True if there is news. */
-bool ring_hear_peer(struct channel *channel, struct awaited awaited, bool thoroughly);
+bool ring_read_acks(struct channel *channel, struct awaited awaited, bool flushes_acks);
 /* True if the count has moved. */
 bool ring_read_done(struct channel *channel);
 /* Publishes our marks, and has a cold QP told when there is more. True if there is more already. */
 bool ring_settle(struct channel *channel, uint32_t credit, struct awaited awaited);
 /* Gives the pages of the outgoing bytes back, if the peer has taken them. */
 bool ring_trim(struct ring *ring);
-void ring_say_goodbye(struct channel *channel, uint32_t credit, enum verdict verdict);
+void ring_send_close(struct channel *channel, uint32_t credit, enum syndrome syndrome);
 
 /* ring_socket.c: set-up, under the adapter's mutex, before a QP has the ring and after. */
 
@@ -237,16 +237,16 @@ void ring_say_goodbye(struct channel *channel, uint32_t credit, enum verdict ver
 bool ring_create(struct ring *ring, int *fd);
 bool ring_join(struct ring *ring, int fd);
 /* Each end does the first, once it has a neighbour, before its last message of the handshake; then the second. */
-void ring_introduce(struct ring *ring, uint32_t qp_number, uint32_t scope);
-void ring_read_introduction(struct ring *ring, uint32_t max_inline);
+void ring_put_qp_info(struct ring *ring, uint32_t qp_number, uint32_t scope);
+void ring_get_qp_info(struct ring *ring, uint32_t max_inline);
 /* These two do nothing to one that is not open. The first keeps its neighbour. */
 void ring_unmap(struct ring *ring);
 void ring_close(struct ring *ring);
 
 /* ring_socket.c: wake-ups. */
 
-void ring_alert_peer(struct channel *channel);
+void ring_wake_peer(struct channel *channel);
 /* Call at intervals, with the oldest request or null. If that stays undone, the peer's poller may have left. */
-void ring_nudge_if_stalled(struct channel *channel, uint32_t done, const struct frame *oldest);
+void ring_signal_if_stalled(struct channel *channel, uint32_t done, const struct frame *oldest);
 /* Needs only the device's lock. */
 void ring_clear_socket(const struct channel *channel);

@@ -9,7 +9,7 @@
 
 enum {
 	/* A peer that is merely busy with more than this would be nudged for nothing. */
-	MAX_NUDGED_SIZE = 16 * 1024
+	MAX_SIGNALLED_SIZE = 16 * 1024
 };
 
 static bool take_end(struct ring *ring, struct ring_memory *memory, unsigned int own)
@@ -28,67 +28,67 @@ static bool take_end(struct ring *ring, struct ring_memory *memory, unsigned int
 
 bool ring_create(struct ring *ring, int *fd)
 {
-	return take_end(ring, shared_create(sizeof(struct ring_memory), fd), 0);
+	return take_end(ring, memfd_map_new(sizeof(struct ring_memory), fd), 0);
 }
 
 bool ring_join(struct ring *ring, int fd)
 {
-	return take_end(ring, shared_map(fd, sizeof(struct ring_memory)), 1);
+	return take_end(ring, memfd_map(fd, sizeof(struct ring_memory)), 1);
 }
 
-void ring_introduce(struct ring *ring, uint32_t qp_number, uint32_t scope)
+void ring_put_qp_info(struct ring *ring, uint32_t qp_number, uint32_t scope)
 {
 	ring->own->qp_number = qp_number;
 	ring->own->scope = scope;
-	ring->own->can_pull = ring->neighbour->is_readable;
+	ring->own->can_get = ring->shm_peer->is_readable;
 }
 
-void ring_read_introduction(struct ring *ring, uint32_t max_inline)
+void ring_get_qp_info(struct ring *ring, uint32_t max_inline)
 {
 	ring->peer_number = ring->peer->qp_number;
 	ring->peer_scope = ring->peer->scope;
-	ring->may_be_pulled = ring->peer->can_pull && ring->neighbour->may_read_us;
+	ring->peer_can_get = ring->peer->can_get && ring->shm_peer->may_read_us;
 	ring->max_short_send = MIN(SHORT_SEND, max_inline);
 }
 
 void ring_unmap(struct ring *ring)
 {
-	shared_unmap(ring->memory, sizeof(*ring->memory));
+	memfd_unmap(ring->memory, sizeof(*ring->memory));
 	ring->memory = NULL;
 }
 
 void ring_close(struct ring *ring)
 {
 	ring_unmap(ring);
-	if (ring->neighbour)
-		neighbour_release(ring->neighbour);
-	ring->neighbour = NULL;
+	if (ring->shm_peer)
+		shm_peer_release(ring->shm_peer);
+	ring->shm_peer = NULL;
 }
 
 /* If the socket is full, the peer has wake-ups enough. */
-static void wake_peer(const struct channel *channel)
+static void signal_peer(const struct channel *channel)
 {
 	nocancel_send(channel->socket, "", 1);
 }
 
-COLD void ring_alert_peer(struct channel *channel)
+COLD void ring_wake_peer(struct channel *channel)
 {
 	struct ring *ring = &channel->ring;
 
-	if (atomic_exchange(&ring->peer->alert, 0) && doorbell_ring(ring->neighbour->doorbell, ring->peer_number))
-		wake_peer(channel);
+	if (atomic_exchange(&ring->peer->need_wakeup, 0) && doorbell_ring(ring->shm_peer->doorbell, ring->peer_number))
+		signal_peer(channel);
 }
 
-void ring_nudge_if_stalled(struct channel *channel, uint32_t done, const struct frame *oldest)
+void ring_signal_if_stalled(struct channel *channel, uint32_t done, const struct frame *oldest)
 {
 	struct ring *ring = &channel->ring;
 
 	if (!oldest || done != ring->stalled_request)
 		ring->stalled_rounds = 0;
 	ring->stalled_request = done;
-	if (oldest && ++ring->stalled_rounds == 2 && oldest->total <= MAX_NUDGED_SIZE &&
-	    ring->neighbour->doorbell->polled)
-		wake_peer(channel);
+	if (oldest && ++ring->stalled_rounds == 2 && oldest->total <= MAX_SIGNALLED_SIZE &&
+	    ring->shm_peer->doorbell->is_polled)
+		signal_peer(channel);
 }
 
 void ring_clear_socket(const struct channel *channel)

@@ -11,15 +11,15 @@
 
 enum {
 	/* Below this, two copies side by side beat one in the kernel. */
-	LEAST_PULL = 256 * 1024
+	LEAST_GET = 256 * 1024
 };
 
 /* Whether its pid is really its own, and the kernel lets us read there. */
-bool cross_prove(const struct neighbour *neighbour);
+bool single_copy_test(const struct shm_peer *shm_peer);
 /* Whether the peer should fetch that many bytes of a send or a write itself. False on a channel with no ring. */
-bool cross_is_worth_pulling(const struct ring *ring, uint32_t size);
+bool single_copy_suits_send(const struct ring *ring, uint32_t size);
 /* Whether we should do a read of that size without the peer. The same. */
-bool cross_is_worth_reading(const struct ring *ring, uint32_t size);
+bool single_copy_suits_read(const struct ring *ring, uint32_t size);
 /* Fetches bytes for which the peer's key must give those rights. What `destination` has no room for goes to `rest`. */
-bool cross_pull(const struct ring *ring, const struct pull *source, uint32_t size, uint32_t rights,
-		const struct parts *destination, struct iovec rest);
+bool single_copy_get(const struct ring *ring, const struct get_source *source, uint32_t size, uint32_t rights,
+		     const struct iov_list *destination, struct iovec rest);

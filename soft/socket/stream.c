@@ -13,7 +13,7 @@ enum {
 	/* From this size a payload is read straight to its place, and little is read ahead of it. */
 	LARGE_PAYLOAD = 8 * 1024,
 	SHORT_READ_AHEAD = 256,
-	EFFORT_PER_LOOK = 1024,
+	WORK_PER_LOOK = 1024,
 	LOOKS_TO_REPLY = 4,
 	/* A payload of up to this size goes into the socket whole or not at all, if its pages are gone. */
 	MAX_LAST_DATA = 4096,
@@ -28,23 +28,23 @@ struct headers {
 /* The responder gives credit for each quarter of the window, so a larger piece could wait for ever. */
 void stream_open(struct stream *stream, uint32_t window_out, uint32_t window_in)
 {
-	stream->max_piece = MIN(window_out / 4, (uint32_t)MAX_FRAME_PAYLOAD);
+	stream->max_fragment = MIN(window_out / 4, (uint32_t)MAX_FRAME_PAYLOAD);
 	stream->credit_step = window_in / 4;
 }
 
-uint32_t stream_piece_size(const struct stream *stream, const struct frame *frame)
+uint32_t stream_fragment_size(const struct stream *stream, const struct frame *frame)
 {
 	const uint32_t left = frame->total - frame->offset;
 
 	if (frame->type != FRAME_DATA)
-		return MIN(left, stream->max_piece);
+		return MIN(left, stream->max_fragment);
 	/* A read whose pages fail must not get its last frame, and a large frame may be half sent when they do. */
-	return left <= MAX_LAST_DATA ? left : MIN(left - TAIL, (uint32_t)MAX_FRAME_PAYLOAD);
+	return left <= MAX_LAST_DATA ? left : MIN(left - LAST_BYTES, (uint32_t)MAX_FRAME_PAYLOAD);
 }
 
 /* Returns what the socket took, or -1. */
 static long send_frame(const struct channel *channel, struct headers *headers, const struct frame *frame,
-		       const struct parts *parts)
+		       const struct iov_list *iov)
 {
 	uint8_t small[sizeof(headers->frames) + SMALL_PAYLOAD];
 	struct iovec list[1 + MAX_SEGMENTS];
@@ -52,12 +52,12 @@ static long send_frame(const struct channel *channel, struct headers *headers, c
 	order_with_peer();
 	if (!frame->size || (frame->size <= SMALL_PAYLOAD && channel_may_touch_payload(channel, frame))) {
 		memcpy(small, headers->frames, sizeof(headers->frames));
-		copy_from_parts(small + headers->size, parts);
+		copy_from_iov(small + headers->size, iov);
 		return nocancel_send(channel->socket, small, (size_t)headers->size + frame->size);
 	}
 	list[0] = (struct iovec){ headers->frames, headers->size };
-	memcpy(list + 1, parts->part, parts->count * sizeof(*list));
-	return nocancel_sendv(channel->socket, list, 1 + parts->count);
+	memcpy(list + 1, iov->entry, iov->count * sizeof(*list));
+	return nocancel_sendv(channel->socket, list, 1 + iov->count);
 }
 
 /* A socket that is sound, as after a shortage of our own, would show no end to its reader. */
@@ -68,19 +68,19 @@ static COLD void note_send_error(struct channel *channel, int error)
 		channel_report_loss(channel, false);
 }
 
-static void drop_front(struct parts *parts, size_t size)
+static void drop_front(struct iov_list *iov, size_t size)
 {
-	for (struct iovec *part = parts->part; size; part++) {
-		const size_t gone = MIN(size, part->iov_len);
+	for (struct iovec *entry = iov->entry; size; entry++) {
+		const size_t gone = MIN(size, entry->iov_len);
 
-		*part = (struct iovec){ (uint8_t *)part->iov_base + gone, part->iov_len - gone };
+		*entry = (struct iovec){ (uint8_t *)entry->iov_base + gone, entry->iov_len - gone };
 		size -= gone;
 	}
 }
 
 /* A frame that has begun must be finished, even after a fault, or nothing could follow it. */
 static COLD enum put_result keep_rest(struct channel *channel, const struct headers *headers, const struct frame *frame,
-				      struct parts rest, uint32_t sent)
+				      struct iov_list rest, uint32_t sent)
 {
 	struct buffer *output = &channel->stream.output;
 	const uint32_t headers_sent = MIN(sent, headers->size);
@@ -127,7 +127,7 @@ static void note_ack_sent(struct stream *stream, struct ack ack)
 	stream->owes_ack = stream->has_unacked_write = false;
 }
 
-OUT_OF_LINE enum put_result stream_put(struct channel *channel, const struct frame *frame, const struct parts *parts,
+OUT_OF_LINE enum put_result stream_put(struct channel *channel, const struct frame *frame, const struct iov_list *iov,
 				       struct ack ack)
 {
 	struct stream *stream = &channel->stream;
@@ -141,7 +141,7 @@ OUT_OF_LINE enum put_result stream_put(struct channel *channel, const struct fra
 		add_header(&headers, ack_frame(ack));
 	add_header(&headers, *frame);
 
-	const long sent = send_frame(channel, &headers, frame, parts);
+	const long sent = send_frame(channel, &headers, frame, iov);
 
 	if (unlikely(sent < 0) && errno != EAGAIN) {
 		if (errno == EFAULT)
@@ -150,7 +150,7 @@ OUT_OF_LINE enum put_result stream_put(struct channel *channel, const struct fra
 		return PUT_NO_ROOM;
 	}
 	if (unlikely(sent != (long)headers.size + (long)frame->size))
-		result = keep_rest(channel, &headers, frame, *parts, (uint32_t)MAX(sent, 0));
+		result = keep_rest(channel, &headers, frame, *iov, (uint32_t)MAX(sent, 0));
 	if (result == PUT_DONE && takes_ack)
 		note_ack_sent(stream, ack);
 	/* A program that sends is likely to answer the next message too. */
@@ -188,7 +188,7 @@ void stream_acknowledge(struct channel *channel, struct ack ack, bool at_once)
 	struct stream *stream = &channel->stream;
 	const bool owes_credit = ack.credit - stream->acked.credit >= stream->credit_step;
 	const struct frame frame = ack_frame(ack);
-	struct parts nothing;
+	struct iov_list nothing;
 
 	if (!owes_credit && !stream->owes_ack && !(at_once && stream->has_unacked_write))
 		return;
@@ -196,15 +196,15 @@ void stream_acknowledge(struct channel *channel, struct ack ack, bool at_once)
 		stream->looks_to_ack--;
 		return;
 	}
-	parts_of_one(&nothing, NULL, 0);
+	iov_of_one(&nothing, NULL, 0);
 	if (stream_put(channel, &frame, &nothing, ack) == PUT_DONE)
 		note_ack_sent(stream, ack);
 }
 
-void stream_say_goodbye(struct stream *stream, uint32_t done, enum verdict verdict)
+void stream_send_close(struct stream *stream, uint32_t done, enum syndrome syndrome)
 {
 	const struct frame close =
-		frame_reordered((struct frame){ .type = FRAME_CLOSE, .verdict = (uint16_t)verdict, .value = done });
+		frame_reordered((struct frame){ .type = FRAME_CLOSE, .syndrome = (uint16_t)syndrome, .value = done });
 
 	if (stream->error)
 		buffer_clear(&stream->output);
@@ -213,19 +213,19 @@ void stream_say_goodbye(struct stream *stream, uint32_t done, enum verdict verdi
 	stream->is_closed = true;
 }
 
-static void take_piece(struct channel *channel, uint32_t size, const uint8_t *bytes)
+static void handle_fragment(struct channel *channel, uint32_t size, const uint8_t *bytes)
 {
-	struct frame *landing = &channel->stream.landing;
-	struct frame piece = *landing;
+	struct frame *incoming = &channel->stream.incoming;
+	struct frame fragment = *incoming;
 
-	piece.size = size;
-	landing->offset += size;
-	landing->size -= size;
-	channel_report_frame(channel, &piece, bytes);
+	fragment.size = size;
+	incoming->offset += size;
+	incoming->size -= size;
+	channel_report_frame(channel, &fragment, bytes);
 }
 
 /* Takes what it can of the input's first frame. False if it needs more. */
-static bool take_frame(struct channel *channel)
+static bool handle_frame(struct channel *channel)
 {
 	struct buffer *input = &channel->stream.input;
 	struct frame frame;
@@ -245,32 +245,32 @@ static bool take_frame(struct channel *channel)
 	}
 	if (frame.size < LARGE_PAYLOAD)
 		return false;
-	channel->stream.landing = frame;
+	channel->stream.incoming = frame;
 	buffer_drop(input, sizeof(frame));
 	return true;
 }
 
-static void take_input(struct channel *channel)
+static void handle_input(struct channel *channel)
 {
 	struct stream *stream = &channel->stream;
 
 	while (channel_is_open(channel) && buffer_size(&stream->input)) {
-		const uint32_t size = MIN(stream->landing.size, buffer_size(&stream->input));
+		const uint32_t size = MIN(stream->incoming.size, buffer_size(&stream->input));
 
 		/* Each piece that is set aside costs a header, so those are not to be tiny. */
-		if (size && size < MIN(stream->landing.size, (uint32_t)LARGE_PAYLOAD) &&
-		    !channel_query_place(channel, &stream->landing))
+		if (size && size < MIN(stream->incoming.size, (uint32_t)LARGE_PAYLOAD) &&
+		    !channel_query_place(channel, &stream->incoming))
 			return;
 		if (size) {
-			take_piece(channel, size, buffer_front(&stream->input));
+			handle_fragment(channel, size, buffer_front(&stream->input));
 			buffer_drop(&stream->input, size);
-		} else if (!take_frame(channel)) {
+		} else if (!handle_frame(channel)) {
 			return;
 		}
 	}
 }
 
-static COLD void hear_end(struct channel *channel, int error)
+static COLD void handle_end(struct channel *channel, int error)
 {
 	const struct stream *stream = &channel->stream;
 
@@ -279,8 +279,8 @@ static COLD void hear_end(struct channel *channel, int error)
 
 	const bool has_peer_closed = !error || error == ECONNRESET || error == EPIPE;
 
-	if (has_peer_closed && !stream->landing.size && !buffer_size(&stream->input))
-		channel_report_close(channel, VERDICT_NONE);
+	if (has_peer_closed && !stream->incoming.size && !buffer_size(&stream->input))
+		channel_report_close(channel, SYNDROME_NONE);
 	else
 		channel_report_loss(channel, !has_peer_closed);
 }
@@ -288,23 +288,23 @@ static COLD void hear_end(struct channel *channel, int error)
 void stream_time_out(struct channel *channel)
 {
 	channel->stream.error = ETIMEDOUT;
-	hear_end(channel, ETIMEDOUT);
+	handle_end(channel, ETIMEDOUT);
 }
 
 /* The tail goes through the buffer, so that we store it ourselves. */
 static long read_to_place(struct channel *channel, uint32_t direct_size)
 {
 	struct stream *stream = &channel->stream;
-	struct frame piece = stream->landing;
+	struct frame fragment = stream->incoming;
 	struct iovec list[MAX_SEGMENTS + 1];
-	struct parts parts;
+	struct iov_list iov;
 
-	piece.size = direct_size;
-	if (!channel_report_header(channel, &piece, &parts))
+	fragment.size = direct_size;
+	if (!channel_report_header(channel, &fragment, &iov))
 		return 0;
-	memcpy(list, parts.part, parts.count * sizeof(*list));
-	list[parts.count] = (struct iovec){ stream->input.bytes + stream->input.end, SHORT_READ_AHEAD };
-	return nocancel_recvv(channel->socket, list, parts.count + 1);
+	memcpy(list, iov.entry, iov.count * sizeof(*list));
+	list[iov.count] = (struct iovec){ stream->input.bytes + stream->input.end, SHORT_READ_AHEAD };
+	return nocancel_recvv(channel->socket, list, iov.count + 1);
 }
 
 /* True if the socket may have more. */
@@ -312,9 +312,9 @@ static bool read_once(struct channel *channel)
 {
 	struct stream *stream = &channel->stream;
 	struct buffer *input = &stream->input;
-	const bool can_land =
-		stream->landing.size && !buffer_size(input) && channel_query_place(channel, &stream->landing);
-	const uint32_t direct_size = can_land ? frame_body_size(&stream->landing) : 0;
+	const bool has_place =
+		stream->incoming.size && !buffer_size(input) && channel_query_place(channel, &stream->incoming);
+	const uint32_t direct_size = has_place ? frame_body_size(&stream->incoming) : 0;
 
 	if (!input->capacity)
 		channel_note_buffer_use(channel);
@@ -329,23 +329,23 @@ static bool read_once(struct channel *channel)
 
 	if (count <= 0) {
 		if (count < 0 && errno == EFAULT && direct_size)
-			channel_report_fault(channel, &stream->landing);
+			channel_report_fault(channel, &stream->incoming);
 		else if (channel_is_open(channel) && (count == 0 || errno != EAGAIN))
-			hear_end(channel, count ? errno : 0);
+			handle_end(channel, count ? errno : 0);
 		return false;
 	}
 	order_with_peer();
 	channel_note_buffer_use(channel);
 	if (direct_size)
-		take_piece(channel, MIN((uint32_t)count, direct_size), NULL);
+		handle_fragment(channel, MIN((uint32_t)count, direct_size), NULL);
 	if (count > direct_size)
 		input->end += (uint32_t)count - direct_size;
-	take_input(channel);
+	handle_input(channel);
 	return count == (direct_size ? direct_size + SHORT_READ_AHEAD : READ_AHEAD);
 }
 
 void stream_receive(struct channel *channel)
 {
-	while (read_once(channel) && channel_is_open(channel) && channel->effort < EFFORT_PER_LOOK)
+	while (read_once(channel) && channel_is_open(channel) && channel->work_done < WORK_PER_LOOK)
 		continue;
 }

@@ -8,9 +8,9 @@ struct channel;
 
 struct stream {
 	struct buffer input;
-	struct buffer output; /* what the socket has not taken of the last frame */
-	struct frame landing; /* the rest of a frame whose payload lands as it comes; of size 0 if there is none */
-	uint32_t max_piece;
+	struct buffer output;  /* what the socket has not taken of the last frame */
+	struct frame incoming; /* the rest of a frame whose payload lands as it comes; of size 0 if there is none */
+	uint32_t max_fragment;
 	uint32_t credit_step;
 	struct ack acked;
 	bool owes_ack;
@@ -30,8 +30,8 @@ static inline void stream_note_done(struct stream *stream, const struct frame *l
 void stream_open(struct stream *stream, uint32_t window_out, uint32_t window_in);
 
 /* channel.h describes these. */
-uint32_t stream_piece_size(const struct stream *stream, const struct frame *frame);
-enum put_result stream_put(struct channel *channel, const struct frame *frame, const struct parts *parts,
+uint32_t stream_fragment_size(const struct stream *stream, const struct frame *frame);
+enum put_result stream_put(struct channel *channel, const struct frame *frame, const struct iov_list *iov,
 			   struct ack ack);
 void stream_flush(struct channel *channel, struct ack ack);
 void stream_receive(struct channel *channel);
@@ -42,6 +42,6 @@ void stream_acknowledge(struct channel *channel, struct ack ack, bool at_once);
 /* The peer's host has stopped answering. The channel ends. */
 void stream_time_out(struct channel *channel);
 /* Leaves a CLOSE in the output, unless it has done so before. */
-void stream_say_goodbye(struct stream *stream, uint32_t done, enum verdict verdict);
+void stream_send_close(struct stream *stream, uint32_t done, enum syndrome syndrome);
 /* Writes what the socket takes. False, with errno set, if it never will. */
 bool stream_write_buffer(int socket, struct buffer *output);

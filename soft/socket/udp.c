@@ -24,7 +24,7 @@ static const struct header plain = { .magic = { 'D', 'A', 'P', 'L', 'U', 'D', 1 
 
 int udp_open(struct udp *udp, union address address)
 {
-	const int fd = parent_only_socket(address.any.sa_family, SOCK_DGRAM);
+	const int fd = close_on_fork_socket(address.any.sa_family, SOCK_DGRAM);
 
 	if (fd >= 0 && bind(fd, &address.any, sizeof(address)) == 0 &&
 	    getsockname(fd, &address.any, &(socklen_t){ sizeof(address) }) == 0) {
@@ -35,7 +35,7 @@ int udp_open(struct udp *udp, union address address)
 	}
 	explain_failure("make a UDP socket");
 	if (fd >= 0)
-		parent_only_close_socket(fd);
+		close_on_fork_close_socket(fd);
 	return -1;
 }
 
@@ -82,7 +82,7 @@ void udp_receive(struct channel *channel)
 		if (size < 0)
 			return;
 		order_with_peer();
-		channel->effort++;
+		channel->work_done++;
 		memcpy(&header, datagram, sizeof(header));
 		if (size < (long)sizeof(header) || size > most ||
 		    memcmp(header.magic, plain.magic, sizeof(header.magic)) != 0)

@@ -5,18 +5,18 @@
 #include "dapl/provider/private_data.h"
 
 enum {
-	HELLO_SIZE = 32 + MAX_PRIVATE_DATA
+	CM_MSG_SIZE = 32 + MAX_PRIVATE_DATA
 };
 
-enum hello_type {
-	HELLO_REQUEST = 1,
-	HELLO_ACCEPT,
-	HELLO_REJECT, /* by the consumer */
-	HELLO_REFUSE, /* by the provider */
-	HELLO_CONFIRM,
+enum cm_msg_type {
+	CM_MSG_REQUEST = 1,
+	CM_MSG_ACCEPT,
+	CM_MSG_REJECT, /* by the consumer */
+	CM_MSG_REFUSE, /* by the provider */
+	CM_MSG_CONFIRM,
 	/* Only a listener sends these two, and only on the Unix socket. */
-	HELLO_INVITE, /* its first word: it will share memory */
-	HELLO_USE_TCP,
+	CM_MSG_INVITE, /* its first word: it will share memory */
+	CM_MSG_USE_TCP,
 };
 
 /* A request offers them, and an accept takes some. */
@@ -25,16 +25,16 @@ enum feature {
 	SMALL_WINDOW_TO_REQUESTER = 0x2,
 };
 
-struct hello {
-	enum hello_type type;
+struct cm_msg {
+	enum cm_msg_type type;
 	uint32_t features;
 	union address sender;	/* its adapter */
 	uint16_t datagram_port; /* 0 unless it is a datagram endpoint */
 	struct private_data data;
 };
 
-void hello_encode(const struct hello *hello, uint8_t bytes[HELLO_SIZE]);
+void cm_msg_encode(const struct cm_msg *cm_msg, uint8_t bytes[CM_MSG_SIZE]);
 /* Whether that many bytes could be the start of one. */
-bool hello_may_begin(const uint8_t *bytes, size_t size);
+bool cm_msg_may_begin(const uint8_t *bytes, size_t size);
 /* False if they make no sense. The data points into them. */
-bool hello_decode(struct hello *hello, const uint8_t bytes[HELLO_SIZE]);
+bool cm_msg_decode(struct cm_msg *cm_msg, const uint8_t bytes[CM_MSG_SIZE]);

@@ -3,7 +3,7 @@
 static unsigned int allowed_flags(const struct frame *frame, bool in_shared_memory)
 {
 	const unsigned int on_requests = FRAME_WANTS_ACK | FRAME_SOLICITED | (in_shared_memory ? FRAME_RESUMES : 0);
-	const unsigned int on_messages = on_requests | (in_shared_memory ? FRAME_PULLED : 0);
+	const unsigned int on_messages = on_requests | (in_shared_memory ? FRAME_GET : 0);
 
 	switch (frame->type) {
 	case FRAME_SEND:
@@ -15,12 +15,12 @@ static unsigned int allowed_flags(const struct frame *frame, bool in_shared_memo
 	}
 }
 
-static bool is_sound_piece(const struct frame *frame)
+static bool is_sound_fragment(const struct frame *frame)
 {
 	if (frame->total > MAX_MESSAGE || frame->offset > frame->total || frame->size > frame->total - frame->offset)
 		return false;
-	if (frame->flags & FRAME_PULLED)
-		return frame->size && frame->size <= MAX_PULL && frame_body_size(frame) == frame->size;
+	if (frame->flags & FRAME_GET)
+		return frame->size && frame->size <= MAX_GET && frame_body_size(frame) == frame->size;
 	return frame->size <= MAX_FRAME_PAYLOAD && (frame->size || !frame->total);
 }
 
@@ -32,7 +32,7 @@ bool frame_is_sound(const struct frame *frame, bool in_shared_memory)
 	case FRAME_SEND:
 	case FRAME_WRITE:
 	case FRAME_DATA:
-		return is_sound_piece(frame);
+		return is_sound_fragment(frame);
 	case FRAME_READ:
 		return !frame->size && frame->total <= MAX_MESSAGE;
 	case FRAME_FETCH_AND_ADD:

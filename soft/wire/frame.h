@@ -9,13 +9,13 @@
 
 enum {
 	MAX_FRAME_PAYLOAD = 256 * 1024,
-	MAX_PULL = 1024 * 1024,
+	MAX_GET = 1024 * 1024,
 	/* How far requests may run ahead of the responder, which can therefore always set them aside and read on. */
 	WINDOW = 4 * 1024 * 1024,
 	/* The same towards an endpoint with an SRQ, which is one of many and often has no receive. */
 	SMALL_WINDOW = 512 * 1024,
 	/* So many bytes at the end of a message are stored after all the others. */
-	TAIL = 8,
+	LAST_BYTES = 8,
 };
 
 enum frame_type {
@@ -44,21 +44,21 @@ enum frame_flag {
 	FRAME_IMMEDIATE = 0x04,
 	FRAME_INVALIDATES = 0x08,
 	/* Shared memory only. */
-	FRAME_PULLED = 0x10,  /* a `struct pull` stands in for the payload */
+	FRAME_GET = 0x10,     /* a `struct get_source` stands in for the payload */
 	FRAME_RESUMES = 0x20, /* the first frame after a rewind */
 };
 
 /* Why an end has closed: for no fault of the peer, or because of the first request that it has not done. */
-enum verdict {
-	VERDICT_NONE,
-	VERDICT_FORBIDDEN,
-	VERDICT_FAILED,
+enum syndrome {
+	SYNDROME_NONE,
+	SYNDROME_FORBIDDEN,
+	SYNDROME_FAILED,
 };
 
 struct frame {
 	uint8_t type;
 	uint8_t flags;
-	uint16_t verdict;
+	uint16_t syndrome;
 	uint32_t size;	  /* of this piece */
 	uint32_t total;	  /* of the whole message */
 	uint32_t offset;  /* of this piece */
@@ -83,7 +83,7 @@ struct ack {
 };
 
 /* Where a piece lies in the requester's memory. */
-struct pull {
+struct get_source {
 	uint64_t address;
 	uint64_t key;
 };
@@ -91,7 +91,7 @@ struct pull {
 /* Between the host's byte order and TCP's, either way. */
 static inline struct frame frame_reordered(struct frame frame)
 {
-	frame.verdict = htole16(frame.verdict);
+	frame.syndrome = htole16(frame.syndrome);
 	frame.size = htole32(frame.size);
 	frame.total = htole32(frame.total);
 	frame.offset = htole32(frame.offset);
@@ -103,7 +103,7 @@ static inline struct frame frame_reordered(struct frame frame)
 
 static inline uint32_t frame_payload_size(const struct frame *frame)
 {
-	return frame->flags & FRAME_PULLED ? sizeof(struct pull) : frame->size;
+	return frame->flags & FRAME_GET ? sizeof(struct get_source) : frame->size;
 }
 
 static inline bool frame_is_request(const struct frame *frame)
@@ -126,9 +126,9 @@ static inline uint32_t frame_body_size(const struct frame *frame)
 {
 	const uint32_t left = frame->total - frame->offset;
 
-	if (left <= TAIL)
+	if (left <= LAST_BYTES)
 		return 0;
-	return left - TAIL < frame->size ? left - TAIL : frame->size;
+	return left - LAST_BYTES < frame->size ? left - LAST_BYTES : frame->size;
 }
 
 /* What a request's frame takes of the window. It adds up to the same however a message is cut. */

@@ -4,7 +4,7 @@ FUZZERS := $(addprefix $(BUILD)/test/fuzz-,conf message hello stream ring)
 FUZZ_SECONDS ?=
 
 $(FUZZERS): $(BUILD)/test/fuzz-%: $(BUILD)/obj/test/fuzz/%.o
-	$(LINK) -fsanitize=fuzzer -Wl,--wrap=worker_start -o $@ $^
+	$(LINK) -fsanitize=fuzzer -Wl,--wrap=progress_thread_start -o $@ $^
 
 $(BUILD)/test/fuzz-conf: $(call objects,$(addprefix dat/conf/,parser.c text.c fields.c key.c))
 $(BUILD)/test/fuzz-message: $(call objects,openib_common/handshake/message.c)

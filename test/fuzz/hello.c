@@ -7,25 +7,25 @@
 /* What is accepted is in range, was never turned away half heard, and is read the same when we send it on. */
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-	uint8_t heard[HELLO_SIZE] = { 0 }, first[HELLO_SIZE], second[HELLO_SIZE];
-	struct hello hello, again;
+	uint8_t heard[CM_MSG_SIZE] = { 0 }, first[CM_MSG_SIZE], second[CM_MSG_SIZE];
+	struct cm_msg cm_msg, again;
 
-	if (size > HELLO_SIZE)
+	if (size > CM_MSG_SIZE)
 		return 0;
 	memcpy(heard, bytes, size);
 
-	const bool may_begin = hello_may_begin(bytes, size);
+	const bool may_begin = cm_msg_may_begin(bytes, size);
 
-	if (!hello_decode(&hello, heard))
+	if (!cm_msg_decode(&cm_msg, heard))
 		return 0;
-	insist(may_begin && hello.type >= HELLO_REQUEST && hello.type <= HELLO_CONFIRM);
-	insist(hello.data.size >= 0 && hello.data.size <= MAX_PRIVATE_DATA);
+	insist(may_begin && cm_msg.type >= CM_MSG_REQUEST && cm_msg.type <= CM_MSG_CONFIRM);
+	insist(cm_msg.data.size >= 0 && cm_msg.data.size <= MAX_PRIVATE_DATA);
 
-	hello_encode(&hello, first);
-	insist(hello_decode(&again, first));
-	insist(again.data.size == hello.data.size &&
-	       memcmp(again.data.bytes, hello.data.bytes, (size_t)hello.data.size) == 0);
-	hello_encode(&again, second);
-	insist(memcmp(first, second, HELLO_SIZE) == 0);
+	cm_msg_encode(&cm_msg, first);
+	insist(cm_msg_decode(&again, first));
+	insist(again.data.size == cm_msg.data.size &&
+	       memcmp(again.data.bytes, cm_msg.data.bytes, (size_t)cm_msg.data.size) == 0);
+	cm_msg_encode(&again, second);
+	insist(memcmp(first, second, CM_MSG_SIZE) == 0);
 	return 0;
 }

@@ -16,18 +16,18 @@ void peer_attach(struct qp *qp, int qp_socket)
 	int fd;
 
 	insist(ring_create(&ring, &fd));
-	shared_close(&fd);
-	ring.neighbour = neighbour_meet(&device->neighbours, qp_socket, device->doorbell_fd);
-	insist(ring.neighbour);
+	memfd_close(&fd);
+	ring.shm_peer = shm_peer_acquire(&device->shm_peers, qp_socket, device->doorbell_fd);
+	insist(ring.shm_peer);
 
 	victim = qp;
 	own = ring.peer;
 	cells = (struct cell *)ring.in;
 	cells_put = 0;
 	own->scope = qp->scope;
-	own->can_pull = true;
-	ring_introduce(&ring, qp->number, qp->scope);
-	ring_read_introduction(&ring, device->max_inline);
+	own->can_get = true;
+	ring_put_qp_info(&ring, qp->number, qp->scope);
+	ring_get_qp_info(&ring, device->max_inline);
 	insist(qp_attach(qp, qp_socket, &ring, NULL));
 }
 
@@ -46,17 +46,18 @@ static void put_frame(struct script *script)
 	struct cell *cell = stamp_cell(FRAMED);
 
 	cell->frame = script_frame(script);
-	if (cell->frame.flags & FRAME_PULLED)
-		memcpy(cell->payload, &(struct pull){ cell->frame.address, cell->frame.key }, sizeof(struct pull));
+	if (cell->frame.flags & FRAME_GET)
+		memcpy(cell->payload, &(struct get_source){ cell->frame.address, cell->frame.key },
+		       sizeof(struct get_source));
 }
 
-static void put_marks(struct script *script)
+static void put_tail(struct script *script)
 {
 	own->cells = victim->channel.ring.cells_put - script_number(script);
 	own->bytes = victim->channel.ring.bytes_put - script_number(script);
 	own->credit = victim->requester.spent - script_number(script);
 	own->done = victim->requester.numbered - script_number(script);
-	own->alert = script_byte(script);
+	own->need_wakeup = script_byte(script);
 }
 
 void peer_move(struct script *script, int socket)
@@ -70,10 +71,10 @@ void peer_move(struct script *script, int socket)
 		stamp_cell(script_number(script));
 		break;
 	case 2:
-		put_marks(script);
+		put_tail(script);
 		break;
 	case 3:
-		own->verdict = script_number(script);
+		own->syndrome = script_number(script);
 		victim->channel.ring.hung_up = true;
 		break;
 	default:

@@ -89,7 +89,7 @@ static void aim(struct frame *frame, struct script *script)
 	frame->address = (uintptr_t)regions[kind].iov_base + places[choice / 4 % 4] + (size_t)shifts[choice / 32];
 }
 
-static struct frame next_piece(struct script *script)
+static struct frame next_fragment(struct script *script)
 {
 	struct frame frame = last_frame;
 
@@ -100,7 +100,7 @@ static struct frame next_piece(struct script *script)
 	return frame;
 }
 
-static struct frame first_piece(struct script *script)
+static struct frame first_fragment(struct script *script)
 {
 	struct frame frame = { .type = script_byte(script) % FRAME_REWIND + 1, .total = script_number(script) };
 
@@ -118,7 +118,7 @@ struct frame script_frame(struct script *script)
 {
 	const uint8_t choice = script_byte(script);
 	const bool continues = choice % 2 && !frame_is_last(&last_frame);
-	struct frame frame = continues ? next_piece(script) : first_piece(script);
+	struct frame frame = continues ? next_fragment(script) : first_fragment(script);
 	uint32_t *fields[] = { &frame.size, &frame.total, &frame.offset, &frame.key, &frame.value };
 	const size_t damage = choice / 16;
 
@@ -132,12 +132,12 @@ struct frame script_frame(struct script *script)
 }
 
 /* The device has no thread, so that a script has the same outcome each time. */
-__typeof__(worker_start) __wrap_worker_start;
-bool __wrap_worker_start(struct device *started)
+__typeof__(progress_thread_start) __wrap_progress_thread_start;
+bool __wrap_progress_thread_start(struct device *started)
 {
-	started->wakes = epoll_create1(0);
+	started->epoll_fd = epoll_create1(0);
 	started->streams = epoll_create1(0);
-	return started->wakes >= 0 && started->streams >= 0;
+	return started->epoll_fd >= 0 && started->streams >= 0;
 }
 
 static void reap(struct queue *queue, bool (*take)(struct cq *cq, struct completion *completion))
@@ -197,11 +197,11 @@ static struct qp *create_qp(void)
 	insist(transport_cq_create(device, (struct evd *)&requests, DEPTH, &requests.cq) == DAT_SUCCESS);
 	insist(transport_cq_create(device, (struct evd *)&receives, DEPTH, &receives.cq) == DAT_SUCCESS);
 
-	const struct qp_shape shape = { .domain = domain,
-					.requests = { requests.cq, DEPTH, 2, 0 },
-					.receives = { receives.cq, DEPTH, 2, 0 } };
+	const struct qp_init_attr init_attr = { .domain = domain,
+						.requests = { requests.cq, DEPTH, 2, 0 },
+						.receives = { receives.cq, DEPTH, 2, 0 } };
 
-	insist(transport_qp_create(device, NULL, &shape, &qp) == DAT_SUCCESS);
+	insist(transport_qp_create(device, NULL, &init_attr, &qp) == DAT_SUCCESS);
 	return qp;
 }
 
@@ -238,10 +238,10 @@ static void post(struct qp *qp, struct queue *queue, struct script *script)
 }
 
 /* A poll does the work of the hot connections itself, by a shorter way and with plain copies. */
-static void poll_hot(struct qp *qp, struct queue *queue)
+static void poll_polled(struct qp *qp, struct queue *queue)
 {
-	device->lease.held = true;
-	lease_heat(qp);
+	device->busy_poll.is_active = true;
+	busy_poll_start_polling(qp);
 	reap(queue, transport_cq_poll);
 }
 
@@ -273,17 +273,17 @@ static void play(struct qp *qp, struct script *script, int peer_socket)
 		} else if (move == POST_REQUEST && !is_half_closed) {
 			post(qp, &requests, script);
 		} else if (move == POLL_RECEIVES || move == POLL_REQUESTS || move == PEER_THEN_POLL) {
-			poll_hot(qp, move == POLL_REQUESTS ? &requests : &receives);
+			poll_polled(qp, move == POLL_REQUESTS ? &requests : &receives);
 		} else if (move == HALF_CLOSE && !is_half_closed) {
 			is_half_closed = transport_qp_half_close(qp);
 			reap(&receives, transport_cq_take);
 			insist(!is_half_closed || receives.completed == receives.posted);
 		} else if (move >= PEER_THEN_BRISK_THREAD) {
-			qp_advance(qp, NULL, move == PEER_THEN_BRISK_THREAD ? BRISKLY : THOROUGHLY);
+			qp_progress(qp, NULL, move == PEER_THEN_BRISK_THREAD ? LAZY_ACKS : FLUSH_ACKS);
 			reap(&requests, transport_cq_take);
 		}
 	}
-	qp_advance(qp, NULL, THOROUGHLY);
+	qp_progress(qp, NULL, FLUSH_ACKS);
 }
 
 static void assert_all_completed(const struct queue *queue)

@@ -96,7 +96,7 @@ TEST(a_cell_that_is_stamped_but_unsound_breaks_its_connection_and_touches_nothin
 			{ UINT32_MAX, { .type = SEND } },
 			{ framed_cell, { .type = CLOSE } },
 			{ framed_cell,
-			  { .type = SEND, .size = largest_ring_piece + 1, .total = largest_ring_piece + 1 } },
+			  { .type = SEND, .size = largest_ring_fragment + 1, .total = largest_ring_fragment + 1 } },
 			{ framed_cell, { .type = WRITE, .size = 8, .total = 8, .key = key, .address = start - 8 } },
 			{ framed_cell,
 			  { .type = WRITE,

@@ -9,7 +9,7 @@
 
 const char ring_layout[] = SHARED_LAYOUT;
 const size_t ring_size = sizeof(struct ring_memory);
-const uint32_t framed_cell = FRAMED, largest_ring_piece = MAX_RING_PIECE;
+const uint32_t framed_cell = FRAMED, largest_ring_fragment = MAX_RING_FRAGMENT;
 
 RACES static void scribble(void *start, size_t size, unsigned int seed)
 {
@@ -17,11 +17,11 @@ RACES static void scribble(void *start, size_t size, unsigned int seed)
 		*byte++ = (uint8_t)rand_r(&seed);
 }
 
-RACES void scribble_on_ring(struct ring_memory *ring, unsigned int seed, bool on_marks_too)
+RACES void scribble_on_ring(struct ring_memory *ring, unsigned int seed, bool on_tail_too)
 {
 	scribble(ring->bulk, sizeof(ring->bulk), seed);
 	scribble(&ring->cells[0][1], sizeof(ring->cells[0]) - sizeof(struct cell), seed);
-	if (on_marks_too)
+	if (on_tail_too)
 		ring->ends[1].done = (uint32_t)rand_r(&seed) | CELL_COUNT;
 }
 

@@ -11,7 +11,7 @@ struct ring_memory;
 extern const char ring_layout[];
 extern const size_t ring_size;
 /* What a cell says in place of a size if it holds a frame, and the largest payload that one may have. */
-extern const uint32_t framed_cell, largest_ring_piece;
+extern const uint32_t framed_cell, largest_ring_fragment;
 
 /* These spare the requester's first cell, since the ring is unmapped as soon as an end has seen the damage. */
 void scribble_on_ring(struct ring_memory *ring, unsigned int seed, bool on_marks_too);
