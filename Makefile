@@ -51,10 +51,8 @@ TEST_PROGRAMS :=
 .SECONDARY:
 FOLDERS := dat dapl openib_common openib_cma openib_scm openib_ucm soft
 FOLDERS += examples tools/datinfo tools/datperf
-FOLDERS += bench test
-FOLDERS += $(addprefix test/,unit registry conformance cma fabric profiles interop loss soft model)
-FOLDERS += test/datinfo test/install test/dat12
-FOLDERS += $(addprefix test/,datperf failures scale sandbox mpi release fuzz coverage)
+FOLDERS += bench test test/conformance
+FOLDERS += $(filter-out test/conformance,$(patsubst %/build.mk,%,$(wildcard test/*/build.mk test/*/*/build.mk)))
 include $(addsuffix /build.mk,$(FOLDERS))
 
 ifneq ($(VERBS),yes)

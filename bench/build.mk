@@ -27,25 +27,25 @@ PEER_PREFIX ?=
 ROWS ?=
 
 bench:
-	test/tools/install-packages build peers
+	test/scripts/install-packages build peers
 	$(MAKE) all $(BUILD)/bench/connections $(BUILD)/bench/bare_pingpong
 	bench/compare $(if $(PEER_PREFIX),--peer-prefix '$(PEER_PREFIX)') $(if $(PAIRS),--pairs $(PAIRS)) $(BUILD) $(ROWS:%='%')
 
 bench-scale-verbs:
-	test/tools/install-packages build guest bench
+	test/scripts/install-packages build guest bench
 	$(MAKE) all $(BUILD)/bench/connections
-	test/tools/rdma-vm --count --timeout 1800 --share $(BUILD) 'bench/scale-verbs $(BUILD)'
+	test/scripts/rdma-vm --count --timeout 1800 --share $(BUILD) 'bench/scale-verbs $(BUILD)'
 
 bench-verbs:
-	test/tools/install-packages build guest bench
+	test/scripts/install-packages build guest bench
 	$(MAKE) all $(BUILD)/bench/instructions
-	test/tools/rdma-vm --share $(BUILD) \
+	test/scripts/rdma-vm --share $(BUILD) \
 		'DAT_OVERRIDE=dat.conf bench/count-instructions $(BUILD) ofa-v2-cma-roe-eth0'
 
 bench-control:
-	test/tools/install-packages build guest bench
+	test/scripts/install-packages build guest bench
 	$(MAKE) all $(BUILD)/bench/control $(BUILD)/bench/bare_verbs
-	test/tools/rdma-vm --count --share $(BUILD) 'bench/time-control $(BUILD)'
+	test/scripts/rdma-vm --count --share $(BUILD) 'bench/time-control $(BUILD)'
 
 bench-conf: $(BUILD)/bench/conf_parse
 	$<

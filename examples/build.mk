@@ -15,7 +15,7 @@ $(BUILD)/lib/libdaplotrace.so.2: $(call objects,examples/trace/*.c) $(REGISTRY) 
 all: $(BUILD)/lib/libdaplotrace.so.2
 
 demo demo-verbs:
-	test/tools/install-packages build
+	test/scripts/install-packages build
 	$(MAKE) all
 	examples/$@ $(BUILD)
 .PHONY: demo demo-verbs

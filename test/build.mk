@@ -3,9 +3,9 @@
 LOOPBACK_UP := $(BUILD)/test/loopback-up
 QUICK_PROGRAMS += $(SOFT) $(LOOPBACK_UP)
 
-$(LOOPBACK_UP): $(call objects,test/tools/loopback_up.c)
+$(LOOPBACK_UP): $(call objects,test/scripts/loopback_up.c)
 	$(LINK) -o $@ $^
-# test/soft/run needs it to run any of these.
+# test/providers/soft/run needs it to run any of these.
 $(addprefix $(BUILD)/test/,conformance soft model mpi): | $(LOOPBACK_UP)
 
 # With a job for each processor, unless the user has chosen a number.
@@ -17,40 +17,40 @@ thread-sanitized-programs:
 	$(MAKE) quick-programs BUILD=$(BUILD)/thread-sanitized SANITIZE=thread
 
 check:
-	@test/tools/install-packages quick
+	@test/scripts/install-packages quick
 	@echo 'Building the tests.'
 	@$(MAKE) -s $(IN_PARALLEL) quick-programs
 	@test/run $(BUILD) quick
 
 check-host:
-	test/tools/install-packages build test
+	test/scripts/install-packages build test
 	$(MAKE) -s $(IN_PARALLEL) test-programs sanitized-programs thread-sanitized-programs
 	@test/run $(BUILD) host
 
 check-verbs:
 ifdef PROVIDER
-	test/tools/install-packages build quick
+	test/scripts/install-packages build quick
 	$(MAKE) -s $(IN_PARALLEL) all $(addprefix $(BUILD)/test/,conformance model scale)
 	@test/run $(BUILD) adapter; status=$$?; \
-		test/tools/adapter-report $(BUILD) "$$PROVIDER" $(VERSION) conformance model scale; exit $$status
+		test/scripts/adapter-report $(BUILD) "$$PROVIDER" $(VERSION) conformance model scale; exit $$status
 else
-	test/tools/install-packages build guest test
+	test/scripts/install-packages build guest test
 	$(MAKE) -s $(IN_PARALLEL) test-programs sanitized-programs
 	@test/run $(BUILD) verbs
 endif
 
 check-profiles:
-	test/tools/install-packages build guest test
+	test/scripts/install-packages build guest test
 	$(MAKE) -s $(IN_PARALLEL) all $(addprefix $(BUILD)/test/,profiles breaches)
 	@test/run $(BUILD) profiles
 
 check-all:
-	test/tools/install-packages build guest test
+	test/scripts/install-packages build guest test
 	$(MAKE) -s $(IN_PARALLEL) test-programs sanitized-programs thread-sanitized-programs
 	@test/run $(BUILD) quick host verbs
 
 check-mixed:
-	test/tools/install-packages build guest test
+	test/scripts/install-packages build guest test
 	$(MAKE) -s $(IN_PARALLEL) test-programs
 	@test/run $(BUILD) mixed
 

@@ -1,9 +1,10 @@
 QUICK_PROGRAMS += $(BUILD)/test/conformance
 
+CONFORMANCE_SOURCES := $(patsubst %,test/conformance/%/*.c,adapter memory events connect transfer process)
 CONFORMANCE_BASE := $(call objects,test/conformance/main.c test/support/*.c)
 
 # The suite runs the two programs below, and finds them beside itself.
-$(BUILD)/test/conformance: $(call objects,test/conformance/*.c) $(CONFORMANCE_BASE) $(REGISTRY) \
+$(BUILD)/test/conformance: $(call objects,$(CONFORMANCE_SOURCES)) $(CONFORMANCE_BASE) $(REGISTRY) \
 		| $(BUILD)/test/conformance-local_registry $(BUILD)/test/conformance-own_allocator
 	$(LINK_PROGRAM) -lcmocka
 

@@ -1,7 +1,7 @@
 COVERAGE_BUILD := $(BUILD)/coverage
 
 coverage:
-	test/tools/install-packages coverage
+	test/scripts/install-packages coverage
 	@test/coverage/run $(COVERAGE_BUILD) $(MAKE) check-all BUILD=$(COVERAGE_BUILD) LTO= VERBS=$(VERBS) \
 		CFLAGS='$(CFLAGS) --coverage -fprofile-update=atomic'
 

@@ -17,7 +17,7 @@ $(BUILD)/test/fuzz-stream $(BUILD)/test/fuzz-ring: $(call objects,test/fuzz/vict
 fuzzers: $(FUZZERS)
 
 fuzz:
-	test/tools/install-packages build fuzz
+	test/scripts/install-packages build fuzz
 	$(MAKE) fuzzers BUILD=$(FUZZ_BUILD) CC=clang SANITIZE=fuzzer-no-link,address,undefined
 	@test/fuzz/run $(FUZZ_BUILD) $(FUZZ_SECONDS)
 

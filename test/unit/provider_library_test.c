@@ -18,7 +18,7 @@ static void an_absent_device_is_not_found_in_silence_and_nothing_is_left(void **
 	DAT_IA_ATTR attr;
 
 	(void)state;
-	set_environment("DAT_OVERRIDE", "test/cma/dat.conf");
+	set_environment("DAT_OVERRIDE", "test/providers/cma/dat.conf");
 
 	struct capture *capture = begin_capture();
 	const size_t descriptors = count_descriptors();

@@ -1,4 +1,0 @@
-TEST_PROGRAMS += $(BUILD)/test/release
-
-$(BUILD)/test/release: $(call objects,test/release/*.c test/soft/path.c) $(CONFORMANCE_BASE) $(REGISTRY) | $(LOOPBACK_UP)
-	$(LINK_PROGRAM) -lcmocka

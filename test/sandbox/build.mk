@@ -1,4 +1,0 @@
-TEST_PROGRAMS += $(BUILD)/test/seccomp-filter
-
-$(BUILD)/test/seccomp-filter: $(call objects,test/sandbox/filter.c)
-	$(LINK) -o $@ $^ -lseccomp

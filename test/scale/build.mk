@@ -1,4 +1,0 @@
-TEST_PROGRAMS += $(BUILD)/test/scale
-
-$(BUILD)/test/scale: $(call objects,test/scale/*.c) $(CONFORMANCE_BASE) $(REGISTRY)
-	$(LINK_PROGRAM) -lcmocka

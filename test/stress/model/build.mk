@@ -1,0 +1,12 @@
+QUICK_PROGRAMS += $(BUILD)/test/model
+
+$(BUILD)/test/model: $(call objects,test/stress/model/*.c) $(CONFORMANCE_BASE) $(REGISTRY)
+	$(LINK_PROGRAM) -lcmocka
+
+SOAK_SECONDS ?= 600
+
+soak:
+	test/scripts/install-packages build guest test
+	$(MAKE) all $(BUILD)/test/model
+	test/stress/model/soak $(BUILD) $(SOAK_SECONDS)
+.PHONY: soak
