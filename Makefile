@@ -26,8 +26,20 @@ SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=
 # Link-time optimisation inlines a provider's transport into the core's data path.
 LTO ?= $(if $(SANITIZE),,-flto=auto)
 
-COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(WARNINGS) -fPIC -pthread $(SANITIZE_FLAGS) $(OBJECT_FLAGS) $(CFLAGS)
-LINK = $(CC) $(WARNINGS) -pthread $(SANITIZE_FLAGS) $(LTO) $(CFLAGS) $(LDFLAGS)
+# Each step prints one short line: none under make -s, and its whole command with V=1.
+ifneq ($(V),1)
+.SILENT:
+announce = $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,$(info $1 $2))
+endif
+MAKEFLAGS += --no-print-directory
+# For a sub-make: a job for each processor, unless the user has chosen a number.
+IN_PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+# record TEXT: for a rule that always runs. Its target changes only when the text does.
+record = mkdir -p $(@D) && text='$(subst ','\'',$1)' && { echo "$$text" | cmp -s - $@ || echo "$$text" >$@; }
+
+COMPILE = $(call announce,CC,$<)$(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(WARNINGS) -fPIC -pthread $(SANITIZE_FLAGS) $(OBJECT_FLAGS) $(CFLAGS)
+LINK = $(call announce,LD,$@)$(CC) $(WARNINGS) -pthread $(SANITIZE_FLAGS) $(LTO) $(CFLAGS) $(LDFLAGS)
 # For a rule whose prerequisites are objects, libraries and one version script. Never unloaded: stale
 # handles point into these libraries.
 LINK_LIBRARY = $(LINK) -shared -Wl,-soname,$(@F) -Wl,--version-script,$(filter %.map,$^) \
@@ -60,6 +72,7 @@ LIBRARIES := $(filter-out $(CMA) $(SCM) $(UCM),$(LIBRARIES))
 endif
 include packaging/build.mk
 
+## all: builds the libraries, the tools and the examples (the default)
 all: $(LIBRARIES) $(PROGRAMS)
 ifneq ($(VERBS),yes)
 	@echo 'Built without cma, scm and ucm, which need the headers and libraries of rdma-core 32 or later.'
@@ -67,7 +80,10 @@ endif
 quick-programs: $(QUICK_PROGRAMS)
 test-programs: all $(QUICK_PROGRAMS) $(TEST_PROGRAMS)
 
-$(BUILD)/obj/%.o: %.c Makefile
+$(BUILD)/flags: FORCE
+	@$(call record,$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(WARNINGS) $(SANITIZE_FLAGS) $(LTO))
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/flags $(MAKEFILE_LIST)
 	@mkdir -p $(@D) $(BUILD)/lib $(BUILD)/bin $(BUILD)/test
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
@@ -75,16 +91,26 @@ SOURCES := $(sort $(shell find $(sort $(foreach folder,$(FOLDERS),$(firstword $(
 OBJECTS := $(call objects,$(filter %.c,$(SOURCES)))
 TIDY := $(addprefix tidy/,$(filter %.c,$(SOURCES)))
 
+## format: applies clang-format
 format:
 	clang-format -i $(SOURCES)
 check-format:
 	clang-format --dry-run -Werror $(SOURCES)
 $(TIDY): tidy/%:
 	clang-tidy --quiet $* -- $(SOURCE_FLAGS) $(WARNINGS)
-lint: check-format $(TIDY)
+check-layers:
+	test/scripts/check-layers
+## lint: checks the format and the layers, and runs clang-tidy; tidy/FILE does one file
+lint: check-format check-layers $(TIDY)
 
+## clean: removes the build folder
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all quick-programs test-programs format check-format lint clean $(TIDY)
+# Each line of a makefile that begins with two hashes describes a target.
+help:
+	sed -n 's/^## \([^:]*\): /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 28
+	printf '\nV=1 prints each command. BUILD=DIR builds there, and PREFIX=DIR installs there.\n'
+
+.PHONY: FORCE help check-layers all quick-programs test-programs format check-format lint clean $(TIDY)
 -include $(wildcard $(OBJECTS:.o=.d))

@@ -26,27 +26,32 @@ $(BUILD)/bench/conf_parse: $(call objects,bench/conf_parse.c bench/measure.c \
 PEER_PREFIX ?=
 ROWS ?=
 
+## bench: times soft beside UCX and libfabric
 bench:
 	test/scripts/install-packages build peers
 	$(MAKE) all $(BUILD)/bench/connections $(BUILD)/bench/bare_pingpong
 	bench/compare $(if $(PEER_PREFIX),--peer-prefix '$(PEER_PREFIX)') $(if $(PAIRS),--pairs $(PAIRS)) $(BUILD) $(ROWS:%='%')
 
+## bench-scale-verbs: measures what each of many connections costs on verbs
 bench-scale-verbs:
 	test/scripts/install-packages build guest bench
 	$(MAKE) all $(BUILD)/bench/connections
 	test/scripts/rdma-vm --count --timeout 1800 --share $(BUILD) 'bench/scale-verbs $(BUILD)'
 
+## bench-verbs: counts the instructions of posts and dequeues on verbs
 bench-verbs:
 	test/scripts/install-packages build guest bench
 	$(MAKE) all $(BUILD)/bench/instructions
 	test/scripts/rdma-vm --share $(BUILD) \
 		'DAT_OVERRIDE=dat.conf bench/count-instructions $(BUILD) ofa-v2-cma-roe-eth0'
 
+## bench-control: times opening and connecting on verbs
 bench-control:
 	test/scripts/install-packages build guest bench
 	$(MAKE) all $(BUILD)/bench/control $(BUILD)/bench/bare_verbs
 	test/scripts/rdma-vm --count --share $(BUILD) 'bench/time-control $(BUILD)'
 
+## bench-conf: times the reading of a long dat.conf
 bench-conf: $(BUILD)/bench/conf_parse
 	$<
 

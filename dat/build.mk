@@ -13,7 +13,4 @@ LIBRARIES += $(REGISTRY) $(BUILD)/lib/libdat2.so
 # The folders that are built in. Every program links the registry, so a change of either relinks those too.
 $(BUILD)/obj/dat/conf/file.o: $(BUILD)/folders
 $(BUILD)/folders: FORCE
-	@mkdir -p $(@D)
-	@printf '%s\n' '$(SYSCONFDIR)' '$(LIBDIR_FROM_BIN)' | cmp -s - $@ || \
-		printf '%s\n' '$(SYSCONFDIR)' '$(LIBDIR_FROM_BIN)' >$@
-.PHONY: FORCE
+	@$(call record,$(SYSCONFDIR) $(LIBDIR_FROM_BIN))

@@ -14,8 +14,18 @@ $(BUILD)/lib/libdaplotrace.so.2: $(call objects,examples/trace/*.c) $(REGISTRY) 
 	$(LINK_LIBRARY)
 all: $(BUILD)/lib/libdaplotrace.so.2
 
-demo demo-verbs:
+## demo: lists the adapters, connects two processes, and prints latency and bandwidth
+demo:
 	test/scripts/install-packages build
-	$(MAKE) all
-	examples/$@ $(BUILD)
+	echo 'Building.'
+	$(MAKE) -s $(IN_PARALLEL) $(SOFT) $(BUILD)/bin/datinfo $(BUILD)/bin/datperf \
+		$(if $(wildcard /sys/class/infiniband/*),$(LIBRARIES))
+	examples/demo $(BUILD)
+
+## demo-verbs: the same on cma, scm and ucm, on Soft-RoCE in an emulated guest
+demo-verbs:
+	test/scripts/install-packages build
+	echo 'Building.'
+	$(MAKE) -s $(IN_PARALLEL) all
+	examples/demo-verbs $(BUILD)
 .PHONY: demo demo-verbs

@@ -1,7 +1,1 @@
-CMA := $(BUILD)/lib/libdaplofa.so.2
-CMA_OBJECTS := $(call objects,openib_cma/*.c)
-LIBRARIES += $(CMA)
-
-$(CMA_OBJECTS): OBJECT_FLAGS := $(LIBRARY_FLAGS)
-$(CMA): $(CORE_OBJECTS) $(VERBS_OBJECTS) $(CMA_OBJECTS) $(REGISTRY) openib_cma/libdaplofa.map
-	$(LINK_LIBRARY) -lrdmacm -libverbs
+$(eval $(call provider,CMA,libdaplofa.so.2,DAPL_CMA_2.0,openib_cma/*.c,$(VERBS_OBJECTS),-lrdmacm -libverbs))

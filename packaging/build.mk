@@ -26,6 +26,7 @@ install_pc = packaging/write-pc $1 '$2' $(VERSION) '$(PREFIX)' '$(LIBDIR)' | \
 	install -D -m 644 /dev/stdin '$(TO_LIB)/pkgconfig/$1.pc'
 
 # Only as an example: in SYSCONFDIR it would hide the site's file, or turn discovery off.
+## install: installs under PREFIX
 install: install-programs
 	install -D -m 644 -t '$(TO_EXAMPLES)' dat.conf
 
@@ -47,6 +48,7 @@ install-programs: all
 # remove FOLDER,FILES
 remove = rm -f $(foreach name,$(notdir $2),'$1/$(name)')
 
+## uninstall: removes what install put there
 uninstall:
 	$(call remove,$(TO_BIN),$(TOOLS))
 	$(call remove,$(TO_LIB),$(SHARED_LIBRARIES) $(LIBRARY_LINKS) libdat.so)
@@ -60,9 +62,11 @@ uninstall:
 	[ ! -d '$(TO_DAT12_HEADERS)' ] || rmdir --ignore-fail-on-non-empty '$(TO_DAT12_HEADERS)'
 	[ ! -d '$(TO_EXAMPLES)' ] || rmdir --ignore-fail-on-non-empty '$(TO_EXAMPLES)' '$(TO_DOC)'
 
+## dist: makes a source archive
 dist:
 	packaging/make-dist $(RELEASE) $(BUILD)
 
+## deb: makes a Debian package
 deb:
 	$(if $(filter yes,$(VERBS)),,$(error The package replaces libdapl2, so it needs cma, scm and ucm. \
 		Install libibverbs-dev and librdmacm-dev))

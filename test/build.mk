@@ -8,25 +8,25 @@ $(LOOPBACK_UP): $(call objects,test/scripts/loopback_up.c)
 # test/providers/soft/run needs it to run any of these.
 $(addprefix $(BUILD)/test/,conformance soft model mpi): | $(LOOPBACK_UP)
 
-# With a job for each processor, unless the user has chosen a number.
-IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
-
 sanitized-programs:
 	$(MAKE) test-programs BUILD=$(BUILD)/sanitized SANITIZE=address,undefined
 thread-sanitized-programs:
 	$(MAKE) quick-programs BUILD=$(BUILD)/thread-sanitized SANITIZE=thread
 
+## check: runs the quick tests, which need only a compiler and CMocka
 check:
 	@test/scripts/install-packages quick
 	@echo 'Building the tests.'
 	@$(MAKE) -s $(IN_PARALLEL) quick-programs
 	@test/run $(BUILD) quick
 
+## check-host: runs those under sanitizers, and the other tests that need no guest
 check-host:
 	test/scripts/install-packages build test
 	$(MAKE) -s $(IN_PARALLEL) test-programs sanitized-programs thread-sanitized-programs
 	@test/run $(BUILD) host
 
+## check-verbs: tests cma, scm and ucm in guests; with PROVIDER=NAME, on your own adapter
 check-verbs:
 ifdef PROVIDER
 	test/scripts/install-packages build quick
@@ -44,11 +44,13 @@ check-profiles:
 	$(MAKE) -s $(IN_PARALLEL) all $(addprefix $(BUILD)/test/,profiles breaches)
 	@test/run $(BUILD) profiles
 
+## check-all: runs check, check-host and check-verbs
 check-all:
 	test/scripts/install-packages build guest test
 	$(MAKE) -s $(IN_PARALLEL) test-programs sanitized-programs thread-sanitized-programs
 	@test/run $(BUILD) quick host verbs
 
+## check-mixed: mixes our libraries with DAPL 2.1.10's, and with release 0.1.0's
 check-mixed:
 	test/scripts/install-packages build guest test
 	$(MAKE) -s $(IN_PARALLEL) test-programs

@@ -16,6 +16,7 @@ $(BUILD)/test/fuzz-stream $(BUILD)/test/fuzz-ring: $(call objects,test/fuzz/vict
 
 fuzzers: $(FUZZERS)
 
+## fuzz: fuzzes each decoder briefly, or for FUZZ_SECONDS
 fuzz:
 	test/scripts/install-packages build fuzz
 	$(MAKE) fuzzers BUILD=$(FUZZ_BUILD) CC=clang SANITIZE=fuzzer-no-link,address,undefined

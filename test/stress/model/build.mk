@@ -5,6 +5,7 @@ $(BUILD)/test/model: $(call objects,test/stress/model/*.c) $(CONFORMANCE_BASE) $
 
 SOAK_SECONDS ?= 600
 
+## soak: runs the model test with new seeds for a long time
 soak:
 	test/scripts/install-packages build guest test
 	$(MAKE) all $(BUILD)/test/model

@@ -1,3 +1,4 @@
+## check-builds: builds with clang, for aarch64, for glibc 2.28, without rdma-core and as packages
 check-builds:
 	test/scripts/install-packages build test packaging
 	FULL=1 test/tools/install/run building
