@@ -40,6 +40,63 @@ DAT_RETURN post_outcome(int error)
  * The flags that matter are among the lowest four bits. A lookup takes a third of the instructions of the tests.
  * A fenced request is never inline, since it must take its bytes only after the reads before it.
  */
+/* Each piece has the slot of the whole, and only the last gives a completion if all goes well. */
+static COLD DAT_RETURN post_unusual_read(struct qp *qp, const struct ibv_send_wr *whole)
+{
+	const int most = (int)device_read_segments(qp->device);
+	struct ibv_send_wr piece = *whole;
+	struct ibv_send_wr *refused;
+	struct ibv_sge empty = { 0 };
+
+	if (device_is_iwarp(qp->device)) {
+		/* Reads follow each other in order there, and siw breaks the connection at a fenced one. */
+		piece.send_flags &= ~(unsigned int)IBV_SEND_FENCE;
+		/* erdma looks at the first segment whatever the count. */
+		piece.sg_list = whole->num_sge ? whole->sg_list : &empty;
+		piece.num_sge = MAX(whole->num_sge, 1);
+	}
+	while (piece.num_sge > most) {
+		struct ibv_send_wr head = piece;
+
+		head.num_sge = most;
+		head.send_flags &= ~(unsigned int)IBV_SEND_SIGNALED;
+
+		const int error = qp->post_send(qp->verbs, &head, &refused);
+
+		if (error)
+			return post_outcome(error);
+		for (int i = 0; i < most; i++)
+			piece.wr.rdma.remote_addr += head.sg_list[i].length;
+		piece.sg_list += most;
+		piece.num_sge -= most;
+		piece.send_flags &= ~(unsigned int)IBV_SEND_FENCE;
+	}
+	return post_outcome(qp->post_send(qp->verbs, &piece, &refused));
+}
+
+/* mlx4 and mlx5 read a length of 0 as 2 GiB, and siw refuses a receive with no segment. */
+static COLD DAT_RETURN post_unusual_receive(const struct device *device, const struct qp *qp, struct ibv_srq *srq,
+					    const struct ibv_recv_wr *given)
+{
+	struct ibv_recv_wr wr = { .wr_id = given->wr_id,
+				  .sg_list = calloc((size_t)given->num_sge + 1, sizeof(*wr.sg_list)) };
+	struct ibv_recv_wr *refused;
+
+	if (!wr.sg_list)
+		return out_of(DAT_RESOURCE_MEMORY);
+	for (int i = 0; i < given->num_sge; i++)
+		if (given->sg_list[i].length)
+			wr.sg_list[wr.num_sge++] = given->sg_list[i];
+	if (device_is_iwarp(device))
+		wr.num_sge = MAX(wr.num_sge, 1);
+
+	const DAT_RETURN ret =
+		post_outcome(qp ? qp->post_recv(qp->verbs, &wr, &refused) : ibv_post_srq_recv(srq, &wr, &refused));
+
+	free(wr.sg_list);
+	return ret;
+}
+
 static unsigned int send_flags(DAT_COMPLETION_FLAGS flags, bool fits_inline)
 {
 	static const uint8_t table[] = { FOUR_FROM(0), FOUR_FROM(4), FOUR_FROM(8), FOUR_FROM(12) };
@@ -54,13 +111,13 @@ static bool sends_bytes(enum operation operation)
 	       operation != OPERATION_COMPARE_AND_SWAP && operation != OPERATION_BIND;
 }
 
-static void aim_rdma(struct ibv_send_wr *wr, const struct work *work)
+static void set_rdma_target(struct ibv_send_wr *wr, const struct work *work)
 {
 	wr->wr.rdma.remote_addr = work->segment_count ? work->remote->virtual_address : 0;
 	wr->wr.rdma.rkey = work->segment_count ? work->remote->rmr_context : 0;
 }
 
-static void aim_atomic(struct ibv_send_wr *wr, const struct work *work)
+static void set_atomic_target(struct ibv_send_wr *wr, const struct work *work)
 {
 	wr->wr.atomic.remote_addr = work->remote->virtual_address;
 	wr->wr.atomic.rkey = work->remote->rmr_context;
@@ -81,25 +138,25 @@ DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct
 	case OPERATION_WRITE_IMMEDIATE:
 		wr->opcode = IBV_WR_RDMA_WRITE_WITH_IMM;
 		wr->imm_data = (uint32_t)work->operand;
-		aim_rdma(wr, work);
+		set_rdma_target(wr, work);
 		break;
 	case OPERATION_WRITE:
 		wr->opcode = IBV_WR_RDMA_WRITE;
-		aim_rdma(wr, work);
+		set_rdma_target(wr, work);
 		break;
 	case OPERATION_READ:
 		wr->opcode = IBV_WR_RDMA_READ;
-		aim_rdma(wr, work);
+		set_rdma_target(wr, work);
 		if (unlikely(work->segment_count != 1 || (wr->send_flags & IBV_SEND_FENCE)))
 			return post_unusual_read(qp, wr);
 		break;
 	case OPERATION_FETCH_AND_ADD:
 		wr->opcode = IBV_WR_ATOMIC_FETCH_AND_ADD;
-		aim_atomic(wr, work);
+		set_atomic_target(wr, work);
 		break;
 	case OPERATION_COMPARE_AND_SWAP:
 		wr->opcode = IBV_WR_ATOMIC_CMP_AND_SWP;
-		aim_atomic(wr, work);
+		set_atomic_target(wr, work);
 		break;
 	case OPERATION_SEND_DATAGRAM:
 		wr->opcode = IBV_WR_SEND;

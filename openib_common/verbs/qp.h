@@ -56,15 +56,9 @@ void qp_release(struct qp *qp);
 bool datagram_qp_start(struct ibv_qp *qp, uint8_t port, uint16_t pkey_index);
 /* The code for what a verbs post returns. */
 DAT_RETURN post_outcome(int error);
-/* post_unusual.c: requests that a device cannot be given as they are. */
-DAT_RETURN post_unusual_read(struct qp *qp, const struct ibv_send_wr *whole);
-/* To the QP or to the SRQ; the other is null. */
-DAT_RETURN post_unusual_receive(const struct device *device, const struct qp *qp, struct ibv_srq *srq,
-				const struct ibv_recv_wr *given);
 /* post_iwarp.c */
 int post_request_on_iwarp(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused);
 int post_receive_on_iwarp(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **refused);
-/* post_siw.c */
 int post_on_siw(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused);
 /* window.c */
 DAT_RETURN window_post_bind(struct qp *qp, struct slot *slot, const struct work *work, unsigned int send_flags);
