@@ -39,6 +39,7 @@ else
 	@test/run $(BUILD) verbs
 endif
 
+## check-profiles: runs the conformance suite in a guest under the rules of each real driver
 check-profiles:
 	test/scripts/install-packages build guest test
 	$(MAKE) -s $(IN_PARALLEL) all $(addprefix $(BUILD)/test/,profiles breaches)
