@@ -1,5 +1,6 @@
 #include "dapl/ia_calls.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "dapl/endpoint/ep.h"
@@ -65,7 +66,9 @@ static void *run_thread(void *argument)
 	struct ia *ia = argument;
 
 	pthread_setname_np(pthread_self(), "dapl-progress");
+	stats_follow_log(&ia->stats);
 	event_loop_run(&ia->loop, &ia->mutex);
+	stats_follow_log(NULL);
 	ia_release(ia);
 	return NULL;
 }
@@ -90,6 +93,8 @@ static void dismantle(struct ia *ia)
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
 		destroy_all(ia, order[i]);
 	event_loop_cancel_timer(&ia->loop, &ia->drain_check);
+	event_loop_cancel_timer(&ia->loop, &ia->sample_timer);
+	ia->stats.header->magic = 0;
 	if (ia->cm)
 		cm_close(ia->cm);
 	if (ia->device)
@@ -98,6 +103,21 @@ static void dismantle(struct ia *ia)
 		handle_revoke(ia->handle, OBJECT_IA);
 		handle_recycle(ia->handle);
 	}
+}
+
+static void publish_adapter(const struct ia *ia)
+{
+	struct stats_header *header = ia->stats.header;
+
+	snprintf(header->entry, sizeof(header->entry), "%s", ia->entry->key.ia_name);
+	snprintf(header->provider, sizeof(header->provider), "%.15s", ia->info.named_values[NAMED_PROVIDER_NAME]);
+	snprintf(header->device, sizeof(header->device), "%.95s", ia->info.limits.adapter_name);
+	ia_describe_address(ia, &ia->info.address, header->address);
+	header->port = ia->info.port;
+	header->pins_memory = ia->info.pins_memory;
+	header->opened_at = ia->opened_at;
+	header->version = STATS_VERSION;
+	__atomic_store_n(&header->magic, STATS_MAGIC, __ATOMIC_RELEASE); /* a reader that finds it finds the rest */
 }
 
 static DAT_RETURN assemble(struct ia *ia, const char *name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE async_evd)
@@ -123,6 +143,7 @@ static DAT_RETURN assemble(struct ia *ia, const char *name, DAT_COUNT async_evd_
 	ret = cm_open(ia->device, &ia->info, &ia->loop, &ia->cm);
 	if (ret != DAT_SUCCESS)
 		return ret;
+	publish_adapter(ia);
 	return thread_start(&ia->thread, run_thread, ia) ? DAT_SUCCESS : out_of_memory();
 }
 
@@ -138,8 +159,11 @@ DAT_RETURN ia_open(DAT_NAME_PTR name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE
 	if (!ia)
 		return out_of_memory();
 
+	stats_follow_log(&ia->stats);
+
 	const DAT_RETURN ret = assemble(ia, name, async_evd_length, *async_evd);
 
+	stats_follow_log(NULL);
 	if (ret != DAT_SUCCESS) {
 		dismantle(ia);
 		ia_release(ia);

@@ -240,6 +240,11 @@ static inline bool channel_acknowledge(struct channel *channel, struct ack ack, 
 	return false;
 }
 
+static inline enum peer_state channel_peer_state(const struct channel *channel)
+{
+	return channel->kind == CHANNEL_RING ? ring_peer_state(&channel->ring) : stream_peer_state(channel->socket);
+}
+
 /* Gives back the memory of empty buffers. False if some are not empty yet. */
 static inline bool channel_trim(struct channel *channel)
 {

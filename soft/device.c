@@ -13,8 +13,8 @@
 #include "dapl/util/cause.h"
 #include "dapl/util/clock.h"
 #include "dapl/util/log.h"
+#include "dapl/util/memfd.h"
 #include "dapl/util/thread.h"
-#include "soft/memory/memfd.h"
 #include "soft/socket/udp.h"
 #include "soft/wire/frame.h"
 
@@ -144,13 +144,13 @@ static bool share_doorbell(struct device *device)
 	const int trial = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	if (trial < 0) {
-		explain_no_shared_memory(device->uses_tcp, "no Unix socket can be made", errno);
+		device->fallback = explain_no_shared_memory(device->uses_tcp, "no Unix socket can be made", errno);
 		return false;
 	}
 	close(trial);
 	device->doorbell = memfd_map_new(sizeof(*device->doorbell), &device->doorbell_fd);
 	if (!device->doorbell)
-		explain_no_shared_memory(device->uses_tcp, "no memfd can be made", errno);
+		device->fallback = explain_no_shared_memory(device->uses_tcp, "no memfd can be made", errno);
 	return device->doorbell != NULL;
 }
 
@@ -173,6 +173,13 @@ DAT_RETURN transport_start(struct device *device, struct ia *ia, struct event_lo
 		return out_of_memory();
 	keys_open(&device->keys, &device->doorbell->keys, device->shm_peers.uses_cross_memory);
 	return progress_thread_start(device) ? DAT_SUCCESS : out_of_memory();
+}
+
+uint64_t transport_read_counter(const struct device *device, DAT_IA_COUNTERS counter)
+{
+	(void)device; /* it has no port of its own */
+	(void)counter;
+	return 0;
 }
 
 void transport_close(struct device *device)

@@ -122,7 +122,7 @@ static DAT_RETURN start_connecting(struct ep *ep, const DAT_SOCK_ADDR *address, 
 	attach(ep, connection);
 	ep_move(ep, EP_CONNECT);
 	ia->counters[DCNT_IA_CM_REQ_TX]++;
-	ep->counters[DCNT_EP_CONNECT] += ia->counting;
+	ep_stats(ep)->connects++;
 	if (attempt->timeout != DAT_TIMEOUT_INFINITE)
 		ep_start_timer(ep, end_as_timed_out, attempt->timeout * MICROSECOND);
 	return DAT_SUCCESS;

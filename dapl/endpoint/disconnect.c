@@ -73,6 +73,7 @@ static bool awaits_acknowledgement(const struct ep *ep)
 
 void ep_report_end(struct ep *ep, enum connection_end end, struct private_data data)
 {
+	ep->was_ended_by_peer = ep->state != DAT_EP_STATE_DISCONNECT_PENDING;
 	/* Only a connected peer disconnects, so its word that it was connected got lost or overtaken. */
 	if (end == END_DISCONNECTED && ep->state == DAT_EP_STATE_COMPLETION_PENDING)
 		ep_establish(ep, data);

@@ -2,18 +2,14 @@
  * The end of a connection. A stopped QP gives its work back soon, but not at once, and nothing may wait for that under
  * the adapter's mutex. So the endpoint drains: a timer looks at it until the work is back, and then gives the event.
  */
-#include <inttypes.h>
-
 #include "dapl/endpoint/ep.h"
 #include "dapl/endpoint/ud_resolve.h"
 #include "dapl/event/async.h"
 #include "dapl/event/evd.h"
 #include "dapl/event/srq.h"
 #include "dapl/memory/rmr.h"
-#include "dapl/net/address.h"
 #include "dapl/object/ia.h"
 #include "dapl/util/clock.h"
-#include "dapl/util/log.h"
 
 /* The looks grow rarer as a drain grows older. */
 #define FIRST_LOOK (50 * MICROSECOND)
@@ -30,34 +26,7 @@ static void count_end(struct ep *ep, DAT_EVENT_NUMBER number)
 	ia->counters[DCNT_IA_CM_USER_REJ_RX] += number == DAT_CONNECTION_EVENT_PEER_REJECTED;
 	ia->counters[DCNT_IA_CM_ERR_REFUSED] += number == DAT_CONNECTION_EVENT_NON_PEER_REJECTED;
 	ia->counters[DCNT_IA_CM_ERR_TIMEOUT] += number == DAT_CONNECTION_EVENT_TIMED_OUT;
-	ep->counters[DCNT_EP_DISCONNECT] += ia->counting && number == DAT_CONNECTION_EVENT_DISCONNECTED;
-}
-
-static const char *const causes[] = {
-	[DAT_DTO_ERR_LOCAL_LENGTH] = "the message is too long",
-	[DAT_DTO_ERR_LOCAL_EP] = "the endpoint cannot do it",
-	[DAT_DTO_ERR_LOCAL_PROTECTION] = "a local key, range or right is wrong",
-	[DAT_DTO_ERR_BAD_RESPONSE] = "the peer's answer made no sense",
-	[DAT_DTO_ERR_REMOTE_ACCESS] = "the remote key, range or right is wrong",
-	[DAT_DTO_ERR_REMOTE_RESPONDER] = "the peer could not do it",
-	[DAT_DTO_ERR_TRANSPORT] = "the peer did not answer",
-	[DAT_DTO_ERR_RECEIVER_NOT_READY] = "the peer posted no receive in time",
-	[DAT_RMR_OPERATION_FAILED] = "the device refused it",
-};
-
-static void log_failed_operation(const struct ep *ep)
-{
-	const struct adapter_info *info = &ep->object.ia->info;
-	const struct work_queue *queue = ep->requests.qp_error == QP_ERROR_FAILED ? &ep->requests : &ep->receives;
-	char peer[2 * ADDRESS_TEXT_SIZE];
-
-	if (info->describe_address)
-		info->describe_address(&ep->ends.remote_address, peer, sizeof(peer));
-	else
-		address_text(&ep->ends.remote_address, peer);
-	log_message(LOG_FAILED_OPERATIONS, "%s failed: %s (device %s, port %u, peer %s, qualifier %" PRIu64 ")",
-		    operation_traits[queue->failed_operation].name, causes[queue->failure], info->limits.adapter_name,
-		    info->port, peer, ep->ends.remote_qualifier);
+	ep_stats(ep)->disconnects += number == DAT_CONNECTION_EVENT_DISCONNECTED;
 }
 
 static void report_end(struct ep *ep)
@@ -67,15 +36,14 @@ static void report_end(struct ep *ep)
 	const struct private_data reject = { memcpy(data, ep->private_data, sizeof(data)), ep->drain.data_size };
 
 	/* The peer may have noticed our failure, and disconnected, before we saw its completion. */
-	if (ep_qp_error(ep) == QP_ERROR_FAILED) {
-		log_failed_operation(ep);
-		number = number == DAT_CONNECTION_EVENT_DISCONNECTED ? DAT_CONNECTION_EVENT_BROKEN : number;
-	}
+	if (ep_qp_error(ep) == QP_ERROR_FAILED && number == DAT_CONNECTION_EVENT_DISCONNECTED)
+		number = DAT_CONNECTION_EVENT_BROKEN;
 	if (number == DAT_CONNECTION_EVENT_BROKEN && ep->was_left_gracefully)
 		number = DAT_CONNECTION_EVENT_DISCONNECTED;
 	ep->has_broken = number == DAT_CONNECTION_EVENT_BROKEN;
 	ep_move(ep, EP_END);
 	count_end(ep, number);
+	ep_publish_end(ep, number);
 	ep_post_connection_event(ep, number, number == DAT_CONNECTION_EVENT_PEER_REJECTED ? &reject : NULL);
 	/* Programs take this as the sign that it will use no more of the SRQ, and free it only then. */
 	if (ep->config.srq && !ep->is_being_freed)

@@ -239,7 +239,7 @@ DAT_RETURN ep_reset(DAT_EP_HANDLE ep_handle)
 	if (ret != DAT_SUCCESS)
 		return ret;
 	memset(&ep->ends, 0, sizeof(ep->ends));
-	ep->was_left_gracefully = ep->has_broken = false;
+	ep->was_left_gracefully = ep->was_ended_by_peer = ep->has_broken = false;
 	ep_move(ep, EP_RESET);
 	return DAT_SUCCESS;
 }

@@ -1,6 +1,7 @@
 /* Endpoints. Unless a comment says otherwise, these functions need the adapter's mutex. */
 #pragma once
 
+#include "dapl/endpoint/publish.h"
 #include "dapl/event/work_queue.h"
 #include "dapl/object/object.h"
 #include "dapl/provider/cm.h"
@@ -45,8 +46,9 @@ struct ep {
 	struct timer keepalive;
 	uint64_t early_pause; /* before the next early keep-alive, or 0 */
 	struct drain drain;
-	/* These four are about the present or the last connection. */
+	/* These five are about the present or the last connection. */
 	bool was_left_gracefully;
+	bool was_ended_by_peer;
 	bool awaits_drain_wr;
 	bool is_half_closed;
 	bool has_broken;
@@ -56,7 +58,7 @@ struct ep {
 	struct list ud_resolves;  /* a datagram endpoint has these in place of a connection */
 	DAT_COUNT soft_watermark; /* infinite again once it has been passed */
 	DAT_COUNT hard_watermark;
-	_Atomic uint64_t counters[DCNT_EP_ALL_COUNTERS];
+	uint64_t counter_offsets[DCNT_EP_ALL_COUNTERS]; /* from its statistics to its DAT counters */
 	_Alignas(max_align_t) uint8_t private_data[MAX_PRIVATE_DATA];
 };
 
@@ -68,6 +70,11 @@ static inline struct ep *ep_of(DAT_HANDLE checked)
 static inline struct ep *ep_find(const struct ia *ia, DAT_HANDLE value)
 {
 	return (struct ep *)object_find(ia, value, OBJECT_EP);
+}
+
+static inline struct ep_stats *ep_stats(const struct ep *ep)
+{
+	return &ep->object.record->ep;
 }
 
 static inline bool ep_config_has_datagrams(const struct ep_config *config)

@@ -2,7 +2,6 @@
 #include "dapl/endpoint/ep.h"
 #include "dapl/event/evd.h"
 #include "dapl/memory/rmr.h"
-#include "dapl/object/counters.h"
 #include "dapl/object/ia.h"
 #include "dapl/util/status.h"
 
@@ -95,13 +94,12 @@ static DAT_RETURN check_work(const struct ep *ep, const struct work_queue *queue
 static COLD DAT_RETURN post_bind(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
 {
 	struct work_queue *queue = &ep->requests;
-	const uint32_t head = queue->head;
+	const bool takes_two_slots = work->binding->takes_two_slots;
 
 	/* So the device never runs out of room between the two steps, which would leave the old key dead. */
-	if (work->binding->takes_two_slots) {
+	if (takes_two_slots)
 		work_queue_prepare(queue, OPERATION_UNBIND, cookie)->length = 0;
-		queue->head++;
-	}
+	queue->head += takes_two_slots;
 
 	struct slot *slot = work_queue_prepare(queue, OPERATION_BIND, cookie);
 
@@ -110,9 +108,14 @@ static COLD DAT_RETURN post_bind(struct ep *ep, const struct work *work, DAT_DTO
 	const struct slot *former = rmr_set_last_bind(slot->rmr, slot);
 	const DAT_RETURN ret = transport_post_request(ep->qp, slot, work, 0);
 
-	if (ret != DAT_SUCCESS)
+	queue->head -= takes_two_slots;
+	if (ret != DAT_SUCCESS) {
 		rmr_set_last_bind(slot->rmr, former);
-	queue->head = ret == DAT_SUCCESS ? queue->head + 1 : head;
+		return ret;
+	}
+	if (takes_two_slots)
+		work_queue_commit(queue, OPERATION_UNBIND, 0);
+	work_queue_commit(queue, OPERATION_BIND, 0);
 	return ret;
 }
 
@@ -121,7 +124,7 @@ static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_C
 {
 	struct work_queue *queue = queue_for(ep, work);
 	const bool is_receive = work->operation == OPERATION_RECEIVE;
-	const uint64_t length = is_receive ? 0 : work_length(work);
+	const uint64_t length = work_length(work);
 	struct slot *slot = work_queue_prepare(queue, slot_operation(queue, work), cookie);
 
 	if (!is_receive) {
@@ -133,7 +136,7 @@ static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_C
 					  : transport_post_request(ep->qp, slot, work, length);
 
 	if (likely(ret == DAT_SUCCESS))
-		queue->head++;
+		work_queue_commit(queue, work->operation, length);
 	return ret;
 }
 
@@ -198,7 +201,7 @@ static DAT_RETURN post_behind_drain(struct ep *ep, const struct work *work, DAT_
 		slot->rmr = work->binding ? work->binding->owner : DAT_HANDLE_NULL;
 		if (work->binding)
 			rmr_disown_bind(slot->rmr, slot);
-		queue->head++;
+		work_queue_commit(queue, work->operation, 0);
 	}
 	lock_release(queue->lock);
 	return ret;
@@ -215,8 +218,6 @@ static DAT_RETURN post_on_open_queue(struct ep *ep, const struct work *work, DAT
 		ret = work->binding ? post_bind(ep, work, cookie) : post_checked(ep, work, cookie);
 	lock_release(lock_for(ep->object.handle, work));
 
-	if (ret == DAT_SUCCESS && ep->object.ia->counting)
-		counters_note_post(ep->counters, work);
 	if (ret == DAT_SUCCESS && queue == &ep->receives)
 		ep_check_watermarks(ep);
 	return ret;

@@ -24,6 +24,7 @@ static void install(struct ep *ep, struct work_queue *queue, const struct queue_
 {
 	const bool receives = queue == &ep->receives;
 	struct evd *evd = receives ? config->receive_evd : ep_config_request_queue_evd(config);
+	struct queue_stats *stats = receives ? &ep_stats(ep)->receives : &ep_stats(ep)->requests;
 	const uint32_t extra_wrs = extra_read_wrs(&ep->object.ia->info, init_attr->max_segments);
 
 	lock_acquire(lock_of(ep, queue));
@@ -40,7 +41,12 @@ static void install(struct ep *ep, struct work_queue *queue, const struct queue_
 		.ep_handle = ep->object.handle,
 		.lock = lock_of(ep, queue),
 		.error_task = &ep->error_task,
-		.counters = ep->counters,
+		.stats = stats,
+		/* The numbers run on from the former QP's, so that they stay in step with the counts. */
+		.head = queue->head,
+		.tail = queue->head,
+		.done = queue->head,
+		.awaited = queue->head,
 	};
 	lock_release(lock_of(ep, queue));
 	if (evd)
@@ -107,7 +113,7 @@ DAT_RETURN ep_build_queues(struct ep *ep, const struct ep_config *config)
 static void set_limit(struct ep *ep, struct work_queue *queue, DAT_COUNT limit)
 {
 	const bool sends_datagrams = queue == &ep->requests && ep_has_datagrams(ep);
-	const bool watched = ep->object.ia->counting || (queue == &ep->receives && ep_has_watermarks(ep));
+	const bool watched = queue == &ep->receives && ep_has_watermarks(ep);
 
 	lock_acquire(lock_of(ep, queue));
 	queue->limit = !watched && !sends_datagrams ? (uint32_t)limit : 0;
@@ -121,6 +127,7 @@ void ep_gate_queues(struct ep *ep)
 	const bool takes_receives = ep->qp && ep->state != DAT_EP_STATE_DISCONNECTED && !ep_is_draining(ep);
 	const bool takes_requests = takes_receives && (ep_has_datagrams(ep) || ep->state == DAT_EP_STATE_CONNECTED);
 
+	ep_publish_state(ep);
 	ep->receives.may_take_shared = ep->state != DAT_EP_STATE_DISCONNECTED &&
 				       (ep->state != DAT_EP_STATE_UNCONNECTED || ep_has_datagrams(ep));
 	set_limit(ep, &ep->requests, takes_requests ? ep->config.attr.max_request_dtos : 0);
@@ -262,7 +269,7 @@ static void pass_suppressed(struct work_queue *queue)
 	evd_drain(queue->evd);
 	while (queue->qp_error == QP_ERROR_NONE && queue->done != queue->head &&
 	       may_pass_unseen(&queue->slots[queue->done & queue->mask]))
-		queue->done++;
+		work_queue_set_done(queue, queue->done + 1);
 	evd_unlock(queue->evd);
 }
 

@@ -42,11 +42,21 @@ static void post_overflow(struct evd *evd, const DAT_EVENT *overflow)
 		evd_post(evd, overflow);
 }
 
+/* An endpoint's failure is among the endings, and a watermark is no error. */
+static void note_error(struct ia *ia, DAT_EVENT_NUMBER number)
+{
+	if (number == DAT_ASYNC_ERROR_EVD_OVERFLOW)
+		stats_note(&ia->stats, &ia->stats.header->errors, "an EVD has overflowed");
+	else if (number == DAT_ASYNC_ERROR_IA_CATASTROPHIC)
+		stats_note(&ia->stats, &ia->stats.header->errors, "the device has failed, or its port has gone down");
+}
+
 void ia_post_async_event(struct ia *ia, DAT_EVENT_NUMBER number, DAT_HANDLE subject, DAT_COUNT reason)
 {
 	const DAT_EVENT event = async_event(number, subject, reason);
 	struct evd *evd = lock_async_evd(ia);
 
+	note_error(ia, number);
 	if (!evd)
 		return;
 	if (evd->events.count >= evd->length + ASYNC_ALLOWANCE) {

@@ -110,6 +110,8 @@ DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct 
 		return out_of_memory();
 	made->flags = flags;
 	made->length = (uint32_t)length;
+	evd_stats(made)->length = made->length;
+	evd_stats(made)->flags = flags;
 	made->enabled = true;
 	made->waitable = true;
 	made->signal.fd = -1;
@@ -248,6 +250,7 @@ static DAT_RETURN resize_locked(struct evd *evd, DAT_COUNT length)
 	if (!event_list_reserve(&evd->events, (uint32_t)length))
 		return out_of_memory();
 	evd->length = (uint32_t)length; /* the CQ follows the queues, and not this */
+	evd_stats(evd)->length = evd->length;
 	return DAT_SUCCESS;
 }
 

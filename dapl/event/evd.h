@@ -63,8 +63,6 @@ struct evd {
 	struct cq_sizing sizing;
 	struct cq_watch cq_watch;
 	struct task overflow_report;
-
-	_Atomic uint64_t counters[DCNT_EVD_ALL_COUNTERS];
 };
 
 static inline struct evd *evd_of(DAT_HANDLE checked)
@@ -87,6 +85,11 @@ static inline struct evd *evd_lock_handle(struct handle *handle)
 	return NULL;
 }
 
+static inline struct evd_stats *evd_stats(const struct evd *evd)
+{
+	return &evd->object.record->evd;
+}
+
 static inline void evd_lock(const struct evd *evd)
 {
 	lock_acquire(&evd->object.handle->lock);
@@ -102,7 +105,7 @@ static inline void evd_unlock(const struct evd *evd)
 static inline void evd_count(struct evd *evd, DAT_EVD_COUNTERS counter)
 {
 	if (unlikely(evd->counting))
-		evd->counters[counter]++;
+		evd_stats(evd)->counters[counter]++;
 }
 
 static inline void evd_choose_dequeue(struct evd *evd)

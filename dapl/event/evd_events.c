@@ -4,7 +4,6 @@
 #include "dapl/event/evd.h"
 #include "dapl/event/srq.h"
 #include "dapl/memory/rmr.h"
-#include "dapl/object/counters.h"
 #include "dapl/object/ia.h"
 #include "dapl/util/status.h"
 
@@ -35,6 +34,7 @@ static struct listed_event *append(struct evd *evd, struct event_list *list)
 	if (likely(listed)) {
 		listed->queue = NULL;
 		listed->srq = NULL;
+		evd_stats(evd)->listed += list == &evd->events;
 	} else {
 		event_loop_defer(&evd->object.ia->loop, &evd->overflow_report);
 	}
@@ -51,16 +51,6 @@ static COLD struct listed_event *hold(struct evd *evd, struct work_queue *queue,
 	return append(evd, &queue->held);
 }
 
-static COLD void note_receive(const struct evd *evd, const struct completion *completion)
-{
-	const struct slot *slot = completion->slot;
-
-	if (completion->immediate == IMMEDIATE_INVALIDATED)
-		rmr_note_invalidation(evd->object.ia, completion->immediate_data);
-	if (evd->counting && completion->status == DAT_DTO_SUCCESS && slot->operation == slot->queue->receive_operation)
-		counters_note_receive(slot->queue->counters, slot->operation, completion);
-}
-
 /* Null if memory has run out. */
 static struct listed_event *list_event(struct evd *evd, const struct completion *completion)
 {
@@ -68,14 +58,17 @@ static struct listed_event *list_event(struct evd *evd, const struct completion 
 
 	if (unlikely(completion->status != DAT_DTO_SUCCESS))
 		note_unusual(evd, slot, completion->status);
-	if (unlikely(evd->counting || completion->immediate == IMMEDIATE_INVALIDATED))
-		note_receive(evd, completion);
+	if (unlikely(completion->immediate == IMMEDIATE_INVALIDATED))
+		rmr_note_invalidation(evd->object.ia, completion->immediate_data);
 
 	struct listed_event *listed = unlikely(slot->queue->holds_events) ? hold(evd, slot->queue, completion->status)
 									  : append(evd, &evd->events);
 
-	if (likely(listed))
-		slot_describe(slot, completion, &listed->event);
+	if (unlikely(!listed))
+		return NULL;
+	slot_describe(slot, completion, &listed->event);
+	if (likely(completion->status == DAT_DTO_SUCCESS))
+		work_queue_count(slot->queue, slot->operation, completion->immediate, &listed->event);
 	return listed;
 }
 
@@ -122,7 +115,7 @@ static COLD void finish_hidden(struct evd *evd, const struct completion *complet
 
 	container_of(slot, struct hidden_request, slot)->is_posted = false;
 	if (slot->operation == OPERATION_DRAIN && !slot_is_done(slot))
-		slot->queue->done = slot->sequence;
+		work_queue_set_done(slot->queue, slot->sequence);
 	if (slot->operation == OPERATION_DRAIN || completion->status != DAT_DTO_SUCCESS)
 		note_unusual(evd, slot, completion->status);
 }
@@ -158,7 +151,7 @@ static void list_completion(struct evd *evd, const struct completion *completion
 	} else if (likely(!slot_is_done(slot))) {
 		struct listed_event *listed = list_event(evd, completion);
 
-		slot->queue->done = slot->sequence + 1;
+		work_queue_set_done(slot->queue, slot->sequence + 1);
 		if (likely(listed)) {
 			listed->queue = slot->queue;
 			listed->sequence = slot->sequence;
@@ -276,7 +269,7 @@ void evd_flush_queue(struct evd *evd, struct work_queue *queue)
 			queue->listed--;
 		}
 	}
-	for (; queue->done != queue->head; queue->done++) {
+	for (; queue->done != queue->head; work_queue_set_done(queue, queue->done + 1)) {
 		const struct slot *slot = &queue->slots[queue->done & queue->mask];
 
 		if (slot->operation == OPERATION_BIND)
@@ -300,6 +293,7 @@ void evd_take_listed(struct evd *evd, DAT_EVENT *event)
 		srq_note_dequeue(listed->srq, listed->sequence);
 	}
 	event_list_drop_first(&evd->events);
+	evd_stats(evd)->taken++;
 	evd->empty_polls = 0;
 	/* What is left triggers the CNO again, so a program may take one event for each wake-up. */
 	if (evd->triggers_cno)
@@ -316,11 +310,11 @@ static COLD void poll_and_count(struct evd *evd)
 {
 	if (evd->cq && !evd->events.count) {
 		evd_poll(evd);
-		evd->counters[DCNT_EVD_DEQUEUE_POLL]++;
-		evd->counters[DCNT_EVD_DEQUEUE_POLL_FOUND] += evd->events.count > 0;
+		evd_stats(evd)->counters[DCNT_EVD_DEQUEUE_POLL]++;
+		evd_stats(evd)->counters[DCNT_EVD_DEQUEUE_POLL_FOUND] += evd->events.count > 0;
 	}
-	evd->counters[DCNT_EVD_DEQUEUE]++;
-	evd->counters[evd->events.count ? DCNT_EVD_DEQUEUE_FOUND : DCNT_EVD_DEQUEUE_NOT_FOUND]++;
+	evd_stats(evd)->counters[DCNT_EVD_DEQUEUE]++;
+	evd_stats(evd)->counters[evd->events.count ? DCNT_EVD_DEQUEUE_FOUND : DCNT_EVD_DEQUEUE_NOT_FOUND]++;
 }
 
 static OUT_OF_LINE DAT_RETURN dequeue_listed(struct evd *evd, DAT_EVENT *event)
@@ -341,11 +335,13 @@ static DAT_RETURN deliver(struct evd *evd, DAT_EVENT *event, const struct comple
 {
 	struct work_queue *queue = completion->slot->queue;
 	const uint32_t sequence = completion->slot->sequence;
+	const enum operation operation = completion->slot->operation;
 
 	slot_describe(completion->slot, completion, event);
 	event->evd_handle = evd->object.handle;
 	evd->empty_polls = 0;
-	queue->done = sequence + 1;
+	work_queue_count(queue, operation, completion->immediate, event);
+	work_queue_set_done(queue, sequence + 1);
 	work_queue_free_through(queue, sequence);
 	return DAT_SUCCESS;
 }

@@ -51,6 +51,7 @@ static bool spin(struct evd *evd, uint64_t deadline)
 static void set_waiter(struct evd *evd, enum waiter waiter)
 {
 	evd->waiter = waiter;
+	evd_stats(evd)->has_waiter = waiter != WAITER_NONE;
 	evd_update_trigger(evd);
 }
 

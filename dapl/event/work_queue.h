@@ -14,6 +14,7 @@
 #include <string.h>
 
 #include "dapl/event/event_list.h"
+#include "dapl/object/stats_layout.h"
 #include "dapl/provider/transport.h"
 #include "dapl/util/compiler.h"
 #include "dapl/util/list.h"
@@ -55,7 +56,7 @@ struct work_queue {
 	struct evd *evd;
 	struct srq *srq; /* if the receives come from there; this queue then has none */
 	DAT_EP_HANDLE ep_handle;
-	_Atomic uint64_t *counters; /* the endpoint's */
+	struct queue_stats *stats;
 	struct lock *lock;
 	struct task *error_task; /* runs when the health changes, or a marker completes */
 
@@ -93,7 +94,7 @@ static inline bool work_queue_has_room(const struct work_queue *queue, uint32_t 
 	return queue->head - atomic_load_explicit(&queue->tail, memory_order_acquire) < limit;
 }
 
-/* Fills the next slot. It counts as posted once `head` moves, so a failed post has nothing to undo. */
+/* Fills the next slot. It counts as posted once it is committed, so a failed post has nothing to undo. */
 static inline struct slot *work_queue_prepare(struct work_queue *queue, enum operation operation, DAT_DTO_COOKIE cookie)
 {
 	struct slot *slot = &queue->slots[queue->head & queue->mask];
@@ -103,6 +104,37 @@ static inline struct slot *work_queue_prepare(struct work_queue *queue, enum ope
 	slot->sequence = queue->head;
 	slot->operation = operation;
 	return slot;
+}
+
+/* Counts the slot that was prepared as posted. Under the queue's lock. */
+static inline void work_queue_commit(struct work_queue *queue, enum operation operation, uint64_t length)
+{
+	struct tally *posted = &queue->stats->posted[operation_traits[operation].counted_as];
+
+	queue->head++;
+	posted->count++;
+	posted->bytes += length;
+}
+
+/* Under the EVD's lock. */
+static inline void work_queue_set_done(struct work_queue *queue, uint32_t done)
+{
+	queue->done = done;
+	queue->stats->done = done;
+}
+
+/* Counts a success, whose event has been described. Under the EVD's lock. */
+static inline void work_queue_count(struct work_queue *queue, enum operation operation, enum immediate immediate,
+				    const DAT_EVENT *event)
+{
+	const enum completion_kind kind = operation == OPERATION_RECEIVE_DATAGRAM ? COMPLETED_DATAGRAM
+					  : immediate == IMMEDIATE_WITH_WRITE	  ? COMPLETED_WRITE_IMMEDIATE
+					  : immediate == IMMEDIATE_WITH_SEND	  ? COMPLETED_SEND_IMMEDIATE
+										  : COMPLETED_PLAIN;
+
+	queue->stats->completed[kind].count++;
+	if (operation != OPERATION_BIND)
+		queue->stats->completed[kind].bytes += event->event_data.dto_completion_event_data.transfered_length;
 }
 
 static inline void work_queue_free_through(struct work_queue *queue, uint32_t sequence)

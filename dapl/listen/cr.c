@@ -17,6 +17,8 @@ struct cr *cr_new(struct ia *ia, struct connection *connection, struct private_d
 	cr->ends = connection->ends;
 	cr->datagrams = connection->datagrams;
 	cr->data_size = private_data_keep(cr->data, data);
+	cr->object.record->cr.arrived_at = clock_now();
+	ia_describe_address(ia, &cr->ends.remote_address, cr->object.record->cr.peer);
 	return cr;
 }
 

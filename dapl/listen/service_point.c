@@ -147,6 +147,7 @@ DAT_RETURN service_point_offer(struct service_point *point, struct cr *cr)
 		cr->connection->cr = cr;
 		cr->connection->ends.local_qualifier = point->qualifier;
 	}
+	cr->object.record->cr.qualifier = point->qualifier;
 	ia->counters[DCNT_IA_SP_CR]++;
 	return DAT_SUCCESS;
 }

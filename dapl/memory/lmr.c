@@ -59,6 +59,7 @@ static void lmr_destroy(struct object *object)
 
 	if (lmr->region)
 		transport_deregister(lmr->region);
+	object->ia->stats.header->registered_bytes -= lmr->length;
 	lmr->pz->users--;
 	object_free(object);
 }
@@ -109,6 +110,7 @@ DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DES
 		object_free(&lmr->object);
 		return ret;
 	}
+	ia->stats.header->registered_bytes += lmr->length;
 	*lmr_handle = lmr->object.handle;
 	if (lmr_context)
 		*lmr_context = lmr->keys.local;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "dapl/net/address.h"
 #include "dapl/util/clock.h"
 
 /* A thread that was cancelled in a control call would keep the mutex. */
@@ -11,6 +12,7 @@ void ia_release(struct ia *ia)
 {
 	if (atomic_fetch_sub(&ia->references, 1) > 1)
 		return;
+	stats_close(&ia->stats);
 	event_loop_destroy(&ia->loop);
 	pthread_cond_destroy(&ia->changed);
 	pthread_mutex_destroy(&ia->mutex);
@@ -39,6 +41,7 @@ struct ia *ia_enter(DAT_HANDLE first, enum object_type type)
 		return NULL;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	pthread_mutex_lock(&ia->mutex);
+	stats_follow_log(&ia->stats);
 	if (still_owns(ia, handle, type))
 		return ia;
 	ia_leave(&ia);
@@ -49,6 +52,7 @@ void ia_leave(struct ia *const *entered)
 {
 	if (!*entered)
 		return;
+	stats_follow_log(NULL);
 	pthread_mutex_unlock(&(*entered)->mutex);
 	ia_release(*entered);
 	pthread_setcancelstate(cancel_state, NULL);
@@ -99,5 +103,18 @@ struct ia *ia_new(void)
 	list_init(&ia->draining);
 	for (size_t type = 0; type < OBJECT_TYPE_COUNT; type++)
 		list_init(&ia->objects[type]);
+	if (!stats_open(&ia->stats)) {
+		ia_release(ia);
+		return NULL;
+	}
+	ia->counters = ia->stats.header->counters;
 	return ia;
+}
+
+void ia_describe_address(const struct ia *ia, const union address *address, char text[STATS_NAME_SIZE])
+{
+	if (ia->info.describe_address)
+		ia->info.describe_address(address, text, STATS_NAME_SIZE);
+	else
+		address_text(address, text);
 }

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "dapl/object/object.h"
+#include "dapl/object/stats.h"
 #include "dapl/provider/cm.h"
 #include "dapl/util/event_loop.h"
 #include "dapl/util/tree.h"
@@ -53,8 +54,14 @@ struct ia {
 	struct evd *keepalive_evd; /* made when first needed */
 	struct ud_resolve_index ud_resolves;
 	struct window_index windows;
-	bool counting; /* on endpoints and EVDs too */
-	_Atomic uint64_t counters[DCNT_IA_ALL_COUNTERS];
+	struct stats stats;
+	_Atomic uint64_t *counters; /* in the header of those */
+	bool counting;		    /* whether the DAT counters of endpoints and EVDs run */
+	/* For the counters that come from the port. See counter_calls.c. */
+	bool has_stopped_counters[DCNT_IA_DIAG + 1];
+	uint64_t port_offsets[DCNT_IA_ALL_COUNTERS - DCNT_IA_LNK_ERR_RCV];
+	struct timer sample_timer;
+	uint64_t sample_pause;
 };
 
 /* An adapter with no device and no objects, and one reference. Null on failure. */
@@ -76,5 +83,7 @@ void ia_step_in(struct ia *ia);
 /* Lets go of it until `changed` is signalled, or that time. The adapter may have been closed by then. */
 void ia_wait_until(struct ia *ia, uint64_t deadline);
 
+/* Writes an address of this adapter's kind for people. */
+void ia_describe_address(const struct ia *ia, const union address *address, char text[STATS_NAME_SIZE]);
 /* The handle by which the consumer knows the adapter. */
 DAT_IA_HANDLE ia_consumer_handle(const struct ia *ia);

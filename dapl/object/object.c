@@ -29,6 +29,12 @@ static const struct accounting {
 	[OBJECT_RSP] = { .made = DCNT_IA_RSP_CREATE, .freed = DCNT_IA_RSP_FREE },
 };
 
+static const enum record_kind record_kinds[OBJECT_TYPE_COUNT] = {
+	[OBJECT_EP] = RECORD_EP,
+	[OBJECT_EVD] = RECORD_EVD,
+	[OBJECT_CR] = RECORD_CR,
+};
+
 static bool is_first_time(const char *attribute)
 {
 	static const char *_Atomic named[32];
@@ -70,8 +76,10 @@ struct object *object_new(struct ia *ia, enum object_type type, size_t size, voi
 	object->ia = ia;
 	object->type = type;
 	object->destroy = destroy;
-	object->handle = handle_new(ia->handle->calls, type, object, ia);
+	object->record = record_kinds[type] ? stats_add(&ia->stats, record_kinds[type]) : NULL;
+	object->handle = object->record || !record_kinds[type] ? handle_new(ia->handle->calls, type, object, ia) : NULL;
 	if (!object->handle) {
+		stats_remove(&ia->stats, object->record);
 		free(object);
 		return NULL;
 	}
@@ -89,6 +97,7 @@ void object_free(struct object *object)
 		object->ia->counters[accounts[object->type].freed]++;
 	handle_revoke(object->handle, object->type);
 	handle_recycle(object->handle);
+	stats_remove(&object->ia->stats, object->record);
 	list_remove(&object->link);
 	free(object);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dapl/object/handle.h"
+#include "dapl/object/stats_layout.h"
 #include "dapl/util/list.h"
 
 /* The first member of each object, so that a pointer to it is a pointer to the object. */
@@ -10,6 +11,7 @@ struct object {
 	struct ia *ia;
 	struct list link; /* among the adapter's objects of one type */
 	enum object_type type;
+	struct stats_record *record;		/* of an endpoint, an EVD or a request; else null */
 	void (*destroy)(struct object *object); /* whatever state it is in */
 };
 

@@ -62,6 +62,7 @@ struct adapter_info {
 	DAT_IA_ATTR limits;
 	bool has_immediate_data; /* without it the adapter has no extensions at all */
 	bool has_atomics;
+	bool pins_memory;
 	bool has_zone_windows;
 	bool has_connection_windows; /* and sends that invalidate them */
 	bool rebinds_in_two_steps;   /* for those windows: it takes two places in the device's queue */

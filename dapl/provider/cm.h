@@ -8,6 +8,7 @@
 #include "dapl/provider/path_options.h"
 #include "dapl/provider/private_data.h"
 #include "dapl/provider/transport.h"
+#include "dapl/util/cause.h"
 
 /* The connection manager's own. */
 struct cm;
@@ -24,6 +25,7 @@ struct connection_ends {
 	DAT_PORT_QUAL local_qualifier;
 	DAT_COUNT max_reads_out;   /* if the peer has a say in it, else 0 */
 	DAT_NAMED_ATTR *attribute; /* a static one that describes the connection, or null */
+	struct fallback fallback;
 };
 
 /*

@@ -26,10 +26,23 @@ enum operation {
 	OPERATION_COUNT
 };
 
+/* How posts are counted. */
+enum post_kind {
+	POST_MESSAGE, /* a send, or on a receive queue a receive */
+	POST_WRITE,
+	POST_READ,
+	POST_WRITE_IMMEDIATE,
+	POST_DATAGRAM,
+	POST_FETCH_AND_ADD,
+	POST_COMPARE_AND_SWAP,
+	POST_BIND, /* a rebind may count twice */
+	POST_KINDS
+};
+
 struct operation_traits {
-	const char *name;	 /* in the message about its failure */
-	DAT_EP_COUNTERS counter; /* of its posts, or 0 */
-	bool is_hidden;		 /* it is the core's own, and gives no event */
+	const char *name; /* in the message about its failure */
+	enum post_kind counted_as;
+	bool is_hidden; /* it is the core's own, and gives no event */
 	bool is_receive;
 	bool is_datagram;
 	bool is_atomic;
@@ -38,29 +51,29 @@ struct operation_traits {
 
 /* In a header, so that the compiler folds the tests of an operation that it knows. */
 static const struct operation_traits operation_traits[OPERATION_COUNT] = {
-	[OPERATION_SEND] = { .name = "send", .counter = DCNT_EP_POST_SEND },
-	[OPERATION_WRITE] = { .name = "RDMA write", .counter = DCNT_EP_POST_WRITE, .needs_remote = true },
-	[OPERATION_READ] = { .name = "RDMA read", .counter = DCNT_EP_POST_READ, .needs_remote = true },
-	[OPERATION_RECEIVE] = { .name = "receive", .counter = DCNT_EP_POST_RECV, .is_receive = true },
+	[OPERATION_SEND] = { .name = "send", .counted_as = POST_MESSAGE },
+	[OPERATION_WRITE] = { .name = "RDMA write", .counted_as = POST_WRITE, .needs_remote = true },
+	[OPERATION_READ] = { .name = "RDMA read", .counted_as = POST_READ, .needs_remote = true },
+	[OPERATION_RECEIVE] = { .name = "receive", .counted_as = POST_MESSAGE, .is_receive = true },
 	[OPERATION_WRITE_IMMEDIATE] = { .name = "RDMA write with immediate data",
-					.counter = DCNT_EP_POST_WRITE_IMM,
+					.counted_as = POST_WRITE_IMMEDIATE,
 					.needs_remote = true },
 	[OPERATION_FETCH_AND_ADD] = { .name = "fetch-and-add",
-				      .counter = DCNT_EP_POST_FETCH_ADD,
+				      .counted_as = POST_FETCH_AND_ADD,
 				      .is_atomic = true,
 				      .needs_remote = true },
 	[OPERATION_COMPARE_AND_SWAP] = { .name = "compare-and-swap",
-					 .counter = DCNT_EP_POST_CMP_SWAP,
+					 .counted_as = POST_COMPARE_AND_SWAP,
 					 .is_atomic = true,
 					 .needs_remote = true },
-	[OPERATION_SEND_INVALIDATE] = { .name = "send", .counter = DCNT_EP_POST_SEND },
-	[OPERATION_BIND] = { .name = "bind" },
-	[OPERATION_SEND_DATAGRAM] = { .name = "datagram send", .counter = DCNT_EP_POST_SEND_UD, .is_datagram = true },
+	[OPERATION_SEND_INVALIDATE] = { .name = "send", .counted_as = POST_MESSAGE },
+	[OPERATION_BIND] = { .name = "bind", .counted_as = POST_BIND },
+	[OPERATION_SEND_DATAGRAM] = { .name = "datagram send", .counted_as = POST_DATAGRAM, .is_datagram = true },
 	[OPERATION_RECEIVE_DATAGRAM] = { .name = "datagram receive", .is_receive = true, .is_datagram = true },
 	[OPERATION_RECEIVE_SHARED] = { .name = "receive", .is_receive = true },
 	[OPERATION_DRAIN] = { .name = "drain request", .is_hidden = true },
 	[OPERATION_KEEPALIVE] = { .name = "keep-alive", .is_hidden = true },
-	[OPERATION_UNBIND] = { .name = "unbind", .is_hidden = true },
+	[OPERATION_UNBIND] = { .name = "unbind", .counted_as = POST_BIND, .is_hidden = true },
 };
 
 /* Whether a plain DTO event describes it, with the operation's own number. This one test is on the data path. */

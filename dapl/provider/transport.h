@@ -34,6 +34,9 @@ struct event_loop;
 DAT_RETURN transport_start(struct device *device, struct ia *ia, struct event_loop *loop);
 void transport_close(struct device *device);
 
+/* One of the link's or the device's counters, from DCNT_IA_LNK_ERR_RCV on. 0 if the port has no such counter. */
+uint64_t transport_read_counter(const struct device *device, DAT_IA_COUNTERS counter);
+
 DAT_RETURN transport_domain_create(struct device *device, struct domain **domain);
 void transport_domain_destroy(struct domain *domain);
 
@@ -168,6 +171,19 @@ void transport_qp_destroy(struct qp *qp, bool is_quiet);
  * has not succeeded will now complete as flushed; false leaves them to the core.
  */
 bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_left);
+enum peer_state {
+	PEER_UNKNOWN,
+	PEER_ANSWERS, /* it has taken all that we have sent */
+	PEER_SILENT,
+};
+
+struct qp_report {
+	enum peer_state peer;
+	bool lacks_receive; /* a message of the peer's is known to wait for one */
+};
+
+/* What the transport can tell of a connected QP that may have stalled. The peer is looked at only if that is asked. */
+struct qp_report transport_qp_report(struct qp *qp, bool asks_of_peer);
 /* After a failed completion: whether the device has stopped the QP, and so has told the peer of the failure. */
 bool transport_qp_has_failed(const struct qp *qp);
 /* After a stop that returned true: whether it has completed all that it took from its pool. */

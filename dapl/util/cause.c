@@ -76,6 +76,14 @@ struct cause cause_of(int error)
 	return cause;
 }
 
+void describe_fallback(struct fallback fallback, char *text, size_t size)
+{
+	if (fallback.error)
+		snprintf(text, size, "%s: %s", fallback.obstacle, cause_of(fallback.error).text);
+	else
+		snprintf(text, size, "%s", fallback.obstacle);
+}
+
 void explain_failure(const char *action)
 {
 	static atomic_bool was_logged[256];

@@ -9,6 +9,13 @@ struct cause {
 	char text[256];
 };
 
+/* What has kept a connection off the faster path. */
+struct fallback {
+	const char *obstacle; /* static, or null if nothing has */
+	int error;	      /* an errno, or 0 */
+};
+
+void describe_fallback(struct fallback fallback, char *text, size_t size);
 struct cause cause_of(int error);
 /* Logs that we cannot do that, such as "start a thread", with the cause of errno. Each errno is logged once. */
 COLD void explain_failure(const char *action);

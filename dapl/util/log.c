@@ -14,6 +14,13 @@
 static _Atomic uint32_t wanted_topics = LOG_USUAL_TOPICS;
 static _Atomic uint32_t wanted_places = LOG_TO_STDERR;
 
+static _Thread_local void (*copy_error)(const char *line);
+
+void log_copy_errors_to(void (*copy)(const char *line))
+{
+	copy_error = copy;
+}
+
 void log_configure(uint32_t topics, uint32_t places)
 {
 	wanted_topics = topics;
@@ -25,11 +32,14 @@ __attribute__((format(printf, 3, 0))) static void write_line(enum log_topic topi
 {
 	const int saved_errno = errno;
 	char text[1024];
+	const bool is_copied = copy_error && (topic & LOG_USUAL_TOPICS);
 	int cancel_state;
 
-	if (!is_wanted && !dapl_log_hook)
+	if (!is_wanted && !is_copied && !dapl_log_hook)
 		return;
 	vsnprintf(text, sizeof(text), format, arguments);
+	if (is_copied)
+		copy_error(text);
 	if (dapl_log_hook && dapl_log_hook(topic, text))
 		is_wanted = false;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state); /* the caller may hold a lock */

@@ -40,6 +40,9 @@ __attribute__((format(printf, 3, 4))) void log_first(atomic_bool *was_logged, en
  */
 bool dapl_log_hook(enum log_topic topic, const char *line);
 
+/* That function, or none, also gets each error and warning of this thread, whether it is written or not. */
+void log_copy_errors_to(void (*copy)(const char *line));
+
 /* Items for one message, parted by commas, and cut off if there are too many. All zero is empty. */
 struct listing {
 	char text[768];

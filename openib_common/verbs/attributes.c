@@ -98,6 +98,7 @@ void device_describe(const struct device *device, struct adapter_info *info)
 	info->skips_unfinished_reads = info->misses_first_bytes = device->attr.vendor_id == SOFT_IWARP_VENDOR;
 	info->max_srq_segments = device->attr.max_srq_sge;
 	info->port = device->port;
+	info->pins_memory = true;
 	info->reads_land_as_writes = device_is_iwarp(device);
 
 	info->port_info = (struct port_info){

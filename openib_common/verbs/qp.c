@@ -213,6 +213,13 @@ void qp_release(struct qp *qp)
 	free(qp);
 }
 
+struct qp_report transport_qp_report(struct qp *qp, bool asks_of_peer)
+{
+	(void)qp; /* a device retries in silence, whether the peer lacks a receive or does not answer */
+	(void)asks_of_peer;
+	return (struct qp_report){ .peer = PEER_UNKNOWN };
+}
+
 bool transport_qp_half_close(struct qp *qp)
 {
 	(void)qp; /* a device acknowledges by itself */

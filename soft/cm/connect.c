@@ -51,7 +51,7 @@ static bool may_mean_localhost(const struct device *device, const union address 
 
 static enum local_result give_up_locally(struct soft_connection *connection, const char *obstacle, int error)
 {
-	explain_no_shared_memory(connection->cm->device->uses_tcp, obstacle, error);
+	connection->core.ends.fallback = explain_no_shared_memory(connection->cm->device->uses_tcp, obstacle, error);
 	connection->needs_tcp = true;
 	return LOCAL_ABSENT;
 }

@@ -187,6 +187,25 @@ static void agree_on_windows(const struct soft_connection *connection)
 	connection->qp->responder.window = requested ? to_requester : to_acceptor;
 }
 
+/* A request that comes again on TCP is a new connection to its listener, which so knows only its last obstacle. */
+static struct fallback fallback_of(const struct soft_connection *connection)
+{
+	const struct connection_ends *ends = &connection->core.ends;
+	const struct device *device = connection->cm->device;
+	const bool has_accepted = connection->stage == STAGE_AWAITING_CONFIRMATION;
+
+	if (connection->is_local ||
+	    !(connection->needs_tcp || address_is_same_host(&ends->remote_address, &device->address)))
+		return (struct fallback){ 0 };
+	if (ends->fallback.obstacle)
+		return ends->fallback;
+	if (!device->uses_shared_memory)
+		return device->fallback;
+	if (has_accepted && connection->cm->last_fallback.obstacle)
+		return connection->cm->last_fallback;
+	return (struct fallback){ .obstacle = "the peer does not share memory, by its setting, release or sandbox" };
+}
+
 static bool start_qp(struct soft_connection *connection)
 {
 	static DAT_NAMED_ATTR paths[] = { { "DAPL_SOFT_PATH", "tcp" }, { "DAPL_SOFT_PATH", "shm" } };
@@ -200,6 +219,7 @@ static bool start_qp(struct soft_connection *connection)
 	connection->ring = (struct ring){ 0 };
 	if (!ring)
 		liveness_watch(connection);
+	connection->core.ends.fallback = fallback_of(connection);
 	connection->core.ends.attribute = &paths[connection->is_local];
 	return true;
 }

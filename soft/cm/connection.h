@@ -19,7 +19,8 @@ struct cm {
 	struct timer liveness_check;
 	struct list passing; /* connections that wait to pass descriptors */
 	struct timer passing_retry;
-	uint32_t passing_failures; /* in a row */
+	struct fallback last_fallback; /* that a listener has met */
+	uint32_t passing_failures;     /* in a row */
 };
 
 enum stage {

@@ -68,6 +68,8 @@ void listen_on_request(struct soft_connection *connection)
 
 void listen_on_no_passing(struct soft_connection *connection)
 {
+	if (connection->core.ends.fallback.obstacle)
+		connection->cm->last_fallback = connection->core.ends.fallback;
 	cm_msg_send(connection, CM_MSG_USE_TCP, NO_PRIVATE_DATA);
 	connection_free(connection);
 }
@@ -92,7 +94,8 @@ static void on_accept(struct tcp_listener *tcp_listener, int fd)
 	} else if (shm_peer_is_own_user(fd)) {
 		passing_send(connection);
 	} else {
-		explain_no_shared_memory(listener->cm->device->uses_tcp, OTHER_USER_OBSTACLE, 0);
+		listener->cm->last_fallback =
+			explain_no_shared_memory(listener->cm->device->uses_tcp, OTHER_USER_OBSTACLE, 0);
 		listen_on_no_passing(connection);
 	}
 }
@@ -129,7 +132,7 @@ static DAT_RETURN listen_locally(struct listener *listener, const union address 
 		return DAT_SUCCESS;
 	if (errno == EADDRINUSE || errno == EMFILE || !device->uses_tcp)
 		return listen_failure(address_port(service));
-	explain_no_shared_memory(device->uses_tcp, "no Unix socket can listen", errno);
+	listener->cm->last_fallback = explain_no_shared_memory(device->uses_tcp, "no Unix socket can listen", errno);
 	return DAT_SUCCESS;
 }
 

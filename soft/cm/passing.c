@@ -4,8 +4,8 @@
  */
 #include <errno.h>
 
+#include "dapl/util/memfd.h"
 #include "soft/cm/connection.h"
-#include "soft/memory/memfd.h"
 #include "soft/shm/peer.h"
 
 #define RETRY_PAUSE (5 * MILLISECOND)
@@ -55,7 +55,8 @@ static void give_up(struct soft_connection *connection, int error)
 	const bool has_peer_left = error == EPIPE || error == ECONNRESET;
 
 	if (!has_peer_left)
-		explain_no_shared_memory(connection->cm->device->uses_tcp, "none can be passed to the peer", error);
+		connection->core.ends.fallback = explain_no_shared_memory(connection->cm->device->uses_tcp,
+									  "none can be passed to the peer", error);
 	if (is_requester(connection))
 		connect_on_no_passing(connection, has_peer_left);
 	else
@@ -124,7 +125,8 @@ bool passing_take(struct soft_connection *connection)
 	const bool is_taken = ring->shm_peer || connection->core.datagrams;
 
 	if (!is_taken)
-		explain_no_shared_memory(device->uses_tcp, "the peer's cannot be mapped", errno);
+		connection->core.ends.fallback =
+			explain_no_shared_memory(device->uses_tcp, "the peer's cannot be mapped", errno);
 	close_passed_fds(connection);
 	return is_taken;
 }

@@ -9,9 +9,9 @@
 
 #include "dapl/util/cause.h"
 #include "dapl/util/fd.h"
+#include "dapl/util/memfd.h"
 #include "dapl/util/nocancel.h"
 #include "soft/memory/copy.h"
-#include "soft/memory/memfd.h"
 
 enum {
 	/* So that the bytes stay in the cache. */

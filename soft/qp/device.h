@@ -23,6 +23,7 @@ struct device {
 	bool is_loopback;
 	bool uses_shared_memory;
 	bool uses_tcp;
+	struct fallback fallback; /* why it has no shared memory, unless a setting says so */
 	bool has_thread;
 	uint64_t timeout;
 	struct event_loop *loop;

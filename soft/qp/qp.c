@@ -165,6 +165,20 @@ bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_
 	return true;
 }
 
+struct qp_report transport_qp_report(struct qp *qp, bool asks_of_peer)
+{
+	lock_acquire(&qp->lock);
+
+	const bool is_open = channel_is_open(&qp->channel);
+	const struct qp_report report = {
+		.peer = is_open && asks_of_peer ? channel_peer_state(&qp->channel) : PEER_UNKNOWN,
+		.lacks_receive = is_open && buffer_size(&qp->responder.unexpected) && !qp->responder.reply.type,
+	};
+
+	lock_release(&qp->lock);
+	return report;
+}
+
 bool transport_qp_has_failed(const struct qp *qp)
 {
 	(void)qp; /* the peer is told when the QP is detached */

@@ -9,7 +9,7 @@
 
 #include "dapl/util/cause.h"
 #include "dapl/util/log.h"
-#include "soft/memory/memfd.h"
+#include "dapl/util/memfd.h"
 #include "soft/shm/single_copy.h"
 
 static struct ucred credentials_of(int socket)
@@ -100,9 +100,13 @@ void shm_peer_release(struct shm_peer *shm_peer)
 	free(shm_peer);
 }
 
-void explain_no_shared_memory(bool has_tcp, const char *obstacle, int error)
+struct fallback explain_no_shared_memory(bool has_tcp, const char *obstacle, int error)
 {
-	log_once(has_tcp ? LOG_WARNINGS : LOG_ERRORS, "soft: %s, because %s%s%s",
-		 has_tcp ? "using TCP in place of shared memory" : "shared memory cannot be used", obstacle,
-		 error ? ": " : "", error ? cause_of(error).text : "");
+	const struct fallback fallback = { obstacle, error };
+	char reason[2 * sizeof(struct cause)];
+
+	describe_fallback(fallback, reason, sizeof(reason));
+	log_once(has_tcp ? LOG_WARNINGS : LOG_ERRORS, "soft: %s, because %s",
+		 has_tcp ? "using TCP in place of shared memory" : "shared memory cannot be used", reason);
+	return fallback;
 }

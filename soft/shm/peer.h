@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "dapl/util/cause.h"
 #include "dapl/util/list.h"
 #include "soft/shm/doorbell.h"
 
@@ -31,4 +32,4 @@ void shm_peer_release(struct shm_peer *shm_peer);
 bool shm_peer_is_own_user(int socket);
 #define OTHER_USER_OBSTACLE "the peer is not known to be the same user (run both as one user, with its ID mapped)"
 /* Logs, once, the obstacle that keeps a connection out of shared memory. The error is an errno, or 0. */
-void explain_no_shared_memory(bool has_tcp, const char *obstacle, int error);
+struct fallback explain_no_shared_memory(bool has_tcp, const char *obstacle, int error);

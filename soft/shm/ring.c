@@ -288,6 +288,12 @@ OUT_OF_LINE bool ring_settle(struct channel *channel, uint32_t credit, struct aw
 	return unlikely(ring->hung_up) || (need_wakeup && has_more_to_do(ring, awaited));
 }
 
+/* A peer that runs takes every cell, and keeps aside those that have no receive. */
+enum peer_state ring_peer_state(const struct ring *ring)
+{
+	return atomic_load(&ring->peer->cells) == ring->cells_put ? PEER_ANSWERS : PEER_SILENT;
+}
+
 bool ring_trim(struct ring *ring)
 {
 	if (!ring->hung_up && atomic_load(&ring->peer->bytes) != ring->bytes_put)

@@ -227,6 +227,7 @@ bool ring_read_acks(struct channel *channel, struct awaited awaited, bool flushe
 bool ring_read_done(struct channel *channel);
 /* Publishes our marks, and has a cold QP told when there is more. True if there is more already. */
 bool ring_settle(struct channel *channel, uint32_t credit, struct awaited awaited);
+enum peer_state ring_peer_state(const struct ring *ring);
 /* Gives the pages of the outgoing bytes back, if the peer has taken them. */
 bool ring_trim(struct ring *ring);
 void ring_send_close(struct channel *channel, uint32_t credit, enum syndrome syndrome);

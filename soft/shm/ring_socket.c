@@ -2,9 +2,9 @@
 #include <sys/param.h>
 #include <sys/socket.h>
 
+#include "dapl/util/memfd.h"
 #include "dapl/util/nocancel.h"
 #include "soft/channel.h"
-#include "soft/memory/memfd.h"
 #include "soft/shm/peer.h"
 
 enum {

@@ -1,6 +1,8 @@
 #include "soft/socket/stream.h"
 
 #include <errno.h>
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 
@@ -283,6 +285,15 @@ static COLD void handle_end(struct channel *channel, int error)
 		channel_report_close(channel, SYNDROME_NONE);
 	else
 		channel_report_loss(channel, !has_peer_closed);
+}
+
+/* The peer's kernel acknowledges our bytes even while its process is stopped. */
+enum peer_state stream_peer_state(int socket)
+{
+	int unacknowledged = 0;
+
+	ioctl(socket, SIOCOUTQ, &unacknowledged);
+	return unacknowledged ? PEER_SILENT : PEER_UNKNOWN;
 }
 
 void stream_time_out(struct channel *channel)

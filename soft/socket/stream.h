@@ -43,5 +43,6 @@ void stream_acknowledge(struct channel *channel, struct ack ack, bool at_once);
 void stream_time_out(struct channel *channel);
 /* Leaves a CLOSE in the output, unless it has done so before. */
 void stream_send_close(struct stream *stream, uint32_t done, enum syndrome syndrome);
+enum peer_state stream_peer_state(int socket);
 /* Writes what the socket takes. False, with errno set, if it never will. */
 bool stream_write_buffer(int socket, struct buffer *output);

@@ -1,5 +1,5 @@
 /* A peer that writes anything into the memory that it shares with soft. */
-#include "soft/memory/memfd.h"
+#include "dapl/util/memfd.h"
 #include "soft/shm/peer.h"
 #include "test/fuzz/victim.h"
 

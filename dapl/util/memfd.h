@@ -3,7 +3,12 @@
 
 #include <stddef.h>
 
-/* Zeroed, and resident only where it is touched. Null on failure, with errno set. */
+/* An empty file, which a forked child does not keep. -1 on failure. */
+int memfd_open(const char *name);
+/* Adds bytes to such a file and maps them. They are zero, and resident only once touched. Null, with errno set, on
+ * failure. */
+void *memfd_grow(int fd, size_t former_size, size_t added);
+/* Both at once, for a file that keeps this size. */
 void *memfd_map_new(size_t size, int *fd);
 /* The same for memory that stays our own. */
 void *private_map_new(size_t size);

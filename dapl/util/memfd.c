@@ -1,8 +1,7 @@
-#include "soft/memory/memfd.h"
+#include "dapl/util/memfd.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -11,10 +10,10 @@
 #include "dapl/util/close_on_fork.h"
 #include "dapl/util/fd.h"
 
-static void *map(int fd, size_t size)
+static void *map(int fd, size_t offset, size_t size)
 {
-	void *memory =
-		mmap(NULL, size, PROT_READ | PROT_WRITE, fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, 0);
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd,
+			    (off_t)offset);
 
 	if (memory == MAP_FAILED)
 		return NULL;
@@ -23,35 +22,45 @@ static void *map(int fd, size_t size)
 	return memory;
 }
 
-/* Going past the limit would raise SIGXFSZ. */
-static bool set_size(int fd, size_t size)
+int memfd_open(const char *name)
+{
+	const int fd = fd_above_stdio(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
+
+	if (fd >= 0) {
+		close_on_fork_add(fd);
+		fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK);
+	}
+	return fd;
+}
+
+void *memfd_grow(int fd, size_t former_size, size_t added)
 {
 	struct rlimit limit;
 
-	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size) {
+	/* Going past the limit would raise SIGXFSZ. */
+	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < former_size + added) {
 		errno = EFBIG;
-		return false;
+		return NULL;
 	}
-	return ftruncate(fd, (off_t)size) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) == 0;
+	return ftruncate(fd, (off_t)(former_size + added)) == 0 ? map(fd, former_size, added) : NULL;
 }
 
 void *memfd_map_new(size_t size, int *fd)
 {
-	*fd = fd_above_stdio(memfd_create("dapl-soft", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-	if (*fd < 0)
-		return NULL;
-	close_on_fork_add(*fd);
+	*fd = memfd_open("dapl-soft");
 
-	void *memory = set_size(*fd, size) ? map(*fd, size) : NULL;
+	void *memory = *fd >= 0 ? memfd_grow(*fd, 0, size) : NULL;
 
-	if (!memory)
+	if (memory)
+		fcntl(*fd, F_ADD_SEALS, F_SEAL_GROW);
+	else
 		memfd_close(fd);
 	return memory;
 }
 
 void *private_map_new(size_t size)
 {
-	return map(-1, size);
+	return map(-1, 0, size);
 }
 
 void *memfd_map(int fd, size_t size)
@@ -63,7 +72,7 @@ void *memfd_map(int fd, size_t size)
 		errno = EPROTO;
 		return NULL;
 	}
-	return map(fd, size);
+	return map(fd, 0, size);
 }
 
 void memfd_unmap(const void *memory, size_t size)
