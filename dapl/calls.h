@@ -1,4 +1,4 @@
-/* The table through which a registry calls the core. Each entry has a copy that carries its name. */
+/* The table through which a registry calls the core. Each dat.conf entry has a copy that carries the entry's name. */
 #pragma once
 
 #include <dat2/udat.h>

@@ -10,7 +10,7 @@
 
 #define NAMED(counter) [DCNT_##counter] = "DCNT_" #counter
 
-/* Only those that are kept. The others stay 0. */
+/* Only the counters that are kept have names. The others stay 0. */
 static const char *const ia_names[DCNT_IA_ALL_COUNTERS] = {
 	NAMED(IA_PZ_CREATE),
 	NAMED(IA_PZ_FREE),
@@ -100,7 +100,7 @@ static void read_ep_totals(const struct ep *ep, uint64_t totals[DCNT_EP_ALL_COUN
 {
 	const struct ep_stats *stats = ep_stats(ep);
 	const struct tally *posted = stats->requests.posted, *received = stats->receives.completed;
-	/* The counter of an operation's bytes follows its own. */
+	/* Each operation has two counters in a row: its count, and then its bytes. */
 	const struct tally *const pairs[DCNT_EP_ALL_COUNTERS] = {
 		[DCNT_EP_POST_SEND] = &posted[POST_MESSAGE],
 		[DCNT_EP_POST_SEND_UD] = &posted[POST_DATAGRAM],
@@ -195,7 +195,7 @@ static struct ia *enter(DAT_HANDLE handle, const struct counted_type **counted)
 	return NULL;
 }
 
-/* With no place for the values, it prints them. */
+/* Prints the counters if `values` is null. */
 static DAT_RETURN report(DAT_HANDLE handle, int counter, DAT_UINT64 *values, bool reset)
 {
 	const struct counted_type *counted;
@@ -240,7 +240,7 @@ static void switch_ep(struct ep *ep, bool on)
 		ep->counter_offsets[i] += on ? -totals[i] : totals[i];
 }
 
-/* As in DAPL 2.1.10, they count from 0 at each start. */
+/* As in DAPL 2.1.10, a port's counters count from 0 at each start. */
 static void switch_port(struct ia *ia, DAT_IA_COUNTER_TYPE type, bool on)
 {
 	for (int counter = DCNT_IA_LNK_ERR_RCV; counter < DCNT_IA_ALL_COUNTERS; counter++) {

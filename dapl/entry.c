@@ -25,7 +25,10 @@ static void start_afresh_in_child(void)
 	lock_release(&entries_lock);
 }
 
-/* Not a constructor: a fork waits for our load, and before glibc 2.36 this call would wait for the fork. */
+/*
+ * This is no constructor, because a fork waits for our load, and before glibc 2.36 pthread_atfork would wait for the
+ * fork.
+ */
 static void watch_forks(void)
 {
 	pthread_atfork(fork_guard_before_fork, fork_guard_in_parent, start_afresh_in_child);

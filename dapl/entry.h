@@ -15,7 +15,7 @@ struct provider_entry {
 	DAT_PROVIDER_INFO key;
 	char *parameters;		       /* null while the entry is not in use */
 	bool is_registered;		       /* the program may have added a provider of its own under the key */
-	struct handle *_Atomic last_async_evd; /* that an open has made. It may have been freed. */
+	struct handle *_Atomic last_async_evd; /* the newest that an open has made. It may have been freed. */
 	struct provider_entry *next;
 };
 

@@ -52,7 +52,7 @@ static DAT_RETURN choose_async_evd(struct ia *ia, DAT_COUNT length, DAT_EVD_HAND
 {
 	if (given != DAT_EVD_ASYNC_EXISTS)
 		return given ? share_async_evd(ia, given) : create_async_evd(ia, length);
-	share_async_evd(ia, ia->entry->last_async_evd); /* if there is none here, it is out of scope */
+	share_async_evd(ia, ia->entry->last_async_evd); /* with none in this process, it is out of scope */
 	return DAT_SUCCESS;
 }
 
@@ -82,7 +82,7 @@ static void destroy_all(struct ia *ia, enum object_type type)
 /* Undoes as much of an open as was done, and all that the consumer made. */
 static void dismantle(struct ia *ia)
 {
-	/* Each type goes before those that it uses. */
+	/* Each type is destroyed before the types that it uses. */
 	static const enum object_type order[] = { OBJECT_PSP, OBJECT_RSP, OBJECT_CSP, OBJECT_CR,  OBJECT_EP,
 						  OBJECT_EVD, OBJECT_SRQ, OBJECT_RMR, OBJECT_LMR, OBJECT_PZ };
 
@@ -117,7 +117,8 @@ static void publish_adapter(const struct ia *ia)
 	header->pins_memory = ia->info.pins_memory;
 	header->opened_at = ia->opened_at;
 	header->version = STATS_VERSION;
-	__atomic_store_n(&header->magic, STATS_MAGIC, __ATOMIC_RELEASE); /* a reader that finds it finds the rest */
+	/* Pairs with datinfo's read of the magic: a reader that finds it finds the rest. */
+	__atomic_store_n(&header->magic, STATS_MAGIC, __ATOMIC_RELEASE);
 }
 
 static DAT_RETURN assemble(struct ia *ia, const char *name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE async_evd)
@@ -260,7 +261,7 @@ void ia_report_failure(struct ia *ia, DAT_IA_ASYNC_ERROR_REASON reason)
 	ia_post_async_event(ia, DAT_ASYNC_ERROR_IA_CATASTROPHIC, ia_consumer_handle(ia), (DAT_COUNT)reason);
 	if (reason != DAT_IA_CATASTROPHIC_ERROR)
 		return;
-	/* A device that is gone flushes nothing, and tells of no connection's end. */
+	/* A device that is gone flushes nothing, and reports no connection's end. */
 	list_for_each(struct ep, ep, &ia->objects[OBJECT_EP], object.link) {
 		if (ep_allows(ep, EP_END))
 			ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
@@ -271,6 +272,6 @@ void ia_report_failure(struct ia *ia, DAT_IA_ASYNC_ERROR_REASON reason)
 
 void ia_report_recovery(struct ia *ia)
 {
-	/* The one event that says a path is back, and that is no error. */
+	/* This is DAT's only event that says that a path is back, and is no error. */
 	ia_post_async_event(ia, DAT_HA_UP_TO_MULTI_PATH, ia_consumer_handle(ia), 0);
 }

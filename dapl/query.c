@@ -8,7 +8,7 @@
 #include "dapl/util/cause.h"
 #include "dapl/util/status.h"
 
-/* It belongs to no adapter, and only keeps what the answer points to. */
+/* An open query belongs to no adapter, and only keeps the memory that its answer points to. */
 struct query {
 	struct object object;
 	struct adapter_info info;

@@ -1,7 +1,8 @@
 /*
- * Cancelling a request that has only just left. Destroying its id sends a REJ, but the acceptor's kernel drops one
- * that comes while it is still handling the REQ, and ours ignores a REP for an id that is gone. The acceptor would
- * then repeat its REP for a minute. So the id stays until it has an answer, or the REQ has had time to be handled.
+ * Cancelling a request that has only just left. Destroying its id sends a REJ, but the acceptor's kernel drops a REJ
+ * that comes while it is still handling the REQ, and our kernel ignores a REP for an id that is gone. The acceptor
+ * would then repeat its REP for a minute. So the id stays until it has an answer, or the REQ has had time to be
+ * handled.
  */
 #include "dapl/util/clock.h"
 #include "openib_cma/cma.h"

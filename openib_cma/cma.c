@@ -85,7 +85,7 @@ static struct rdma_cm_event *next_event(const struct cm *cm)
 
 static void on_events(struct watch *events)
 {
-	/* One at a time: the loop comes back for the rest, and the consumer's calls get their turn in between. */
+	/* One event at a time: the loop comes back for the rest, and the consumer's calls get the mutex in between. */
 	struct rdma_cm_event *event = next_event(container_of(events, struct cm, events));
 
 	if (event)
@@ -166,7 +166,7 @@ void cm_close(struct cm *cm)
 
 	event_loop_cancel_timer(cm->loop, &cm->unreported_timer);
 	cma_finish_cancelling(cm);
-	/* The event needs only this host's kernel. */
+	/* The event depends on no peer, so this wait is short. */
 	while (any_being_established(cm) && clock_now() < deadline)
 		cma_await_event(cm, 10 * MILLISECOND);
 	list_while_first(struct cma_connection, connection, &cm->disconnecting, link)

@@ -1,4 +1,6 @@
-/* The connection manager on librdmacm. Its ids have no QP of their own: the transport's is driven by hand. */
+/*
+ * The connection manager on librdmacm. Its ids have no QP of their own: we move the transport's QP through its states.
+ */
 #pragma once
 
 #include <pthread.h>
@@ -28,7 +30,7 @@ struct cm {
 	struct watch events;
 	struct list disconnecting;
 	struct list cancelling;
-	struct list unconfirmed; /* accepts */
+	struct list unconfirmed; /* the accepts that await an RTU */
 	struct list unreported;	 /* disconnects of peers, the oldest first */
 	struct timer unreported_timer;
 
@@ -66,8 +68,10 @@ struct cma_connection {
 	uint64_t disconnected_at;
 	struct list link;   /* on one of the manager's lists, or none */
 	struct timer timer; /* while cancelling */
-	/* From rdma_notify to its event. After a disconnect then, the kernel would repeat the accept, and keep the id,
-	 * for a minute. */
+	/*
+	 * Set from rdma_notify until its event. After a disconnect in that time the kernel would repeat the accept, and
+	 * keep the id, for a minute.
+	 */
 	bool is_being_established;
 	struct path_options path;
 
@@ -96,17 +100,17 @@ union address cma_service_address(union address address, DAT_CONN_QUAL qualifier
 /* The code for a librdmacm call that has failed and set errno. */
 DAT_RETURN cma_failure(const char *call);
 
-/* For a close, when the progress loop cannot run: handles the next event, if it comes in that time. */
+/* Handles the next event, if it comes in that time. A close uses this, since the event loop cannot run then. */
 void cma_await_event(struct cm *cm, uint64_t longest);
 
 /* connection.c: what both roles share. */
 
-/* It has no id yet. Null if memory runs out. */
+/* The new connection has no id yet. Null if memory runs out. */
 struct cma_connection *cma_connection_new(struct cm *cm, enum cma_stage stage);
 void cma_connection_free(struct cma_connection *connection);
 /* Whether librdmacm has put the id on the port that the QPs are on. */
 bool cma_is_on_our_port(const struct cma_connection *connection);
-/* The endpoint's own, or else the adapter's. */
+/* The endpoint's own traffic class, or else the adapter's. */
 uint8_t cma_traffic_class(const struct cma_connection *connection);
 /* Takes the QP from INIT to RTS, with the path that the kernel has found. */
 bool cma_ready_qp(struct cma_connection *connection);
@@ -119,7 +123,7 @@ void cma_report_end(struct cma_connection *connection, enum connection_end end);
 void cma_cancel(struct cma_connection *connection);
 /* Call before naming a QP to a peer, whose kernel would refuse it as stale while a cancelled request names it too. */
 void cma_reclaim_qp_number(struct cm *cm, uint32_t qp_number);
-/* For a close: waits until none is left, and does the progress loop's work meanwhile. */
+/* For a close: waits until no request is being cancelled, and handles events meanwhile. */
 void cma_finish_cancelling(struct cm *cm);
 
 /* disconnects.c */

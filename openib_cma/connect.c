@@ -8,7 +8,7 @@
 #include "openib_common/verbs/qp.h"
 
 enum {
-	MOST_RETRIES = 7, /* for a missing receive this means for ever */
+	MOST_RETRIES = 7, /* for a missing receive, 7 means for ever */
 	IB_CONSUMER_REJECT = 28,
 };
 
@@ -131,7 +131,7 @@ static void on_reject(struct cma_connection *connection, const struct rdma_cm_ev
 
 static void on_accept(struct cma_connection *connection, const struct rdma_cm_event *event)
 {
-	/* On iWARP the kernel has done both, and says ESTABLISHED. */
+	/* On iWARP the kernel has readied the QP and confirmed the connection, and reports ESTABLISHED. */
 	if (event->event == RDMA_CM_EVENT_CONNECT_RESPONSE &&
 	    (!cma_ready_qp(connection) || rdma_establish(connection->owner.id) != 0)) {
 		cma_report_end(connection, END_FAILED);
@@ -198,7 +198,9 @@ static DAT_RETURN read_address(const struct cm *cm, const DAT_SOCK_ADDR *given, 
 static void set_conn_param(struct cma_connection *connection, const struct conn_param *conn_param)
 {
 	const struct ibv_device_attr *device = &connection->owner.cm->device->attr;
-	/* On siw a read that waits for its turn holds up the answers to the peer's, and two such ends deadlock. */
+	/*
+	 * On siw a read that waits for its turn holds up the answers to the peer's reads, and two such ends deadlock.
+	 */
 	const DAT_COUNT least_reads = device->vendor_id == SOFT_IWARP_VENDOR ? device->max_qp_rd_atom : 0;
 
 	if (conn_param->data.size)

@@ -6,12 +6,12 @@
 #include "openib_cma/cma.h"
 #include "openib_common/verbs/qp.h"
 
-/* 0.64 ms. The kernel's choice is 655 ms, for which every send would stall that finds no receive yet. */
+/* 0.64 ms. The kernel would choose 655 ms, and every send that finds no receive would stall for that long. */
 enum {
 	RNR_TIMER = 12
 };
 
-/* Soft-RoCE takes 7, which requesters ask for, to mean for ever. */
+/* Soft-RoCE takes a retry count of 7, which requesters ask for, to mean for ever. */
 enum {
 	MOST_FINITE_RETRIES = 6
 };
@@ -29,7 +29,7 @@ static void on_connected_event(struct cma_connection *connection, const struct r
 		connection_report_established(&connection->core, cma_event_data(event));
 		break;
 	case RDMA_CM_EVENT_DISCONNECTED:
-		/* On InfiniBand and RoCE this is the answer, and no further event follows it. */
+		/* On InfiniBand and RoCE this answers the peer's disconnect, and no further event follows. */
 		rdma_disconnect(connection->owner.id);
 		connection->stage = CMA_ENDED;
 		connection->core.ends_in_order = device_is_iwarp(connection->owner.cm->device);
@@ -100,7 +100,7 @@ void cm_release(struct connection *released)
 	struct cma_connection *connection = cma_connection_of(released);
 
 	cma_stop_awaiting_confirmation(connection);
-	/* With no header, so that the peer does not take it for the consumer's refusal. */
+	/* The reject has no header, so that the peer does not take it for the consumer's. */
 	if (connection->stage == CMA_UNANSWERED)
 		rdma_reject(connection->owner.id, NULL, 0);
 	/* The kernel repeats a lost disconnect only while the id lives. */

@@ -7,7 +7,7 @@
 #include "dapl/util/clock.h"
 #include "openib_cma/cma.h"
 
-/* Less than the core gives a flushed QP to be explained. */
+/* This is shorter than the time for which the core lets a flushed QP wait for the cause. */
 #define CONFIRMATION_TIME (50 * MILLISECOND)
 
 static bool has_unconfirmed_accept(const struct cm *cm, const union address *host)

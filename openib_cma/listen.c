@@ -112,7 +112,10 @@ bool cm_accept(struct connection *request, const struct conn_param *conn_param)
 	return true;
 }
 
-/* The kernel then stops repeating the accept, and can disconnect. It refuses if the RTU has come meanwhile. */
+/*
+ * After rdma_notify the kernel stops repeating the accept, and can disconnect. The call fails if the RTU has come
+ * meanwhile.
+ */
 void cm_note_traffic(struct connection *accepted)
 {
 	struct cma_connection *connection = cma_connection_of(accepted);

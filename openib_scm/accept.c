@@ -74,7 +74,7 @@ bool cm_accept(struct connection *request, const struct conn_param *conn_param)
 
 void cm_note_traffic(struct connection *accepted)
 {
-	(void)accepted; /* TCP will bring the RTU */
+	(void)accepted; /* TCP brings the RTU in any case */
 }
 
 void scm_on_rtu(struct scm_connection *connection)

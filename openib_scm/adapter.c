@@ -64,7 +64,7 @@ static DAT_RETURN choose_address(struct device *device, union address *address)
 {
 	struct search search = { .device = device, .name = setting_text(SETTING_SCM_NETDEV) };
 
-	/* On RoCE the GID has it already, which spares reading every interface. */
+	/* On RoCE the GID holds the address already, which spares reading every interface. */
 	if (!search.name && device_is_ethernet(device) && gid_kind(&device->own_gid.gid) == GID_IPV4) {
 		address->v4 = (struct sockaddr_in){ .sin_family = AF_INET, .sin_addr = gid_ipv4(&device->own_gid.gid) };
 		return DAT_SUCCESS;

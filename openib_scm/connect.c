@@ -5,7 +5,10 @@ static bool send_request(struct tcp_connector *connector, int fd, uint16_t own_p
 {
 	struct scm_connection *connection = container_of(connector, struct scm_connection, connector);
 
-	/* The adapter's address and not the socket's, since the acceptor's consumer may connect back to it. */
+	/*
+	 * The request names the adapter's address and not the socket's, since the acceptor's consumer may connect back
+	 * to it.
+	 */
 	connection->request.sender.sin_port = htons(own_port);
 	connection->core.ends.local_qualifier = own_port;
 	connection->socket.fd = fd;

@@ -15,7 +15,7 @@ bool scm_receive(struct scm_connection *connection)
 	return size > 0 || (size < 0 && (errno == EAGAIN || errno == EINTR));
 }
 
-/* An empty socket takes any of these whole. */
+/* An empty socket takes any of our messages whole. */
 static bool send_bytes(const struct scm_connection *connection, const uint8_t *bytes, size_t size)
 {
 	return send(connection->socket.fd, bytes, size, MSG_NOSIGNAL) == (ssize_t)size;
@@ -48,7 +48,10 @@ void scm_establish(struct scm_connection *connection, size_t taken, struct priva
 	connection->stage = SCM_CONNECTED;
 	list_remove(&connection->unconfirmed);
 	event_loop_cancel_timer(connection->cm->loop, &connection->timer);
-	/* What came behind the last message is a disconnect, and the socket may have nothing more to say. */
+	/*
+	 * Bytes behind the last message are a disconnect. Handle them now, since the socket may never be readable
+	 * again.
+	 */
 	if (connection->input_size > taken)
 		event_loop_start_timer(connection->cm->loop, &connection->timer, 0);
 	connection->input_size = 0;
@@ -77,12 +80,12 @@ static void on_socket(struct watch *socket)
 		scm_on_rtu(connection);
 		break;
 	case SCM_RESOLVING_REQUESTER:
-		/* No disconnect, which the core would take as proof of a connection. */
+		/* This is not reported as a disconnect, which the core would take as proof of a connection. */
 		if (!scm_receive(connection) || connection->input_size)
 			scm_report_end(connection, END_FAILED, NO_PRIVATE_DATA);
 		break;
 	default:
-		/* Nothing is due, so anything at all is the end. */
+		/* No message is due, so any input at all ends the connection. */
 		if (!scm_receive(connection) || connection->input_size)
 			report_disconnect(connection);
 		break;
@@ -136,7 +139,7 @@ bool scm_begin_handshake(struct scm_connection *connection, const union ibv_gid 
 	struct path_config *path_config = &connection->cm->path_config;
 	const struct device *device = path_config->device;
 	const struct ibv_gid_entry *preferred = port_preferred_gid(device);
-	/* With none that the settings allow, GID 0 would lead onto another network. */
+	/* If the settings allow no GID, fail: GID 0 would lead onto another network. */
 	const struct ibv_gid_entry *gid = preferred && device_is_ethernet(device) ? port_first_gid(device) : preferred;
 
 	if (gid && peer && gid_kind(&gid->gid) != gid_kind(peer))

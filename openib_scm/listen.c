@@ -54,7 +54,7 @@ static void on_accept(struct tcp_listener *tcp_listener, int fd)
 		return;
 	}
 	tcp_listener_admit(tcp_listener, &connection->pending);
-	scm_on_request(connection); /* it is usually there already */
+	scm_on_request(connection); /* the request has usually arrived already */
 }
 
 static void drop(struct pending_conn *pending)

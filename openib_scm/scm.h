@@ -37,11 +37,11 @@ struct scm_connection {
 	struct message request; /* ours, or the peer's */
 	struct message answer;
 
-	/* A requester's. */
+	/* Of a requester. */
 	struct tcp_connector connector;
 	struct ibv_gid_entry better_gid;
 
-	/* An acceptor's. */
+	/* Of an acceptor. */
 	struct pending_conn pending;  /* while it awaits the request */
 	struct conn_param conn_param; /* their data is in `answer` */
 	struct list unconfirmed;
@@ -65,12 +65,12 @@ static inline struct sockaddr_in scm_service_address(struct in_addr host, DAT_CO
 
 /* connection.c: what both roles share. */
 
-/* It has no socket yet. Null if memory runs out. */
+/* The new connection has no socket yet. Null if memory runs out. */
 struct scm_connection *scm_connection_new(struct cm *cm, enum scm_stage stage);
 void scm_connection_free(struct scm_connection *connection);
 /* Adds what has arrived to the input. False if the peer has closed, or sent more than any message. */
 bool scm_receive(struct scm_connection *connection);
-/* Each writes in one call, which DAPL 2.1.10 needs. On failure errno is set. */
+/* Each of these writes in one call, which DAPL 2.1.10 needs. On failure errno is set. */
 bool scm_send(const struct scm_connection *connection, const struct message *message);
 bool scm_send_word(const struct scm_connection *connection, uint16_t version, enum message_operation operation);
 /* Both report to the core, which may release the connection. `taken` bytes of the input have been used. */
@@ -83,7 +83,7 @@ bool scm_begin_handshake(struct scm_connection *connection, const union ibv_gid 
 
 void scm_on_answer(struct scm_connection *connection);
 
-/* listen.c and accept.c: the acceptor's. */
+/* listen.c and accept.c: the acceptor's handlers. */
 
 void scm_on_request(struct scm_connection *connection);
 void scm_on_rtu(struct scm_connection *connection);

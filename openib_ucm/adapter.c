@@ -12,7 +12,7 @@ enum {
 };
 #define CLOSING_WAIT (100 * MILLISECOND)
 
-/* Longer than a peer's usual repeats last. */
+/* This is longer than a peer usually goes on repeating a message. */
 enum {
 	LONG_TIME_WAIT_MS = 420000
 };
@@ -90,7 +90,9 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct even
 	ah_cache_init(&made->ah_cache, &made->path_config, &made->service);
 	list_init(&made->connections);
 	list_init(&made->failed);
-	/* So that a process which gets an earlier one's QP numbers does not repeat its ids too. */
+	/*
+	 * Start from the clock, so that a process which gets an earlier one's QP numbers does not repeat its ids too.
+	 */
 	made->last_id = (uint32_t)(clock_now() / MICROSECOND % 0x8000);
 	read_settings(made, device);
 	time_wait_init(&made->time_waits, loop, made->time_wait);
@@ -115,7 +117,7 @@ static bool any_disconnecting(const struct cm *cm)
 	return false;
 }
 
-/* Nothing else tells a peer of the end. The progress thread cannot run meanwhile, so this does its work. */
+/* Only these messages tell a peer of the end. The progress thread cannot run during a close, so this does its work. */
 static void finish_disconnects(struct cm *cm)
 {
 	for (int round = 0; round < CLOSING_ROUNDS && any_disconnecting(cm); round++) {

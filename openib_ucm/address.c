@@ -54,7 +54,7 @@ DAT_RETURN ucm_address_decode(const DAT_SOCK_ADDR *address, bool ethernet, struc
 		return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNSUPPORTED);
 	memcpy(bytes, address, is_marked ? SHORT_SIZE : IB_ADDRESS_SIZE);
 	*service = ib_address_decode(bytes);
-	/* On InfiniBand the LID is enough, and an address that does not end as a whole one does has no true GID. */
+	/* On InfiniBand the LID is enough. An address whose end has been cut off has no true GID. */
 	if (!ethernet && service->qp_type != IBV_QPT_UD)
 		memset(&service->gid, 0, sizeof(service->gid));
 	service->qp_type = IBV_QPT_UD;

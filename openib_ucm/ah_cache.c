@@ -7,11 +7,14 @@
 
 enum {
 	MOST_READY = 1024,
-	/* Senders repeat what is dropped beyond this. It also bounds the routes that are resolving. */
+	/*
+	 * Messages beyond this many are dropped, and repeated by their senders. That also bounds the entries that are
+	 * resolving.
+	 */
 	MOST_WAITING = 16384,
 };
 
-/* A route younger than this is not to blame for lost messages. */
+/* A handle younger than this is not made again when messages are lost. */
 #define TRUSTED_TIME (5 * SECOND)
 
 struct ah_entry {
@@ -46,7 +49,7 @@ void ah_cache_init(struct ah_cache *ah_cache, struct path_config *path_config, s
 	list_init(&ah_cache->ready);
 }
 
-/* Without a handle they are lost. */
+/* Sends the entry's waiting messages, or drops them if it has no handle. */
 static void send_waiting(struct ah_entry *ah_entry)
 {
 	ah_entry->ah_cache->waiting_count -= ah_entry->waiting.count;
@@ -92,7 +95,7 @@ static bool make_ready(struct ah_entry *ah_entry)
 	return true;
 }
 
-/* A route that has failed is forgotten, so the next message tries again. */
+/* An entry that has failed is forgotten, so the next message tries again. */
 static void on_resolved(struct resolution *resolution, bool resolved)
 {
 	struct ah_entry *ah_entry = container_of(resolution, struct ah_entry, resolution);
@@ -169,7 +172,7 @@ void ah_cache_send(struct ah_cache *ah_cache, const struct ib_address *peer, con
 {
 	const struct device *device = ah_cache->path_config->device;
 	const struct ibv_gid_entry *gid = gid_for_message(device, port_gid_in_kind(device, &peer->gid), message);
-	/* The peer may be silent because it has only v1. */
+	/* The peer may be silent because it has only RoCE v1. */
 	const struct ibv_gid_entry *second =
 		message->operation == MESSAGE_REQ && message->repeat ? roce_v1_twin(device, gid) : NULL;
 

@@ -9,11 +9,11 @@
 enum {
 	LARGEST_ID = 0xffffff
 };
-/* While the acceptor says that it is deciding, the waits stay this short. */
+/* While the acceptor says that it is still deciding, the waits between repeats stay this short. */
 enum {
 	DOUBLINGS_WHILE_ANSWERED = 3
 };
-/* Anyone can make attempts fail, at any rate. */
+/* Failed attempts in time-wait are bounded, since anyone can make attempts fail at any rate. */
 enum {
 	MOST_FAILED = 4096
 };

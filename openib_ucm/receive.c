@@ -18,7 +18,7 @@ static void on_repeated_request(struct ucm_connection *connection)
 		ucm_send_once(connection, MESSAGE_REJ_CM);
 }
 
-/* A first send, long after the end, is from a new process that has been given the old one's numbers. */
+/* A request that is no repeat, and comes long after the end, is from a new process that has the old one's numbers. */
 static bool is_successor(const struct message *request, uint64_t ended_at)
 {
 	return request->repeat == 0 && clock_now() - ended_at > LONGEST_DELAY;
@@ -121,7 +121,7 @@ static void dispatch(struct ucm_connection *connection, const struct message *me
 	}
 }
 
-/* The sender of these two would go on repeating them. */
+/* Answers a message of no known connection, if its sender would otherwise go on repeating it. */
 static void on_stray(struct cm *cm, const struct message *message)
 {
 	enum message_operation answer = MESSAGE_DREP;

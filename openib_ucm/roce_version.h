@@ -7,7 +7,7 @@
 #include "openib_common/handshake/message.h"
 #include "openib_common/verbs/device.h"
 
-/* Null unless the GID is one of v2, and the port has it as one of v1 too and may use that. */
+/* The port's RoCE v1 entry for the same GID. Null unless `gid` is one of v2, and the port has and may use the other. */
 static inline const struct ibv_gid_entry *roce_v1_twin(const struct device *device, const struct ibv_gid_entry *gid)
 {
 	if (!gid || gid->gid_type != IBV_GID_TYPE_ROCE_V2 || device->gid_is_fixed)

@@ -16,13 +16,13 @@ enum {
 
 /* A device sends within microseconds. This bounds the wait for one that does not. */
 #define SEND_TIME (100 * MILLISECOND)
-/* Completions of sends wake nobody, so a backlog looks for room this often. */
+/* Completions of sends wake nobody, so a backlog checks for room this often. */
 #define BACKLOG_PAUSE MILLISECOND
 
 _Static_assert(GRH_SIZE + MESSAGE_HEADER_SIZE + MESSAGE_MAX_DATA <= BUFFER_SIZE, "a buffer holds any message");
 
 struct service_buffers {
-	/* Every receive ends in this, since a datagram that did not fit would stop the QP. */
+	/* The last segment of every receive, since a datagram that did not fit would stop the QP. */
 	uint8_t spill[LARGEST_MTU];
 	struct {
 		uint8_t receive[BUFFER_SIZE];
@@ -155,7 +155,7 @@ static void take(struct service *service, const struct ibv_wc *wc)
 			   message_decode_datagram(&message, bytes + GRH_SIZE, wc->byte_len - GRH_SIZE) &&
 			   message.receiver_service_qp == service->qp->qp_num;
 
-	/* First, since an answer may restart the QP, which posts every buffer. */
+	/* Post the buffer again first, since an answer may restart the QP, which posts every buffer. */
 	post_receive(service, (uint32_t)wc->wr_id);
 	if (sound)
 		service->on_message(service, &message);
@@ -168,7 +168,9 @@ void service_receive(struct service *service)
 	struct ibv_wc wc;
 
 	channel_rearm(service->channel, false);
-	/* No more than were there: later ones notify again, and the consumer's calls get their turn. */
+	/*
+	 * Take at most one queue's worth: later ones notify again, and the consumer's calls get the mutex in between.
+	 */
 	for (uint32_t i = 0; i < service->depth && ibv_poll_cq(service->receive_cq, 1, &wc) > 0; i++) {
 		if (wc.status == IBV_WC_SUCCESS)
 			take(service, &wc);

@@ -21,21 +21,21 @@ struct service {
 	struct service_buffers *buffers;
 	struct ibv_mr *mr;
 	struct watch arrivals;
-	uint32_t next_send; /* buffer */
+	uint32_t next_send; /* the buffer for the next send */
 	uint32_t sends_in_flight;
-	struct backlog backlog; /* for which the send queue has no room yet */
+	struct backlog backlog; /* messages for which the send queue has no room yet */
 	struct timer backlog_timer;
 	struct task failure;
 };
 
-/* Stop and destroy it even if this fails. */
+/* Stop and destroy the service even if this fails. */
 DAT_RETURN service_open(struct service *service);
-/* What has not left is lost. Address handles on its domain go between these two. */
+/* Messages that have not left are lost. Destroy the address handles of its domain between these two calls. */
 void service_stop(struct service *service);
 void service_destroy(struct service *service);
 /* It never waits. A message that cannot be sent is lost like any other. */
 void service_send(struct service *service, struct shared_ah *ah, const struct message *message);
 /* For a close: waits for all messages to leave, unless the device stops sending. */
 void service_finish_sends(struct service *service);
-/* Handles what has arrived. The progress loop does this by itself. */
+/* Handles the messages that have arrived. The event loop does this by itself. */
 void service_receive(struct service *service);

@@ -1,4 +1,4 @@
-/* An address handle that lasts as long as its route, or any message that is still to leave by it. */
+/* An address handle that lasts as long as its entry in the cache, or any message that is still to leave by it. */
 #pragma once
 
 #include <infiniband/verbs.h>

@@ -23,7 +23,7 @@ struct time_waits {
 
 void time_wait_init(struct time_waits *time_waits, struct event_loop *loop, uint64_t stay);
 void time_wait_destroy(struct time_waits *time_waits);
-/* Without memory it is forgotten at once. */
+/* If memory runs out, the connection gets no time-wait. */
 void time_wait_add(struct time_waits *time_waits, const struct origin *origin);
-/* The latest whose request or accept that message repeats, or null. */
+/* The newest entry whose request or accept that message repeats, or null. */
 const struct time_wait_entry *time_wait_find(const struct time_waits *time_waits, const struct message *message);

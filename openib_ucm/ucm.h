@@ -31,7 +31,8 @@ struct cm {
 	struct tree by_request; /* the acceptor's connections */
 	uint32_t last_id;
 	struct time_waits time_waits;
-	struct time_waits past_resolves; /* those that this end requested, whose RTU nothing acknowledges */
+	/* Of the datagram peers that this end resolved, since nothing acknowledges their RTU. */
+	struct time_waits past_resolves;
 };
 
 enum ucm_stage {
@@ -40,9 +41,9 @@ enum ucm_stage {
 	UCM_RESOLVING, /* the REP or the RTU waits for the path to the peer */
 	UCM_ACCEPTING,
 	UCM_CONNECTED,
-	/* The core has released it, or is about to. */
+	/* The core has released the connection, or is about to. */
 	UCM_DISCONNECTING,
-	UCM_TIME_WAIT, /* on its release, one that was established goes to the past instead */
+	UCM_TIME_WAIT, /* only for attempts that failed; an established connection leaves a `time_wait_entry` instead */
 };
 
 struct ucm_connection {
@@ -62,7 +63,7 @@ struct ucm_connection {
 	const struct schedule *schedule;
 	uint32_t repeats_left;
 	uint32_t doublings;
-	uint64_t ended_at; /* 0 until it is among the failed */
+	uint64_t ended_at; /* 0 until the connection is on the list of failed attempts */
 };
 
 static inline struct ucm_connection *ucm_connection_of(struct connection *connection)
@@ -78,11 +79,11 @@ static inline uint16_t ucm_service_id(DAT_CONN_QUAL qualifier)
 
 /* connection.c: records, repeats and the end. */
 
-/* It has an id, and nothing else to send yet. An acceptor passes the request. Null if memory runs out. */
+/* The new connection has an id, and nothing to send yet. An acceptor passes the request. Null if memory runs out. */
 struct ucm_connection *ucm_connection_new(struct cm *cm, const struct message *request);
 void ucm_connection_free(struct ucm_connection *connection);
 struct ucm_connection *ucm_find_by_id(const struct cm *cm, uint32_t id);
-/* By any message from the requester. */
+/* Finds an acceptor's connection by any message from its requester. */
 struct ucm_connection *ucm_find_by_request(const struct cm *cm, const struct message *message);
 /* The header of an answer to that message, from where it was sent to. */
 struct message ucm_reply_to(const struct message *message, enum message_operation operation);
@@ -95,7 +96,7 @@ void ucm_send_until_answered(struct ucm_connection *connection, enum ucm_stage s
 			     const struct schedule *schedule);
 /* The peer is alive: the count of repeats starts over. */
 void ucm_keep_waiting(struct ucm_connection *connection);
-/* The core must have released it. It may be freed. */
+/* The core must have released the connection, which this may free. */
 void ucm_enter_time_wait(struct ucm_connection *connection);
 /* Sends a reject, and remembers it for the peer's repeats. */
 void ucm_refuse(struct ucm_connection *connection, enum message_operation operation, struct private_data data);

@@ -31,8 +31,8 @@ enum caller {
 };
 
 enum {
-	BYTES_PER_WORK_UNIT = 1024, /* a frame counts as one more */
-	WORK_PER_TURN = 256,	    /* then other connections and the consumer get theirs */
+	BYTES_PER_WORK_UNIT = 1024, /* each frame counts as one more unit */
+	WORK_PER_TURN = 256,	    /* then other connections and the consumer get their turn */
 };
 
 struct channel {
@@ -52,19 +52,19 @@ struct channel {
 /* Reports to the QP. Any of them may end the channel. */
 
 /*
- * A sound frame has come. Without bytes, its payload is already where channel_report_header put it. False if the QP
- * would rather have the next frame in a later turn.
+ * A valid frame has come. If `bytes` is null, its payload is already at the place that channel_report_header found.
+ * False if the QP would rather have the next frame in a later turn.
  */
 bool channel_report_frame(struct channel *channel, const struct frame *frame, const uint8_t *bytes);
 /* A fragment's payload is about to come. Finds its place, or returns false if it has none. */
 bool channel_report_header(struct channel *channel, const struct frame *fragment, struct iov_list *iov);
-/* The pages at that place have refused the payload. */
+/* The copy of a payload to that place has failed, since the pages are gone or read-only. */
 COLD void channel_report_fault(struct channel *channel, const struct frame *fragment);
 /* The bytes begin with room for a routing header. */
 void channel_report_datagram(struct channel *channel, const uint8_t *bytes, uint32_t size, bool solicited);
 /* The peer has done that many requests. Returns how many it has yet to do. */
 uint32_t channel_report_done(struct channel *channel, uint32_t done);
-/* The same from a cell's header, which has only the count's low bits. */
+/* As channel_report_done, from a cell's header, which has only the count's low bits. */
 void channel_report_cell_ack(struct channel *channel, uint32_t header);
 /* The peer has given back that much of the window. */
 void channel_report_credit(struct channel *channel, uint32_t credit);
@@ -86,7 +86,7 @@ bool channel_query_place(struct channel *channel, const struct frame *frame);
 /* Copying a payload. */
 
 /*
- * A region's pages may be gone. The fault of a plain copy is acceptable only as the program's own: in its own thread,
+ * A region's pages may be gone. A plain copy may fault only where the fault is the program's own: on its own thread,
  * which runs its handler, and not at the request of another user or host. Every other copy goes through the kernel.
  */
 static inline bool channel_may_touch_own_buffers(const struct channel *channel)
@@ -140,7 +140,7 @@ static inline bool channel_is_open(const struct channel *channel)
 	return likely(channel->state == CHANNEL_OPEN);
 }
 
-/* Then each look at it is a system call. */
+/* Polling a channel that uses a socket takes a system call. */
 static inline bool channel_uses_socket(const struct channel *channel)
 {
 	return channel->kind != CHANNEL_RING;
@@ -176,7 +176,9 @@ static inline uint32_t channel_fragment_size(const struct channel *channel, cons
 					     : stream_fragment_size(&channel->stream, frame);
 }
 
-/* All or nothing. The parts make up the frame's payload, and the acknowledgement goes along where that is free. */
+/*
+ * Puts the whole frame or nothing. `iov` is its payload, and the acknowledgement goes along where that costs nothing.
+ */
 static inline enum put_result channel_put(struct channel *channel, const struct frame *frame,
 					  const struct iov_list *iov, struct ack ack)
 {
@@ -209,7 +211,7 @@ static inline void channel_expect_ack(struct channel *channel)
 		ring_expect_ack(&channel->ring);
 }
 
-/* Looks for acknowledgements that do not come as frames. True if it has reported any. */
+/* Reads the acknowledgements that do not come as frames. True if it has reported any. */
 static inline bool channel_read_acks(struct channel *channel, struct awaited awaited, bool reads_all)
 {
 	return channel->kind == CHANNEL_RING && ring_read_acks(channel, awaited, reads_all);
@@ -222,7 +224,7 @@ static inline void channel_read_done(struct channel *channel)
 		ring_read_done(channel);
 }
 
-/* The responder has done a request, which makes `done` in all. The frame is its last, or that of its reply. */
+/* The responder has done a request, which makes `done` in all. The frame is the request's last, or its reply's. */
 static inline void channel_note_done(struct channel *channel, uint32_t done, const struct frame *last)
 {
 	if (channel->kind == CHANNEL_RING)
@@ -255,7 +257,7 @@ static inline bool channel_trim(struct channel *channel)
 	return true;
 }
 
-/* Tells the peer that we have closed, and why. On TCP that may stay in the output. */
+/* Tells the peer that we have closed, and why. On TCP that frame may stay in the output buffer. */
 static inline void channel_close(struct channel *channel, struct ack ack, enum syndrome syndrome)
 {
 	if (channel->kind == CHANNEL_RING)

@@ -154,7 +154,7 @@ static bool share_doorbell(struct device *device)
 	return device->doorbell != NULL;
 }
 
-/* On TCP alone only this process rings the doorbell. */
+/* Without shared memory, only this process rings the doorbell. */
 static bool make_doorbell(struct device *device)
 {
 	device->uses_shared_memory = device->uses_shared_memory && share_doorbell(device);
@@ -165,7 +165,7 @@ static bool make_doorbell(struct device *device)
 
 DAT_RETURN transport_start(struct device *device, struct ia *ia, struct event_loop *loop)
 {
-	(void)ia; /* nothing fails the adapter as a whole */
+	(void)ia; /* no failure affects the adapter as a whole */
 	device->loop = loop;
 	device->shm_peers.uses_cross_memory = setting_read_or(SETTING_SOFT_CROSS_MEMORY, !thread_may_be_filtered());
 	device->qps = calloc(1, sizeof(*device->qps));
@@ -177,7 +177,7 @@ DAT_RETURN transport_start(struct device *device, struct ia *ia, struct event_lo
 
 uint64_t transport_read_counter(const struct device *device, DAT_IA_COUNTERS counter)
 {
-	(void)device; /* it has no port of its own */
+	(void)device; /* soft has no port of its own */
 	(void)counter;
 	return 0;
 }

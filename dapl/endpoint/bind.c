@@ -81,7 +81,7 @@ DAT_RETURN rmr_bind(DAT_RMR_HANDLE rmr_handle, DAT_LMR_HANDLE lmr_handle, const 
 		ep, &(struct work){ .operation = OPERATION_BIND, .flags = flags, .binding = &binding }, cookie);
 	if (ret != DAT_SUCCESS)
 		return ret;
-	if (ep->state == DAT_EP_STATE_CONNECTED && !ep_is_draining(ep)) /* or else it is only flushed */
+	if (ep->state == DAT_EP_STATE_CONNECTED && !ep_is_draining(ep)) /* otherwise the bind is only flushed */
 		rmr_note_binding(rmr, lmr, &binding);
 	if (rmr_context)
 		*rmr_context = binding.key;

@@ -1,4 +1,4 @@
-/* An endpoint's zone, EVDs and attributes: defaults, changes and checks. */
+/* An endpoint's PZ, EVDs and attributes: defaults, changes and checks. */
 #include <dat2/dat_ib_extensions.h>
 #include <sys/param.h>
 
@@ -106,7 +106,7 @@ static void change_attributes(const DAT_IA_ATTR *limits, struct ep_config *confi
 			memcpy((char *)attr + field->offset, (const char *)given + field->offset, field->size);
 }
 
-/* Programs leave these at 0 and expect to use them. */
+/* Programs leave these limits at 0, and still expect to use what they limit. */
 static void replace_zeros(const DAT_IA_ATTR *limits, struct ep_config *config)
 {
 	DAT_EP_ATTR *attr = &config->attr;
@@ -147,7 +147,7 @@ static bool fits_evds(const struct ep_config *config)
 	return (receives_fit || config->srq) && requests_fit;
 }
 
-/* DAPL 2.1.10 never read these two, so its programs may leave anything there. */
+/* DAPL 2.1.10 never read the two limits on RDMA segments, so its programs may leave anything there. */
 static void clamp_rdma_segments(const DAT_IA_ATTR *limits, DAT_EP_ATTR *attr)
 {
 	attr->max_rdma_read_iov = MIN(MAX(attr->max_rdma_read_iov, 0), limits->max_iov_segments_per_dto);
@@ -194,7 +194,7 @@ DAT_RETURN ep_config_change(struct ia *ia, struct ep_config *config, DAT_EP_PARA
 	return provide_for_keepalives(ia, config);
 }
 
-/* As many as full queues of the longest reads would take, if the device has them. */
+/* The extra requests that a queue full of the longest reads would be split into, if the device has room for them. */
 static uint32_t spare_for_split_reads(const struct adapter_info *info, const struct queue_attr *requests)
 {
 	const uint64_t wanted = (uint64_t)requests->depth * extra_read_wrs(info, requests->max_segments);

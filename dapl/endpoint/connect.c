@@ -10,7 +10,7 @@
 
 static const char *event_name(DAT_EVENT_NUMBER number)
 {
-	/* In the order of their numbers. */
+	/* In the order of the events' numbers. */
 	static const char *const names[] = { "established",  "rejected by the peer",
 					     "refused",	     "the accept has failed",
 					     "disconnected", "broken",
@@ -56,7 +56,7 @@ struct conn_param ep_conn_param(const struct ep *ep, struct private_data data)
 	};
 }
 
-/* The connection manager and the device report apart, but ESTABLISHED is to come before the first receive. */
+/* The connection manager and the device report separately, but ESTABLISHED must come before the first receive. */
 static void hold_receives(struct ep *ep)
 {
 	if (!ep->receives.evd)

@@ -5,29 +5,29 @@
 #include "dapl/util/status.h"
 
 /*
- * Programs of DAPL 2.1.10 expect their receives to be flushed when dat_ep_disconnect returns. Where that takes the
- * peer's answer, a call waits this long, without the mutex. After a wait in vain no call waits for a while, so that
- * stalled peers cost a program one wait and not one each.
+ * Programs of DAPL 2.1.10 expect their receives to be flushed when dat_ep_disconnect returns. Where that needs the
+ * peer's answer, the call waits this long, without the mutex. After one wait has timed out, no call waits for a while,
+ * so that many stalled peers cost a program one wait in all.
  */
 #define PEER_CALL_TIME (50 * MILLISECOND)
 #define NO_WAITING_TIME SECOND
 
-/* For the last word of a peer whose connection has been half closed. */
+/* How long a half-closed connection waits for the peer's last acknowledgement. */
 #define HALF_CLOSED_TIME (500 * MILLISECOND)
 
-/* For the marker before an abrupt disconnect. */
+/* How long an abrupt disconnect waits for its drain request. */
 #define DRAIN_WR_TIME (10 * MILLISECOND)
 
 /*
- * For what follows a failed completion. On iWARP a peer's disconnect flushes the QP before the connection manager hears
- * of it; elsewhere the device may have yet to tell the peer.
+ * How long a failed completion waits for its cause to be reported. On iWARP a peer's disconnect flushes the QP before
+ * the connection manager hears of it; elsewhere the device may not have told the peer yet.
  */
 #define EXPLANATION_TIME (100 * MILLISECOND)
 
-/* A peer's disconnect can overtake its acknowledgement of our last requests. */
+/* How long to wait for the acknowledgement of our last requests, which the peer's disconnect can overtake. */
 #define ACKNOWLEDGEMENT_TIME (200 * MILLISECOND)
 
-/* In nanoseconds: 10 MB/s. */
+/* In nanoseconds, which makes 10 MB/s. */
 enum {
 	SLOWEST_BYTE_TIME = 100
 };
@@ -74,7 +74,7 @@ static bool awaits_acknowledgement(const struct ep *ep)
 void ep_report_end(struct ep *ep, enum connection_end end, struct private_data data)
 {
 	ep->was_ended_by_peer = ep->state != DAT_EP_STATE_DISCONNECT_PENDING;
-	/* Only a connected peer disconnects, so its word that it was connected got lost or overtaken. */
+	/* Only a connected peer disconnects, so its confirmation must have been lost or overtaken. */
 	if (end == END_DISCONNECTED && ep->state == DAT_EP_STATE_COMPLETION_PENDING)
 		ep_establish(ep, data);
 	if (end == END_DISCONNECTED && ep->state == DAT_EP_STATE_CONNECTED && awaits_acknowledgement(ep)) {
@@ -92,7 +92,7 @@ void ep_report_end(struct ep *ep, enum connection_end end, struct private_data d
 void ep_report_failure(struct ep *ep)
 {
 	ep->object.ia->counters[DCNT_IA_ASYNC_QP_ERROR]++;
-	/* With an SRQ, the connection's end gives the one event. */
+	/* An endpoint with an SRQ gets its one event when the connection ends. */
 	if (!ep->config.srq || ep_allows(ep, EP_FAIL))
 		ep_post_async_broken(ep, DAT_EP_TRANSFER_TO_ERROR);
 	if (ep_allows(ep, EP_END))
@@ -154,7 +154,7 @@ static void linger_while_requests_finish(struct timer *timer)
 		       ep->object.ia->disconnect_timeout + ep_queue_backlog_bytes(&ep->requests) * SLOWEST_BYTE_TIME);
 }
 
-/* It looks at the drains itself, since a proxy agent calls on the thread that would. */
+/* Checks the drains itself, because a proxy agent calls this on the progress thread, which would do so otherwise. */
 static struct ep *wait_for_end(struct ep *ep)
 {
 	struct ia *ia = ep->object.ia;
@@ -183,7 +183,7 @@ static bool is_open_to_peer(const struct ep *ep)
 	       ep_qp_error(ep) == QP_ERROR_NONE;
 }
 
-/* Many drivers flush all requests since the last completion, finished or not. So a marker gets a moment first. */
+/* Many drivers flush every request since the last completion, finished or not. So a drain request goes first. */
 static struct ep *let_suppressed_requests_show(struct ep *ep)
 {
 	struct ia *ia = ep->object.ia;
@@ -239,8 +239,8 @@ static void linger(struct ep *ep)
 }
 
 /*
- * DAPL 2.1.10 said BROKEN only to a program that polled the failed completion. One that has not, and leaves, waits
- * for DISCONNECTED alone.
+ * DAPL 2.1.10 reported BROKEN only to a program that had polled the failed completion. A program that disconnects
+ * without having polled it waits for DISCONNECTED alone.
  */
 static void withdraw_broken(struct ep *ep)
 {

@@ -1,6 +1,6 @@
 /*
- * The end of a connection. A stopped QP gives its work back soon, but not at once, and nothing may wait for that under
- * the adapter's mutex. So the endpoint drains: a timer looks at it until the work is back, and then gives the event.
+ * The end of a connection. A stopped QP completes its work soon, but not at once, and nothing may wait for that under
+ * the adapter's mutex. So the endpoint drains: a timer checks it until the work is back, and then posts the event.
  */
 #include "dapl/endpoint/ep.h"
 #include "dapl/endpoint/ud_resolve.h"
@@ -11,7 +11,7 @@
 #include "dapl/object/ia.h"
 #include "dapl/util/clock.h"
 
-/* The looks grow rarer as a drain grows older. */
+/* The checks grow rarer as a drain grows older. */
 #define FIRST_LOOK (50 * MICROSECOND)
 
 void ep_post_async_broken(struct ep *ep, DAT_EP_ASYNC_ERROR_REASON reason)
@@ -45,7 +45,7 @@ static void report_end(struct ep *ep)
 	count_end(ep, number);
 	ep_publish_end(ep, number);
 	ep_post_connection_event(ep, number, number == DAT_CONNECTION_EVENT_PEER_REJECTED ? &reject : NULL);
-	/* Programs take this as the sign that it will use no more of the SRQ, and free it only then. */
+	/* Programs take this event as the sign that the endpoint will use no more of the SRQ, and free it only then. */
 	if (ep->config.srq && !ep->is_being_freed)
 		ep_post_async_broken(ep, DAT_EP_OTHER_ERROR);
 }
@@ -79,7 +79,10 @@ static void on_drain_check(struct timer *drain_check)
 	ep_check_drains(container_of(drain_check, struct ia, drain_check));
 }
 
-/* In the order in which they began, since programs expect the ends in the order in which the peer caused them. */
+/*
+ * Drains end in the order in which they began, since programs expect the events in the order in which the peer caused
+ * them.
+ */
 uint64_t ep_check_drains(struct ia *ia)
 {
 	list_while_first(struct ep, ep, &ia->draining, drain.link) {

@@ -56,7 +56,7 @@ DAT_RETURN ep_new(struct ia *ia, const struct ep_config *config, struct ep **ep)
 	return DAT_SUCCESS;
 }
 
-/* The parameters have the objects. An SRQ is one argument more before the attributes. */
+/* `param` names the PZ, the EVDs and the SRQ. With an SRQ, the attributes are one argument further on. */
 static DAT_RETURN create(DAT_IA_HANDLE ia_handle, DAT_EP_PARAM param, bool with_srq, const DAT_EP_ATTR *attr,
 			 DAT_EP_HANDLE *ep_handle)
 {
@@ -271,14 +271,14 @@ DAT_RETURN ep_free(DAT_EP_HANDLE ep_handle)
 
 	if (ep->is_being_freed)
 		return bad_handle(DAT_INVALID_HANDLE_EP);
-	if (ep_allows(ep, EP_RELEASE)) /* a reservation or a request holds it */
+	if (ep_allows(ep, EP_RELEASE)) /* a reserved service point or a request holds the endpoint */
 		return ep_wrong_state(ep);
 	ep->is_being_freed = true;
 	if (ep_has_datagrams(ep) && ep->qp)
 		ep_let_datagrams_leave(ia, ep->config.pz);
 	else
 		ep_disconnect_abruptly(ep);
-	/* Both may have let go of the mutex. */
+	/* Both calls above may have let go of the mutex, so another thread may have freed the endpoint. */
 	if (object_find(ia, ep_handle, OBJECT_EP))
 		ep_destroy(&ep->object);
 	return DAT_SUCCESS;

@@ -17,13 +17,13 @@ struct ep_config {
 	struct evd *receive_evd;
 	struct evd *request_evd;
 	struct evd *connect_evd;
-	struct evd *keepalive_evd; /* the adapter's own, where probes complete if there is no request EVD */
+	struct evd *keepalive_evd; /* the adapter's own, where keep-alives complete if there is no request EVD */
 	struct srq *srq;
 	DAT_EP_ATTR attr;
 	struct path_options path;
 };
 
-/* From the stop of a QP until its device has given back all work. No cause is allowed meanwhile. */
+/* The time from the stop of a QP until its device has completed all work. The state cannot change meanwhile. */
 struct drain {
 	struct list link; /* among the adapter's, oldest first */
 	uint64_t deadline;
@@ -42,18 +42,18 @@ struct ep {
 	struct connection *connection;
 	struct connection_ends ends; /* of the present or the last connection */
 	struct timer timer;	     /* ends a connect, or one of the waits before a connection's end */
-	uint32_t requests_left;	     /* when that disconnect's timer was started */
+	uint32_t requests_left;	     /* when a graceful disconnect's timer was started */
 	struct timer keepalive;
 	uint64_t early_pause; /* before the next early keep-alive, or 0 */
 	struct drain drain;
-	/* These five are about the present or the last connection. */
+	/* These five flags describe the present or the last connection. */
 	bool was_left_gracefully;
 	bool was_ended_by_peer;
 	bool awaits_drain_wr;
 	bool is_half_closed;
 	bool has_broken;
 	bool is_being_freed;
-	bool qp_is_quiet; /* it has stopped, and the device has completed all its work */
+	bool qp_is_quiet; /* the QP has stopped, and the device has completed all its work */
 	struct task error_task;
 	struct list ud_resolves;  /* a datagram endpoint has these in place of a connection */
 	DAT_COUNT soft_watermark; /* infinite again once it has been passed */
@@ -102,7 +102,7 @@ static inline bool ep_has_watermarks(const struct ep *ep)
 	return ep->soft_watermark != DAT_WATERMARK_INFINITE || ep->hard_watermark != DAT_WATERMARK_INFINITE;
 }
 
-/* ep.c: life and configuration. */
+/* ep.c: creating, changing and freeing. */
 
 DAT_RETURN ep_new(struct ia *ia, const struct ep_config *config, struct ep **ep);
 void ep_destroy(struct object *object);
@@ -120,16 +120,16 @@ DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_
 DAT_RETURN ep_reset(DAT_EP_HANDLE ep_handle);
 DAT_RETURN ep_free(DAT_EP_HANDLE ep_handle);
 
-/* ep_config.c: checking a configuration. */
+/* config.c: checking a configuration. */
 
-/* Applies the fields of `param` that `mask` names. Attributes that do not fit blame that argument. */
+/* Applies the fields of `param` that `mask` names. The return code for bad attributes names the given argument. */
 DAT_RETURN ep_config_change(struct ia *ia, struct ep_config *config, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM *param,
 			    unsigned int attr_position);
 /* What an endpoint with no EVDs gets when no attributes are given. */
 struct ep_config ep_config_default(const struct ia *ia);
 struct qp_init_attr ep_config_init_attr(const struct ep_config *config);
 
-/* ep_queues.c: the QP and the two work queues. */
+/* queues.c: the QP and the two work queues. */
 
 /* Tells the EVDs which completions are to end a wait. */
 void ep_prepare_evds(const struct ep_config *config);
@@ -140,74 +140,76 @@ void ep_gate_queues(struct ep *ep);
 void ep_close_queues(struct ep *ep);
 /* Whether the consumer has taken the completions of all that was posted. */
 bool ep_queue_is_idle(struct ep *ep, const struct work_queue *queue);
-/* How many operations have not completed, after a look at its CQ. */
+/* Polls the queue's CQ, and returns how many operations have not completed. */
 uint32_t ep_queue_backlog(const struct work_queue *queue);
 uint64_t ep_queue_backlog_bytes(const struct work_queue *queue);
 /* Whether the newest request that has not completed is suppressed, and so may have succeeded unseen. */
 bool ep_queue_ends_suppressed(const struct work_queue *queue);
-/* The worse of the two queues'. */
+/* The worse of the errors that the two queues have seen. */
 enum qp_error ep_qp_error(const struct ep *ep);
-/* Posts the request queue's marker or its probe, unless that is outstanding. False if the device refuses. */
+/* Posts the queue's drain request or keep-alive, unless it is outstanding already. False if the device refuses. */
 bool ep_post_hidden(struct ep *ep, struct hidden_request *request);
-/* Whether all has completed that was posted when `awaited` was set. */
+/* Whether everything has completed that had been posted when `awaited` was set. */
 bool ep_queue_has_caught_up(const struct work_queue *queue);
-/* Closes the queues and stops the QP. True if the device will flush what they await. */
+/* Closes the queues and stops the QP. True if the device will flush the outstanding work. */
 bool ep_stop_queues(struct ep *ep);
 void ep_flush_queues(struct ep *ep);
-/* Waits for the datagrams that are posted in that zone, or in any, without the mutex. They depend on no peer. */
+/* Waits, without the mutex, until the datagrams of that PZ (or of any, for null) have left. That depends on no peer. */
 void ep_let_datagrams_leave(struct ia *ia, const struct pz *pz);
-/* Flushes what is left. No post may be able to reach them. */
+/* Flushes the outstanding work and frees the queues. No post may be able to reach them. */
 void ep_destroy_queues(struct ep *ep);
 
-/* ep_keepalive.c */
+/* keepalive.c */
 
-/* If the adapter has a keep-alive time. A few early ones wake an acceptor that may have missed our first bytes. */
+/*
+ * Starts keep-alives, if the adapter has a time for them. Early ones wake an acceptor that has missed our first bytes.
+ */
 void ep_start_keepalive(struct ep *ep, bool sends_early_ones);
 
-/* ep_watermark.c */
+/* watermark.c */
 
-/* Call when it may hold more receives than before. */
+/* Call when the endpoint may hold more receives than before. */
 void ep_check_watermarks(struct ep *ep);
 
 DAT_RETURN ep_query_receives(DAT_EP_HANDLE ep_handle, DAT_COUNT *allocated, DAT_COUNT *span);
 DAT_RETURN ep_set_watermark(DAT_EP_HANDLE ep_handle, DAT_COUNT soft, DAT_COUNT hard);
 
-/* ep_state.c: the state machine. */
+/* state.c: the state machine. */
 
 enum ep_cause {
 	EP_CONNECT,
 	EP_RESERVE,
-	EP_CONNECT_REQUEST, /* one that has been reserved, or made, for a request */
-	EP_RELEASE,	    /* by its reservation or its request */
+	EP_CONNECT_REQUEST, /* for an endpoint that has been reserved, or made, for a request */
+	EP_RELEASE,	    /* by its reserved service point or its request */
 	EP_ACCEPT,
 	EP_ESTABLISH,
 	EP_LINGER, /* a graceful disconnect begins */
 	EP_END,
 	EP_FAIL, /* the QP fails with no connection */
 	EP_UD_RESOLVE,
-	EP_UD_RESOLVED, /* an exchange succeeds */
+	EP_UD_RESOLVED, /* a datagram peer's address has been resolved */
 	EP_RESET,
 	EP_MODIFY,
 };
 
 bool ep_allows(const struct ep *ep, enum ep_cause cause);
-/* Also opens and closes the queues. The cause must be allowed. */
+/* Changes the state, and opens or closes the queues to match. The present state must allow the cause. */
 void ep_move(struct ep *ep, enum ep_cause cause);
-/* DAT_INVALID_STATE, with the subtype that names the endpoint's. */
+/* DAT_INVALID_STATE, with the subtype that names the endpoint's state. */
 DAT_RETURN ep_wrong_state(const struct ep *ep);
 
-/* ep_connect.c: the beginning of a connection. */
+/* connect.c: the beginning of a connection. */
 
 /* Accepts a request on an endpoint that is ready; if its connection is null, the requester has given up. */
 void ep_accept(struct ep *ep, struct connection *connection, struct private_data data);
 DAT_RETURN ep_check_ready(const struct ep *ep, enum ep_cause cause);
 struct conn_param ep_conn_param(const struct ep *ep, struct private_data data);
 void ep_establish(struct ep *ep, struct private_data data);
-/* Does that if a message has come to an endpoint that has accepted. */
+/* Establishes an endpoint that has accepted, if a message has come ahead of the requester's confirmation. */
 bool ep_establish_by_message(struct ep *ep);
-/* From here on, its receives complete in plain sight. */
+/* Passes on the receives' events that were held during the connect, and holds no more. */
 void ep_release_receives(struct ep *ep);
-/* Data that is given, even none, is copied to the endpoint and padded with zeros. */
+/* If `data` is given, even with size 0, it is copied to the endpoint and padded with zeros. */
 void ep_post_connection_event(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data);
 
 DAT_RETURN ep_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR address, DAT_CONN_QUAL qualifier, DAT_TIMEOUT timeout,
@@ -217,7 +219,7 @@ DAT_RETURN ep_common_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR address
 DAT_RETURN ep_dup_connect(DAT_EP_HANDLE ep_handle, DAT_EP_HANDLE model_handle, DAT_TIMEOUT timeout, DAT_COUNT data_size,
 			  DAT_PVOID data, DAT_QOS qos);
 
-/* ep_disconnect.c: the causes of its end. */
+/* disconnect.c: the causes of a connection's end. */
 
 /* The connection manager has reported the end. */
 void ep_report_end(struct ep *ep, enum connection_end end, struct private_data data);
@@ -227,24 +229,24 @@ void ep_start_timer(struct ep *ep, void (*expired)(struct timer *timer), uint64_
 void ep_on_error_task(struct task *error_task);
 /* These two let go of the mutex for a bounded time, and return null if the endpoint has been freed meanwhile. */
 struct ep *ep_disconnect_abruptly(struct ep *ep);
-/* Brings an end that is under way to its event. */
+/* Finishes a disconnect that is under way, up to its event. */
 struct ep *ep_finish_ending(struct ep *ep);
 
 DAT_RETURN ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags);
 
-/* ep_drain.c: the end itself. Nothing here waits. */
+/* drain.c: the end itself. Nothing here waits. */
 
 /* The one way in which a connection ends: the QP is stopped and drained, and then the consumer gets one event. */
 void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data);
-/* The same for a QP that has failed with no connection, which gives no such event. */
+/* The same for a QP that has failed with no connection, and so gives no connection event. */
 void ep_fail(struct ep *ep);
-/* Ends the drain now, whatever the device has given back. */
+/* Ends the drain now, and flushes whatever the device has not completed. */
 void ep_finish_drain(struct ep *ep);
-/* Ends the drains that are over. Returns the time at which to look again, or NEVER. */
+/* Ends the drains that are over. Returns the time of the next check, or NEVER. */
 uint64_t ep_check_drains(struct ia *ia);
 void ep_post_async_broken(struct ep *ep, DAT_EP_ASYNC_ERROR_REASON reason);
 
-/* ep_post.c: the data path. All but the first are called with nothing locked. */
+/* post.c: the data path. All but the first function are called with nothing locked. */
 
 DAT_RETURN ep_post_under_mutex(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie);
 

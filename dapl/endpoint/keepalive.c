@@ -1,11 +1,11 @@
-/* Finding out that an idle connection's peer is gone: now and then, an empty write that nobody is told of. */
+/* Keep-alives find out that an idle connection's peer is gone. Each is an empty write that gives no event. */
 #include "dapl/endpoint/ep.h"
 #include "dapl/object/ia.h"
 
 #define FIRST_EARLY_PAUSE (20 * MILLISECOND)
 #define LAST_EARLY_PAUSE (2 * SECOND)
 
-/* All connections of an adapter send theirs at the same moments, so that an idle process wakes once for them all. */
+/* All connections of an adapter send their keep-alives together, so that an idle process wakes once for them all. */
 static void schedule(struct ep *ep)
 {
 	struct ia *ia = ep->object.ia;

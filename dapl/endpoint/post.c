@@ -5,7 +5,7 @@
 #include "dapl/object/ia.h"
 #include "dapl/util/status.h"
 
-/* No code that a consumer can get: the state decides, which takes the adapter's mutex. */
+/* An internal result: the queue takes no post, so the endpoint's state decides, under the adapter's mutex. */
 #define QUEUE_IS_CLOSED ((DAT_RETURN)1)
 
 enum {
@@ -58,7 +58,7 @@ static DAT_RETURN check_datagram(const struct adapter_info *info, const struct w
 {
 	if (unlikely(!work->destination || !work->destination->ah))
 		return bad_argument(4);
-	/* A device would stop the whole queue for this. */
+	/* A device would stop the whole queue for a datagram that is too long. */
 	return likely(work_length(work) <= info->max_datagram) ? DAT_SUCCESS
 							       : failure(DAT_LENGTH_ERROR, DAT_NO_SUBTYPE);
 }
@@ -90,13 +90,13 @@ static DAT_RETURN check_work(const struct ep *ep, const struct work_queue *queue
 	return DAT_SUCCESS;
 }
 
-/* Under the queue's lock, and with room in it. */
+/* Call under the queue's lock, when the queue has room. */
 static COLD DAT_RETURN post_bind(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
 {
 	struct work_queue *queue = &ep->requests;
 	const bool takes_two_slots = work->binding->takes_two_slots;
 
-	/* So the device never runs out of room between the two steps, which would leave the old key dead. */
+	/* Reserve both slots first: if the device ran out of room between the two steps, the old key would be dead. */
 	if (takes_two_slots)
 		work_queue_prepare(queue, OPERATION_UNBIND, cookie)->length = 0;
 	queue->head += takes_two_slots;
@@ -119,7 +119,7 @@ static COLD DAT_RETURN post_bind(struct ep *ep, const struct work *work, DAT_DTO
 	return ret;
 }
 
-/* The same. */
+/* Call under the queue's lock, when the queue has room. */
 static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
 {
 	struct work_queue *queue = queue_for(ep, work);
@@ -184,7 +184,7 @@ static DAT_RETURN flush_at_once(const struct ep *ep, struct work_queue *queue, c
 	return posted ? DAT_SUCCESS : out_of(DAT_RESOURCE_MEMORY);
 }
 
-/* The device never sees it, and the end of the drain flushes it. */
+/* The device never sees this work. The end of the drain flushes it. */
 static DAT_RETURN post_behind_drain(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
 {
 	struct work_queue *queue = queue_for(ep, work);
@@ -259,7 +259,7 @@ static DAT_RETURN post(struct handle *handle, const struct work *work, DAT_DTO_C
 	return likely(ret != QUEUE_IS_CLOSED) ? ret : post_on_closed_queue(handle, work, cookie);
 }
 
-/* A negative count becomes one that is too large. */
+/* A negative segment count becomes a huge one, so a single comparison refuses both. */
 static struct work transfer(enum operation operation, DAT_COUNT count, const DAT_LMR_TRIPLET *segments,
 			    const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags)
 {

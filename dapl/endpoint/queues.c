@@ -42,7 +42,7 @@ static void install(struct ep *ep, struct work_queue *queue, const struct queue_
 		.lock = lock_of(ep, queue),
 		.error_task = &ep->error_task,
 		.stats = stats,
-		/* The numbers run on from the former QP's, so that they stay in step with the counts. */
+		/* Sequence numbers go on from the former QP's, so that they stay in step with the statistics. */
 		.head = queue->head,
 		.tail = queue->head,
 		.done = queue->head,
@@ -254,13 +254,13 @@ static uint32_t hidden_left(const struct work_queue *queue)
 	return count;
 }
 
-/* A read that was posted just after the flush has not brought its data, and nothing tells it from an earlier one. */
+/* A read that was posted just after the flush has brought no data, and cannot be told from one that succeeded. */
 static bool may_pass_unseen(const struct slot *slot)
 {
 	return slot_is_suppressed(slot) && slot->operation != OPERATION_READ;
 }
 
-/* A marker would never complete on a QP that is flushed already, and none is needed. */
+/* Counts suppressed requests as done on a QP that is flushed already, where a drain request would never complete. */
 static void pass_suppressed(struct work_queue *queue)
 {
 	if (!queue->evd)
@@ -314,7 +314,7 @@ static bool sends_datagrams_in(const struct ep *ep, const struct pz *pz)
 	return ep_has_datagrams(ep) && ep->qp && !ep_is_draining(ep) && (!pz || ep->config.pz == pz);
 }
 
-/* A marker that was posted for an earlier wait may stand too early, and is then followed by another. */
+/* A drain request from an earlier wait may stand before the newest datagrams. Then another is posted behind them. */
 static bool datagrams_have_left(struct ia *ia, const struct pz *pz)
 {
 	bool have_left = true;
@@ -355,7 +355,7 @@ static void uninstall(struct work_queue *queue)
 
 void ep_destroy_queues(struct ep *ep)
 {
-	/* It has had no connection's end, and a device may discard the completions of a QP that is destroyed. */
+	/* A datagram endpoint has had no drain, and a device may discard the completions of a QP that is destroyed. */
 	if (ep->qp && ep->receives.srq && ep_has_datagrams(ep)) {
 		transport_qp_stop(ep->qp, 0, 0);
 		flush(&ep->receives);

@@ -9,7 +9,7 @@
 #define SHORTEST_PAUSE SECOND
 #define LONGEST_PAUSE (8 * SECOND)
 
-/* The work up to a queue's first completion that is still due. Suppressed requests alone await nothing. */
+/* A queue's work, up to the first completion that is still due. Suppressed requests alone count as no backlog. */
 struct backlog {
 	uint32_t done;
 	bool awaits_completion;
@@ -44,7 +44,7 @@ static enum stall stall_of_requests(struct backlog backlog, enum peer_state peer
 	return peer == PEER_ANSWERS ? STALL_NO_PEER_RECEIVE : STALL_SEND_UNANSWERED;
 }
 
-/* A stall is named only if it is the same work as at the last sample. True if anything has changed. */
+/* Names a stall only if the same work was outstanding at the last sample. True if anything has changed. */
 static bool note_sample(struct queue_stats *stats, uint32_t done, bool is_waiting, enum stall stall, uint64_t now)
 {
 	const bool has_changed = done != stats->sampled_done || is_waiting != (stats->outstanding_since != 0);

@@ -1,11 +1,10 @@
 /*
- * A post reads no clock. So the progress thread looks at the queues now and then, and notes in the statistics since
- * when their work has been outstanding, and why. Under the adapter's mutex.
+ * A post reads no clock. So the progress thread samples the queues now and then, and notes in the statistics since when
+ * their work has been outstanding, and why. Under the adapter's mutex.
  */
 #pragma once
 
 struct ia;
 
-/* Has a sample taken within a second. While nothing changes the samples grow rarer, and with no connection they stop.
- */
+/* Schedules a sample within a second. Samples grow rarer while nothing changes, and stop with the last connection. */
 void sample_soon(struct ia *ia);

@@ -68,7 +68,7 @@ DAT_RETURN srq_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_SRQ_
 	srq->depth = (uint32_t)attr->max_recv_dtos;
 	srq->max_segments = (uint32_t)MAX(attr->max_recv_iov, 1);
 	srq->slot_size = sizeof(struct shared_slot) + transport_srq_wqe_size(srq->max_segments);
-	srq->low_watermark = (uint32_t)attr->low_watermark; /* not watched: an empty queue has passed it already */
+	srq->low_watermark = (uint32_t)attr->low_watermark; /* not armed, since an empty queue is below it already */
 
 	const DAT_RETURN ret =
 		srq_add_slots(srq, srq->depth)
@@ -171,7 +171,7 @@ DAT_RETURN srq_set_low_watermark(DAT_SRQ_HANDLE srq_handle, DAT_COUNT watermark)
 		return ret;
 	srq->low_watermark = (uint32_t)watermark;
 	srq->watches_low = watermark != 0;
-	/* A device looks at its limit only when it takes a receive. */
+	/* A device checks its limit only when it takes a receive, so it would miss a queue that is low already. */
 	if (describe(srq).available_dto_count < watermark)
 		srq_report_low(srq);
 	return DAT_SUCCESS;

@@ -10,11 +10,11 @@
 struct ud_resolve {
 	struct list link;
 	struct ep *ep;
-	struct connection *connection; /* null once it has ended */
+	struct connection *connection; /* null once the connection has ended */
 	bool requested;
 
 	uint64_t context;	/* 0 once the record has been freed */
-	struct ibv_ah *address; /* null before it succeeds, and once it has been freed */
+	struct ibv_ah *address; /* null until the peer is resolved, and once the consumer has freed it */
 	DAT_COUNT data_size;
 	_Alignas(max_align_t) uint8_t data[MAX_PRIVATE_DATA];
 };
@@ -134,7 +134,7 @@ DAT_RETURN ud_resolve_accept(struct ep *ep, struct connection *connection, struc
 	return DAT_SUCCESS;
 }
 
-/* A requester's event has the answer's data, and an acceptor's the request's again. */
+/* A requester's event carries the answer's private data. An acceptor's carries the request's again. */
 static void finish(struct ud_resolve *ud_resolve, DAT_IB_EVENT_NUMBER number, DAT_IB_EXTENSION_EVENT_DATA *extension,
 		   struct private_data data)
 {
@@ -199,7 +199,7 @@ void ud_resolve_fail_all(struct ep *ep)
 			ud_resolve_fail(ud_resolve, END_FAILED, NO_PRIVATE_DATA);
 }
 
-/* Frees one of an exchange's two parts, and with the second the exchange. */
+/* Frees the record or the address handle. When both are gone, the resolution is freed too. */
 static DAT_RETURN free_part(struct ud_resolve *ud_resolve, void (*forget)(struct ud_resolve *ud_resolve))
 {
 	if (!ud_resolve || ud_resolve->connection)
@@ -231,8 +231,8 @@ DAT_RETURN ud_resolve_free_address(DAT_EP_HANDLE ep_handle, const DAT_IB_ADDR_HA
 	const struct ud_resolve *ud_resolve = tree_find(&ia->ud_resolves.by_address, &key, by_address);
 
 	/*
-	 * Programs free a handle right behind suppressed sends, and some devices read it only as they send. Any
-	 * endpoint of its zone may have used it.
+	 * Programs free an address handle right after suppressed sends, and some devices read it only as they send. Any
+	 * endpoint of its PZ may have used it.
 	 */
 	if (ud_resolve)
 		ep_let_datagrams_leave(ia, ud_resolve->ep->config.pz);

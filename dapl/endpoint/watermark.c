@@ -4,7 +4,7 @@
 #include "dapl/object/ia.h"
 #include "dapl/util/status.h"
 
-/* A connection takes a shared receive only while a message lands, so it never holds one that we could count. */
+/* A connection holds a shared receive only while a message is copied into it, so there is never one to count. */
 static DAT_COUNT receives_held(const struct ep *ep)
 {
 	return ep->config.srq ? DAT_VALUE_UNKNOWN : (DAT_COUNT)ep_queue_backlog(&ep->receives);

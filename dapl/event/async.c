@@ -3,7 +3,7 @@
 #include "dapl/event/evd.h"
 
 enum {
-	/* An async EVD keeps so many events past its length. */
+	/* An async EVD keeps this many events beyond its length. */
 	ASYNC_ALLOWANCE = 65536
 };
 
@@ -33,7 +33,9 @@ static bool is_same_report(const DAT_EVENT *one, const DAT_EVENT *other)
 								   other->event_data.asynch_error_event_data.dat_handle;
 }
 
-/* Anyone can cause overflows by asking for connections. So past the EVD's length, one stands for a run of them. */
+/*
+ * Anyone can cause overflows by asking for connections. So beyond the EVD's length, one event stands for a run of them.
+ */
 static void post_overflow(struct evd *evd, const DAT_EVENT *overflow)
 {
 	const struct event_list *events = &evd->events;
@@ -42,7 +44,7 @@ static void post_overflow(struct evd *evd, const DAT_EVENT *overflow)
 		evd_post(evd, overflow);
 }
 
-/* An endpoint's failure is among the endings, and a watermark is no error. */
+/* The statistics list an endpoint's failure with its connection's end, and a watermark is no error. */
 static void note_error(struct ia *ia, DAT_EVENT_NUMBER number)
 {
 	if (number == DAT_ASYNC_ERROR_EVD_OVERFLOW)

@@ -35,7 +35,7 @@ static bool move_descriptors(const struct cno *from, struct cno *to, struct evd 
 	return true;
 }
 
-/* Returns how many are still to leave. */
+/* Returns how many waiters have yet to leave. */
 static uint32_t abort_waiters(struct cno *cno)
 {
 	lock_acquire(&cno->object.handle->lock);

@@ -8,7 +8,7 @@ struct evd;
 
 struct cno {
 	struct object object;
-	struct watch epoll;    /* in the progress loop while there is an agent */
+	struct watch epoll;    /* in the event loop while there is an agent */
 	bool descriptor_given; /* the consumer has the descriptor too */
 
 	/* Under the adapter's mutex. */
@@ -19,7 +19,7 @@ struct cno {
 	DAT_OS_WAIT_PROXY_AGENT agent; /* changed under the mutex too */
 	DAT_EVD_HANDLE agent_argument;
 	uint32_t waiters;
-	struct fd_signal abort_signal; /* sends the waiters away without an EVD */
+	struct fd_signal abort_signal; /* ends all waits with no EVD */
 };
 
 static inline struct cno *cno_of(DAT_HANDLE checked)
@@ -32,7 +32,7 @@ static inline struct cno *cno_find(const struct ia *ia, DAT_HANDLE value)
 	return (struct cno *)object_find(ia, value, OBJECT_CNO);
 }
 
-/* Moves the EVD to that CNO, or to none, which cannot fail. On failure nothing changes. Under the mutex. */
+/* Moves the EVD to that CNO, or to none, which cannot fail. On failure nothing changes. Under the adapter's mutex. */
 bool cno_adopt(struct cno *cno, struct evd *evd);
 /* Starts or stops watching an adopted EVD's descriptors. Under that EVD's lock. */
 void cno_listen_to(const struct cno *cno, const struct evd *evd, bool listening);

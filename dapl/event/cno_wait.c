@@ -48,7 +48,7 @@ bool cno_set_agent(struct cno *cno, DAT_OS_WAIT_PROXY_AGENT agent)
 	return true;
 }
 
-/* Whoever sees a trigger first does this, a waiter or the progress thread. Under the CNO's lock. */
+/* Called by whoever sees a trigger first, a waiter or the progress thread. Under the CNO's lock. */
 static void schedule_agent(struct cno *cno, DAT_EVD_HANDLE evd_handle)
 {
 	if (!evd_handle || !cno->agent.proxy_agent_func)
@@ -75,7 +75,7 @@ void cno_call_agent(struct task *agent_call)
 
 	if (!agent.proxy_agent_func)
 		return;
-	/* With the agent removed, nobody writes its argument. */
+	/* Once the agent is removed, no other thread writes its argument. */
 	cno_set_agent(cno, DAT_OS_WAIT_PROXY_AGENT_NULL);
 	DAT_EVD_HANDLE evd_handle = cno->agent_argument;
 
@@ -85,7 +85,7 @@ void cno_call_agent(struct task *agent_call)
 	pthread_mutex_lock(&ia->mutex);
 }
 
-/* Ends a wait that found that EVD, or none. */
+/* Ends a wait. `found` is the EVD that triggered, or null. */
 static DAT_RETURN leave(struct cno *cno, DAT_EVD_HANDLE found)
 {
 	struct handle *handle = cno->object.handle;
@@ -118,7 +118,10 @@ static DAT_EVD_HANDLE wait_until(struct cno *cno, uint64_t deadline)
 	for (;;) {
 		int cancel_state;
 
-		/* epoll_wait is a cancellation point too, and one that would leave us counted. */
+		/*
+		 * epoll_wait is a cancellation point too, and a thread that was cancelled there would still count as a
+		 * waiter.
+		 */
 		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 		DAT_EVD_HANDLE found = find_triggered(cno, false);
 		pthread_setcancelstate(cancel_state, NULL);

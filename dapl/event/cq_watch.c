@@ -6,7 +6,7 @@
 #include "dapl/object/ia.h"
 #include "dapl/util/clock.h"
 
-/* While completions keep coming the thread looks only this often, to stay out of the consumer's way. */
+/* While completions keep coming, the thread polls only this often, so that it seldom takes the consumer's lock. */
 #define PAUSE (200 * MILLISECOND)
 
 /* False if nothing has completed since the CQ was last armed. */

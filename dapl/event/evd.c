@@ -59,7 +59,7 @@ void evd_abort(struct evd *evd)
 	evd_unlock(evd);
 }
 
-/* What these events hold would be held for ever: a place in an SRQ, or a request that nobody can answer. */
+/* An event that is never dequeued would hold a place in an SRQ, or an unanswered request, for ever. */
 static void release_unseen_events(const struct evd *evd)
 {
 	for (uint32_t position = 0; position < evd->events.count; position++) {
@@ -249,7 +249,7 @@ static DAT_RETURN resize_locked(struct evd *evd, DAT_COUNT length)
 		return bad_state(DAT_INVALID_STATE_EVD_WAITER);
 	if (!event_list_reserve(&evd->events, (uint32_t)length))
 		return out_of_memory();
-	evd->length = (uint32_t)length; /* the CQ follows the queues, and not this */
+	evd->length = (uint32_t)length; /* the CQ's length follows the work queues, and not this */
 	evd_stats(evd)->length = evd->length;
 	return DAT_SUCCESS;
 }

@@ -33,7 +33,7 @@ struct cq_sizing {
 struct cq_watch {
 	struct watch descriptor;
 	struct timer pause;
-	uint32_t drain_wrs_awaited; /* by graceful disconnects, which need the CQ polled */
+	uint32_t drain_wrs_awaited; /* by graceful disconnects, for which the progress thread must poll the CQ */
 };
 
 struct evd {
@@ -42,7 +42,7 @@ struct evd {
 	struct cq *cq; /* null unless it takes completions */
 
 	/* Under the EVD's lock. */
-	struct cq *direct_cq; /* the same, but null while dequeues are counted, or a queue holds its events */
+	struct cq *direct_cq; /* `cq`, or null while dequeues are counted or a work queue holds its events */
 	struct event_list events;
 	enum waiter waiter;
 	uint32_t empty_polls; /* in a row; counted only for a CNO's descriptor */
@@ -123,13 +123,13 @@ static inline bool evd_has_enough(const struct evd *evd)
 DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct evd **evd);
 /* Revokes the handle, and returns once any waiter has left with DAT_ABORT. */
 void evd_abort(struct evd *evd);
-/* Call just before a QP is made whose queues have that many slots on it. */
+/* Makes room in the CQ for that many more slots. Call just before their QP is made. */
 DAT_RETURN evd_make_room(struct evd *evd, uint32_t slots);
-/* These count a work queue in and out, and a change in the slots of an SRQ whose receives complete here. */
+/* These count a work queue in and out, and note the slots of the SRQs whose receives complete here. */
 void evd_serve_queue(struct evd *evd);
 void evd_leave_queue(struct evd *evd);
 void evd_serve_shared_slots(struct evd *evd, int64_t count);
-/* Call before a QP is made on it. Its waits are for solicited receives only while all its queues want that. */
+/* Call before a QP is made on the EVD. A wait ignores unsolicited receives only while all its queues ask for that. */
 void evd_expect_queue(struct evd *evd, bool solicited_only);
 void evd_follow_counting(struct evd *evd);
 /* Null unless the value is a live EVD of this adapter for that stream. */
@@ -148,20 +148,20 @@ DAT_RETURN evd_free(DAT_EVD_HANDLE evd_handle);
 
 /* Moves the CQ's completions into the list, and tells whoever is waiting for them. */
 void evd_drain(struct evd *evd);
-/* The same in a thread of the consumer that is waiting for them, and so lends a hand to a transport in software. */
+/* As evd_drain, on a thread of the consumer's. A transport in software makes progress on that thread too. */
 void evd_poll(struct evd *evd);
 /* Adds an event even past the EVD's length. False if memory runs out, which the async EVD is told. */
 bool evd_post(struct evd *evd, const DAT_EVENT *event);
-/* Adds an event unless the EVD is full, with that many beyond its length. */
+/* Adds an event, unless the EVD already holds its length plus the allowance. */
 bool evd_offer(struct evd *evd, const DAT_EVENT *event, uint32_t allowance);
 /* Completes a slot that the device never had, or will never report. */
 bool evd_post_flushed(struct evd *evd, const struct slot *slot);
-/* The same for a shared receive that no endpoint will report. It comes back in the SRQ's name. */
+/* The same for a shared receive that no endpoint will report. Its event names the SRQ. */
 void evd_post_orphan(struct evd *evd, const struct srq *srq, DAT_DTO_COOKIE cookie);
 /* Between these two, the queue's events are kept from the consumer. The second does nothing without the first. */
 void evd_hold_events(struct evd *evd, struct work_queue *queue);
 void evd_release_events(struct evd *evd, struct work_queue *queue);
-/* Flushes what is left of a closed queue and frees all its slots. The list no longer points to it. */
+/* Flushes what is left of a closed queue and frees all its slots. No listed event points to the queue afterwards. */
 void evd_flush_queue(struct evd *evd, struct work_queue *queue);
 /* The list must not be empty. */
 void evd_take_listed(struct evd *evd, DAT_EVENT *event);
@@ -171,18 +171,18 @@ DAT_RETURN evd_post_software_event(DAT_EVD_HANDLE evd_handle, const DAT_EVENT *e
 
 /* evd_notify.c: making the descriptors readable at the right times. Under the EVD's lock. */
 
-/* Rings the bell if a sleeper or the CNO should hear of what is listed. */
+/* Sets the EVD's signal if a sleeper or the CNO should learn of the listed events. */
 void evd_announce(struct evd *evd);
 /* Arms the CQ again if it has notified, and says whether it had. Drain it afterwards. */
 bool evd_rearm(struct evd *evd);
 /* Call after a change to the CNO, to `enabled`, or to whether a waiter sleeps. */
 void evd_update_trigger(struct evd *evd);
-/* Leaves the descriptors unreadable until the next event, and all earlier ones in the list. */
+/* Moves all completions to the list, and leaves the descriptors unreadable until the next event. */
 void evd_settle(struct evd *evd);
-/* Call when the consumer polls, after a look at the CQ. It may add to the list. */
+/* Call when the consumer has polled the CQ. It may add events to the list. */
 void evd_note_if_empty(struct evd *evd);
 
-/* evd_guard.c: the progress thread's look at a CQ that nobody may be polling. Under the adapter's mutex. */
+/* cq_watch.c: the progress thread's watch on a CQ that nobody may be polling. Under the adapter's mutex. */
 
 bool cq_watch_start(struct evd *evd);
 void cq_watch_stop(struct evd *evd);

@@ -1,4 +1,4 @@
-/* Events into an EVD, and out of it to a poller. */
+/* Adding events to an EVD, and dequeuing them. */
 #include <sched.h>
 
 #include "dapl/event/evd.h"
@@ -41,7 +41,7 @@ static struct listed_event *append(struct evd *evd, struct event_list *list)
 	return listed;
 }
 
-/* A message shows that the requester is connected, whether or not its confirmation has come. */
+/* Holds a receive's event until ESTABLISHED. The message also shows that the requester is connected. */
 static COLD struct listed_event *hold(struct evd *evd, struct work_queue *queue, DAT_DTO_COMPLETION_STATUS status)
 {
 	if (status != DAT_DTO_ERR_FLUSHED && !queue->has_early_message) {
@@ -72,7 +72,7 @@ static struct listed_event *list_event(struct evd *evd, const struct completion 
 	return listed;
 }
 
-/* It is outstanding until it is dequeued, which may be after its endpoint or the SRQ has gone. */
+/* A shared receive is outstanding until it is dequeued, which may be after its endpoint or the SRQ has gone. */
 static void tie_to_srq(struct listed_event *listed, const struct srq *srq)
 {
 	struct handle *handle = srq->object.handle;
@@ -93,7 +93,7 @@ void evd_post_orphan(struct evd *evd, const struct srq *srq, DAT_DTO_COOKIE cook
 	tie_to_srq(evd_post_flushed(evd, &slot) ? event_list_at(&evd->events, evd->events.count - 1) : NULL, srq);
 }
 
-/* From here on it is a receive of the endpoint that took it. A device that is late with its flush leaves it none. */
+/* Lists a shared receive as one of the endpoint that took it. That endpoint may be gone, if the device flushes late. */
 static OUT_OF_LINE void list_shared_receive(struct evd *evd, struct completion completion)
 {
 	struct slot slot = { .cookie = completion.slot->cookie, .queue = transport_cq_receiver(evd->cq) };
@@ -108,7 +108,9 @@ static OUT_OF_LINE void list_shared_receive(struct evd *evd, struct completion c
 	tie_to_srq(list_event(evd, &completion), srq);
 }
 
-/* Whatever a marker's status, the requests before it have ended, and those that gave no completion have succeeded. */
+/*
+ * Whatever a hidden request's status, all requests before it have ended, and those with no completion have succeeded.
+ */
 static COLD void finish_hidden(struct evd *evd, const struct completion *completion)
 {
 	struct slot *slot = completion->slot;
@@ -160,7 +162,7 @@ static void list_completion(struct evd *evd, const struct completion *completion
 	}
 }
 
-/* The first may be null. */
+/* Lists `first`, unless it is null, and then every completion in the CQ. */
 static HOT_PATH OUT_OF_LINE void list_all(struct evd *evd, const struct completion *first)
 {
 	const uint32_t former_count = evd->events.count;
@@ -260,7 +262,7 @@ void evd_release_events(struct evd *evd, struct work_queue *queue)
 void evd_flush_queue(struct evd *evd, struct work_queue *queue)
 {
 	evd_drain(evd);
-	/* From the newest, since that is where a closing queue's completions are. */
+	/* Search from the newest event, since that is where a closing queue's completions are. */
 	for (uint32_t position = evd->events.count; queue->listed;) {
 		struct listed_event *listed = event_list_at(&evd->events, --position);
 
@@ -295,12 +297,12 @@ void evd_take_listed(struct evd *evd, DAT_EVENT *event)
 	event_list_drop_first(&evd->events);
 	evd_stats(evd)->taken++;
 	evd->empty_polls = 0;
-	/* What is left triggers the CNO again, so a program may take one event for each wake-up. */
+	/* The remaining events trigger the CNO again, so a program may take one event for each wake-up. */
 	if (evd->triggers_cno)
 		fd_signal_set(&evd->signal, evd->events.count > 0);
 }
 
-/* An EVD with a CQ says so without the error class: programs compare with that very value. */
+/* An EVD with a CQ returns DAT_QUEUE_EMPTY without the error class, since programs compare with exactly that value. */
 static DAT_RETURN nothing_queued(const struct evd *evd)
 {
 	return evd->cq ? DAT_QUEUE_EMPTY : failure(DAT_QUEUE_EMPTY, DAT_NO_SUBTYPE);
@@ -330,7 +332,7 @@ static OUT_OF_LINE DAT_RETURN dequeue_listed(struct evd *evd, DAT_EVENT *event)
 	return DAT_SUCCESS;
 }
 
-/* Straight into the caller's event, past the list, which is empty. */
+/* Builds the event straight in the caller's memory. The list is empty, so no order is broken. */
 static DAT_RETURN deliver(struct evd *evd, DAT_EVENT *event, const struct completion *completion)
 {
 	struct work_queue *queue = completion->slot->queue;
@@ -346,7 +348,7 @@ static DAT_RETURN deliver(struct evd *evd, DAT_EVENT *event, const struct comple
 	return DAT_SUCCESS;
 }
 
-/* The completion comes in pieces, so that the caller's can stay in registers. */
+/* Takes the completion's fields one by one, so that the caller can keep them in registers. */
 static OUT_OF_LINE DAT_RETURN dequeue_unusual(struct evd *evd, DAT_EVENT *event, struct slot *slot,
 					      DAT_DTO_COMPLETION_STATUS status, uint32_t length,
 					      enum immediate immediate, uint32_t immediate_data)

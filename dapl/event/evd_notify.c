@@ -1,7 +1,7 @@
 /*
- * An EVD has two descriptors: its bell and its CQ's. A sleeping waiter, the CNO and the progress thread may all
- * watch them. Whichever takes a notification arms the CQ again and drains it, and the bell carries the news to
- * the others. So at all times the CQ is either armed or has a readable descriptor.
+ * An EVD has two descriptors: its signal and its CQ's. A sleeping waiter, the CNO and the progress thread may all watch
+ * them. Whichever takes a notification arms the CQ again and drains it, and the signal tells the others. So at all
+ * times the CQ is either armed or has a readable descriptor.
  */
 #include "dapl/event/cno.h"
 #include "dapl/event/evd.h"
@@ -52,15 +52,15 @@ void evd_settle(struct evd *evd)
 {
 	const bool triggers = evd->triggers_cno;
 
-	evd->triggers_cno = false; /* or the drain would ring the bell that is about to be stilled */
+	evd->triggers_cno = false; /* or the drain would set the signal that is about to be cleared */
 	rearm_and_drain(evd);
 	evd->triggers_cno = triggers;
 	fd_signal_set(&evd->signal, false);
 }
 
 /*
- * A program that sleeps on the CNO's descriptor drains the EVD and expects the descriptor to fall quiet.
- * That takes a system call, so a program that spins pays only at its 1st, 2nd, 4th... empty poll.
+ * A program that sleeps on the CNO's descriptor drains the EVD, and expects the descriptor to become unreadable. That
+ * takes a system call, so a program that spins pays only at its 1st, 2nd, 4th... empty poll.
  */
 void evd_note_if_empty(struct evd *evd)
 {

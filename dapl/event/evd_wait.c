@@ -10,12 +10,15 @@
 
 /* About what it costs both ends of a connection to sleep and be woken. */
 #define SPIN_TIME (50 * MICROSECOND)
-/* With no descriptor to spare for its bell, a waiter looks this often instead. */
+/* With no descriptor to spare for the EVD's signal, a waiter polls this often instead. */
 #define NAP_TIME (5 * MILLISECOND)
-/* So long may messages wait for a solicited one. A sleeper looks for them less and less often, down to the second. */
+/*
+ * Messages may wait this long for a solicited one. A sleeper checks for them less and less often, down to the second
+ * limit.
+ */
 #define UNSOLICITED_TIME SECOND
 #define LONGEST_SOLICITED_SLEEP (32 * SECOND)
-/* Spins that come to nothing grow rarer, down to one wait in 2^6. */
+/* After spins that find nothing, fewer waits spin, down to one in 2^6. */
 enum {
 	MAX_WASTED_SPINS = 6
 };
@@ -108,7 +111,7 @@ static void wake_for_every_message(struct evd *evd)
 	pthread_setcancelstate(cancel_state, NULL);
 }
 
-/* Returns the time of the next look. */
+/* Returns the time of the next check. */
 static uint64_t look_for_unsolicited(struct evd *evd, uint64_t began_at, uint64_t *seen_at)
 {
 	const uint64_t now = clock_now();

@@ -37,6 +37,6 @@ struct listed_event *event_list_append(struct event_list *list)
 
 void event_list_drop_first(struct event_list *list)
 {
-	/* Starting over whenever it empties keeps a long ring's other pages untouched. */
+	/* Starting at 0 whenever the list is empty keeps a long ring's other pages untouched. */
 	list->first = --list->count ? list->first + 1 : 0;
 }

@@ -8,10 +8,10 @@
 
 struct listed_event {
 	DAT_EVENT event;
-	/* Taking a completion frees its queue's slots up to this sequence number. Null for other events. */
+	/* Dequeuing a completion frees this queue's slots up to `sequence`. Null for other events. */
 	struct work_queue *queue;
 	uint32_t sequence;
-	/* Or, of a shared receive, it frees a place in this SRQ, whose handle had the generation in `sequence`. */
+	/* Dequeuing a shared receive frees a place in this SRQ instead. `sequence` is then the handle's generation. */
 	struct handle *srq;
 };
 

@@ -1,4 +1,4 @@
-/* Shared receive queues. Their slots free in any order, so they are kept on a list. */
+/* Shared receive queues. Their slots become free in any order, so they are kept on a list. */
 #pragma once
 
 #include "dapl/event/work_queue.h"
@@ -22,7 +22,7 @@ struct slot_block {
 	_Alignas(struct shared_slot) uint8_t slots[];
 };
 
-/* An EVD on which the SRQ's receives complete, and whose CQ has room for them once. */
+/* An EVD on which the SRQ's receives complete. Its CQ has room for them once, however many endpoints use it. */
 struct srq_evd {
 	struct list link;
 	struct evd *evd;
@@ -31,11 +31,11 @@ struct srq_evd {
 
 /* What is known of receives that the device may have lost. See srq_loss.c. */
 struct srq_loss {
-	uint64_t taken_below;	/* the device has taken all of a lower serial */
-	uint64_t suspect_below; /* those of a lower serial were there when a connection last ended */
-	uint64_t oldest_gap;	/* the least serial that was taken and had not come back, at the last look */
-	uint32_t suspects;	/* how many of those are still posted */
-	uint32_t most_lost;	/* of them */
+	uint64_t taken_below;	/* the device has taken every receive with a lower serial */
+	uint64_t suspect_below; /* receives with a lower serial were posted when a connection last ended */
+	uint64_t oldest_gap;	/* the least serial that was taken and not completed, at the last check */
+	uint32_t suspects;	/* how many receives below `suspect_below` are still posted */
+	uint32_t most_lost;	/* how many of the suspects can be lost */
 	struct task look;
 };
 
@@ -44,7 +44,7 @@ struct srq {
 	struct pz *pz;
 	struct transport_srq *transport_srq;
 	uint32_t max_segments;
-	size_t slot_size; /* with the record */
+	size_t slot_size; /* the transport's record included */
 
 	/* Under the adapter's mutex. */
 	uint32_t users;
@@ -84,25 +84,28 @@ static inline struct lock *srq_lock(const struct srq *srq)
 	return &srq->object.handle->lock;
 }
 
-/* These two may be called under an EVD's lock. The first gives up a slot that this queue, or none, has completed. */
+/*
+ * These two may be called under an EVD's lock. The first frees a slot that `receiver`, which may be null, has
+ * completed.
+ */
 struct srq *srq_recycle(struct slot *slot, struct work_queue *receiver);
 void srq_note_dequeue(struct handle *srq_handle, uint32_t generation);
 
 /* The rest need the adapter's mutex. */
 bool srq_add_slots(struct srq *srq, uint32_t capacity);
-/* An endpoint's receives are to complete there. False if memory runs out. */
+/* Notes that an endpoint's receives will complete on that EVD. False if memory runs out. */
 bool srq_add_evd_user(struct srq *srq, struct evd *evd);
 void srq_remove_evd_user(struct srq *srq, struct evd *evd);
-/* The counts move only when completions are polled. */
+/* Polls the SRQ's EVDs, since its counts change only when completions are polled. */
 void srq_poll_evds(const struct srq *srq);
 
 /* srq_loss.c */
 
 void srq_loss_init(struct srq *srq);
-/* An endpoint has a new QP; or its connection has ended and drained. */
+/* Call the first when an endpoint has a new QP, and the second when its connection has ended and drained. */
 void srq_note_start(struct srq *srq, struct work_queue *receiver);
 void srq_note_end(struct srq *srq);
 /* Under the SRQ's lock. The receiver may be null. */
 void srq_note_completion(struct srq *srq, uint64_t serial, struct work_queue *receiver);
-/* How many the device has taken and not completed, where it may lose them. Under the SRQ's lock. */
+/* How many receives a device that may lose them has taken and not completed. Under the SRQ's lock. */
 uint32_t srq_count_gaps(const struct srq *srq);

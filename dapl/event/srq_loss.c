@@ -104,7 +104,7 @@ void srq_note_end(struct srq *srq)
 	const uint32_t capacity = srq->depth + loss->most_lost;
 	lock_release(srq_lock(srq));
 
-	srq_add_slots(srq, capacity); /* without them, a post that would need one is refused */
+	srq_add_slots(srq, capacity); /* if that fails, a post that needs one of these slots is refused */
 	event_loop_defer(&srq->object.ia->loop, &loss->look);
 }
 

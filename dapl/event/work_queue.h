@@ -40,7 +40,9 @@ enum qp_error {
 	QP_ERROR_FAILED,
 };
 
-/* A request of the core's own. It has no place in the ring, and its sequence number is that of the next that has. */
+/*
+ * A request of the core's own. It has no slot in the ring, and shares the sequence number of the next request that has.
+ */
 struct hidden_request {
 	struct slot slot;
 	bool is_posted; /* under the EVD's lock */
@@ -51,31 +53,32 @@ struct work_queue {
 	struct slot *slots;
 	uint32_t mask;
 	uint32_t max_segments;
-	uint32_t split_read_limit; /* in place of the depth, so that the device's queue has room for all pieces */
+	/* Lower than the depth, so that the device's queue has room for every request that reads are split into. */
+	uint32_t split_read_limit;
 	enum operation receive_operation; /* what a receive's slot is marked as */
 	struct evd *evd;
 	struct srq *srq; /* if the receives come from there; this queue then has none */
 	DAT_EP_HANDLE ep_handle;
 	struct queue_stats *stats;
 	struct lock *lock;
-	struct task *error_task; /* runs when the health changes, or a marker completes */
+	struct task *error_task; /* runs when `qp_error` changes, or a drain request completes */
 
 	uint32_t limit;		 /* the depth, or 0 while the queue is closed: one comparison tests for both */
-	uint32_t datagram_limit; /* takes its place for datagram sends, so that no other request gets in */
-	uint32_t watched_limit;	 /* takes the place of both while posts are to be made under the adapter's mutex */
+	uint32_t datagram_limit; /* replaces `limit` on a datagram endpoint, so that no other request gets in */
+	uint32_t watched_limit;	 /* replaces both limits while posts must be made under the adapter's mutex */
 	uint32_t head;
 
 	_Atomic uint32_t tail;
 	uint32_t done;
 	uint32_t listed; /* how many of the EVD's listed events point here */
 	enum qp_error qp_error;
-	/* What made it FAILED. */
+	/* The completion that made it QP_ERROR_FAILED. */
 	enum operation failed_operation;
 	DAT_DTO_COMPLETION_STATUS failure;
 
 	struct hidden_request drain_wr;
 	struct hidden_request keepalive_wr;
-	uint32_t awaited; /* a drain, or the departure of datagrams, is over when `done` is here. Under the mutex. */
+	uint32_t awaited; /* a drain, or a wait for datagrams, is over when `done` is here. Under the mutex. */
 
 	/* Under the EVD's lock. Receives that complete ahead of their connection's ESTABLISHED wait here for it. */
 	bool holds_events;
@@ -85,7 +88,7 @@ struct work_queue {
 	/* With an SRQ. The first two are under the adapter's mutex, and the third under the SRQ's lock. */
 	struct list srq_link;
 	bool may_take_shared;
-	uint64_t least_shared; /* no shared receive that it takes from now on has a lower serial */
+	uint64_t least_shared; /* every shared receive that the QP takes from now on has at least this serial */
 };
 
 static inline bool work_queue_has_room(const struct work_queue *queue, uint32_t limit)
@@ -139,6 +142,7 @@ static inline void work_queue_count(struct work_queue *queue, enum operation ope
 
 static inline void work_queue_free_through(struct work_queue *queue, uint32_t sequence)
 {
+	/* Release pairs with work_queue_has_room, after which a poster may fill these slots again. */
 	atomic_store_explicit(&queue->tail, sequence + 1, memory_order_release);
 }
 

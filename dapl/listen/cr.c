@@ -29,7 +29,7 @@ void cr_release_connection(struct cr *cr)
 	cr->connection = NULL;
 }
 
-/* For a request that has not been accepted. */
+/* Frees a request that has not been accepted. */
 static void discard(struct cr *cr)
 {
 	if (cr->ep && cr->ep->state == DAT_EP_STATE_TENTATIVE_CONNECTION_PENDING)
@@ -71,7 +71,7 @@ static DAT_RETURN accept_on(struct ep *ep, const struct cr *cr, struct private_d
 		return bad_argument(2);
 	if (cr->datagrams)
 		return ud_resolve_accept(ep, cr->connection, (struct private_data){ cr->data, cr->data_size }, answer);
-	if (!cr->ep && ep_allows(ep, EP_RELEASE)) /* it is held for another request */
+	if (!cr->ep && ep_allows(ep, EP_RELEASE)) /* the endpoint is held for another request */
 		return ep_wrong_state(ep);
 
 	const DAT_RETURN ret = ep_check_ready(ep, EP_ACCEPT);
@@ -99,7 +99,7 @@ DAT_RETURN cr_accept(DAT_CR_HANDLE cr_handle, DAT_EP_HANDLE ep_handle, DAT_COUNT
 	if (ret != DAT_SUCCESS)
 		return ret;
 	ia->counters[DCNT_IA_SP_CR_ACCEPTED]++;
-	object_free(&cr->object); /* only now: the answer may be the request's own data */
+	object_free(&cr->object); /* only now, since the answer's data may lie in the request */
 	return DAT_SUCCESS;
 }
 
@@ -137,7 +137,7 @@ DAT_RETURN cr_handoff(DAT_CR_HANDLE cr_handle, DAT_CONN_QUAL qualifier)
 	if (!point)
 		return bad_argument(2);
 
-	/* Its connection may be gone, so a stand-in brings what is known of it. */
+	/* The request's connection may be gone, so a temporary one carries what is known of it. */
 	struct connection known = { .ends = cr->ends, .datagrams = cr->datagrams };
 	struct cr *successor = cr_new(ia, &known, (struct private_data){ cr->data, cr->data_size });
 

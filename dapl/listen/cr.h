@@ -19,9 +19,9 @@ static inline struct cr *cr_of(DAT_HANDLE checked)
 	return (struct cr *)object_of(checked);
 }
 
-/* Null if memory runs out. The connection learns of it when a service point takes it. */
+/* Null if memory runs out. The connection points to the request only once a service point has taken it. */
 struct cr *cr_new(struct ia *ia, struct connection *connection, struct private_data data);
-/* The request stays, so that the consumer can still answer it. */
+/* Releases the connection. The request stays, so that the consumer can still answer it. */
 void cr_release_connection(struct cr *cr);
 /* Refuses the request, unless it has been answered. */
 void cr_destroy(struct object *object);

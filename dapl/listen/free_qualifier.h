@@ -6,15 +6,15 @@
 
 #include "dapl/provider/adapter_info.h"
 
-/* Each provider maps these one to one, and none needs a privilege. */
+/* Every provider maps these qualifiers to ports one to one, and none of those ports needs a privilege. */
 enum {
 	FIRST_FREE_QUALIFIER = 1024,
 	LAST_FREE_QUALIFIER = 64535,
 	FREE_QUALIFIER_COUNT = (LAST_FREE_QUALIFIER - FIRST_FREE_QUALIFIER + 1) / KIND_COUNT, /* of each provider */
 };
 
-/* A place from which to count, so that hosts and processes differ too. */
+/* A random place to start the search from, so that hosts and processes get different qualifiers too. */
 uint32_t free_qualifier_random_place(void);
-/* Places wrap round. Returns 0 if this process has taken that one's qualifier. */
+/* Takes the qualifier at that place, which wraps round. Returns 0 if this process has taken it already. */
 DAT_CONN_QUAL free_qualifier_take(enum provider_kind kind, uint32_t place);
 void free_qualifier_give_back(DAT_CONN_QUAL qualifier);

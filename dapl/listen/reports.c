@@ -1,4 +1,4 @@
-/* A connection belongs to a request, to an endpoint or to a datagram endpoint's exchange. Its reports go there. */
+/* A connection belongs to a request, to an endpoint or to a datagram peer's resolution. Its reports go there. */
 #include "dapl/endpoint/ep.h"
 #include "dapl/endpoint/ud_resolve.h"
 #include "dapl/listen/cr.h"

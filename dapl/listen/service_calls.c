@@ -146,7 +146,7 @@ DAT_RETURN rsp_free(DAT_RSP_HANDLE rsp_handle)
 	return free_point(rsp_handle, OBJECT_RSP, DAT_INVALID_HANDLE_RSP);
 }
 
-/* Its own, or the wildcard. */
+/* True for the adapter's own address, and for the wildcard. */
 static bool is_adapters_address(const struct ia *ia, const union address *address)
 {
 	const union address host = address_with_port(*address, 0);

@@ -32,7 +32,10 @@ static DAT_RETURN listen_on(struct service_point *point, DAT_CONN_QUAL qualifier
 		point->qualifier = qualifier;
 	if (!is_in_use(ret))
 		return ret;
-	/* Another owner's is without the error class: programs that hunt for a free one compare with this value. */
+	/*
+	 * For a qualifier in use elsewhere the code has no error class: programs that search for a free one compare
+	 * with it.
+	 */
 	return service_point_at(ia, qualifier) ? failure(DAT_CONN_QUAL_IN_USE, DAT_NO_SUBTYPE) : DAT_CONN_QUAL_IN_USE;
 }
 
@@ -97,7 +100,7 @@ void service_point_destroy(struct object *object)
 	object_free(object);
 }
 
-/* The EVD's length is the backlog. */
+/* Posts the request's event. The EVD's length is the backlog. */
 static bool announce(const struct service_point *point, const struct cr *cr)
 {
 	struct ia *ia = point->object.ia;

@@ -9,17 +9,18 @@ struct cr;
 struct service_point {
 	struct object object;
 	DAT_CONN_QUAL qualifier;
-	bool has_free_qualifier; /* one that we chose */
+	bool has_free_qualifier; /* Dapple chose it */
 	struct evd *evd;
 	struct listener *listener;
 
-	bool makes_endpoints; /* a public one; or a reserved one that was given none, until its request */
+	/* True of a public one with that flag, and of a reserved one that was given no endpoint. */
+	bool makes_endpoints;
 
-	/* A reserved one. */
+	/* Of a reserved service point. */
 	struct ep *ep; /* null once a request has taken it */
 	DAT_EP_HANDLE ep_handle;
 
-	/* A common one. */
+	/* Of a common service point. */
 	DAT_COMM comm;
 	union address address;
 };

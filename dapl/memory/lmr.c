@@ -42,11 +42,11 @@ static DAT_RETURN check_region(DAT_MEM_TYPE type, const void *address, DAT_VLEN 
 	return va_type == DAT_VA_TYPE_VA ? DAT_SUCCESS : bad_argument(7);
 }
 
-/* A name for shared memory is only kept: each process registers its own mapping. */
+/* The name of shared memory is only stored: each process registers its own mapping. */
 static void keep_description(struct lmr *lmr, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION given)
 {
 	lmr->type = type;
-	lmr->description.for_va = given.for_va; /* or the handle, which lies in its place */
+	lmr->description.for_va = given.for_va; /* or the handle, which shares the union */
 	if (type != DAT_MEM_TYPE_SHARED_VIRTUAL || !given.for_shared_memory.shared_memory_id)
 		return;
 	memcpy(lmr->shared_name, given.for_shared_memory.shared_memory_id, sizeof(lmr->shared_name));
@@ -164,7 +164,7 @@ DAT_RETURN lmr_free(DAT_LMR_HANDLE lmr_handle)
 	const bool deregistered = transport_deregister(lmr->region);
 	ia_step_in(ia);
 	lmr->is_changing = false;
-	if (!deregistered) /* the bind that moves its window has not completed */
+	if (!deregistered) /* the bind that moves a window off the region has not completed */
 		return bad_state(DAT_INVALID_STATE_LMR_IN_USE);
 	lmr->region = NULL;
 	lmr_destroy(&lmr->object);

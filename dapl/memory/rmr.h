@@ -9,7 +9,7 @@ struct rmr {
 	struct pz *pz;
 	struct window *window;
 	DAT_RMR_SCOPE scope;
-	/* Slots, which are only compared. One is not used again before its bind has completed. */
+	/* These slots are only compared, never read. A slot is not used again before its bind has completed. */
 	const struct slot *_Atomic last_bind;
 	const struct slot *_Atomic failed_bind;
 
@@ -30,20 +30,24 @@ static inline bool range_covers(uint64_t start, uint64_t size, uint64_t address,
 	return address - start <= size && length <= size - (address - start);
 }
 
-/* Records what it is bound to; with no region, that it is unbound. Under the adapter's mutex. */
+/* Records what the RMR is bound to, or with no LMR that it is unbound. Under the adapter's mutex. */
 void rmr_note_binding(struct rmr *rmr, struct lmr *lmr, const struct binding *binding);
 /* A peer's send has unbound the window with that key. May be called under an EVD's lock. */
 void rmr_note_invalidation(struct ia *ia, DAT_RMR_CONTEXT key);
-/* Returns the former one. Under the adapter's mutex, before the bind in that slot is posted. */
+/* Notes the slot of the RMR's newest bind, and returns the former one. Under the adapter's mutex, before the post. */
 const struct slot *rmr_set_last_bind(struct handle *rmr_handle, const struct slot *bind);
-/* For a bind that no device will see. Its slot may be that of the last good one, which its flush must not undo. */
+/*
+ * Call for a bind that no device will see. It may reuse the slot of the last good bind, which its flush must not undo.
+ */
 void rmr_disown_bind(struct handle *rmr_handle, const struct slot *bind);
-/* If that was its window's last, nobody knows what the window is bound to, so it will be unbound. Under an EVD's lock.
+/*
+ * If that bind was the RMR's newest, the binding is unknown now, so the RMR is marked to be unbound. Under an EVD's
+ * lock.
  */
 void rmr_note_failed_bind(struct handle *rmr_handle, const struct slot *bind);
-/* Unbinds those windows. Under the adapter's mutex: when a connection ends, and before a binding is looked at. */
+/* Unbinds the marked RMRs. Under the adapter's mutex: when a connection ends, and before a binding is read. */
 void rmr_unbind_failed(struct ia *ia);
-/* The local name of memory that is named as a peer would. Under the adapter's mutex. */
+/* Turns a remote triplet that names this adapter's memory into a local one. Under the adapter's mutex. */
 bool rmr_translate(struct ia *ia, const DAT_RMR_TRIPLET *remote, DAT_LMR_TRIPLET *local);
 
 DAT_RETURN rmr_create(DAT_PZ_HANDLE pz_handle, DAT_RMR_HANDLE *rmr_handle);

@@ -55,7 +55,10 @@ static bool is_among(const union address *local, const struct addrinfo *wanted)
 #define VLAN_OR_PARTITION "*([._]+([[:xdigit:]]))"
 #define SYSTEMD_PREFIX "@(en|ib|sl|wl|ww)"
 
-/* Shared files name interfaces that a machine lacks, and asking a name server about each can take seconds. */
+/*
+ * A dat.conf that many machines share names interfaces that some lack. Asking a name server about each can take
+ * seconds.
+ */
 static bool looks_like_interface(const char *name)
 {
 	static const char *const schemes[] = {
@@ -139,7 +142,7 @@ uint32_t interface_speed(const struct interface *interface)
 	memcpy(request.ifr_name, interface->name, sizeof(request.ifr_name));
 
 	const bool is_answered = ioctl(fd, SIOCETHTOOL, &request) == 0;
-	/* The header's own function overflows an int. */
+	/* ethtool_cmd_speed would overflow an int. */
 	const uint32_t speed = (uint32_t)link.speed_hi << 16 | link.speed;
 
 	close(fd);

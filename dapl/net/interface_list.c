@@ -71,7 +71,7 @@ static bool read_by_netlink(struct interface_list *list)
 	return list->items != NULL;
 }
 
-/* The ioctl for it has room for only 14 of IPoIB's 20 bytes. */
+/* SIOCGIFHWADDR has room for only 14 of IPoIB's 20 bytes. */
 static void read_link_address(struct interface *item)
 {
 	char path[64], text[3 * MAX_LINK_ADDRESS + 1] = "";

@@ -13,13 +13,13 @@ int socket_open_tcp(sa_family_t family)
 		int name;
 		int value;
 	} options[] = {
-		/* On requesters too, or their time-wait would keep a listener from the port. */
+		/* Requesters set it too, or their time-wait would keep a listener from the port. */
 		{ SOL_SOCKET, SO_REUSEADDR, 1 },
 		/* A peer that has been cut off is noticed within two minutes. */
 		{ IPPROTO_TCP, TCP_KEEPIDLE, 60 },
 		{ IPPROTO_TCP, TCP_KEEPINTVL, 6 },
 		{ SOL_SOCKET, SO_KEEPALIVE, 1 },
-		/* The same where a message is unacknowledged, which keeps those probes from being sent. */
+		/* The same while a message is unacknowledged, when TCP sends no keep-alive. */
 		{ IPPROTO_TCP, TCP_USER_TIMEOUT, 110 * 1000 },
 	};
 	const int fd = close_on_fork_socket(family, SOCK_STREAM);

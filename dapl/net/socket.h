@@ -1,4 +1,4 @@
-/* Stream sockets in the progress loop, for the connection managers that use them. Under the adapter's mutex. */
+/* Stream sockets in the event loop, for the connection managers that use them. Under the adapter's mutex. */
 #pragma once
 
 #include <sys/socket.h>

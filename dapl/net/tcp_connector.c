@@ -18,7 +18,7 @@ uint64_t pause_after_refusals(uint32_t refusals)
 	return refusals < MOST_TRIES ? (3 * MILLISECOND) << refusals : 0;
 }
 
-/* What the try has failed with is dealt with in the progress loop. */
+/* Leaves the error for the event loop to handle, so that no caller is called back. */
 static void fail_try(struct tcp_connector *connector, int error)
 {
 	socket_close(connector->loop, &connector->socket);
@@ -85,7 +85,7 @@ static bool begin_try(struct tcp_connector *connector)
 	return finish_try(connector) || socket_watch(connector->loop, &connector->socket, fd, EPOLLOUT);
 }
 
-/* How long to wait for the next try, or NEVER. The alternative gets each turn at once after the service itself. */
+/* How long to wait for the next try, or NEVER. The alternative address is tried right after the service's own. */
 static uint64_t plan_next_try(struct tcp_connector *connector, bool was_refused)
 {
 	const union address tried = connector->service;

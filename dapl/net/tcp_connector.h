@@ -8,7 +8,7 @@ struct tcp_connector {
 	/* Set by the manager. */
 	struct event_loop *loop;
 	union address source;	   /* the address to connect from; with no family, routing chooses it */
-	union address service;	   /* trades places with the next at each refusal, if that has a family */
+	union address service;	   /* swapped with `alternative` at each refusal, if that has a family */
 	union address alternative; /* another address of the same listener */
 	/* Takes over the socket and sends the request. False, with errno set, on failure. It reports nothing to the
 	 * core. */
@@ -21,7 +21,7 @@ struct tcp_connector {
 	int error; /* of the present try */
 };
 
-/* False if no socket can be had. It may call on_connected, but only the progress loop calls on_failure. */
+/* False if no socket can be had. It may call on_connected, but only the event loop calls on_failure. */
 bool tcp_connector_start(struct tcp_connector *connector);
 /* Does nothing to one that has finished, or is all zero. */
 void tcp_connector_stop(struct tcp_connector *connector);

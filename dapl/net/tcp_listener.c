@@ -9,14 +9,14 @@
 #include "dapl/util/close_on_fork.h"
 #include "dapl/util/status.h"
 
-/* Beyond this many, the oldest is dropped. */
+/* Beyond this many pending connections, the oldest is dropped. */
 enum {
 	MOST_PENDING = 4096
 };
 /* With no descriptor to spare, the socket stays readable. Clients wait in its backlog meanwhile. */
 #define SHORTAGE_PAUSE (100 * MILLISECOND)
 
-/* By then a real client has sent its request, and a silent one may make room for it. */
+/* A real client has sent its request by this time. One that is silent for longer may be dropped to make room. */
 #define TIME_TO_SPEAK SECOND
 
 static struct pending_conn *oldest_pending(const struct tcp_listener *tcp_listener)

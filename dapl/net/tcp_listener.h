@@ -1,6 +1,6 @@
 /*
- * A listening socket, and its strangers: the clients that have not yet sent a request. They are bounded in number
- * and in time. Under the adapter's mutex.
+ * A listening socket, and its pending connections: the clients that have not yet sent a request. Those are bounded in
+ * number and in time. Under the adapter's mutex.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 #include "dapl/util/event_loop.h"
 
-/* Part of a manager's connection. All zero is no stranger. */
+/* Part of a manager's connection. All zero means that it is not pending. */
 struct pending_conn {
 	struct tcp_listener *tcp_listener;
 	struct list link;
@@ -33,9 +33,9 @@ bool tcp_listener_open(struct tcp_listener *tcp_listener, int fd, const struct s
 		       socklen_t address_size);
 /* The return code for that errno. It logs the cause, unless the port is simply taken. */
 DAT_RETURN listen_failure(uint16_t port);
-/* Drops the strangers too. Does nothing to one that is not open. */
+/* Drops the pending connections too. Does nothing to a listener that is not open. */
 void tcp_listener_close(struct tcp_listener *tcp_listener);
 
 void tcp_listener_admit(struct tcp_listener *tcp_listener, struct pending_conn *pending);
-/* Does nothing if it is no stranger (any more). */
+/* Does nothing to a connection that is not pending. */
 void pending_conn_forget(struct pending_conn *pending);

@@ -13,7 +13,7 @@ enum {
 static struct {
 	struct lock lock;
 	struct handle *chunks[MAX_CHUNKS];
-	atomic_uint chunk_count; /* a release store publishes the chunk to handle_is_ours */
+	atomic_uint chunk_count; /* its store publishes a new chunk to the load in handle_is_ours */
 	size_t used_in_last_chunk;
 	struct handle *oldest_free;
 	struct handle *newest_free;

@@ -51,7 +51,10 @@ struct handle *handle_new(const DAT_PROVIDER *calls, enum object_type type, stru
 bool handle_revoke(struct handle *handle, enum object_type type);
 /* Gives a revoked handle back. It is not used again until at least 1,024 others have been. */
 void handle_recycle(struct handle *handle);
-/* A child must not act on its parent's objects, even from an exit handler. Their locks' holders are gone. */
+/*
+ * A forked child must not act on its parent's objects, even in an exit handler: the threads that hold their locks are
+ * gone.
+ */
 void handle_revoke_all_in_child(void);
 /* Whether any value at all is a handle of this library, live or not. */
 bool handle_is_ours(DAT_HANDLE value);

@@ -16,7 +16,7 @@ struct window_index {
 	atomic_bool has_failed_binds;
 };
 
-/* An adapter's exchanges, as the consumer names them. */
+/* An adapter's resolutions of datagram peers, by the values that the consumer frees them with. */
 struct ud_resolve_index {
 	struct tree by_context;
 	struct tree by_address;
@@ -37,25 +37,28 @@ struct ia {
 	struct handle *async_evd;
 	uint32_t async_evd_generation;
 
-	/* The thread holds one, and so does each control call: the mutex must outlive a close that they race. */
+	/*
+	 * The progress thread holds a reference, and so does each control call: the mutex must outlive a close that
+	 * races them.
+	 */
 	atomic_uint references;
 	pthread_t thread;
 
-	pthread_mutex_t mutex;	/* guards the rest, and all of each object that no data-path lock does */
-	pthread_cond_t changed; /* a connection has ended, or the last call has stepped in */
+	pthread_mutex_t mutex;	/* guards the rest, and every field of an object that no data-path lock guards */
+	pthread_cond_t changed; /* a connection has ended, or the last call has taken the mutex back */
 	uint32_t calls_outside;
 	struct event_loop loop;
 	struct list objects[OBJECT_TYPE_COUNT];
 	uint32_t object_counts[OBJECT_TYPE_COUNT];
 	struct list draining; /* endpoints */
 	struct timer drain_check;
-	uint64_t no_waiting_until; /* of disconnects, for a peer */
+	uint64_t no_waiting_until; /* until then no disconnect waits for its peer */
 	uint64_t no_drain_wr_wait_until;
 	struct evd *keepalive_evd; /* made when first needed */
 	struct ud_resolve_index ud_resolves;
 	struct window_index windows;
 	struct stats stats;
-	_Atomic uint64_t *counters; /* in the header of those */
+	_Atomic uint64_t *counters; /* in the header of `stats` */
 	bool counting;		    /* whether the DAT counters of endpoints and EVDs run */
 	/* For the counters that come from the port. See counter_calls.c. */
 	bool has_stopped_counters[DCNT_IA_DIAG + 1];

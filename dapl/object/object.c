@@ -12,7 +12,7 @@
 		DCNT_IA_##counter##_CREATE, DCNT_IA_##counter##_FREE, #attribute, offsetof(DAT_IA_ATTR, attribute)     \
 	}
 
-/* All zero for the types that are neither counted nor limited. */
+/* All zero for the types of object that are neither counted nor limited. */
 static const struct accounting {
 	DAT_IA_COUNTERS made;
 	DAT_IA_COUNTERS freed;

@@ -33,5 +33,5 @@ static inline DAT_HANDLE handle_or_null(const struct object *object)
 	return object ? object->handle : DAT_HANDLE_NULL;
 }
 
-/* A return code cannot say which attribute was too large, so this does, once for each. The name must be static. */
+/* A return code cannot say which attribute was too large, so this logs it, once for each. The name must be static. */
 bool within_limit(const char *attribute, int64_t asked, int64_t limit);

@@ -48,7 +48,7 @@ struct stats_header {
 	uint64_t opened_at;
 	uint64_t registered_bytes;
 	uint32_t pins_memory;	/* so `ulimit -l` bounds those bytes */
-	uint32_t is_incomplete; /* the file could not grow, so some objects have no record in it */
+	uint32_t is_incomplete; /* the file could not grow, so some objects have no record */
 	_Atomic uint64_t counters[DCNT_IA_ALL_COUNTERS];
 	struct stats_notes errors;
 	struct stats_notes endings; /* of connections */
@@ -115,8 +115,8 @@ struct evd_stats {
 	uint32_t length;
 	uint32_t flags; /* DAT_EVD_FLAGS */
 	uint32_t has_waiter;
-	uint64_t listed; /* events, so far. Those of a CQ that nobody polls are listed within a fifth of a second. */
-	uint64_t taken;	 /* of those */
+	uint64_t listed; /* events so far. Completions that nobody polls are listed within a fifth of a second. */
+	uint64_t taken;	 /* of the listed events */
 	_Atomic uint64_t counters[DCNT_EVD_ALL_COUNTERS];
 
 	/* From a sample. They hold only while `taken` is `sampled_taken`. */

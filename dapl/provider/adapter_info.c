@@ -43,7 +43,7 @@ static void set_flag(struct adapter_info *info, enum named_attribute attribute, 
 	set_named(info, attribute, "%s", value ? "TRUE" : "FALSE");
 }
 
-/* In groups of four hexadecimal digits, as ibv_devinfo prints one. */
+/* Writes the identifier in groups of four hexadecimal digits, as ibv_devinfo does. */
 static void set_identifier(struct adapter_info *info, enum named_attribute attribute, const uint8_t *bytes, size_t size)
 {
 	char *text = info->named_values[attribute];
@@ -72,7 +72,7 @@ void adapter_info_finish(struct adapter_info *info)
 	set_named(info, NAMED_PROVIDER_NAME, "%s", kinds[info->kind]);
 	set_named(info, NAMED_DEVICE_NAME, "%s", info->limits.adapter_name);
 	set_named(info, NAMED_CONNECTIVITY_MODE, "DIRECT");
-	set_named(info, NAMED_PORT_STATUS, "ACTIVE"); /* no other port opens */
+	set_named(info, NAMED_PORT_STATUS, "ACTIVE"); /* a port in any other state does not open */
 	set_named(info, NAMED_PORT_NUMBER, "%u", info->port);
 	set_flag(info, NAMED_RDMA_READ, info->limits.max_rdma_read_per_ep_out > 0);
 	set_flag(info, NAMED_EXTENSIONS, info->has_immediate_data);

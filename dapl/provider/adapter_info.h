@@ -65,12 +65,12 @@ struct adapter_info {
 	bool pins_memory;
 	bool has_zone_windows;
 	bool has_connection_windows; /* and sends that invalidate them */
-	bool rebinds_in_two_steps;   /* for those windows: it takes two places in the device's queue */
-	bool loses_shared_receives;  /* the one that a QP is filling when it stops never completes */
+	bool rebinds_in_two_steps;   /* a rebind of such a window takes two places in the device's queue */
+	bool loses_shared_receives;  /* the shared receive that a QP is filling when it stops never completes */
 	bool skips_unfinished_reads; /* a later request may fail before they are flushed */
-	bool misses_first_bytes;     /* what comes while it finishes an accept is not read until more comes */
+	bool misses_first_bytes;     /* bytes that come while it finishes an accept are not read until more come */
 	DAT_COUNT max_srq_segments;
-	uint32_t max_device_depth; /* of a request queue, with all that is hidden; needed only if reads are split */
+	uint32_t max_device_depth; /* of a request queue, hidden requests included; needed only if reads are split */
 	uint8_t port;
 	struct port_info port_info;
 	bool reads_land_as_writes; /* so a read's local buffer needs the right to remote write */

@@ -1,6 +1,6 @@
 /*
- * The second seam: what sets up and ends connections. Each provider library links the core with one
- * implementation. All calls but cm_open_device are made with the adapter's mutex held.
+ * The contract with a connection manager, which sets up and ends connections. Each provider library links the core with
+ * one implementation. All calls but cm_open_device are made with the adapter's mutex held.
  */
 #pragma once
 
@@ -35,11 +35,14 @@ struct connection_ends {
 struct connection {
 	/* Set by the manager. */
 	struct connection_ends ends; /* complete once it is established */
-	/* Between datagram endpoints it only trades addresses. The core releases it as soon as it is established. */
+	/*
+	 * Between datagram endpoints a connection only trades addresses. The core releases it as soon as it is
+	 * established.
+	 */
 	bool datagrams;
 	bool ends_in_order;  /* no acknowledgement can come after the peer's disconnect */
-	bool has_flushed_qp; /* the peer's disconnect has: requests that gave no completion have succeeded */
-	DAT_IB_ADDR_HANDLE datagram_peer; /* the core's from that moment */
+	bool has_flushed_qp; /* the peer's disconnect has flushed it, so requests with no completion have succeeded */
+	DAT_IB_ADDR_HANDLE datagram_peer; /* the core owns it once the connection is established */
 
 	/* Set by the core: one of these. */
 	struct cr *cr;
@@ -76,7 +79,7 @@ DAT_RETURN cm_connect(struct cm *cm, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL
 		      const struct conn_param *conn_param, struct connection **connection);
 /* False if the connection cannot be made any more. */
 bool cm_accept(struct connection *request, const struct conn_param *conn_param);
-/* A message has come ahead of the requester's confirmation, and stands for it. It may report the establishment. */
+/* Called when a message has come ahead of the requester's confirmation. The manager may report the establishment. */
 void cm_note_traffic(struct connection *accepted);
 /* Refuses a request in the consumer's name. */
 void cm_reject(struct connection *request, struct private_data data);
@@ -86,7 +89,7 @@ void cm_release(struct connection *released);
 /* Whether the core is looking for a free qualifier, so that one in use is no failure of the program's. */
 bool service_point_takes_any_qualifier(const struct service_point *point);
 
-/* Reports to the core, from a handler of the progress loop. The core may release the connection in any of them. */
+/* Reports to the core, from a handler of the event loop. The core may release the connection in any of them. */
 
 enum connection_end {
 	END_REJECTED, /* by the peer's consumer, perhaps with data */

@@ -16,10 +16,13 @@ enum operation {
 	OPERATION_SEND_INVALIDATE,
 	OPERATION_BIND,
 	OPERATION_SEND_DATAGRAM,
-	/* How the core marks a slot; the transport sees a receive. */
+	/* The core marks a slot with this; the transport sees a plain receive. */
 	OPERATION_RECEIVE_DATAGRAM,
 	OPERATION_RECEIVE_SHARED,
-	/* These give no event. For the first two the transport sees a marker, and only a probe's failure counts. */
+	/*
+	 * These give no event. The transport sees the first two as drain requests, and only a keep-alive's failure
+	 * counts.
+	 */
 	OPERATION_DRAIN,
 	OPERATION_KEEPALIVE,
 	OPERATION_UNBIND, /* stands for the request that a device needs before it binds a window again */
@@ -76,7 +79,7 @@ static const struct operation_traits operation_traits[OPERATION_COUNT] = {
 	[OPERATION_UNBIND] = { .name = "unbind", .counted_as = POST_BIND, .is_hidden = true },
 };
 
-/* Whether a plain DTO event describes it, with the operation's own number. This one test is on the data path. */
+/* Whether a plain DTO event describes the operation, under the same number. The data path makes only this test. */
 static inline bool operation_is_ordinary(enum operation operation)
 {
 	return operation <= OPERATION_RECEIVE;

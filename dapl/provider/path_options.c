@@ -14,7 +14,7 @@ enum {
 	LAST_FLOW_LABEL = (1 << 20) - 1,
 };
 
-/* DAPL 2.1.10 never read the list, so its programs may leave anything there. The kernel survives a bad address. */
+/* DAPL 2.1.10 never read the list, so its programs may leave any pointer there. A copy by the kernel fails safely. */
 static ssize_t copy_if_readable(void *to, const void *from, size_t size)
 {
 	return process_vm_readv(getpid(), &(struct iovec){ to, size }, 1, &(struct iovec){ (void *)from, size }, 1, 0);

@@ -65,7 +65,7 @@ enum setting_form {
  * One out of range is clamped, and one that is not understood is ignored, each with one warning.
  */
 uint32_t setting_read(enum setting setting);
-/* The same, with a default that depends on the provider or on other settings. */
+/* As setting_read, with a default that depends on the provider or on other settings. */
 uint32_t setting_read_or(enum setting setting, uint32_t usual);
 /* For a setting that names a network, which must not be guessed at. Null if it is unset. */
 const char *setting_text(enum setting setting);

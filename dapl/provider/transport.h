@@ -1,8 +1,7 @@
 /*
- * The first seam: what moves data. Each provider library links the core with one implementation.
- *
- * Control calls are made with the adapter's mutex held. Posts are made under their queue's lock, and all
- * calls on a live CQ under its EVD's lock; those must not report to the core or take the mutex.
+ * The contract with a transport, which moves data. Each provider library links the core with one implementation.
+ * Control calls are made with the adapter's mutex held. Posts are made under their queue's lock, and all calls on a
+ * live CQ under its EVD's lock; those must not report to the core or take the mutex.
  */
 #pragma once
 
@@ -48,16 +47,16 @@ struct region_keys {
 /* Local read is always allowed. These two are slow, and may be called without the adapter's mutex. */
 DAT_RETURN transport_register(struct domain *domain, void *address, size_t length, DAT_MEM_PRIV_FLAGS rights,
 			      struct region **region, struct region_keys *keys);
-/* False, and nothing changes, while the device still has a window bound to it. */
+/* False, and nothing changes, while the device still has a window bound to the region. */
 bool transport_deregister(struct region *region);
 
 /* A window for a connection serves only the peer of the QP that binds it, and that peer can invalidate it. */
 DAT_RETURN transport_window_create(struct domain *domain, bool for_connection, struct window **window);
-/* Ends its binding at once, whatever the device has made of the binds so far. */
+/* Ends the window's binding at once, whether or not the device has carried out the binds so far. */
 void transport_window_unbind(struct window *window);
 void transport_window_destroy(struct window *window);
 
-/* It takes the place of the window's last binding. With no length the window is unbound. */
+/* A binding replaces the window's last one. With no length, the window is unbound. */
 struct binding {
 	DAT_RMR_HANDLE owner;
 	struct window *window;
@@ -65,7 +64,7 @@ struct binding {
 	uint64_t address;
 	uint32_t length;
 	DAT_MEM_PRIV_FLAGS rights;
-	bool replaces_another; /* which no peer is known to have invalidated */
+	bool replaces_another; /* the last binding is live, as far as we know */
 	bool takes_two_slots;
 	DAT_RMR_CONTEXT key; /* set by the post */
 };
@@ -91,20 +90,19 @@ struct completion {
 
 DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t length, struct cq **cq);
 void transport_cq_destroy(struct cq *cq);
-/* Call when queues have left it, or the slots of the pools whose receives complete here have changed. Drain it first.
- */
+/* Call when queues have left the CQ, or the slots of the SRQs that complete on it have changed. Drain it first. */
 void transport_cq_refit(struct cq *cq, uint64_t shared_slots);
-/* The same before a QP is made whose queues have that many slots here, so that it can never overrun. */
+/* Call before a QP is made whose queues have that many slots on the CQ, so that the CQ can never overrun. */
 DAT_RETURN transport_cq_make_room(struct cq *cq, uint32_t slots);
-/* For a consumer's thread that is polling. A transport in software does its work there. */
+/* Polls on a thread of the consumer's. A transport in software makes progress there. */
 bool transport_cq_poll(struct cq *cq, struct completion *completion);
-/* For all others: only what has completed already. */
+/* Polls on any other thread, and so takes only what has completed already. */
 bool transport_cq_take(struct cq *cq, struct completion *completion);
-/* Whose receive the last poll found, if it came from a pool. Null if that QP is gone. */
+/* The queue whose shared receive the last poll found. Null if its QP is gone. */
 struct work_queue *transport_cq_receiver(struct cq *cq);
 /* After a poll that found nothing: whether the poller should yield its processor. */
 bool transport_cq_is_idle(struct cq *cq);
-/* Whether only failures and solicited receives notify. To begin that, no QP may be using the CQ. */
+/* Sets whether only failures and solicited receives notify. That can be turned on only while no QP uses the CQ. */
 bool transport_cq_set_solicited(struct cq *cq, bool solicited_only);
 /* A CQ is made armed: its next completion makes this descriptor readable, and disarms it. */
 int transport_cq_fd(const struct cq *cq);
@@ -118,7 +116,10 @@ void transport_expect_no_polls(struct device *device);
 
 /* Queue pairs */
 
-/* Beyond its depth, a request queue has room for a marker, a probe, and the first step of a window's rebind. */
+/*
+ * Beyond its depth, a request queue has room for a drain request, a keep-alive, and the first step of a window's
+ * rebind.
+ */
 enum {
 	HIDDEN_REQUESTS = 3
 };
@@ -164,7 +165,7 @@ static inline uint64_t work_length(const struct work *work)
 /* A new QP takes receives at once, and datagrams too; other requests once the manager has connected it. */
 DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struct qp_init_attr *init_attr,
 			       struct qp **qp);
-/* Once this returns, the QP adds nothing more to its CQs. It is quiet if it has stopped and completed all its work. */
+/* Once this returns, the QP adds nothing more to its CQs. A quiet QP has stopped and completed all its work. */
 void transport_qp_destroy(struct qp *qp, bool is_quiet);
 /*
  * Ends all transfers for good, given how many operations have not yet completed. True if each of those that
@@ -173,7 +174,7 @@ void transport_qp_destroy(struct qp *qp, bool is_quiet);
 bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_left);
 enum peer_state {
 	PEER_UNKNOWN,
-	PEER_ANSWERS, /* it has taken all that we have sent */
+	PEER_ANSWERS, /* the peer has taken all that we have sent */
 	PEER_SILENT,
 };
 
@@ -182,11 +183,11 @@ struct qp_report {
 	bool lacks_receive; /* a message of the peer's is known to wait for one */
 };
 
-/* What the transport can tell of a connected QP that may have stalled. The peer is looked at only if that is asked. */
+/* What the transport can tell of a connected QP that may have stalled. The peer's state is found only if asked for. */
 struct qp_report transport_qp_report(struct qp *qp, bool asks_of_peer);
 /* After a failed completion: whether the device has stopped the QP, and so has told the peer of the failure. */
 bool transport_qp_has_failed(const struct qp *qp);
-/* After a stop that returned true: whether it has completed all that it took from its pool. */
+/* After a stop that returned true: whether the QP has completed every receive that it took from its SRQ. */
 bool transport_qp_has_stopped(const struct qp *qp);
 /*
  * May come before the stop, where only the peer can say which requests have succeeded. If it returns true, transfers
@@ -194,34 +195,36 @@ bool transport_qp_has_stopped(const struct qp *qp);
  */
 bool transport_qp_half_close(struct qp *qp);
 /*
- * The core never posts more than the QP's shape allows. `length` is the sum of the segments. A read with more segments
- * than the adapter's limit is split, and each piece that fails gives a completion.
+ * The core never posts more than the QP's attributes allow. `length` is the sum of the segments. A read with more
+ * segments than the adapter's limit is split into several requests, and each that fails gives a completion.
  */
 DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length);
-/* A request that does nothing, and whose completion shows that all before it has finished. A probe must also reach the
- * peer. */
+/*
+ * Posts a request that does nothing, and whose completion shows that all before it has finished. A keep-alive must also
+ * reach the peer.
+ */
 DAT_RETURN transport_post_drain(struct qp *qp, struct slot *slot, bool is_keepalive);
 DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct work *work);
 
-/* Pools: receives that several QPs share. A stopped QP completes those that it has begun to fill. */
+/* Shared receive queues. A stopped QP completes the receives that it has begun to fill. */
 
 DAT_RETURN transport_srq_create(struct domain *domain, struct srq *srq, uint32_t depth, uint32_t max_segments,
 				struct transport_srq **transport_srq);
 void transport_srq_destroy(struct transport_srq *transport_srq);
-/* Makes it at least that deep. On failure nothing changes. */
+/* Makes the SRQ at least that deep. On failure nothing changes. */
 DAT_RETURN transport_srq_grow(struct transport_srq *transport_srq, uint32_t depth);
 /* Asks for one report when fewer receives than this are left. */
 DAT_RETURN transport_srq_set_limit(struct transport_srq *transport_srq, uint32_t limit);
-/* The bytes that it needs for its own record of each receive. The core keeps them beside the slot. */
+/* The size of the transport's own record of each receive. The core keeps the record beside the slot. */
 size_t transport_srq_wqe_size(uint32_t max_segments);
 /* The record is the transport's until the receive's completion has been polled. */
 DAT_RETURN transport_srq_post(struct transport_srq *transport_srq, struct slot *slot, void *record,
 			      const struct work *work);
 
-/* The `ah` of a datagram peer's address, which the connection manager has made. */
+/* Destroys the `ah` of a datagram peer's address, which the connection manager has made. */
 void transport_address_destroy(struct ibv_ah *address);
 
-/* Reports to the core, from a handler of the progress loop. */
+/* Reports to the core, from a handler of the event loop. */
 
 void ia_report_failure(struct ia *ia, DAT_IA_ASYNC_ERROR_REASON reason);
 /* The port is up again. */

@@ -17,7 +17,7 @@ struct fallback {
 
 void describe_fallback(struct fallback fallback, char *text, size_t size);
 struct cause cause_of(int error);
-/* Logs that we cannot do that, such as "start a thread", with the cause of errno. Each errno is logged once. */
+/* Logs that an action, such as "start a thread", has failed, with the cause of errno. Each errno is logged once. */
 COLD void explain_failure(const char *action);
 /* The return code for an allocation that has failed. If `ulimit -v` or `ulimit -d` is set, it says so once. */
 COLD DAT_RETURN out_of_memory(void);

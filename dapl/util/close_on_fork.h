@@ -7,10 +7,10 @@
 /* Sockets that no fork in another thread can catch half made or half closed. They do not block. -1 on failure. */
 int close_on_fork_socket(int family, int type);
 int close_on_fork_accept(int listener);
-/* The peer hears of it even if a child that ran no fork handler has a copy. */
+/* Closes the socket so that the peer sees the end, even if a child that ran no fork handler has a copy. */
 void close_on_fork_close_socket(int fd);
 
-/* For descriptors that a library makes. */
+/* Adds a descriptor that another library has made. */
 void close_on_fork_add(int fd);
 /* Call before closing the descriptor. */
 void close_on_fork_remove(int fd);

@@ -6,7 +6,7 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
-/* A data-path call: all that it calls is inlined into it, the transport too, unless marked as below. */
+/* Marks a data-path call. All that it calls is inlined into it, the transport too, unless that is marked as below. */
 #define HOT_PATH __attribute__((flatten))
 #define OUT_OF_LINE __attribute__((noinline))
 #define COLD __attribute__((cold, noinline))

@@ -28,7 +28,7 @@ bool event_loop_init(struct event_loop *loop)
 		.signal.fd = -1,
 	};
 	list_init(&loop->tasks);
-	/* The alarm is edge-triggered, which spares reading it. */
+	/* The timerfd is edge-triggered, so it need not be read. */
 	if (fd_signal_open(&loop->signal) && control(loop, EPOLL_CTL_ADD, loop->signal.fd, EPOLLIN) &&
 	    control(loop, EPOLL_CTL_ADD, loop->alarm_fd, EPOLLIN | EPOLLET))
 		return true;
@@ -91,7 +91,7 @@ void event_loop_unwatch(struct event_loop *loop, struct watch *watch)
 	loop->watches[watch->fd] = NULL;
 }
 
-/* The alarm only ever moves forward here: most timers are cancelled, and an early alarm costs just one round. */
+/* The timerfd is only ever set earlier here. Most timers are cancelled, and an early wake-up costs just one round. */
 static void advance_alarm(struct event_loop *loop)
 {
 	const struct timer *earliest = loop->timers.earliest;

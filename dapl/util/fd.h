@@ -5,14 +5,17 @@
 
 /* Takes a new descriptor, or -1, and returns its final number. */
 int fd_above_stdio(int fd);
-/* The same for one that we cannot do without. For -1 it logs why the action, such as "make a socket", has failed. */
+/*
+ * The same for a descriptor that we cannot do without. For -1 it logs why the action, such as "make a socket", has
+ * failed.
+ */
 int fd_required(int fd, const char *action);
 
-/* These two are required ones. */
+/* These two log their failure, as fd_required does. */
 int fd_new_epoll(void);
 int fd_new_eventfd(void);
 
-/* For one that rdma-core has opened on our behalf, given its place there: moves it, and makes it non-blocking. */
+/* Moves a descriptor that rdma-core has opened, updates rdma-core's copy of the number, and makes it non-blocking. */
 bool fd_adopt(int *fd);
 /* Call when epoll_wait has failed. True, with one line in the log, if the program has closed the descriptor. */
 bool epoll_is_lost(void);

@@ -1,4 +1,4 @@
-/* A descriptor that is readable while it is rung. Its owner's lock guards it. */
+/* An eventfd that is readable while it is set. Its owner's lock guards it. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +8,7 @@ struct fd_signal {
 	bool is_set;
 };
 
-/* Succeeds at once if the bell is already open. */
+/* Succeeds at once if the signal is open already. */
 bool fd_signal_open(struct fd_signal *signal);
 void fd_signal_close(struct fd_signal *signal);
 /* Makes a system call only if this changes something. */

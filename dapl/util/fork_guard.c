@@ -3,12 +3,15 @@
 #include <pthread.h>
 #include <time.h>
 
-/* A thread inside may need the loader's lock, which the forking thread holds if it runs a constructor. */
+/* A fork waits only so long: a guarded thread may need the loader's lock, which a fork from a constructor holds. */
 enum {
 	LONGEST_WAIT_SECONDS = 2
 };
 
-/* A fork that waits holds up no reader: one may be in a constructor, with the loader's lock that another needs. */
+/*
+ * A waiting fork must not hold up readers: one may be in a constructor, with the loader's lock that another reader
+ * needs.
+ */
 static pthread_rwlock_t guard = PTHREAD_RWLOCK_INITIALIZER;
 static _Thread_local bool is_inside;
 static _Thread_local bool excludes_others;
@@ -48,7 +51,8 @@ void fork_guard_in_parent(void)
 
 void fork_guard_in_child(void)
 {
-	fork_guard_in_parent(); /* for ThreadSanitizer; glibc knows the owner by an id that the child has not */
+	/* For ThreadSanitizer only; glibc knows the owner by a thread id that the child lacks. */
+	fork_guard_in_parent();
 	guard = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
 	if (is_inside)
 		pthread_rwlock_rdlock(&guard);

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* To the end of the scope. */
+/* Keeps a fork out until the end of the scope. */
 #define NO_FORK __attribute__((cleanup(fork_guard_leave), unused)) const bool is_outermost = fork_guard_enter()
 bool fork_guard_enter(void);
 void fork_guard_leave(const bool *is_outermost);

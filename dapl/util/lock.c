@@ -17,7 +17,7 @@ void back_off(uint32_t round)
 	} else if (round < SPIN_ROUNDS + YIELD_ROUNDS) {
 		sched_yield();
 	} else {
-		nocancel_sleep(clock_timespec(50 * MICROSECOND)); /* only that lets a holder of lower priority run */
+		nocancel_sleep(clock_timespec(50 * MICROSECOND)); /* only a sleep lets a holder of lower priority run */
 	}
 }
 

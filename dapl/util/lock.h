@@ -11,7 +11,7 @@ struct lock {
 	atomic_bool held;
 };
 
-/* Passes time in a loop that waits for another thread: it spins, later yields, and at last naps. */
+/* Passes time in a loop that waits for another thread: it spins at first, later yields, and at last sleeps. */
 void back_off(uint32_t round);
 
 COLD void lock_contend(struct lock *lock);

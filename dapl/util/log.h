@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum log_topic {
-	/* These two are on by default, and only for what a return code cannot tell. */
+	/* These two topics are on by default, and are only for what a return code cannot tell. */
 	LOG_ERRORS = 0x1,
 	LOG_WARNINGS = 0x2,
 	LOG_USUAL_TOPICS = LOG_ERRORS | LOG_WARNINGS,
@@ -24,10 +24,10 @@ enum log_place {
 void log_configure(uint32_t topics, uint32_t places);
 /* Writes one line. It leaves errno alone, and %m works. */
 __attribute__((format(printf, 2, 3))) void log_message(enum log_topic topic, const char *format, ...);
-/* The same, and sets the flag. If it was set already, the line is a detail that only LOG_DEVICE shows. */
+/* As log_message, and sets the flag. If the flag was set already, only LOG_DEVICE shows the line. */
 __attribute__((format(printf, 3, 4))) void log_first(atomic_bool *was_logged, enum log_topic topic, const char *format,
 						     ...);
-/* The same, with one flag for this place in the code. */
+/* As log_first, with one flag for this place in the code. */
 #define log_once(...)                                                                                                  \
 	do {                                                                                                           \
 		static atomic_bool was_logged;                                                                         \
@@ -40,7 +40,7 @@ __attribute__((format(printf, 3, 4))) void log_first(atomic_bool *was_logged, en
  */
 bool dapl_log_hook(enum log_topic topic, const char *line);
 
-/* That function, or none, also gets each error and warning of this thread, whether it is written or not. */
+/* From now on `copy`, unless it is null, gets each error and warning of this thread, whether it is written or not. */
 void log_copy_errors_to(void (*copy)(const char *line));
 
 /* Items for one message, parted by commas, and cut off if there are too many. All zero is empty. */

@@ -12,7 +12,7 @@
 #include "dapl/util/clock.h"
 #include "dapl/util/log.h"
 
-/* Without /proc nothing shows that there is no filter. A kernel without seccomp has no such line. */
+/* Without /proc, nothing shows that there is no filter. A kernel without seccomp has no Seccomp line. */
 bool thread_may_be_filtered(void)
 {
 	static const char label[] = "Seccomp:";
@@ -68,7 +68,7 @@ static void outrank_realtime_creator(pthread_t thread)
 	param.sched_priority++;
 	if (pthread_setschedparam(thread, policy, &param) == 0)
 		return;
-	memset(&all, 0xff, sizeof(all)); /* the kernel keeps to the cpuset */
+	memset(&all, 0xff, sizeof(all)); /* the kernel still keeps the thread within its cpuset */
 	pthread_setschedparam(thread, SCHED_OTHER, &(struct sched_param){ 0 });
 	pthread_setaffinity_np(thread, sizeof(all), &all);
 }

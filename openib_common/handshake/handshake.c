@@ -6,7 +6,7 @@
 #include "dapl/util/log.h"
 #include "openib_common/verbs/qp.h"
 
-/* DAPL 2.1.10 does not exchange it. */
+/* DAPL 2.1.10 does not exchange the first packet sequence number, so the wire fixes it. */
 enum {
 	FIRST_PSN = 1
 };

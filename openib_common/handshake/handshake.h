@@ -8,7 +8,7 @@ struct handshake;
 
 typedef void handshake_handler(struct handshake *handshake, bool ready);
 
-/* One end's part. */
+/* One end's state in the handshake. */
 struct handshake {
 	struct path_config *path_config;
 	struct ib_address local;  /* the LID, the GID, and later the QP */
@@ -31,7 +31,7 @@ struct handshake {
 /* Starts from that LID and GID of ours. */
 void handshake_init(struct handshake *handshake, struct path_config *path_config, uint16_t lid,
 		    const struct ibv_gid_entry *gid);
-/* Takes the endpoint's terms, and states them in a request or an answer. */
+/* Takes the endpoint's parameters, and writes them into a request or an answer. */
 void handshake_put_param(struct handshake *handshake, struct connection *connection,
 			 const struct conn_param *conn_param, struct message *message);
 /* Whether a request names a kind of QP that can be connected. */

@@ -131,7 +131,7 @@ size_t message_encode(const struct message *message, uint8_t bytes[MESSAGE_MAX_S
 	return header_size + message->data_size;
 }
 
-/* Checks what the first `size` bytes already show, so that a stray client is dropped at its first words. */
+/* Checks what the first `size` bytes already show, so that a stray client is dropped as early as possible. */
 static bool is_plausible(const uint8_t *bytes, size_t size)
 {
 	if (size >= AT_VERSION + 2 && get(bytes + AT_VERSION, 2) < MESSAGE_OLDEST_VERSION)

@@ -31,7 +31,7 @@ enum message_operation {
 	MESSAGE_RTU,
 	MESSAGE_DREQ,
 	MESSAGE_DREP,
-	MESSAGE_WAIT, /* ours: the consumer is still deciding */
+	MESSAGE_WAIT, /* Dapple's addition: the consumer is still deciding */
 	WORD_DISCONNECT = 0xdead,
 };
 
@@ -55,10 +55,10 @@ struct message {
 	uint8_t read_depth;
 	enum ibv_mtu mtu; /* 0 if the sender names none */
 
-	/* scm's */
+	/* Only scm sends this. */
 	struct sockaddr_in sender;
 
-	/* ucm's */
+	/* Only ucm sends this. */
 	struct ib_address destination;
 	uint32_t source_port;
 	uint32_t destination_port;
@@ -78,7 +78,7 @@ struct message {
 	uint8_t data[MESSAGE_MAX_DATA];
 };
 
-/* Whether a port can have it: those above are multicast. */
+/* Whether a port can have that LID. Higher ones are multicast. */
 static inline bool lid_is_unicast(uint16_t lid)
 {
 	return lid > 0 && lid < 0xc000;

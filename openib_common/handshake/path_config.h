@@ -8,7 +8,7 @@
 #include "openib_common/handshake/resolver.h"
 #include "openib_common/verbs/device.h"
 
-/* How the adapter shapes its paths. The settings are read once. */
+/* What the adapter's paths have in common. The settings are read once. */
 struct path_config {
 	struct device *device;
 	uint8_t service_level;
@@ -24,7 +24,7 @@ struct path_config {
 	struct resolver resolver;
 };
 
-/* fabric_port.c */
+/* port.c */
 
 /* Opens "DEVICE PORT", and chooses its partition and its own GID. */
 DAT_RETURN port_open_device(const char *parameters, struct device **device);
@@ -34,14 +34,14 @@ const struct ibv_gid_entry *port_preferred_gid(const struct device *device);
 const struct ibv_gid_entry *port_first_gid(const struct device *device);
 /* The best GID of ours that can reach a GID of that kind; null if none can. On InfiniBand any can. */
 const struct ibv_gid_entry *port_gid_in_kind(const struct device *device, const union ibv_gid *peer);
-/* Fills in what scm and ucm have in common, between their own first and last named attributes. */
+/* Fills in the attributes that scm and ucm have in common, between each one's own first and last named attributes. */
 void port_describe(const struct device *device, enum provider_kind kind, struct adapter_info *info);
 
 /* path.c */
 
 void path_config_init(struct path_config *path_config, struct device *device, struct event_loop *loop);
 void path_config_destroy(struct path_config *path_config);
-/* One of the port's LIDs, in turn; 0 on Ethernet. */
+/* Each call gives the next of the port's LIDs; 0 on Ethernet. */
 uint16_t path_config_next_lid(struct path_config *path_config);
 bool port_has_lid(const struct path_config *path_config, uint16_t lid);
 /* False for an address that no port on this link layer can have. */

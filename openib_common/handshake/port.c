@@ -89,7 +89,7 @@ static bool is_better(const struct ibv_gid_entry *entry, const struct ibv_gid_en
 	return entry->gid_type == IBV_GID_TYPE_ROCE_V2 && best->gid_type != IBV_GID_TYPE_ROCE_V2;
 }
 
-/* Of that interface, unless it is 0, and of the peer's kind, unless that is null. */
+/* The best GID of that interface (any, for 0) and of the peer's kind (any, for null). */
 static const struct ibv_gid_entry *best_gid(const struct device *device, unsigned int interface,
 					    const union ibv_gid *peer)
 {
@@ -184,7 +184,7 @@ DAT_RETURN port_open_device(const char *parameters, struct device **device)
 
 	sscanf(parameters, "%64s %15s", name, port);
 
-	/* Old files say 0 for a RoCE device's only port. */
+	/* Old dat.conf files give 0 for a RoCE device's only port. */
 	DAT_RETURN ret = open_by_name(name, number_in(port) ? number_in(port) : 1, &opened);
 
 	if (ret != DAT_SUCCESS)

@@ -8,11 +8,11 @@
 
 enum {
 	MOST_THREADS = 16,
-	/* The kernel waits a second for the answer, so one lost packet fails a try. */
+	/* The kernel waits one second for the peer's answer, so one lost packet fails a try. */
 	TRIES = 3,
 };
 
-/* The kernel keeps an address for longer, unless it finds that the peer has gone. */
+/* The kernel keeps a MAC address for longer than this, unless it finds that the peer has gone. */
 #define RECENT_TIME (2 * SECOND)
 #define SETTLING_TIME SECOND
 
@@ -22,7 +22,7 @@ enum lookup_stage {
 	LOOKUP_RESOLVED,
 };
 
-/* Shared by all who wait for one peer. */
+/* One lookup serves all who wait for the same peer. */
 struct lookup {
 	struct ibv_ah_attr path;
 	uint32_t port_changes; /* the device's count, since a change empties the kernel's table */
@@ -34,7 +34,7 @@ struct lookup {
 	uint64_t resolved_at;
 
 	pthread_t thread;
-	int error; /* the thread's until it has been joined */
+	int error; /* only the thread may touch it, until it has been joined */
 	struct task tried;
 };
 
@@ -110,7 +110,7 @@ static void report(struct lookup *lookup, bool resolved)
 	}
 }
 
-/* It is forgotten, so the next user tries again. */
+/* A lookup that has failed is forgotten, so the next user tries again. */
 static void fail(struct lookup *lookup, int error)
 {
 	log_message(LOG_CONNECTIONS, "%s: no path to a peer: %s", device_name(lookup->resolver->device),
@@ -132,7 +132,7 @@ static void on_tried(struct task *tried)
 		report(lookup, true);
 		list_append(&resolver->recent, &lookup->link);
 	} else if (lookup->error == ETIMEDOUT && lookup->tries_left && !list_is_empty(&lookup->resolutions)) {
-		/* Behind the others, so that silent peers do not keep the threads. */
+		/* It queues behind the others, so that silent peers do not keep the threads. */
 		lookup->stage = LOOKUP_QUEUED;
 		list_append(&resolver->queued, &lookup->link);
 	} else {
@@ -228,7 +228,7 @@ void resolver_init(struct resolver *resolver, const struct device *device, struc
 
 void resolver_destroy(struct resolver *resolver)
 {
-	/* With nobody waiting, none is queued. */
+	/* Nobody is waiting, so no lookup is queued. */
 	list_for_each_safe(struct lookup, lookup, &resolver->running, link) {
 		join_thread(lookup);
 		destroy(lookup);

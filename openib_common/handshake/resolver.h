@@ -28,7 +28,7 @@ struct resolution {
 
 enum readiness {
 	PATH_FAILED,
-	PATH_PENDING, /* a handler of the progress loop will report the result */
+	PATH_PENDING, /* a handler of the event loop will report the result */
 	PATH_READY,
 };
 
@@ -39,5 +39,5 @@ void resolver_destroy(struct resolver *resolver);
 enum readiness resolver_start(struct resolver *resolver, const struct ibv_ah_attr *path, struct resolution *resolution);
 /* Does nothing unless it is waiting. */
 void resolver_cancel(struct resolution *resolution);
-/* For a close, when the progress loop cannot run: waits for results and reports them, for a second or two at most. */
+/* For a close, when the event loop cannot run: waits for results and reports them, for a second or two at most. */
 void resolver_settle(struct resolver *resolver);

@@ -12,7 +12,7 @@ static void follow_partition(struct device *device)
 		device->pkey_index = (uint16_t)index;
 }
 
-/* While it is gone the old index stays, which no GID has. */
+/* While the interface is gone its old index stays, and matches no GID. */
 static void follow_interface(struct device *device)
 {
 	const unsigned int index = device->gid_interface ? if_nametoindex(device->gid_interface_name) : 0;
@@ -54,7 +54,7 @@ static void on_port_event(struct device *device, enum ibv_event_type type)
 
 static void on_qp_failure(struct qp *qp)
 {
-	/* siw raises one for each transfer that meets a closed socket, even if we closed it. */
+	/* siw raises an error for each transfer that meets a closed socket, even if we closed it. */
 	const bool follows_close = device_is_iwarp(qp->device) && qp->stopped_at;
 
 	if (qp->has_reported_failure || follows_close)
@@ -107,7 +107,7 @@ static bool take_event(const struct device *device, struct ibv_async_event *even
 	if (ibv_get_async_event(device->context, event) != 0)
 		return false;
 	log_message(LOG_DEVICE, "%s: %s", device_name(device), ibv_event_type_str(event->event_type));
-	/* At once, since destroying a queue waits for this. The adapter's mutex keeps the queue alive. */
+	/* Acknowledge at once, since destroying a queue waits for that. The adapter's mutex keeps the queue alive. */
 	ibv_ack_async_event(event);
 	return true;
 }

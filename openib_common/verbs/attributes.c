@@ -6,7 +6,7 @@
 #include "dapl/provider/settings.h"
 #include "openib_common/verbs/device.h"
 
-/* The same in every network namespace. */
+/* The loopback interface has this index in every network namespace. */
 enum {
 	LOOPBACK_INDEX = 1
 };
@@ -30,7 +30,7 @@ static void describe_limits(const struct device *device, DAT_IA_ATTR *limits)
 	snprintf(limits->adapter_name, sizeof(limits->adapter_name), "%s", device_name(device));
 	describe_versions(attr, limits);
 	limits->max_eps = attr->max_qp;
-	/* Even the deepest queue has room for the pieces of one read. */
+	/* Even the deepest queue keeps room for the requests that one read is split into. */
 	limits->max_dto_per_ep =
 		MIN(attr->max_qp_wr - HIDDEN_REQUESTS - (attr->max_sge - 1) / read_segments, wanted_depth);
 	limits->max_evds = attr->max_cq;
@@ -50,7 +50,7 @@ static void describe_limits(const struct device *device, DAT_IA_ATTR *limits)
 
 	limits->max_srqs = attr->max_srq;
 	limits->max_ep_per_srq = attr->max_srq ? attr->max_qp : 0;
-	/* bnxt_re refuses its own limit. */
+	/* bnxt_re refuses an SRQ as deep as its own limit. */
 	limits->max_recv_per_srq = attr->max_srq ? attr->max_srq_wr - 1 - SPARE_POOL_SLOTS : 0;
 
 	limits->max_rdma_read_per_ep_in = attr->max_qp_rd_atom;
@@ -92,7 +92,7 @@ void device_describe(const struct device *device, struct adapter_info *info)
 	if (info->has_zone_windows || info->has_connection_windows)
 		info->limits.max_rmrs = device->attr.max_mw ? device->attr.max_mw : device->attr.max_mr;
 	info->max_device_depth = (uint32_t)device->attr.max_qp_wr;
-	/* No query tells, and no trial could short of cutting a message in two. */
+	/* No query reports this, and a trial would have to cut a message in two, so the driver decides. */
 	info->loses_shared_receives =
 		device->attr.vendor_id == SOFT_ROCE_VENDOR || device->attr.vendor_id == BROADCOM_VENDOR;
 	info->skips_unfinished_reads = info->misses_first_bytes = device->attr.vendor_id == SOFT_IWARP_VENDOR;

@@ -154,7 +154,8 @@ bool transport_cq_poll(struct cq *cq, struct completion *completion)
 	} else if (unlikely(wc->wc_flags & (IBV_WC_WITH_IMM | IBV_WC_WITH_INV | KERNEL_WITH_INV)) &&
 		   (wc->opcode & IBV_WC_RECV)) {
 		completion->immediate = immediate_of(cq, wc);
-		completion->immediate_data = wc->imm_data; /* not swapped, at either end; or the key, in its place */
+		/* Not swapped at either end; an invalidated key lies in the same union. */
+		completion->immediate_data = wc->imm_data;
 	}
 	return true;
 }
@@ -175,7 +176,7 @@ int transport_cq_fd(const struct cq *cq)
 	return cq->channel->fd;
 }
 
-/* A device that has been removed leaves the descriptor failing, and ready, for ever: its watchers would spin. */
+/* A device that has been removed leaves the descriptor failing, and ready, for ever, so its watchers would spin. */
 static void silence(int fd)
 {
 	const int quiet = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -207,7 +208,7 @@ bool channel_rearm(struct ibv_comp_channel *channel, bool solicited_only)
 
 void transport_expect_no_polls(struct device *device)
 {
-	(void)device; /* it works by itself */
+	(void)device; /* a device makes progress by itself */
 }
 
 bool transport_cq_rearm(struct cq *cq)

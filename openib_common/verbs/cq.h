@@ -1,6 +1,6 @@
 /*
- * Completion queues. One has a part, which is a verbs CQ, and more if that was too short for new queues and could not
- * grow. All parts notify through one channel, and each work queue completes on one part.
+ * Completion queues. Each is made of parts, which are verbs CQs. There is one part, and more only if that was too short
+ * for new queues and could not grow. All parts notify through one channel, and each work queue completes on one part.
  */
 #pragma once
 
@@ -21,7 +21,7 @@ struct cq_part {
 };
 
 struct cq {
-	/* The driver's own function and the one part, or else what polls all parts in turn. */
+	/* With one part, the driver's own function and that part. With more, a function that polls them all in turn. */
 	int (*poll)(struct ibv_cq *polled, int count, struct ibv_wc *completions);
 	struct ibv_cq *polled;
 	/* What is left of the last poll. */
@@ -37,10 +37,10 @@ struct cq {
 	struct cq_part *newest;
 	struct cq_part *next_to_poll;
 	struct cq_part *with_room; /* for the QP that is about to be made */
-	uint64_t shared_slots;	   /* any part may get the completions of all these */
+	uint64_t shared_slots;	   /* of SRQs; any one part may get all of their completions */
 	struct ibv_cq all_parts;   /* only its address is used */
 
-	/* The QPs that take from a pool, by number: a completion names its QP by nothing else. */
+	/* The QPs that use an SRQ, by number, since a completion names its QP by nothing else. */
 	struct lock receivers_lock;
 	struct qp_table *receivers;
 

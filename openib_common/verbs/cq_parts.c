@@ -45,7 +45,7 @@ static void destroy_part(const struct cq *cq, struct cq_part **link)
 	free(part);
 }
 
-/* The newest is the longest, and stays. */
+/* The newest part is the longest, and always stays. */
 static void drop_unused_parts(struct cq *cq)
 {
 	for (struct cq_part **link = &cq->newest->older; *link;) {
@@ -90,7 +90,7 @@ void cq_destroy_parts(struct cq *cq)
 		destroy_part(cq, &cq->newest);
 }
 
-/* By doubling, and to one less than a power of two, which is what devices round up to. */
+/* Lengths double, and are one less than a power of two, which is what devices round up to. */
 static uint32_t length_for(const struct cq *cq, uint64_t slots)
 {
 	const uint32_t most = (uint32_t)cq->device->attr.max_cqe;
@@ -103,7 +103,7 @@ static bool holds(const struct cq *cq, const struct cq_part *part, uint32_t more
 	return cq->shared_slots + part->slots + more_slots <= (uint64_t)part->verbs->cqe;
 }
 
-/* bnxt_re's library frees the live ring when a resize is refused, so no trial could tell. */
+/* bnxt_re is never asked: its library frees the live ring when a resize is refused. */
 static bool grow(const struct cq *cq, const struct cq_part *part, uint32_t more_slots)
 {
 	const uint32_t length = length_for(cq, cq->shared_slots + part->slots + more_slots);
@@ -118,7 +118,7 @@ void transport_cq_refit(struct cq *cq, uint64_t shared_slots)
 
 	cq->shared_slots = shared_slots;
 	drop_unused_parts(cq);
-	/* Only a pool that grows needs this, and the devices that can resize one can resize a CQ. */
+	/* Only an SRQ that grows needs this, and the devices that can resize an SRQ can resize a CQ. */
 	for (const struct cq_part *part = cq->newest; has_more && part; part = part->older)
 		if (part->queues && !holds(cq, part, 0))
 			grow(cq, part, 0);

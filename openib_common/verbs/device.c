@@ -124,7 +124,7 @@ void transport_close(struct device *device)
 
 enum ibv_mtu device_mtu(const struct device *device)
 {
-	/* A value that is no MTU caps nothing. */
+	/* A setting that is no valid MTU caps nothing. */
 	for (enum ibv_mtu mtu = IBV_MTU_256; mtu < device->port_attr.active_mtu; mtu++)
 		if (mtu_bytes(mtu) == device->mtu_cap)
 			return mtu;
@@ -135,7 +135,7 @@ enum ibv_mtu device_present_mtu(struct device *device)
 {
 	struct ibv_port_attr attr;
 
-	/* No event tells of a change to an Ethernet interface's. */
+	/* No event reports a change to an Ethernet interface's MTU. */
 	if (device_is_ethernet(device) && ibv_query_port(device->context, device->port, &attr) == 0)
 		device->port_attr.active_mtu = attr.active_mtu;
 	return device_mtu(device);
@@ -161,7 +161,7 @@ DAT_RETURN device_lacks(const struct device *device, enum setting setting, const
 	return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE);
 }
 
-/* The commonest cause on a cluster, and one that no return code can name. */
+/* The limit on locked memory is the commonest cause of failure on a cluster, and no return code can name it. */
 static void explain_locked_memory(const struct device *device, const char *call, size_t bytes)
 {
 	struct rlimit limit;

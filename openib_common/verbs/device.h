@@ -19,7 +19,7 @@ enum {
 	BROADCOM_VENDOR = 0x14e4,
 };
 
-/* A watermark may be a pool's whole depth, and qedr takes only a limit that is below the queue's. */
+/* A watermark may be an SRQ's whole depth, but qedr takes only a limit that is below the depth. */
 enum {
 	SPARE_POOL_SLOTS = 1
 };
@@ -35,7 +35,7 @@ struct device {
 	/* The connection manager's choices. */
 	struct ibv_gid_entry own_gid;	      /* the one behind the adapter's address */
 	bool gid_is_fixed;		      /* no other may take its place */
-	unsigned int gid_interface;	      /* or, if not 0, only one of this interface */
+	unsigned int gid_interface;	      /* if not 0, only a GID of this interface may take its place */
 	char gid_interface_name[IF_NAMESIZE]; /* an interface that is made again gets another index */
 	__be16 pkey;			      /* as it lies in the table; 0 if index 0 serves, whatever its key */
 	uint16_t pkey_index;
@@ -53,7 +53,7 @@ struct device {
 	struct event_loop *loop;
 	struct watch async_events;
 	bool port_was_down;
-	uint32_t port_changes; /* a path made before one may be out of date */
+	uint32_t port_changes; /* a count; a path that was made before a change may be out of date */
 };
 
 /* As ibv_get_device_list. */
@@ -62,15 +62,15 @@ struct ibv_device **device_list(void);
 DAT_RETURN device_open_context(struct ibv_device *verbs, struct ibv_context **context, struct gid_table *gids);
 /* Keeps the descriptors of a context, which may be null, off those of the standard streams. */
 void context_move_above_stdio(struct ibv_context *context);
-/* Takes both over, and undoes them on failure. A port that is not active is DAT_INVALID_ADDRESS. */
+/* Takes over the context and the GIDs, and frees them on failure. A port that is not active is DAT_INVALID_ADDRESS. */
 DAT_RETURN device_adopt(struct ibv_context *context, struct gid_table *gids, uint8_t port, struct device **device);
 /* The active MTU, capped by DAPL_IB_MTU. */
 enum ibv_mtu device_mtu(const struct device *device);
-/* The same for a new connection. */
+/* As device_mtu, after asking the port again. Call it for a new connection. */
 enum ibv_mtu device_present_mtu(struct device *device);
 /* Fills in the transport's part of `info`. */
 void device_describe(const struct device *device, struct adapter_info *info);
-/* Null, with errno set, on failure. */
+/* An address handle for the device's own port. Null, with errno set, on failure. */
 struct ibv_ah *device_address_own_port(const struct device *device, struct ibv_pd *pd);
 /* The handler of `async_events`. */
 void device_on_async_events(struct watch *async_events);
@@ -92,7 +92,9 @@ static inline uint32_t mtu_bytes(enum ibv_mtu mtu)
 	return UINT32_C(128) << mtu;
 }
 
-/* At least one where the limit allows: with none, some devices hold a read for ever. librdmacm reserves 255. */
+/*
+ * A depth of at least 1 where the limit allows, since with 0 some devices hold a read for ever. librdmacm reserves 255.
+ */
 static inline uint8_t usable_read_depth(int wanted, int limit)
 {
 	return (uint8_t)MIN(MAX(wanted, 1), MIN(limit, UINT8_MAX - 1));
@@ -117,7 +119,10 @@ static inline uint32_t device_read_segments(const struct device *device)
 {
 	const struct ibv_device_attr *attr = &device->attr;
 
-	/* Drivers that give no such limit mean the common one; but iWARP has one segment on the wire. */
+	/*
+	 * Where a driver gives no limit for reads, the one for sends applies. But iWARP's wire has room for one
+	 * segment.
+	 */
 	if (!attr->max_sge_rd)
 		return device_is_iwarp(device) ? 1 : (uint32_t)attr->max_sge;
 	return (uint32_t)MIN(attr->max_sge_rd, attr->max_sge);
@@ -125,7 +130,7 @@ static inline uint32_t device_read_segments(const struct device *device)
 
 #define TYPE_2_WINDOWS (IBV_DEVICE_MEM_WINDOW_TYPE_2A | IBV_DEVICE_MEM_WINDOW_TYPE_2B)
 
-/* Of any of those kinds. */
+/* Whether the device has windows of any of those kinds. */
 static inline bool device_has_windows(const struct device *device, unsigned int capabilities)
 {
 	return device->window_kinds & capabilities;

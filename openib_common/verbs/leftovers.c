@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* False for an orphan. */
+/* False if the entry stands for an orphaned QP, which is not destroyed here. */
 static bool destroy(const struct leftover *object)
 {
 	if (object->cq)

@@ -1,12 +1,13 @@
 /*
- * A QP may live on for its unanswered request, and the kernel then refuses to destroy what that QP uses. A refused
- * attempt is not harmless, since siw unmaps a CQ first. So all that is freed meanwhile waits behind the QP.
+ * Deferred destruction. A QP may outlive its endpoint, as an orphan, until its request is answered, and the kernel
+ * refuses to destroy what that QP uses. Even a refused attempt does harm, since siw unmaps a CQ first. So everything
+ * that is freed meanwhile waits in line behind the QP.
  */
 #pragma once
 
 #include "openib_common/verbs/device.h"
 
-/* One of the four is set, or none if it stands for the QP itself. */
+/* One of the four pointers is set, or none if the entry stands for the QP itself. */
 struct leftover {
 	struct ibv_cq *cq;
 	struct ibv_comp_channel *channel;
@@ -15,8 +16,8 @@ struct leftover {
 	struct list link;
 };
 
-/* Destroys it now, or when the QPs that are orphans now have gone. */
+/* Destroys the object now, or as soon as the present orphans have gone. */
 void device_dispose(struct device *device, struct leftover object);
-/* Between these two the QP is an orphan. The leftover is its own, and zeroed. */
+/* Between these two calls the QP is an orphan. The entry belongs to the QP, and starts zeroed. */
 void device_add_orphan(struct device *device, struct leftover *orphan);
 void device_remove_orphan(struct device *device, struct leftover *orphan);

@@ -40,7 +40,7 @@ DAT_RETURN post_outcome(int error)
  * The flags that matter are among the lowest four bits. A lookup takes a third of the instructions of the tests.
  * A fenced request is never inline, since it must take its bytes only after the reads before it.
  */
-/* Each piece has the slot of the whole, and only the last gives a completion if all goes well. */
+/* Splits a read. Each request has the slot of the whole, and only the last gives a completion if all goes well. */
 static COLD DAT_RETURN post_unusual_read(struct qp *qp, const struct ibv_send_wr *whole)
 {
 	const int most = (int)device_read_segments(qp->device);
@@ -49,7 +49,7 @@ static COLD DAT_RETURN post_unusual_read(struct qp *qp, const struct ibv_send_wr
 	struct ibv_sge empty = { 0 };
 
 	if (device_is_iwarp(qp->device)) {
-		/* Reads follow each other in order there, and siw breaks the connection at a fenced one. */
+		/* On iWARP reads follow each other in order anyway, and siw breaks the connection at a fenced one. */
 		piece.send_flags &= ~(unsigned int)IBV_SEND_FENCE;
 		/* erdma looks at the first segment whatever the count. */
 		piece.sg_list = whole->num_sge ? whole->sg_list : &empty;
@@ -224,7 +224,7 @@ DAT_RETURN transport_post_drain(struct qp *qp, struct slot *slot, bool is_keepal
 {
 	DAT_IB_ADDR_HANDLE nobody = { .qpn = 0xfffffe };
 
-	(void)is_keepalive; /* only the peer's answer shows anything */
+	(void)is_keepalive; /* every drain request goes to the peer, whose answer is what completes it */
 	if (qp->verbs->qp_type != IBV_QPT_UD)
 		return transport_post_request(qp, slot, &(struct work){ .operation = OPERATION_WRITE }, 0);
 	if (!qp->own_port)

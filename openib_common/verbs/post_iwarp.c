@@ -17,7 +17,7 @@ static COLD int unless_stopped(struct ibv_qp *verbs, int error)
 	struct ibv_qp_init_attr creation;
 	struct ibv_qp_attr attr;
 
-	/* After an orderly close it is idle again. */
+	/* After an orderly close the QP is back in a state before RTS. */
 	if (ibv_query_qp(verbs, &attr, IBV_QP_STATE, &creation) == 0 &&
 	    (attr.qp_state > IBV_QPS_RTS || (attr.qp_state < IBV_QPS_RTS && qp->is_established)))
 		return 0;
@@ -67,7 +67,7 @@ static int post_without_signal(struct ibv_qp *qp, struct ibv_send_wr *wr, struct
 	const int error = result == -1 ? errno : abs(result); /* before the next call overwrites it */
 
 	if (!sigismember(&former, SIGPIPE)) {
-		/* libc's is a cancellation point. */
+		/* libc's sigtimedwait is a cancellation point. */
 		syscall(SYS_rt_sigtimedwait, &broken_pipe, NULL, &(struct timespec){ 0 }, (size_t)NSIG / 8);
 		pthread_sigmask(SIG_SETMASK, &former, NULL);
 	}

@@ -8,7 +8,7 @@
 #include "openib_common/verbs/cq.h"
 #include "openib_common/verbs/memory.h"
 
-/* Hardware takes microseconds. */
+/* How long to wait for the last-receive event. Hardware takes microseconds. */
 #define LAST_RECEIVE_TIME (200 * MILLISECOND)
 
 /* Verbs wants a CQ even for a queue that is never used. */
@@ -190,7 +190,7 @@ void transport_qp_destroy(struct qp *qp, bool is_quiet)
 		cq_remove_receiver(qp->receive_cq, qp);
 	end_use(qp->requests_use);
 	end_use(qp->receives_use);
-	/* One that may still complete something cannot be left behind, however long this takes. */
+	/* A QP that may still complete something must be destroyed now, however long that takes. */
 	if (!qp->is_held || !is_quiet)
 		destroy(qp);
 	if (!qp->is_held) {
@@ -236,7 +236,10 @@ bool transport_qp_has_failed(const struct qp *qp)
 	       ibv_query_qp(qp->verbs, &attr, IBV_QP_STATE, &init_attr) != 0 || attr.qp_state != IBV_QPS_RTS;
 }
 
-/* iWARP has no event for the last receive, and qedr never sends it: after one wait in vain nobody waits again. */
+/*
+ * iWARP has no event for the last receive, and qedr never sends it. So after one wait has timed out, nobody waits
+ * again.
+ */
 bool transport_qp_has_stopped(const struct qp *qp)
 {
 	struct device *device = qp->device;
@@ -268,8 +271,9 @@ bool transport_qp_stop(struct qp *qp, uint32_t requests_left, uint32_t receives_
 	if (device_is_iwarp(qp->device))
 		return (qp->is_established && !requests_left && move_to(qp, IBV_QPS_SQD)) || move_to(qp, IBV_QPS_ERR);
 	/*
-	 * Queues deeper than the longest CQ would overrun it, and break every QP there. A reset drops the work without
-	 * a word; but only the error state gives back the receives that it has taken from a pool.
+	 * Flushing queues that are deeper than the longest CQ would overrun it, and break every QP there. A reset drops
+	 * the work with no completions. But only the error state gives back the receives that the QP has taken from an
+	 * SRQ.
 	 */
 	if (!qp->receive_cq && !flush_fits(qp->verbs, requests_left, receives_left) && move_to(qp, IBV_QPS_RESET))
 		return false;

@@ -4,7 +4,7 @@
 #include "dapl/util/qp_table.h"
 #include "openib_common/verbs/leftovers.h"
 
-/* DAPL 2.1.10's, for every datagram QP. */
+/* The Q_Key that DAPL 2.1.10 gives every datagram QP. */
 enum {
 	DATAGRAM_QKEY = 0x78654321
 };
@@ -23,7 +23,7 @@ struct cq_use {
 
 struct qp {
 	struct ibv_qp *verbs;
-	/* The driver's own, which saves each post a load. */
+	/* The driver's own functions, which saves each post a load. */
 	int (*post_send)(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused);
 	int (*post_recv)(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **refused);
 	uint32_t max_inline;
@@ -33,19 +33,20 @@ struct qp {
 	struct cq_use receives_use;
 	/* Set by the connection manager, on iWARP. */
 	bool is_established;
-	bool is_held; /* the kernel has it for a request that is unanswered, and its destruction would wait for that */
+	/* The kernel holds the QP for an unanswered request, and destroying it would wait for the answer. */
+	bool is_held;
 	struct leftover as_orphan;
-	struct list windows; /* of type 2, that it has bound */
-	/* Of one that takes its receives from a pool. */
+	struct list windows; /* the type 2 windows that this QP has bound */
+	/* Of a QP that takes its receives from an SRQ. */
 	struct cq *receive_cq;
 	struct work_queue *receiver;
 	struct qp_link receiver_link;
 	bool has_left_srq;
 	uint64_t stopped_at;
 	bool has_reported_failure;
-	struct ibv_ah *own_port;	   /* where a datagram QP's markers go; made when first needed */
+	struct ibv_ah *own_port;	   /* where a datagram QP's drain requests go; made when first needed */
 	struct siw_requests *siw_requests; /* null on other devices, and if it has no request queue */
-	/* Built once, and each used under its queue's lock. */
+	/* These work requests are built once, and each is used under its queue's lock. */
 	struct ibv_send_wr request;
 	struct ibv_recv_wr receive;
 };
@@ -62,5 +63,5 @@ int post_receive_on_iwarp(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_
 int post_on_siw(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused);
 /* window.c */
 DAT_RETURN window_post_bind(struct qp *qp, struct slot *slot, const struct work *work, unsigned int send_flags);
-/* Some devices do not destroy a QP that has windows. */
+/* Unbinds the QP's windows, since some devices do not destroy a QP that has any. */
 void windows_release(struct qp *qp);

@@ -86,7 +86,7 @@ static bool hold(struct siw_requests *requests, struct ibv_wc *completion)
 	for (uint32_t position = 0; position < requests->count && !requests->has_failed; position++) {
 		struct siw_request *request = request_at(requests, position);
 
-		/* The pieces of a split read have one id. */
+		/* The requests of a split read all have one id. */
 		if (request->wr_id == completion->wr_id && !request->has_succeeded)
 			return request->has_succeeded = true;
 	}

@@ -23,7 +23,7 @@ struct siw_order {
 
 /* Null if memory runs out. */
 struct siw_requests *siw_requests_new(struct siw_order *order, uint32_t qp_number, uint32_t capacity);
-/* They may be null. */
+/* `requests` may be null. */
 void siw_requests_free(struct siw_requests *requests);
 /* Call before the post. False if there is no room. A hidden request's success is not passed on. */
 bool siw_requests_add(struct siw_requests *requests, uint64_t wr_id, bool is_hidden);

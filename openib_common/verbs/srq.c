@@ -62,7 +62,7 @@ DAT_RETURN transport_srq_grow(struct transport_srq *transport_srq, uint32_t dept
 
 size_t transport_srq_wqe_size(uint32_t max_segments)
 {
-	(void)max_segments; /* the device keeps the segments */
+	(void)max_segments; /* the device keeps the segments, so there is no record */
 	return 0;
 }
 

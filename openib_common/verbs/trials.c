@@ -7,7 +7,9 @@ enum {
 	REMEMBERED_DEVICES = 32
 };
 
-/* The GUIDs of the devices that have passed. A failure is quick, since it never reaches the device. */
+/*
+ * The GUIDs of the devices that have passed. Failures are not kept: they are quick, since they never reach the device.
+ */
 struct record {
 	_Atomic uint64_t guids[REMEMBERED_DEVICES];
 	atomic_uint count;
@@ -16,7 +18,7 @@ struct record {
 /* Returns 0 or an errno value. */
 typedef int trial(const struct device *device, struct ibv_pd *pd);
 
-/* A lack of memory shows nothing, and the attributes are believed then. */
+/* A trial that fails for lack of memory shows nothing, so the device's attributes are believed then. */
 static bool passes(const struct device *device, trial *attempt, struct record *passed)
 {
 	const uint64_t guid = device->attr.node_guid;

@@ -1,4 +1,4 @@
-/* What drivers' attributes misstate, and only a trial tells. Each is made once in a process for each device. */
+/* Trials of features that some drivers' attributes misstate. Each is made once in a process for each device. */
 #pragma once
 
 #include "openib_common/verbs/device.h"

@@ -1,4 +1,4 @@
-/* Memory windows: type 1 serves a zone, and type 2 a connection. */
+/* Memory windows: type 1 serves a protection domain, and type 2 a connection. */
 #include <stdlib.h>
 
 #include "dapl/util/status.h"
@@ -10,7 +10,7 @@ struct window {
 	enum ibv_mw_type type;
 	struct ibv_mw *verbs;  /* null from an unbind until the next bind */
 	struct ibv_mr *region; /* of its last binding; null if it is unbound */
-	/* Of type 2: the QP that made that. */
+	/* Of a type 2 window: the QP that made its last binding. */
 	const struct qp *binder;
 	struct list link;
 };
@@ -110,12 +110,15 @@ static DAT_RETURN post_bind(const struct qp *qp, struct window *window, struct i
 	if (wr->bind_mw.bind_info.length || window->region)
 		return post_outcome(window->type == IBV_MW_TYPE_1 ? bind_for_zone(qp, window, wr)
 								  : bind_for_connection(qp, window, wr));
-	/* There is nothing to do but complete in turn. */
+	/* There is nothing to unbind, so an empty write completes in the bind's place. */
 	*wr = (struct ibv_send_wr){ .wr_id = wr->wr_id, .opcode = IBV_WR_RDMA_WRITE, .send_flags = wr->send_flags };
 	return post_outcome(ibv_post_send(qp->verbs, wr, &refused));
 }
 
-/* Only the QP that bound a type 2 window may invalidate it, so another QP gets a new one. The old serves until then. */
+/*
+ * Only the QP that bound a type 2 window may invalidate it, so another QP gets a new window. The old one serves until
+ * then.
+ */
 static DAT_RETURN post_bind_anew(const struct qp *qp, struct window *window, struct ibv_send_wr *wr)
 {
 	struct window successor = { .domain = window->domain, .type = window->type };

@@ -76,7 +76,7 @@ static enum local_result connect_socket(struct soft_connection *connection, int 
 	return LOCAL_CONNECTED;
 }
 
-/* If even a socket cannot be had, the try on TCP will say why. */
+/* If no Unix socket can be had, the try on TCP will log why. */
 static enum local_result connect_locally(struct soft_connection *connection, const union address *service)
 {
 	const bool may_try = connection->cm->device->uses_shared_memory && !connection->needs_tcp;
@@ -134,7 +134,7 @@ static void handle_local_refusal(struct soft_connection *connection)
 	event_loop_start_timer(connection->cm->loop, &connection->timer, pause_after_refusals(++connection->refusals));
 }
 
-/* False if we lack a resource. All else is reported later. */
+/* False if we lack a resource. Every other failure is reported later. */
 static bool try_connect(struct soft_connection *connection)
 {
 	const bool uses_tcp = connection->cm->device->uses_tcp;

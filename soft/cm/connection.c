@@ -1,4 +1,4 @@
-/* What both ends of a connection do: establish it, hear of its end, and let go of it. */
+/* What both ends of a connection do: establish it, learn of its end, and release it. */
 #include "soft/cm/connection.h"
 
 #include <inttypes.h>
@@ -47,7 +47,7 @@ static void on_end(struct task *task)
 	/* Each connection has its own socket, but programs expect a peer's steps in the order that it took them. */
 	listen_catch_up(connection->cm);
 	connection_log(connection, qp->end_reason == ENDED_BY_PEER ? "the peer has disconnected" : "broken");
-	qp_detach(qp); /* before the flush, so that the peer pulls from no buffer that the consumer has got back */
+	qp_detach(qp); /* before the flush, so that the peer reads no buffer that the consumer has got back */
 	if (qp->end_reason == ENDED_BY_VIOLATION)
 		ep_report_failure(qp->ep);
 	else
@@ -187,7 +187,10 @@ static void agree_on_windows(const struct soft_connection *connection)
 	connection->qp->responder.window = requested ? to_requester : to_acceptor;
 }
 
-/* A request that comes again on TCP is a new connection to its listener, which so knows only its last obstacle. */
+/*
+ * A request that comes again on TCP is a new connection to its listener, which knows only the last obstacle that it
+ * met.
+ */
 static struct fallback fallback_of(const struct soft_connection *connection)
 {
 	const struct connection_ends *ends = &connection->core.ends;

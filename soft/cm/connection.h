@@ -24,19 +24,19 @@ struct cm {
 };
 
 enum stage {
-	/* The requester's. */
+	/* A requester's stages. */
 	STAGE_CONNECTING,
 	STAGE_AWAITING_INVITATION,
 	STAGE_AWAITING_ANSWER,
-	/* The acceptor's. */
+	/* An acceptor's stages. */
 	STAGE_AWAITING_REQUEST,
 	STAGE_UNANSWERED,
 	STAGE_AWAITING_CONFIRMATION,
-	/* Both's. */
+	/* The stages of both. */
 	STAGE_ESTABLISHED,
 };
 
-/* What comes with a request on the Unix socket. An invitation brings the first. */
+/* The descriptors that come with a request on the Unix socket. An invitation brings only the first. */
 enum passed_fd {
 	PASSED_DOORBELL,
 	PASSED_RING,
@@ -46,8 +46,8 @@ enum passed_fd {
 /* What is known of a TCP peer's host. */
 struct liveness {
 	struct list link;
-	uint32_t segments;	/* that had come from it at the last check */
-	uint64_t answered_at;	/* the check at which they had last grown */
+	uint32_t segments;	/* that had come from the host at the last check */
+	uint64_t answered_at;	/* the time of the last check that found more segments */
 	uint64_t unanswered_at; /* the first check since then that found data of ours unanswered, or NEVER */
 };
 
@@ -67,9 +67,9 @@ struct soft_connection {
 
 	struct list passing_link;
 
-	/* The requester's. */
+	/* Of a requester. */
 	struct tcp_connector connector;
-	bool needs_tcp;	   /* shared memory has been tried in vain */
+	bool needs_tcp;	   /* shared memory has been tried and has failed */
 	uint32_t refusals; /* on the Unix socket */
 	uint8_t request[CM_MSG_SIZE];
 
@@ -90,7 +90,7 @@ enum cm_msg_result {
 
 struct soft_connection *connection_new(struct cm *cm, enum stage stage);
 void connection_free(struct soft_connection *connection);
-/* Closes the socket, and undoes all that came of it. */
+/* Closes the socket, and frees whatever was set up over it. */
 void connection_hang_up(struct soft_connection *connection);
 struct cm_msg connection_cm_msg(const struct soft_connection *connection, enum cm_msg_type type,
 				struct private_data data);
@@ -101,16 +101,16 @@ void connection_log(const struct soft_connection *connection, const char *step);
 /* Starts the QP and tells the core, of success or failure. */
 void connection_establish(struct soft_connection *connection, struct private_data data);
 
-/* talk.c: sockets, and hellos on them. */
+/* socket.c: sockets, and connection messages on them. */
 
 /* The qualifier's port at that address. */
 union address service_address(union address address, DAT_CONN_QUAL qualifier);
 /* The Unix socket beside that port. It is in the abstract namespace, so it shares the port's network namespace. */
 socklen_t local_service_address(struct sockaddr_un *local, const union address *service);
 int local_socket_open(void);
-/* What stands for the port of a requester on such a socket. The name must end in zeros. */
+/* The number that stands for the port of a requester on a Unix socket. The name must end in zeros. */
 DAT_PORT_QUAL local_port_qualifier(const struct sockaddr_un *name);
-/* The kernel gives up when nothing has been taken for that long, even by a peer that answers. 0 is no limit. */
+/* Has TCP give up when the peer takes nothing for that long, even if its host answers. 0 is no limit. */
 void tcp_limit_silence(int fd, uint64_t time);
 /* Sets the options of a socket that will carry frames. Those that it accepts inherit them. */
 void tcp_prepare(const struct device *device, int fd);
@@ -118,16 +118,16 @@ void tcp_prepare(const struct device *device, int fd);
 bool cm_msg_send_bytes(const struct soft_connection *connection, const uint8_t bytes[CM_MSG_SIZE], const int *fds,
 		       size_t fd_count);
 bool cm_msg_send(const struct soft_connection *connection, enum cm_msg_type type, struct private_data data);
-/* Reads no byte past the hello. */
+/* Reads no byte past the connection message. */
 enum cm_msg_result cm_msg_recv(struct soft_connection *connection, struct cm_msg *cm_msg);
 
 /* passing.c: trading the descriptors of shared memory on the Unix socket. */
 
 /* Sends the invitation or the request, now or soon. A failure is handed to one of the two *_on_no_passing calls. */
 void passing_send(struct soft_connection *connection);
-/* Maps what has come with the peer's hello. False, with a line in the log, if that fails. */
+/* Maps the memory that has come with the peer's message. False, with a line in the log, if that fails. */
 bool passing_take(struct soft_connection *connection);
-/* Closes what has come, and stops waiting to send. */
+/* Closes the descriptors that have come, and stops waiting to send ours. */
 void passing_cancel(struct soft_connection *connection);
 
 /* connect.c and listen.c: the handlers of each stage. Any of them may free the connection. */
@@ -148,7 +148,7 @@ void liveness_watch(struct soft_connection *connection);
 
 /* linger.c: closing a TCP socket without losing what is still on its way. */
 
-/* Takes over both. The output ends with our CLOSE, or that has gone already. */
+/* Takes over the socket and the buffer. The output ends with our CLOSE, or that has gone already. */
 void linger(struct cm *cm, int fd, struct buffer *output);
 /* Waits, for a bounded time, until the peers have all our data. */
 void linger_finish_all(struct cm *cm);

@@ -8,7 +8,10 @@
 #include "dapl/util/nocancel.h"
 #include "soft/cm/connection.h"
 
-/* How long the close of an adapter waits for all peers to take its last words. No send that has succeeded is there. */
+/*
+ * How long the close of an adapter waits for its peers to take the last frames. No send that has succeeded is among
+ * them.
+ */
 #define CLOSING_TIME (500 * MILLISECOND)
 
 struct lingering_socket {

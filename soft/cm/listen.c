@@ -90,7 +90,7 @@ static void on_accept(struct tcp_listener *tcp_listener, int fd)
 	}
 	tcp_listener_admit(tcp_listener, &connection->pending);
 	if (!connection->is_local) {
-		listen_on_request(connection); /* it is usually there already */
+		listen_on_request(connection); /* the request has usually arrived already */
 	} else if (shm_peer_is_own_user(fd)) {
 		passing_send(connection);
 	} else {
@@ -120,7 +120,7 @@ static bool open_listening_socket(struct listener *listener, struct listening_so
 	return tcp_listener_open(&listening_socket->tcp_listener, fd, address, size);
 }
 
-/* The name may be taken. After any other failure TCP alone will do. */
+/* Fails if the name is taken. After any other failure, TCP alone will do. */
 static DAT_RETURN listen_locally(struct listener *listener, const union address *service)
 {
 	const struct device *device = listener->cm->device;

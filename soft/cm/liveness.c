@@ -24,8 +24,8 @@ static bool host_is_gone(struct soft_connection *connection, uint64_t now)
 		liveness->unanswered_at = NEVER;
 	}
 	/*
-	 * Both are ages. A host that has answered our last try, as one with a full window does, owes us nothing. Bytes
-	 * that cannot leave at all, as when our own link is down, show only as probes that nobody answers.
+	 * Both times are ages. A host that has answered our last try, as one with a full window does, is alive. Bytes
+	 * that cannot leave at all, as when our own link is down, show only as TCP probes that nobody answers.
 	 */
 	if ((info.tcpi_unacked && info.tcpi_last_data_sent < info.tcpi_last_ack_recv) || info.tcpi_probes > 1)
 		liveness->unanswered_at = MIN(liveness->unanswered_at, now);

@@ -11,7 +11,7 @@
 #define RETRY_PAUSE (5 * MILLISECOND)
 
 enum {
-	/* After so many tries with no success, the descriptors that fill the limit are taken to be stuck. */
+	/* After this many tries with no success, the descriptors that fill the limit are taken to be stuck. */
 	MOST_FAILURES = 200
 };
 
@@ -63,7 +63,7 @@ static void give_up(struct soft_connection *connection, int error)
 		listen_on_no_passing(connection);
 }
 
-/* False if it must wait. */
+/* False if the connection must wait. */
 static bool try_to_send(struct soft_connection *connection)
 {
 	struct cm *cm = connection->cm;

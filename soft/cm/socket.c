@@ -1,4 +1,4 @@
-/* The manager's sockets, and hellos on them. */
+/* The manager's sockets, and connection messages on them. */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <netinet/tcp.h>
@@ -76,7 +76,7 @@ bool cm_msg_send_bytes(const struct soft_connection *connection, const uint8_t b
 		message.msg_control = &control;
 		message.msg_controllen = CMSG_SPACE(fd_count * sizeof(int));
 	}
-	errno = EMSGSIZE; /* a socket that is new takes all of it or nothing */
+	errno = EMSGSIZE; /* a new socket takes the whole message or nothing */
 	return sendmsg(connection->socket.fd, &message, MSG_NOSIGNAL) == CM_MSG_SIZE;
 }
 

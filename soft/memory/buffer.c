@@ -9,14 +9,14 @@ enum {
 	LEAST_CAPACITY = 32 * 1024
 };
 
-/* Not malloc, which would keep an idle connection's pages resident. */
+/* Uses mmap, since malloc would keep an idle connection's pages resident. */
 bool buffer_reserve(struct buffer *buffer, uint32_t size)
 {
 	const uint32_t is_active = buffer_size(buffer);
 
 	if (size <= buffer->capacity - buffer->end)
 		return true;
-	/* Only when that frees as much as it moves, so that the moves take linear time. */
+	/* Move the bytes to the front only when that frees as much as it moves, so that all moves take linear time. */
 	if (buffer->start >= is_active && size <= buffer->capacity - is_active) {
 		memmove(buffer->bytes, buffer_front(buffer), is_active);
 		buffer->start = 0;

@@ -33,5 +33,5 @@ static inline void buffer_drop(struct buffer *buffer, uint32_t size)
 bool buffer_reserve(struct buffer *buffer, uint32_t size);
 bool buffer_append(struct buffer *buffer, const void *bytes, uint32_t size);
 void buffer_clear(struct buffer *buffer);
-/* Gives its memory back if it is empty. */
+/* Gives the buffer's memory back if it is empty. */
 void buffer_trim(struct buffer *buffer);

@@ -14,12 +14,12 @@
 #include "soft/memory/copy.h"
 
 enum {
-	/* So that the bytes stay in the cache. */
+	/* This keeps the bytes in the cache between the two copies. */
 	MOST_AT_ONCE = 32 * 1024,
 	FILE_SIZE = MOST_AT_ONCE + LAST_BYTES,
 };
 
-/* Elsewhere the tail needs a fence before it, and so a call of its own. */
+/* On other processors the tail needs a fence before it, and so a system call of its own. */
 #ifdef __x86_64__
 #define STORES_KEEP_ORDER true
 #else
@@ -80,7 +80,7 @@ static bool read_by_file(const struct bounce_file *file, uint8_t *to, const uint
 	return true;
 }
 
-/* The kernel copies each entry of a list by itself, so the words of the tail are those of copy_last_bytes. */
+/* The kernel copies each entry of a list by itself, so the tail is stored in the same words as by copy_last_bytes. */
 static bool copy_in(struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t body, size_t last_bytes)
 {
 	struct iovec list[1 + LAST_BYTES] = { { to, body } };
@@ -89,7 +89,7 @@ static bool copy_in(struct bounce_file *file, uint8_t *to, const uint8_t *from, 
 
 	for (size_t offset = body; offset < size; offset += list[count++].iov_len)
 		list[count] = (struct iovec){ to + offset, last_word_size(to + offset, size - offset) };
-	order_fence(memory_order_release);
+	order_fence(memory_order_release); /* pairs with the program's load of the message's last word */
 	lock_acquire(&file->lock);
 	const bool is_copied = file->bytes ? write_by_file(file, list, count, from, size)
 					   : copy_through_pipe(file, list, count, from, size);
@@ -141,7 +141,7 @@ bool checked_copy_from_iov(struct bounce_file *file, uint8_t *to, const struct i
 	return true;
 }
 
-/* The kernel adds 0 to its first half, atomically. If that wakes a futex's waiter, waiters must expect as much. */
+/* The kernel atomically adds 0 to the word's first half. That may wake a futex's waiter, as any waiter must expect. */
 bool word_is_writable(uint64_t *word)
 {
 	uint32_t unwatched = 0;

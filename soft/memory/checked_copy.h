@@ -11,8 +11,8 @@
 struct iov_list;
 
 /*
- * A file in memory that we have mapped: the kernel copies between it and a region in one call. Unlike the cross-memory
- * calls, that kills in no sandbox. Where no such file can be made a pipe serves, at two calls for each page.
+ * A memfd that we have mapped, so that the kernel copies between it and a region in one call. Unlike process_vm_readv,
+ * that call is allowed in every sandbox. Where no memfd can be made a pipe serves, at two calls for each page.
  */
 struct bounce_file {
 	struct lock lock; /* the last in the order of locks */
@@ -28,5 +28,5 @@ void bounce_file_close(struct bounce_file *file);
 /* As copy_to_iov and copy_from_iov. */
 bool checked_copy_to_iov(struct bounce_file *file, const struct iov_list *iov, const uint8_t *from, size_t body);
 bool checked_copy_from_iov(struct bounce_file *file, uint8_t *to, const struct iov_list *iov);
-/* For an atomic, which the kernel cannot do for us. It changes nothing. */
+/* Tests a word before an atomic operation, which the kernel cannot do for us. It changes nothing. */
 bool word_is_writable(uint64_t *word);

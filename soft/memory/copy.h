@@ -68,7 +68,10 @@ static inline size_t last_word_size(const uint8_t *to, size_t left)
 	return size;
 }
 
-/* Programs spin on a message's last byte, or word, and then trust the rest. So: upwards, in whole aligned words. */
+/*
+ * Programs spin on a message's last byte or word, and then trust the rest. So the tail is stored last, upwards, in
+ * whole aligned words. Each release store pairs with the program's load of that word.
+ */
 static inline void copy_last_bytes(uint8_t *to, const uint8_t *from, size_t size)
 {
 	if (likely(size == LAST_BYTES) && likely((uintptr_t)to % LAST_BYTES == 0)) {

@@ -7,7 +7,7 @@
 
 enum {
 	GENERATION_MASK = (1 << KEY_GENERATION_BITS) - 1,
-	/* So that a stale key stays invalid for long, an index rests until this many others are free. */
+	/* An index is not used again until this many others are free, so that a stale key stays invalid for long. */
 	QUARANTINE = 256,
 };
 
@@ -76,6 +76,7 @@ void key_grant(struct key_table *table, uint32_t key, uint32_t scope, uint64_t s
 	atomic_store_explicit(&entry->start, start, memory_order_relaxed);
 	atomic_store_explicit(&entry->length, length, memory_order_relaxed);
 	atomic_store_explicit(&entry->rights, rights, memory_order_relaxed);
+	/* Release pairs with key_entry_allows. */
 	atomic_store_explicit(&entry->tag, key_tag(key, scope), memory_order_release);
 }
 

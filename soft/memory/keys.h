@@ -31,7 +31,7 @@ struct key {
 	_Atomic uint64_t start;
 	_Atomic uint64_t length;
 	_Atomic uint32_t rights;
-	uint32_t next; /* of a free one: the key that is due after its own */
+	uint32_t next; /* of a free entry: the key that is to be used after this one */
 };
 
 /* In shared memory: where a peer finds the table, which it reads with the cross-memory calls. */
@@ -78,7 +78,7 @@ static inline struct key *key_entry(const struct key_table *table, uint32_t key)
 	return likely(chunk) ? chunk + key_place_in_chunk(key) : NULL;
 }
 
-/* The load of the tag pairs with its store in key_grant. */
+/* The acquire load of the tag pairs with the store in key_grant, so the other fields are those of that grant. */
 static inline bool key_entry_allows(const struct key *entry, uint64_t tag, uint64_t address, uint64_t length,
 				    uint32_t rights)
 {
@@ -109,7 +109,7 @@ uint32_t key_reserve(struct key_table *table);
 /* The same index with the next generation. */
 uint32_t key_successor(uint32_t key);
 void key_grant(struct key_table *table, uint32_t key, uint32_t scope, uint64_t start, uint64_t length, uint32_t rights);
-/* False unless it was valid in that scope. Whoever has checked it already may still be using it. */
+/* False unless the key was valid in that scope. A thread that has checked it already may still be using it. */
 bool key_revoke(struct key_table *table, uint32_t key, uint32_t scope);
-/* Nobody may be using it any more. */
+/* Frees the key's index. Nobody may be using the key any more. */
 void key_release(struct key_table *table, uint32_t key);

@@ -1,4 +1,4 @@
-/* Finding and serving the connections that have asked for attention. */
+/* Finding and serving the armed connections that have work. */
 #include "dapl/util/nocancel.h"
 #include "soft/qp/qp.h"
 
@@ -55,7 +55,7 @@ uint32_t armed_serve(struct qp *qp, struct cq *poller)
 	return serve(qp, poller, true);
 }
 
-/* A bit may stand for several QPs, of which only those that have asked deserve to become hot. */
+/* One bit of the doorbell may stand for several QPs. Only those that have work are worth polling. */
 static uint32_t serve_bucket(struct qp_link *first, struct cq *poller)
 {
 	uint32_t work_done = 0;

@@ -5,22 +5,25 @@
 #include "soft/qp/cq.h"
 #include "soft/qp/qp.h"
 
-/* Two tends that are this close show a consumer that spins. */
+/* Two ticks that are this close show a consumer that spins. */
 #define SPINNING_TIME (200 * MICROSECOND)
-/* So long may a hot connection go without a look, when the consumer polls only other EVDs. */
+/* A polled connection may go this long without progress, when the consumer polls only other EVDs. */
 #define NEGLECT_TIME (20 * MICROSECOND)
-/* Between the visits that send lazy acknowledgements, and wake a peer that has stopped polling. */
+/* The time between the rounds that send delayed acknowledgements, and wake a peer that has stopped polling. */
 #define ROUND_TIME (50 * MICROSECOND)
 #define IDLE_TIME (4 * MILLISECOND)
-/* An idle poller offers its processor this often, for the peer may be waiting for it. */
+/* An idle poller yields its processor this often, since the peer may be waiting for it. */
 #define YIELD_TIME (15 * MICROSECOND)
 
 enum {
 	MAX_POLLED = 64,
 	POLLS_BETWEEN_TICKS = 256,
-	/* A lapse holds work up for a tick, which is what this many messages gain from a lease. */
+	/*
+	 * When a poller stops, messages wait up to 1 ms for the thread. Busy polling repays that after this many
+	 * messages.
+	 */
 	BUSY_POLL_BREAK_EVEN = 256,
-	MAX_BACKOFF = 7, /* each doubles the bar, from a tick */
+	MAX_BACKOFF = 7, /* each step doubles the pause before busy polling may start again */
 };
 
 void busy_poll_start_polling(struct qp *qp)
@@ -73,7 +76,7 @@ static void begin(struct device *device)
 	busy_poll->is_checked = true;
 }
 
-/* Returns the effort of what was waiting. */
+/* Ends busy polling, and returns how much work was waiting. */
 static uint32_t end(struct device *device)
 {
 	struct busy_poll *busy_poll = &device->busy_poll;
@@ -92,7 +95,7 @@ static uint32_t end(struct device *device)
 	return work_done;
 }
 
-/* A consumer that polls a little and then spins on memory is better off without a lease. */
+/* A consumer that polls a little and then spins on memory is better off without busy polling. */
 void busy_poll_check(struct device *device, uint64_t now, uint64_t absence)
 {
 	struct busy_poll *busy_poll = &device->busy_poll;
@@ -174,7 +177,8 @@ OUT_OF_LINE void busy_poll_tick(struct cq *cq)
 		if (!busy_poll->is_active && spinning && now >= busy_poll->backoff_until)
 			begin(device);
 		cq->work_done += progress_polled_qps(device, cq, now) + armed_serve_streams(device, cq);
-		if (doorbell_has_rung(device->doorbell)) /* a poller that always finds completions has not looked */
+		/* A poller that always finds completions never checks the doorbell. */
+		if (doorbell_has_rung(device->doorbell))
 			cq->work_done += armed_serve_doorbell(device, cq);
 		busy_poll->work_done = MIN(busy_poll->work_done + cq->work_done, BUSY_POLL_BREAK_EVEN);
 		if (busy_poll->is_active && !device->armed_streams)

@@ -1,9 +1,9 @@
 /*
- * Who moves an adapter's data. Its thread does, until a consumer keeps polling: then the polls do all the work and the
- * thread stands back, which is the lease. Peers then make no system call. The lease lapses soon after the polls stop.
+ * Who moves an adapter's data. Its progress thread does, until a consumer keeps polling. Then busy polling starts: the
+ * polls do all the work, the thread sleeps, and peers make no system call. It ends soon after the polls stop.
  *
- * A connection is hot while pollers look at it directly, and cold while it must ask for attention: through the
- * doorbell in shared memory, through epoll on TCP. Only under a lease is any connection hot.
+ * A connection is polled while pollers check it directly. Otherwise it is armed, and must announce its work: through
+ * the doorbell in shared memory, through epoll on TCP. Connections are polled only during busy polling.
  */
 #pragma once
 
@@ -14,7 +14,7 @@
 #include "dapl/util/clock.h"
 #include "dapl/util/list.h"
 
-/* How often the thread checks on a lease. */
+/* How often the thread checks that busy polling goes on. */
 #define CHECK_PERIOD_MS 1
 #define CHECK_PERIOD (CHECK_PERIOD_MS * MILLISECOND)
 
@@ -24,42 +24,44 @@ struct qp;
 
 struct busy_poll {
 	atomic_bool is_active;	    /* may be read without the lock */
-	_Atomic uint64_t ticked_at; /* may be set without it */
+	_Atomic uint64_t ticked_at; /* may be set without the lock */
 	bool is_checked;
-	uint32_t work_done; /* that pollers have made under it */
+	uint32_t work_done; /* by pollers, since busy polling began */
 	uint32_t backoff;
 	uint64_t backoff_until;
 	struct list polled;
 	uint32_t polled_count;
 };
 
-/* lease.c. Under the device's lock, unless a comment says otherwise. */
+/* busy_poll.c. Under the device's lock, unless a comment says otherwise. */
 
-/* A poller's occasional look beyond its hot connections. Under the EVD's lock, and without the device's. */
+/* A poller's occasional work beyond its own CQ's connections. Under the EVD's lock, and without the device's. */
 void busy_poll_tick(struct cq *cq);
-/* Ends the lease if its pollers have not been seen for that long. */
+/* Ends busy polling if no poller has been seen for that long. */
 void busy_poll_check(struct device *device, uint64_t now, uint64_t absence);
-/* These two need the QP's lock as well. The first does nothing unless there is a lease, and room. */
+/*
+ * These two need the QP's lock as well. The first does nothing without busy polling, or if the QP's CQs have no room.
+ */
 void busy_poll_start_polling(struct qp *qp);
 void busy_poll_arm(struct qp *qp);
 
-/* worker.c: the thread that makes progress while nobody polls. */
+/* thread.c: the thread that makes progress while nobody polls. */
 
 bool progress_thread_start(struct device *device);
 void progress_thread_stop(struct device *device);
 /* These three may be called under any lock. */
 void progress_thread_wake(const struct device *device);
-/* Has the QP of that number advanced soon, by a poller or by the thread. */
+/* Has a poller or the thread make progress on the QP of that number soon. */
 void progress_schedule(struct device *device, uint32_t qp_number);
-/* Has the buffers of idle connections given back. */
+/* Has the thread give back the buffers of idle connections later. */
 void progress_schedule_sweep(struct device *device);
 
-/* cold.c: the connections that nobody is looking at. Under the device's lock. */
+/* armed.c: the connections that nobody polls. Under the device's lock. */
 
 bool armed_add(struct device *device, struct qp *qp);
 void armed_remove(struct device *device, struct qp *qp);
 struct qp *armed_find(const struct device *device, uint32_t qp_number);
-/* These return the effort that it took. The poller is as in qp_progress. */
+/* These return the work that they have done. The poller is as in qp_progress. */
 uint32_t armed_serve(struct qp *qp, struct cq *poller);
 uint32_t armed_serve_doorbell(struct device *device, struct cq *poller);
 uint32_t armed_serve_streams(struct device *device, struct cq *poller);

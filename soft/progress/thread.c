@@ -1,4 +1,4 @@
-/* The thread that lands data while the consumer computes or sleeps. It never takes the adapter's mutex. */
+/* The thread that moves data while the consumer computes or sleeps. It never takes the adapter's mutex. */
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -7,7 +7,7 @@
 #include "dapl/util/thread.h"
 #include "soft/qp/qp.h"
 
-/* A lease whose pollers have been away this long lapses: at a tick, or when a peer complains. */
+/* Busy polling ends if its pollers have been away this long: at a periodic check, or when a peer signals a stall. */
 #define ABSENCE_AT_CHECK (CHECK_PERIOD / 2)
 #define ABSENCE_AT_SIGNAL (30 * MICROSECOND)
 #define SWEEP_TIME (500 * MILLISECOND)
@@ -71,7 +71,9 @@ static void serve(struct device *device, const struct epoll_event *events, int c
 	}
 	if (streams_may_be_ready)
 		armed_serve_streams(device, NULL);
-	/* Last, since a ring whose byte has just been read is known only by its bit. */
+	/*
+	 * The doorbell comes last, since a ring whose wake-up byte has just been read is known only by its bit there.
+	 */
 	if (count > 0) {
 		device->is_scheduled = false;
 		armed_serve_doorbell(device, NULL);
@@ -110,7 +112,10 @@ static void *run(void *argument)
 
 		if (count < 0 && epoll_is_lost())
 			break;
-		/* A tick often preempts the very poller that holds the lock, and which is plainly still there. */
+		/*
+		 * This wake-up often preempts the very poller that holds the lock, so do not wait for the lock while
+		 * polls go on.
+		 */
 		if (count == 0 && clock_now() < MIN(sweep_time, device->busy_poll.ticked_at + ABSENCE_AT_CHECK))
 			continue;
 		pthread_mutex_lock(&device->lock);
@@ -124,7 +129,7 @@ static void *run(void *argument)
 
 bool progress_thread_start(struct device *device)
 {
-	/* The bell is edge-triggered, which spares reading it. */
+	/* The signal is edge-triggered, so it need not be read. */
 	struct epoll_event signal = { .events = EPOLLIN | EPOLLET };
 	struct epoll_event streams = { .events = EPOLLIN };
 

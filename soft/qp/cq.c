@@ -12,7 +12,10 @@
 #define ARMED ((uintptr_t)1)
 
 enum {
-	/* In polls. A system call takes about that long; and a batch of completions may stand for many posts. */
+	/*
+	 * These weights count polls. A system call takes about that long, and a batch of completions may stand for many
+	 * posts.
+	 */
 	STREAM_POLL_WEIGHT = 8,
 	BATCH_WEIGHT = 16,
 };
@@ -45,7 +48,7 @@ void transport_cq_destroy(struct cq *cq)
 	free(cq);
 }
 
-/* Its completions lie in the queues' own memory, so it has no length. */
+/* A CQ links records that lie in the queues' own memory, so it has no length to fit. */
 void transport_cq_refit(struct cq *cq, uint64_t shared_slots)
 {
 	(void)cq;
@@ -85,7 +88,10 @@ static void push_and_notify(struct cq *cq, struct cqe *cqe, bool solicited)
 
 void cq_push(struct cq *cq, const struct cq *poller, struct cqe *cqe, bool solicited)
 {
-	/* Its own poller needs no atomic, unless there is a report to follow or a notification to give. */
+	/*
+	 * The CQ's own poller needs no atomic, unless another thread's completion must come first or a notification is
+	 * due.
+	 */
 	if (poller == cq && likely(!atomic_load_explicit(&cq->pushed, memory_order_relaxed))) {
 		cqe->next = NULL;
 		*cq->ready_end = cqe;
@@ -97,7 +103,7 @@ void cq_push(struct cq *cq, const struct cq *poller, struct cqe *cqe, bool solic
 
 bool transport_cq_rearm(struct cq *cq)
 {
-	/* Whoever rearms is about to sleep, and its few polls are not to be taken for spinning. */
+	/* A thread that arms the CQ is about to sleep, so its few polls must not be taken for spinning. */
 	if (!cq->device->busy_poll.is_active)
 		cq->polls_to_tick = POLLS_TO_FIRST_TICK;
 	if ((atomic_load(&cq->pushed) & ARMED) || !nocancel_clear_eventfd(cq->fd))
@@ -158,7 +164,7 @@ static void look_at(struct cq *cq, struct qp *qp)
 	lock_release(&qp->lock);
 }
 
-/* Until one connection has given a completion. */
+/* Polls the CQ's connections in turn, until one has given a completion. */
 static void look(struct cq *cq)
 {
 	if (unlikely(doorbell_has_rung(cq->device->doorbell)))

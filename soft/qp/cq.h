@@ -5,14 +5,14 @@
 
 enum {
 	MAX_POLLED_PER_CQ = 8,
-	MAX_POLLED_STREAMS_PER_CQ = 2, /* each look at one is a system call */
+	MAX_POLLED_STREAMS_PER_CQ = 2, /* each poll of a stream is a system call */
 	POLLS_TO_FIRST_TICK = 32,
 };
 
 /* The start of each posted operation's record. The core posts over it only after it has been polled. */
 struct cqe {
 	struct cqe *next;
-	struct qp *srq_user; /* of a receive from a pool */
+	struct qp *srq_user; /* of a shared receive: the QP that took it */
 	struct completion completion;
 };
 
@@ -28,15 +28,18 @@ struct cq {
 	struct work_queue *receiver;
 	uint32_t turn;
 	int32_t polls_to_tick;
-	uint32_t work_done; /* since the last tend */
+	uint32_t work_done; /* since the last busy_poll_tick */
 	bool is_idle;
 	uint64_t ticked_at;
 	uint64_t busy_at;
 
-	/* Reports, newest first, that any thread may add to. The lowest bit says that the CQ is armed. */
+	/* Completions, newest first, that any thread may add to. The lowest bit says that the CQ is armed. */
 	_Atomic uintptr_t pushed;
 
-	/* Changed under the device's lock. A QP that has left stays valid until the EVD's lock has been free. */
+	/*
+	 * Changed under the device's lock; those stores pair with a poller's acquire loads. A QP that has left the
+	 * array stays valid until the EVD's lock has once been free.
+	 */
 	_Atomic uint32_t polled_count;
 	struct qp *_Atomic polled[MAX_POLLED_PER_CQ];
 	uint32_t polled_streams;

@@ -9,5 +9,5 @@ struct ibv_ah {
 };
 
 bool datagram_open(struct qp *qp);
-/* Without a destination it only completes. */
+/* A send with no destination is a drain request, and only completes. */
 void datagram_send(struct qp *qp, struct slot *slot, const struct work *work, uint32_t length);

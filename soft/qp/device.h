@@ -1,4 +1,4 @@
-/* An adapter in software. The order of locks is: the core's, then the device's, a QP's, a pool's. */
+/* An adapter in software. The order of locks is: the core's, then the device's, a QP's, an SRQ's. */
 #pragma once
 
 #include <pthread.h>
@@ -18,7 +18,7 @@ enum {
 };
 
 struct device {
-	/* Fixed once it has started. */
+	/* These do not change once the device has started. */
 	union address address;
 	bool is_loopback;
 	bool uses_shared_memory;
@@ -31,7 +31,7 @@ struct device {
 	pthread_t thread;
 	uint32_t max_inline;
 	int doorbell_fd;
-	int epoll_fd; /* what the thread sleeps on: the bell, the sockets of neighbours, and `streams` */
+	int epoll_fd; /* what the thread sleeps on: the signal, the sockets of shared-memory peers, and `streams` */
 	int streams;  /* an epoll descriptor over the TCP and UDP sockets */
 	int signal;
 

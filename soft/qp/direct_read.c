@@ -4,7 +4,9 @@
 #include "soft/qp/qp.h"
 #include "soft/shm/single_copy.h"
 
-/* The tail is set aside, so that we store it ourselves, and only when all is known to be sound. */
+/*
+ * The tail is read into a buffer, so that we store it ourselves, and only once the key is known to have stayed valid.
+ */
 static bool read_fragment(struct qp *qp, const struct send_wqe *read, const struct frame *fragment)
 {
 	const struct get_source source = { .address = fragment->address + fragment->offset, .key = fragment->key };
@@ -32,7 +34,7 @@ static bool all_is_done(struct qp *qp)
 	return requester->done == requester->numbered && !requester->unanswered && channel_is_open(&qp->channel);
 }
 
-/* A piece to a turn, so that no post and no holder of the QP's lock takes long. */
+/* Reads one fragment in each turn, so that no post and no holder of the QP's lock takes long. */
 OUT_OF_LINE enum direct_read requester_read_directly(struct qp *qp, const struct send_wqe *read)
 {
 	const bool is_large = read->frame.total >= LEAST_GET;

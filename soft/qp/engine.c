@@ -39,7 +39,7 @@ bool qp_locate_receive(const struct qp *qp, uint32_t offset, uint32_t size, stru
 
 enum put_result qp_put(struct qp *qp, const struct frame *frame, const struct iov_list *iov)
 {
-	/* A poller comes back for the rest, and must be seen to poll meanwhile. */
+	/* A poller comes back for the rest. Note the time, so that the thread does not think that it has left. */
 	if (unlikely(qp->channel.work_done >= WORK_PER_TURN) && qp->channel.polled)
 		return PUT_NO_ROOM;
 
@@ -50,7 +50,7 @@ enum put_result qp_put(struct qp *qp, const struct frame *frame, const struct io
 	return result;
 }
 
-/* A hot socket is out of epoll's sight, which also spares each packet a wake-up. */
+/* A polled socket is taken out of epoll, which also spares each packet a wake-up. */
 static void watch_socket(struct qp *qp)
 {
 	const uint32_t events = qp->channel.polled || !channel_is_open(&qp->channel)
@@ -71,7 +71,7 @@ static void send_what_is_due(struct qp *qp)
 	    qp->channel.polled) {
 		qp->has_yielded = true;
 	} else if (unlikely(responder_is_behind(&qp->responder))) {
-		/* They take turns, for either could fill the channel for ever. */
+		/* Requests and replies take turns, since either could fill the channel for ever. */
 		qp->requests_go_first = !qp->requests_go_first;
 		if (qp->requests_go_first)
 			requester_progress(qp);
@@ -102,7 +102,7 @@ static void push_frames(struct qp *qp, enum progress_flags flags)
 		qp_acknowledge(qp, flags == FLUSH_ACKS);
 }
 
-/* Returns the effort. */
+/* Returns the work that it has done. */
 static OUT_OF_LINE uint32_t push(struct qp *qp, enum progress_flags flags)
 {
 	if (channel_is_open(&qp->channel) && qp->channel.kind != CHANNEL_UDP)

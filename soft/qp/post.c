@@ -10,7 +10,10 @@ static void copy_segments(struct send_wqe *request, const struct work *work)
 		request->segments[i] = work->segments[i];
 }
 
-/* As on an adapter, a small message is copied now and its keys are not looked at. A fenced one must wait for reads. */
+/*
+ * As on an adapter, a small message is copied now and its keys are not checked. A fenced one must wait for earlier
+ * reads.
+ */
 static void keep_message(const struct requester *requester, struct send_wqe *request, const struct work *work)
 {
 	if (request->frame.total > requester->max_inline || (request->fenced && request->frame.total)) {
@@ -139,7 +142,10 @@ static bool has_finished_all(struct qp *qp)
 	return qp->requester.oldest == qp->requester.vacant;
 }
 
-/* An empty write, which needs no key. A datagram has left when its post returns. The thread may be the library's. */
+/*
+ * A drain request is an empty write, which needs no key. A datagram has left when its post returns, so nothing is sent
+ * behind it. The calling thread may be the library's.
+ */
 DAT_RETURN transport_post_drain(struct qp *qp, struct slot *slot, bool is_keepalive)
 {
 	struct work empty = { .operation = OPERATION_WRITE };
@@ -148,7 +154,10 @@ DAT_RETURN transport_post_drain(struct qp *qp, struct slot *slot, bool is_keepal
 	if (qp->channel.kind == CHANNEL_UDP) {
 		datagram_send(qp, slot, &empty, 0);
 	} else {
-		/* A peer that is stopped could not answer. Like a bind, it then needs no answer. */
+		/*
+		 * With nothing outstanding the request completes at once, like a bind, since a peer that is stopped
+		 * could not answer.
+		 */
 		if (!is_keepalive && has_finished_all(qp))
 			empty.operation = OPERATION_BIND;
 		enqueue(qp, slot, &empty, 0);

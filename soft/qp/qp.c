@@ -98,7 +98,7 @@ bool qp_attach(struct qp *qp, int socket, const struct ring *ring, struct task *
 	return attached;
 }
 
-/* Afterwards no poller is looking at the QP, and no report of its own is left in a CQ. */
+/* Afterwards no poller is using the QP, and none of its completions is left in a CQ. */
 static void wait_for_pollers(const struct qp *qp)
 {
 	if (qp->request_cq)
@@ -107,7 +107,7 @@ static void wait_for_pollers(const struct qp *qp)
 		evd_report_completions(qp->receive_cq->evd);
 }
 
-/* In shared memory the peer's count of requests done is always exact. On TCP its last word brings it. */
+/* In shared memory the peer's count of requests done is always exact. On TCP only its last frame brings that count. */
 bool transport_qp_half_close(struct qp *qp)
 {
 	lock_acquire(&qp->lock);
@@ -193,11 +193,11 @@ bool transport_qp_has_stopped(const struct qp *qp)
 
 void transport_qp_destroy(struct qp *qp, bool is_quiet)
 {
-	(void)is_quiet; /* nothing else ever holds it */
+	(void)is_quiet; /* no kernel ever holds a soft QP */
 	qp_detach(qp);
 	if (qp->transport_srq)
 		srq_stop_waiting(qp->transport_srq, qp);
-	wait_for_key_users(qp->device); /* which takes it off their list */
+	wait_for_key_users(qp->device); /* which takes the QP off that list */
 	wait_for_pollers(qp);
 	buffer_clear(&qp->channel.stream.output);
 	free(qp->requester.wqes.first);

@@ -1,5 +1,5 @@
 /*
- * Queue pairs: a requester and a responder on a channel. Whoever holds a QP's lock may advance it: a poster, a
+ * Queue pairs: a requester and a responder on a channel. Whoever holds a QP's lock may make progress on it: a poster, a
  * poller or the adapter's thread. Unless a comment says otherwise, everything that takes a QP needs that lock.
  */
 #pragma once
@@ -20,7 +20,7 @@ enum progress_flags {
 	FLUSH_ACKS, /* also trade the acknowledgements that nobody is waiting for */
 };
 
-/* What the lease knows of a hot QP. Under the device's lock. */
+/* What busy polling knows of a polled QP. Under the device's lock. */
 struct poll_state {
 	struct list link;
 	uint64_t seen_at;
@@ -31,9 +31,9 @@ struct poll_state {
 
 struct qp {
 	struct lock lock;
-	atomic_bool needs_progress; /* it needs a look even when no cell has come. Read without the lock. */
+	atomic_bool needs_progress; /* even when no cell has come. Read without the lock. */
 	_Alignas(8) uint32_t scope; /* its domain's number. Aligned, or the compiler may load the two above with it. */
-	uint32_t receive_scope;	    /* or its pool's */
+	uint32_t receive_scope;	    /* the same, or that of its SRQ's domain */
 	const struct key_table *keys;
 	struct cq *request_cq;
 	struct cq *receive_cq;
@@ -53,7 +53,7 @@ struct qp {
 	enum end_reason end_reason;
 	enum syndrome syndrome;
 	struct task *on_end;
-	bool is_key_user; /* it is on the device's list of those */
+	bool is_key_user; /* it is on the device's list `key_users` */
 	struct qp *next_key_user;
 
 	/* Under the device's lock. */
@@ -66,7 +66,7 @@ static inline struct qp *qp_of(const struct channel *channel)
 	return container_of(channel, struct qp, channel);
 }
 
-/* For a hot QP, without its lock. */
+/* Whether a polled QP may have work. It does not need the QP's lock. */
 static inline bool qp_wants_a_look(struct qp *qp)
 {
 	return atomic_load_explicit(&qp->needs_progress, memory_order_relaxed) || ring_has_cell(&qp->channel.ring) ||
@@ -96,24 +96,24 @@ static inline bool qp_yields(struct qp *qp)
 	return qp->has_yielded;
 }
 
-/* qp.c: life. Under the adapter's mutex, and without the QP's lock. */
+/* qp.c: attaching and detaching. Under the adapter's mutex, and without the QP's lock. */
 
 /* Starts transfers: over the ring if one is given, which it takes over, else on the socket. False if it cannot. */
 bool qp_attach(struct qp *qp, int socket, const struct ring *ring, struct task *on_end);
-/* Ends them and lets go of the socket. What remains to be written to it stays in `stream.output`. */
+/* Ends transfers and lets go of the socket. What remains to be written to it stays in `stream.output`. */
 void qp_detach(struct qp *qp);
-/* Under the device's lock alone. True once it has no buffer left to give back. */
+/* Gives back idle buffers, under the device's lock alone. True once the QP has none left. */
 bool qp_sweep(struct qp *qp);
 
 /* engine.c: transfers. */
 
-/* Does a bounded amount of what can be done, and returns the effort. The poller is null outside the program's polls. */
+/* Does a bounded amount of work, and returns how much. The poller is null outside the program's polls. */
 uint32_t qp_progress(struct qp *qp, struct cq *poller, enum progress_flags flags);
-/* The same after a post, without a look at what has come in. */
+/* Sends what it can after a post, and does not read what has come in. */
 void qp_push(struct qp *qp);
-/* All or nothing. The parts make up the frame's payload. */
+/* Puts the whole frame or nothing. `iov` is its payload. */
 enum put_result qp_put(struct qp *qp, const struct frame *frame, const struct iov_list *iov);
-/* Ends a turn: sends the acknowledgements that are due, and has the QP advanced again if there is more to do. */
+/* Ends a turn: sends the acknowledgements that are due, and schedules another turn if there is more to do. */
 void qp_acknowledge(struct qp *qp, bool at_once);
 
 /* Finds a stretch of a list of segments, which must be long enough. False if a key does not give the rights. */

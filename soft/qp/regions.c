@@ -68,7 +68,10 @@ static bool is_mapped(uintptr_t start, size_t length)
 	return result == 0 || errno == EPERM || errno == ENOSYS;
 }
 
-/* All of it must be mapped, but only its ends are tried for their protection: touching the rest would commit it. */
+/*
+ * The whole region must be mapped, but only its ends are tested for their protection: touching the rest would commit
+ * it.
+ */
 static bool is_accessible(const void *address, size_t length, bool writable)
 {
 	const size_t page_size = (size_t)getpagesize();
@@ -107,7 +110,7 @@ void wait_for_key_users(struct device *device)
 		lock_acquire(&qp->lock);
 		next = qp->next_key_user;
 		qp->is_key_user = false;
-		if (qp->channel.polled) /* the short path does not say so for itself */
+		if (qp->channel.polled) /* the short path does not call note_key_use */
 			add_key_user(qp);
 		lock_release(&qp->lock);
 	}

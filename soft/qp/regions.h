@@ -3,9 +3,11 @@
 
 #include "soft/qp/device.h"
 
-/* It takes effect at once. Call without the QP's lock. */
+/* The binding takes effect at once. Call without the QP's lock. */
 void window_bind(const struct qp *qp, struct binding *binding);
 /* Call under the QP's lock, before it checks a key. */
 void note_key_use(struct qp *qp);
-/* Waits for whoever may be using a key that has been revoked. Idle QPs cost it nothing, and are forgotten. */
+/*
+ * Waits for every thread that may be using a revoked key. A QP that has used no key since the last wait costs nothing.
+ */
 void wait_for_key_users(struct device *device);

@@ -1,4 +1,4 @@
-/* What a channel reports and asks goes to the requester or to the responder. */
+/* Passes a channel's reports and questions on to the requester or to the responder. */
 #include "dapl/util/log.h"
 #include "soft/qp/short.h"
 
@@ -20,7 +20,10 @@ bool channel_report_frame(struct channel *channel, const struct frame *frame, co
 		responder_handle(qp, frame, bytes);
 	else
 		requester_handle(qp, frame, bytes);
-	/* After its last receive the consumer is likely to post more, which spares copying the next message twice. */
+	/*
+	 * After its last receive the consumer is likely to post more. Waiting for that spares copying the next message
+	 * twice.
+	 */
 	return !had_receive || has_own_receive(qp);
 }
 

@@ -59,7 +59,7 @@ bool requester_handle_done(struct qp *qp, uint32_t done)
 		channel_report_violation(&qp->channel, "an acknowledgement of what it has not been asked");
 		return false;
 	}
-	/* In shared memory the marks and the replies may overtake each other. */
+	/* In shared memory the ring's count and the replies may overtake each other. */
 	if ((int32_t)(done - requester->done) > 0)
 		requester->done = done;
 	return true;
@@ -179,7 +179,7 @@ OUT_OF_LINE void requester_handle(struct qp *qp, const struct frame *reply, cons
 		break;
 	case FRAME_ACK:
 		qp->requester.credit = reply->key;
-		/* Now, since a reply may follow in the same read. */
+		/* Complete them now, since a reply may follow in the same read. */
 		if (requester_handle_done(qp, reply->value))
 			requester_retire(qp);
 		break;

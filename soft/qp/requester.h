@@ -13,18 +13,18 @@ struct requester {
 	uint32_t max_inline;
 	uint32_t window;
 
-	/* These four run freely. */
+	/* These four counts run freely. */
 	uint32_t numbered; /* requests sent */
-	uint32_t done;	   /* and known to be done */
-	uint32_t spent;	   /* of the window */
-	uint32_t credit;   /* and known to be given back */
+	uint32_t done;	   /* requests known to be done */
+	uint32_t spent;	   /* bytes of the window */
+	uint32_t credit;   /* bytes of the window known to be given back */
 
 	uint32_t sent_bytes;	 /* of `unsent`; or, of a read that goes without the peer, how many have been fetched */
 	uint32_t received_bytes; /* of `oldest`, a read */
 	uint32_t awaited;	 /* signalled requests that have not ended */
 	uint32_t unanswered;	 /* reads and atomics that have been sent */
-	uint32_t gets;		 /* requests that the peer may still ask to be sent again, with all behind them */
-	bool has_unasked;	 /* on TCP: the last that was sent will bring no acknowledgement */
+	uint32_t gets;		 /* requests that the peer may still ask to have sent again, with all behind them */
+	bool has_unasked;	 /* on TCP: the last request that was sent will bring no acknowledgement */
 	bool resumes;		 /* the next frame is the first after a rewind */
 };
 
@@ -39,10 +39,10 @@ void requester_transmit(struct qp *qp);
 enum direct_read {
 	DIRECT_READ_NONE,
 	DIRECT_READ_DONE,
-	DIRECT_READ_LATER, /* it is under way, or waits for the requests before it */
+	DIRECT_READ_LATER, /* the read is under way, or waits for the requests before it */
 };
 
-/* direct_read.c: does the next part of a large read without the peer; and of any read, if the peer is not polling. */
+/* direct_read.c: does the next fragment of a read without the peer, if the read is large or the peer is not polling. */
 enum direct_read requester_read_directly(struct qp *qp, const struct send_wqe *read);
 
 /* requester.c: replies and completions. */
@@ -50,15 +50,15 @@ enum direct_read requester_read_directly(struct qp *qp, const struct send_wqe *r
 /* Sends what it can, and completes what has ended. */
 void requester_progress(struct qp *qp);
 void requester_retire(struct qp *qp);
-/* The peer's word on how many requests it has done. False, and the QP ends, if that cannot be. */
+/* Takes the peer's count of requests done. False, and the QP ends, if that count is impossible. */
 bool requester_handle_done(struct qp *qp, uint32_t done);
 bool requester_locate(struct qp *qp, const struct frame *data, struct iov_list *iov);
 void requester_handle(struct qp *qp, const struct frame *reply, const uint8_t *bytes);
-/* If there is one. The QP ends. */
+/* Fails the oldest request, if there is one. The QP ends. */
 void requester_fail_oldest(struct qp *qp, DAT_DTO_COMPLETION_STATUS status);
 /* Fails the first request that the peer has not done, unless it has completed already. */
 void requester_fail_undone(struct qp *qp, DAT_DTO_COMPLETION_STATUS status);
-/* Fails `unsent` with its own status, where the fate of those before it cannot be learnt. The QP ends. */
+/* Fails `unsent` with its own status, where the outcome of the requests before it cannot be learnt. The QP ends. */
 void requester_fail_unsent(struct qp *qp);
 /* Completes all that is left, once the QP has ended. */
 void requester_flush(struct qp *qp);

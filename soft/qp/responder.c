@@ -183,7 +183,7 @@ static OUT_OF_LINE void do_atomic(struct qp *qp, const struct frame *request, co
 	qp->responder.reply = (struct frame){ .type = FRAME_RESULT, .address = former };
 }
 
-/* False while the channel has no room. The key is checked for each piece, since it may have been revoked. */
+/* False while the channel has no room. The key is checked for each fragment, since it may have been revoked. */
 static bool put_reply_fragment(struct qp *qp)
 {
 	struct frame *reply = &qp->responder.reply;
@@ -234,7 +234,7 @@ static void carry_out(struct qp *qp, const struct frame *request, const uint8_t 
 		send_reply(qp);
 }
 
-/* False if it has to wait. */
+/* False if the request has to wait. */
 static bool try_request(struct qp *qp, const struct frame *request, const uint8_t *bytes)
 {
 	struct responder *responder = &qp->responder;
@@ -254,7 +254,10 @@ static COLD void queue_unexpected(struct qp *qp, const struct frame *request, co
 	struct buffer *unexpected = &qp->responder.unexpected;
 
 	channel_note_buffer_use(&qp->channel);
-	/* The window does not count the header of each piece, which is twice as large as a pull. */
+	/*
+	 * The window does not count each fragment's header, which is twice as large as a `get_source`. So allow three
+	 * windows.
+	 */
 	if (buffer_size(unexpected) > 3 * qp->responder.window)
 		channel_report_violation(&qp->channel, "more than its window");
 	else if (!buffer_append(unexpected, request, sizeof(*request)) ||

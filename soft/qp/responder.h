@@ -6,23 +6,23 @@
 #include "soft/qp/wqe.h"
 
 struct responder {
-	/* Its own receives, unless it has a pool. */
+	/* The QP's own receives, unless it has an SRQ. */
 	struct recv_wqe *unclaimed;
 	struct recv_wqe *vacant;
 	struct wqe_ring wqes;
-	struct recv_wqe *claimed; /* by the message that is landing */
+	struct recv_wqe *claimed; /* by the message that is coming in */
 
-	/* These two run freely. */
+	/* These two counts run freely. */
 	uint32_t done;
 	uint32_t credit;
 
 	uint32_t window;
 	uint32_t received_bytes;  /* of the present message */
-	bool skipping;		  /* after a rewind */
+	bool skipping;		  /* after a rewind, until the frame that resumes */
 	struct buffer unexpected; /* frames and payloads that wait for a receive, or behind the reply */
-	struct frame reply;	  /* what is left of the one that is going out; of type 0 if there is none */
+	struct frame reply;	  /* what is left of the reply that is going out; of type 0 if there is none */
 
-	struct list srq_link; /* while it waits for a receive. Under the pool's lock. */
+	struct list srq_link; /* while the QP waits for a receive. Under the SRQ's lock. */
 };
 
 static inline bool responder_is_behind(const struct responder *responder)
@@ -30,7 +30,7 @@ static inline bool responder_is_behind(const struct responder *responder)
 	return buffer_size(&responder->unexpected) || responder->reply.type;
 }
 
-/* Makes sure of `claimed`. False if there is no receive. */
+/* Claims a receive, unless one is claimed already. False if there is none. */
 bool responder_claim(struct qp *qp);
 /* Completes the claimed receive, whose completion is filled in but for the status. */
 void responder_complete(struct qp *qp, DAT_DTO_COMPLETION_STATUS status, bool solicited);
@@ -40,7 +40,7 @@ bool responder_locate(struct qp *qp, const struct frame *fragment, struct iov_li
 void responder_handle(struct qp *qp, const struct frame *request, const uint8_t *bytes);
 /* The pages do not allow what a request, or the reply to it, needs. The QP ends. */
 COLD void responder_fail_access(struct qp *qp, const struct frame *frame);
-/* Goes on with the reply and the stash. */
+/* Goes on with the reply, and then with the unexpected frames. */
 void responder_catch_up(struct qp *qp);
 /* Flushes the receives, and drops the requests that wait. */
 void responder_flush(struct qp *qp);

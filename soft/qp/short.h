@@ -3,7 +3,7 @@
 
 #include "soft/qp/qp.h"
 
-/* It is never sent again, so its record needs only what its completion does. */
+/* A short request is never sent again, so its record needs only what its completion needs. */
 static inline void record_as_sent(struct requester *requester, struct slot *slot, enum frame_type type, uint32_t size,
 				  bool signalled)
 {
@@ -64,7 +64,7 @@ static inline bool short_post(struct qp *qp, struct slot *slot, const struct wor
 	return true;
 }
 
-/* The next cell, if nothing stands in its way. */
+/* The next cell, if no earlier work must be handled first. */
 static inline const struct cell *short_cell(const struct qp *qp)
 {
 	const struct responder *responder = &qp->responder;
@@ -85,8 +85,10 @@ static inline void finish_short(struct qp *qp, uint32_t size)
 {
 	qp->responder.credit += size + (uint32_t)sizeof(struct frame);
 	ring_publish_done(&qp->channel.ring, ++qp->responder.done);
-	/* With no fence, a peer that is just going to sleep can be missed. The next round, or the lease's end, tells
-	 * it. */
+	/*
+	 * There is no fence here, so a peer that is just going to sleep can be missed. The next round, or the end of
+	 * busy polling, wakes it.
+	 */
 	if (unlikely(ring_pass_cell(&qp->channel.ring) % CELLS_PER_TAIL_UPDATE == 0) ||
 	    unlikely(atomic_load_explicit(&qp->channel.ring.peer->need_wakeup, memory_order_relaxed) & WAKE_ON_TAIL))
 		qp_acknowledge(qp, false);

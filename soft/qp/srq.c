@@ -52,7 +52,7 @@ void transport_srq_destroy(struct transport_srq *transport_srq)
 	free(transport_srq);
 }
 
-/* It only links the records, which the core holds, so it has no depth. */
+/* The SRQ only links the records, which the core holds, so it has no depth. */
 DAT_RETURN transport_srq_grow(struct transport_srq *transport_srq, uint32_t depth)
 {
 	(void)transport_srq;
@@ -94,7 +94,7 @@ DAT_RETURN transport_srq_post(struct transport_srq *transport_srq, struct slot *
 	*transport_srq->end = cqe;
 	transport_srq->end = &cqe->next;
 	transport_srq->count++;
-	/* All of them, since one may have ended meanwhile. Those that lose come back. */
+	/* Schedule every waiting QP, since one may have ended meanwhile. Those that get no receive wait again. */
 	list_while_first(struct qp, qp, &transport_srq->waiting_qps, responder.srq_link) {
 		list_remove(&qp->responder.srq_link);
 		progress_schedule(transport_srq->device, qp->number);

@@ -21,7 +21,7 @@ static enum put_result put(struct qp *qp, struct frame *frame, const struct iov_
 	return result;
 }
 
-/* True if the piece at the frame's offset is best left for the peer to fetch. */
+/* True if the fragment at the frame's offset is best left for the peer to fetch. */
 static bool plan_get(const struct qp *qp, const struct send_wqe *request, struct frame *frame, struct get_source *get)
 {
 	const DAT_LMR_TRIPLET *segment = request->segments;
@@ -71,7 +71,7 @@ static bool put_fragment(struct qp *qp, struct send_wqe *request)
 	return result == PUT_DONE;
 }
 
-/* For a request that must know the fate of those before it, and cannot ask by itself. False if there is no room. */
+/* For a request that must know the outcome of those before it, and cannot ask by itself. False if there is no room. */
 static bool ask_for_ack(struct qp *qp)
 {
 	struct requester *requester = &qp->requester;
@@ -91,11 +91,11 @@ static bool put_message(struct qp *qp, struct send_wqe *request)
 {
 	struct requester *requester = &qp->requester;
 
-	/* It is asked for only where a completion depends on it. */
+	/* An acknowledgement is asked for only where a completion depends on it. */
 	if (channel_acks_on_request(&qp->channel)) {
 		const bool has_fragments = request->frame.total > channel_fragment_size(&qp->channel, &request->frame);
 
-		/* If a later piece fails, nothing can be put between it and the first. */
+		/* Ask now: if a later fragment fails, no frame can be put between it and the first. */
 		if (has_fragments && !ask_for_ack(qp))
 			return false;
 		request->frame.flags |= request->signalled || has_fragments ? FRAME_WANTS_ACK : 0;
@@ -139,7 +139,7 @@ static bool put_request(struct qp *qp, struct send_wqe *request)
 	return true;
 }
 
-/* False if it must be tried again. A request with a fault stays until it is the oldest, and then ends the QP. */
+/* False if the request must be tried again. One with a fault stays until it is the oldest, and then ends the QP. */
 static bool transmit(struct qp *qp, struct send_wqe *request)
 {
 	const DAT_DTO_COMPLETION_STATUS *status = &request->cqe.completion.status;

@@ -26,11 +26,11 @@ struct send_wqe {
 	uint8_t segment_count; /* 0 if the bytes themselves stand in the segments' place */
 	bool signalled;
 	bool fenced;
-	bool uses_get;		    /* a piece of it was left for the peer to fetch */
+	bool uses_get;		    /* a fragment of it was left for the peer to fetch */
 	DAT_LMR_TRIPLET segments[]; /* an atomic's operands follow its one segment */
 };
 
-/* Records of one size. There is one more than can be in use, so that two equal places mean none in between. */
+/* Records of one size. There is one more than can be in use, so that two equal positions mean an empty range. */
 struct wqe_ring {
 	uint8_t *first;
 	uint8_t *end;

@@ -1,4 +1,6 @@
-/* How an adapter learns which of its cold connections have work: a two-level bitmap that neighbours can set. */
+/*
+ * How an adapter learns which of its armed connections have work: a two-level bitmap that shared-memory peers can set.
+ */
 #pragma once
 
 #include <stdatomic.h>
@@ -14,12 +16,15 @@ enum {
 
 struct doorbell {
 	_Alignas(128) _Atomic uint64_t summary;
-	_Alignas(128) _Atomic uint8_t is_polled; /* a poller holds the lease, and will see a bit unprompted */
+	_Alignas(128) _Atomic uint8_t is_polled; /* busy polling is on, so a poller will see a bit with no wake-up */
 	_Alignas(128) _Atomic uint64_t words[DOORBELL_WORDS];
 	struct key_directory keys; /* it shares the page, which each peer maps once */
 };
 
-/* True if the adapter's thread must be woken to see it. The thread clears `is_polled` before it looks a last time. */
+/*
+ * Sets the QP's bit. True if the adapter's thread must be woken to see it. The thread clears `is_polled` and then
+ * checks the bitmap once more, so one of the two sees the other's store.
+ */
 static inline bool doorbell_ring(struct doorbell *doorbell, uint32_t qp_number)
 {
 	const uint32_t bucket = qp_number % QP_BUCKETS;

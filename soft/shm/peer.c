@@ -20,7 +20,7 @@ static struct ucred credentials_of(int socket)
 	return peer;
 }
 
-/* The third number of the first line, or the first where there is only one. */
+/* Reads the third number of the file's first line, or the first where there is only one. */
 static unsigned long read_number(const char *path, unsigned long usual)
 {
 	FILE *file = fopen(path, "re");
@@ -45,7 +45,7 @@ bool shm_peer_is_own_user(int socket)
 		return false;
 	if (!overflow_uid)
 		overflow_uid = read_number("/proc/sys/kernel/overflowuid", 65534);
-	/* Every user whom our namespace does not map shows as that one. */
+	/* Every user whom our namespace does not map appears as the overflow user, so that id proves nothing. */
 	return geteuid() != overflow_uid || read_number("/proc/self/uid_map", 0) == UINT32_MAX;
 }
 

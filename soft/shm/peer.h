@@ -7,7 +7,7 @@
 #include "dapl/util/list.h"
 #include "soft/shm/doorbell.h"
 
-/* Those of one adapter. */
+/* All shared-memory peers of one adapter. */
 struct shm_peers {
 	struct list list;
 	bool uses_cross_memory;

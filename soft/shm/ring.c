@@ -8,7 +8,7 @@
 enum {
 	LINE = 64,
 	FRAMES_PER_TURN = 32,
-	/* Between messages, or the reader's prefetcher would take the lines that the writer has claimed. */
+	/* Left free between messages, or the reader's prefetcher would take the lines that the writer has claimed. */
 	GAP = 1024,
 	LEAST_FRAGMENT = 2048,
 	MOST_BYTES_CLAIMED = 16 * 1024,
@@ -21,7 +21,7 @@ static uint32_t whole_lines(uint32_t size)
 	return (size + LINE - 1) / LINE * LINE;
 }
 
-/* A message goes in several pieces, so that the peer copies one while we copy the next. */
+/* A message goes in several fragments, so that the peer copies one while we copy the next. */
 uint32_t ring_fragment_size(uint32_t total, uint32_t offset)
 {
 	const uint32_t even = MIN(MAX(whole_lines(total / 4), LEAST_FRAGMENT), MAX_RING_FRAGMENT);
@@ -60,7 +60,7 @@ static void claim_bulk(const struct ring *ring, uint32_t size)
 
 static void wake_if_needed(struct channel *channel, enum wakeup_cause cause)
 {
-	order_fence(memory_order_seq_cst);
+	order_fence(memory_order_seq_cst); /* pairs with the fence in ring_settle; see `need_wakeup` */
 	if (unlikely(atomic_load_explicit(&channel->ring.peer->need_wakeup, memory_order_relaxed) & cause))
 		ring_wake_peer(channel);
 }
@@ -174,7 +174,7 @@ HOT_PATH OUT_OF_LINE void ring_receive(struct channel *channel)
 			return;
 		}
 
-		/* The writer has claimed the next cell, and our look at it would wait. */
+		/* The writer has claimed the next cell's line, so reading it later would wait. */
 		__builtin_prefetch(&ring->in[(ring->cells_taken + 1) % CELL_COUNT]);
 
 		const struct cell *cell = ring_ready_cell(ring);
@@ -215,7 +215,7 @@ static bool tail_has_moved(const struct ring *ring, const struct ring_tail *tail
 	return memcmp(tail, &ring->cached_tail, sizeof(*tail)) != 0;
 }
 
-/* True if they have moved. */
+/* True if the peer's tail has moved. */
 static bool read_tail(struct channel *channel)
 {
 	struct ring *ring = &channel->ring;
@@ -245,7 +245,9 @@ bool ring_read_done(struct channel *channel)
 
 	const uint32_t undone = channel_report_done(channel, done);
 
-	/* Each look costs the peer a cache miss, so the next waits until it can have done much of the rest. */
+	/*
+	 * Each read of `done` costs the peer a cache miss, so the next waits until it can have done much of the rest.
+	 */
 	atomic_store_explicit(&ring->polls_to_ack, MIN(undone + 1, (uint32_t)POLLS_TO_REPLY), memory_order_relaxed);
 	return channel_is_open(channel);
 }
@@ -284,7 +286,7 @@ OUT_OF_LINE bool ring_settle(struct channel *channel, uint32_t credit, struct aw
 	if (atomic_load_explicit(&ring->own->need_wakeup, memory_order_relaxed) != need_wakeup)
 		atomic_store_explicit(&ring->own->need_wakeup, need_wakeup, memory_order_relaxed);
 	if (need_wakeup)
-		order_fence(memory_order_seq_cst);
+		order_fence(memory_order_seq_cst); /* pairs with the fence in wake_if_needed */
 	return unlikely(ring->hung_up) || (need_wakeup && has_more_to_do(ring, awaited));
 }
 

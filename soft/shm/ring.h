@@ -19,19 +19,24 @@ struct awaited {
 
 enum {
 	CELL_COUNT = 128,
-	CELLS_PER_TAIL_UPDATE = 32, /* a busy reader says only this often how far it has got */
+	CELLS_PER_TAIL_UPDATE = 32, /* a busy reader publishes its tail only this often */
 	BULK_SIZE = 256 * 1024,
 	MAX_RING_FRAGMENT = 32 * 1024,
 	SHORT_SEND = 56,
 	CELL_PAYLOAD = SHORT_SEND - sizeof(struct frame),
 	FRAMED = SHORT_SEND + 1,
 	SIZE_BITS = 8, /* of a cell's header; the others hold the low bits of `done` */
-	/* How many polls a reply usually takes at most, and so how long it is left to bring the acknowledgement. */
+	/*
+	 * How many polls a reply usually takes at most. For that long the reply is left to bring the acknowledgement.
+	 */
 	POLLS_TO_REPLY = 96,
 };
 
 struct cell {
-	/* Written last. It tells the laps apart, so a reader needs no other line to see that the cell is full. */
+	/*
+	 * Written last: the release in ring_publish pairs with the reader's acquire. It tells the laps apart, so a
+	 * reader needs no other line to see that the cell is full.
+	 */
 	_Alignas(64) _Atomic uint32_t stamp;
 	_Atomic uint32_t header; /* the size of a plain send, or FRAMED; and how many requests its writer has done */
 	union {
@@ -43,7 +48,10 @@ struct cell {
 	};
 };
 
-/* How far an end has got with what the other sends. All run freely. */
+/*
+ * How far an end has read what the other sends. All counts run freely. The release stores of publish_tail pair with the
+ * writer's acquire loads, after which the writer may reuse that room.
+ */
 struct ring_tail {
 	uint32_t cells;
 	uint32_t bytes;
@@ -57,26 +65,31 @@ enum wakeup_cause {
 
 /* What one end writes. Lines that change at different times are apart. */
 struct ring_end {
-	/* These change only at the two ends of its life. */
+	/* These change only when the connection opens and closes. */
 	_Alignas(128) _Atomic uint32_t qp_number;
 	_Atomic uint32_t scope;
 	_Atomic uint32_t can_get;
 	_Atomic uint32_t is_open; /* while this is set, the other end may read our memory */
 	_Atomic uint32_t syndrome;
 
-	/* A cold end sets this, fences and looks once more. The other publishes, fences, and takes it as it rings. */
+	/*
+	 * Set by an end that has stopped polling. It stores this, fences and checks the ring again; the other end
+	 * publishes, fences and loads this. One of the two must see the other's store, so no wake-up is lost. The other
+	 * end clears it.
+	 */
 	_Alignas(128) _Atomic uint32_t need_wakeup;
 	_Alignas(128) _Atomic uint32_t cells, bytes, credit;
 	/*
-	 * Stored after each request, so it is exact even if this process ends. That costs nothing while the line stays
-	 * in our cache, so the other end reads it as seldom as it can, and takes the count from cells where they come.
+	 * Stored after each request, so it is exact even if this process ends. The release pairs with ring_read_done. A
+	 * store costs nothing while the line stays in our cache, so the other end reads it seldom, and takes the count
+	 * from cells where they come.
 	 */
 	_Alignas(128) _Atomic uint32_t done;
 };
 
 /* The requester is end 0, and writes the rings of that index. */
 struct ring_memory {
-	uint8_t bulk[2][BULK_SIZE]; /* first, so that each is whole pages of any size */
+	uint8_t bulk[2][BULK_SIZE]; /* first, so that each ring is whole pages of any size */
 	struct cell cells[2][CELL_COUNT];
 	struct ring_end ends[2];
 };
@@ -87,11 +100,11 @@ struct ring {
 	uint32_t cells_put;
 	struct cell *out;
 	struct ring_end *peer;
-	struct ring_tail cached_tail; /* as last read */
+	struct ring_tail cached_tail; /* the peer's, as last read */
 	uint32_t max_short_send;
 	/* Pollers use these two without the QP's lock. */
-	_Atomic uint32_t polls_to_ack; /* until the peer's `done` is looked at; 0 while no completion depends on it */
-	_Atomic uint32_t peer_done;    /* as last read there */
+	_Atomic uint32_t polls_to_ack; /* until the peer's `done` is read; 0 while no completion depends on it */
+	_Atomic uint32_t peer_done;    /* the peer's `done`, as last read */
 	uint32_t cells_taken_at_post;  /* of the last signalled request */
 
 	struct ring_end *own;
@@ -107,7 +120,7 @@ struct ring {
 	uint32_t peer_scope;
 	bool peer_can_get;
 	bool hung_up;
-	uint32_t stalled_request; /* the first one that was not done, at the last round */
+	uint32_t stalled_request; /* the first request that was not done, at the last round */
 	uint32_t stalled_rounds;
 };
 
@@ -136,7 +149,7 @@ static inline const struct cell *ring_ready_cell(const struct ring *ring)
 	return cell;
 }
 
-/* It counts a poll. Two pollers may lose each other's count, which only moves the look. */
+/* Counts a poll. Two pollers may lose each other's count, which only delays the read of the peer's `done`. */
 static inline bool ring_has_ack(struct ring *ring)
 {
 	const uint32_t polls = atomic_load_explicit(&ring->polls_to_ack, memory_order_relaxed);
@@ -174,7 +187,7 @@ static inline uint32_t header_short_size(uint32_t header)
 	return header % (1 << SIZE_BITS);
 }
 
-/* The window keeps far fewer requests outstanding than its bits can count. */
+/* The window keeps far fewer requests outstanding than the header's bits can count. */
 static inline uint32_t header_done(uint32_t header, uint32_t numbered)
 {
 	return numbered - (numbered - (header >> SIZE_BITS)) % (1 << (32 - SIZE_BITS));
@@ -188,7 +201,7 @@ static inline struct frame cell_frame(const struct cell *cell)
 	return frame;
 }
 
-/* Returns how many have been taken. */
+/* Returns how many cells have been taken. */
 static inline uint32_t ring_pass_cell(struct ring *ring)
 {
 	const uint32_t taken = atomic_load_explicit(&ring->cells_taken, memory_order_relaxed) + 1;
@@ -208,27 +221,27 @@ static inline struct cell *ring_free_cell(const struct ring *ring)
 	return &ring->out[ring->cells_put % CELL_COUNT];
 }
 
-/* Whether the peer has taken our alert. */
+/* Whether the peer has cleared our `need_wakeup`, and so has rung the doorbell. */
 static inline bool ring_has_rung(const struct ring *ring)
 {
 	return !atomic_load_explicit(&ring->own->need_wakeup, memory_order_relaxed);
 }
 
-/* ring.c: transfers. channel.h describes those that it offers. */
+/* ring.c: transfers. channel.h describes the calls that it passes on. */
 
 uint32_t ring_fragment_size(uint32_t total, uint32_t offset);
 /* Hands the free cell to the peer, with our count of requests done. */
 void ring_publish(struct channel *channel, struct cell *cell, uint32_t short_size, uint32_t done);
 enum put_result ring_put(struct channel *channel, const struct frame *frame, const struct iov_list *iov, uint32_t done);
 void ring_receive(struct channel *channel);
-/* Reads the peer's marks and its count of requests done, as far as anything waits for them. True if there is news. */
+/* Reads the peer's tail and its count of requests done, as far as anything waits for them. True if there is news. */
 bool ring_read_acks(struct channel *channel, struct awaited awaited, bool flushes_acks);
 /* True if the count has moved. */
 bool ring_read_done(struct channel *channel);
-/* Publishes our marks, and has a cold QP told when there is more. True if there is more already. */
+/* Publishes our tail, and asks for a wake-up if the QP is armed. True if there is more to do already. */
 bool ring_settle(struct channel *channel, uint32_t credit, struct awaited awaited);
 enum peer_state ring_peer_state(const struct ring *ring);
-/* Gives the pages of the outgoing bytes back, if the peer has taken them. */
+/* Gives back the pages of the outgoing bytes, if the peer has taken them. */
 bool ring_trim(struct ring *ring);
 void ring_send_close(struct channel *channel, uint32_t credit, enum syndrome syndrome);
 
@@ -237,17 +250,19 @@ void ring_send_close(struct channel *channel, uint32_t credit, enum syndrome syn
 /* These two are false on failure, with errno set. */
 bool ring_create(struct ring *ring, int *fd);
 bool ring_join(struct ring *ring, int fd);
-/* Each end does the first, once it has a neighbour, before its last message of the handshake; then the second. */
+/*
+ * Each end calls the first before its last message of the handshake, once it knows its peer, and the second after it.
+ */
 void ring_put_qp_info(struct ring *ring, uint32_t qp_number, uint32_t scope);
 void ring_get_qp_info(struct ring *ring, uint32_t max_inline);
-/* These two do nothing to one that is not open. The first keeps its neighbour. */
+/* These two do nothing to a ring that is not open. The first keeps the ring's `shm_peer`. */
 void ring_unmap(struct ring *ring);
 void ring_close(struct ring *ring);
 
 /* ring_socket.c: wake-ups. */
 
 void ring_wake_peer(struct channel *channel);
-/* Call at intervals, with the oldest request or null. If that stays undone, the peer's poller may have left. */
+/* Call at intervals, with the oldest request or null. If that request stays undone, the peer's poller may have left. */
 void ring_signal_if_stalled(struct channel *channel, uint32_t done, const struct frame *oldest);
 /* Needs only the device's lock. */
 void ring_clear_socket(const struct channel *channel);

@@ -8,7 +8,7 @@
 #include "soft/shm/peer.h"
 
 enum {
-	/* A peer that is merely busy with more than this would be nudged for nothing. */
+	/* A peer that is merely busy with a larger message than this would be signalled for nothing. */
 	MAX_SIGNALLED_SIZE = 16 * 1024
 };
 

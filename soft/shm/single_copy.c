@@ -3,7 +3,7 @@
 #include "soft/shm/peer.h"
 
 enum {
-	/* As LEAST_GET, for a peer that is not polling, whose thread has the kernel copy in any case. */
+	/* Replaces LEAST_GET for a peer that is not polling, whose thread has the kernel copy in any case. */
 	LEAST_GET_BY_THREAD = 8 * 1024,
 };
 
@@ -67,7 +67,9 @@ static uint64_t fetch_data(const struct shm_peer *shm_peer, struct iovec source,
 	return size == (ssize_t)(source.iov_len + sizeof(tag)) ? tag : 0;
 }
 
-/* Only regions have the local right: the owner alone may judge an access to a window. */
+/*
+ * Only regions have the local right, so this refuses a window's key: the owner alone may judge an access to a window.
+ */
 OUT_OF_LINE bool single_copy_get(const struct ring *ring, const struct get_source *source, uint32_t size,
 				 uint32_t rights, const struct iov_list *destination, struct iovec rest)
 {

@@ -27,7 +27,7 @@ struct headers {
 	uint32_t size;
 };
 
-/* The responder gives credit for each quarter of the window, so a larger piece could wait for ever. */
+/* The responder gives credit for each quarter of the window, so a larger fragment could wait for ever. */
 void stream_open(struct stream *stream, uint32_t window_out, uint32_t window_in)
 {
 	stream->max_fragment = MIN(window_out / 4, (uint32_t)MAX_FRAME_PAYLOAD);
@@ -40,7 +40,10 @@ uint32_t stream_fragment_size(const struct stream *stream, const struct frame *f
 
 	if (frame->type != FRAME_DATA)
 		return MIN(left, stream->max_fragment);
-	/* A read whose pages fail must not get its last frame, and a large frame may be half sent when they do. */
+	/*
+	 * Keep the last frame small. A read whose pages fail must not get its last frame, and a large frame may be half
+	 * sent by then.
+	 */
 	return left <= MAX_LAST_DATA ? left : MIN(left - LAST_BYTES, (uint32_t)MAX_FRAME_PAYLOAD);
 }
 
@@ -62,7 +65,7 @@ static long send_frame(const struct channel *channel, struct headers *headers, c
 	return nocancel_sendv(channel->socket, list, 1 + iov->count);
 }
 
-/* A socket that is sound, as after a shortage of our own, would show no end to its reader. */
+/* After a failure of our own, such as a lack of memory, the socket is still sound, and its reader would see no end. */
 static COLD void note_send_error(struct channel *channel, int error)
 {
 	channel->stream.error = error;
@@ -105,14 +108,14 @@ static COLD enum put_result keep_rest(struct channel *channel, const struct head
 		memset(payload, 0, size);
 	} else {
 		buffer_clear(output);
-		channel->stream.error = sent ? EFAULT : 0; /* the peer would take a filling for the message */
+		channel->stream.error = sent ? EFAULT : 0; /* the peer would take padding for the message */
 	}
 	return PUT_FAULT;
 }
 
 static void add_header(struct headers *headers, struct frame frame)
 {
-	if (frame.type == FRAME_DATA) /* they are the responder's own notes */
+	if (frame.type == FRAME_DATA) /* those fields are the responder's own notes */
 		frame.address = frame.key = 0;
 	headers->frames[headers->size / sizeof(frame)] = frame_reordered(frame);
 	headers->size += sizeof(frame);
@@ -182,7 +185,8 @@ void stream_flush(struct channel *channel, struct ack ack)
 	channel_note_buffer_use(channel);
 	if (!stream_write_buffer(channel->socket, &stream->output))
 		note_send_error(channel, errno);
-	stream_acknowledge(channel, ack, true); /* or it would never get a turn between our own replies */
+	/* Send it now, or the acknowledgement would never get a turn between our own replies. */
+	stream_acknowledge(channel, ack, true);
 }
 
 void stream_acknowledge(struct channel *channel, struct ack ack, bool at_once)
@@ -259,7 +263,7 @@ static void handle_input(struct channel *channel)
 	while (channel_is_open(channel) && buffer_size(&stream->input)) {
 		const uint32_t size = MIN(stream->incoming.size, buffer_size(&stream->input));
 
-		/* Each piece that is set aside costs a header, so those are not to be tiny. */
+		/* Each unexpected fragment costs a header, so wait for more bytes rather than keep a tiny one. */
 		if (size && size < MIN(stream->incoming.size, (uint32_t)LARGE_PAYLOAD) &&
 		    !channel_query_place(channel, &stream->incoming))
 			return;

@@ -9,14 +9,14 @@ struct channel;
 struct stream {
 	struct buffer input;
 	struct buffer output;  /* what the socket has not taken of the last frame */
-	struct frame incoming; /* the rest of a frame whose payload lands as it comes; of size 0 if there is none */
+	struct frame incoming; /* the rest of a frame whose payload is copied as it comes; of size 0 if there is none */
 	uint32_t max_fragment;
 	uint32_t credit_step;
 	struct ack acked;
 	bool owes_ack;
 	bool has_unacked_write;
-	uint32_t looks_to_ack; /* for which an acknowledgement may still wait for a request to ride on */
-	bool is_closed;	       /* our CLOSE has been said: nothing follows it, and only replies are taken */
+	uint32_t looks_to_ack; /* for that many polls an acknowledgement may still wait for a request to go with */
+	bool is_closed;	       /* our CLOSE is in the output: nothing follows it, and only replies are taken */
 	int error;	       /* of a send. The end comes only when all input has been read. */
 };
 
@@ -36,7 +36,9 @@ enum put_result stream_put(struct channel *channel, const struct frame *frame, c
 void stream_flush(struct channel *channel, struct ack ack);
 void stream_receive(struct channel *channel);
 
-/* Sends an ACK if the peer needs one and no request of ours is likely to take it along; `at_once`, if it could use one.
+/*
+ * Sends an ACK if the peer needs one and no request of ours is likely to take it along. With `at_once`, if the peer
+ * could use one.
  */
 void stream_acknowledge(struct channel *channel, struct ack ack, bool at_once);
 /* The peer's host has stopped answering. The channel ends. */

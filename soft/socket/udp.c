@@ -10,7 +10,7 @@
 #include "soft/channel.h"
 
 enum {
-	ROUTING_HEADER = 40, /* a receive begins with room for InfiniBand's, and so does ours */
+	ROUTING_HEADER = 40, /* a receive begins with room for InfiniBand's routing header, and so does our datagram */
 	DATAGRAMS_PER_LOOK = 16,
 	SOCKET_BUFFER = 4 * 1024 * 1024,
 };

@@ -15,7 +15,7 @@ enum cm_msg_type {
 	CM_MSG_REFUSE, /* by the provider */
 	CM_MSG_CONFIRM,
 	/* Only a listener sends these two, and only on the Unix socket. */
-	CM_MSG_INVITE, /* its first word: it will share memory */
+	CM_MSG_INVITE, /* the listener's first message: it will share memory */
 	CM_MSG_USE_TCP,
 };
 
@@ -28,13 +28,13 @@ enum feature {
 struct cm_msg {
 	enum cm_msg_type type;
 	uint32_t features;
-	union address sender;	/* its adapter */
+	union address sender;	/* the sender's adapter */
 	uint16_t datagram_port; /* 0 unless it is a datagram endpoint */
 	struct private_data data;
 };
 
 void cm_msg_encode(const struct cm_msg *cm_msg, uint8_t bytes[CM_MSG_SIZE]);
-/* Whether that many bytes could be the start of one. */
+/* Whether that many bytes could be the start of a message. */
 bool cm_msg_may_begin(const uint8_t *bytes, size_t size);
-/* False if they make no sense. The data points into them. */
+/* False if the bytes are no valid message. The message's data points into them. */
 bool cm_msg_decode(struct cm_msg *cm_msg, const uint8_t bytes[CM_MSG_SIZE]);

@@ -10,11 +10,14 @@
 enum {
 	MAX_FRAME_PAYLOAD = 256 * 1024,
 	MAX_GET = 1024 * 1024,
-	/* How far requests may run ahead of the responder, which can therefore always set them aside and read on. */
+	/*
+	 * How far requests may run ahead of the responder, which can therefore always keep them as unexpected and read
+	 * on.
+	 */
 	WINDOW = 4 * 1024 * 1024,
 	/* The same towards an endpoint with an SRQ, which is one of many and often has no receive. */
 	SMALL_WINDOW = 512 * 1024,
-	/* So many bytes at the end of a message are stored after all the others. */
+	/* This many bytes at the end of a message are stored after all the others. */
 	LAST_BYTES = 8,
 };
 
@@ -30,7 +33,7 @@ enum frame_type {
 	FRAME_RESULT,
 	FRAME_ACK,    /* TCP only */
 	FRAME_CLOSE,  /* TCP only */
-	FRAME_REWIND, /* shared memory only: a pull has failed, so send all from there again */
+	FRAME_REWIND, /* shared memory only: a get has failed, so send everything from there again */
 };
 
 /* The numbers are frozen, so a new request would not come before the replies. */
@@ -59,9 +62,9 @@ struct frame {
 	uint8_t type;
 	uint8_t flags;
 	uint16_t syndrome;
-	uint32_t size;	  /* of this piece */
+	uint32_t size;	  /* of this fragment */
 	uint32_t total;	  /* of the whole message */
-	uint32_t offset;  /* of this piece */
+	uint32_t offset;  /* of this fragment */
 	uint32_t key;	  /* in an ACK, the credit */
 	uint32_t value;	  /* immediate data, or a key to invalidate; in a reply, how many requests are done */
 	uint64_t address; /* in a RESULT, the former value */
@@ -82,7 +85,7 @@ struct ack {
 	uint32_t credit;
 };
 
-/* Where a piece lies in the requester's memory. */
+/* Where a fragment lies in the requester's memory. */
 struct get_source {
 	uint64_t address;
 	uint64_t key;
@@ -121,7 +124,7 @@ static inline bool frame_is_last(const struct frame *frame)
 	return !frame_carries_data(frame) || frame->offset + frame->size == frame->total;
 }
 
-/* How many of its bytes lie before the message's tail. */
+/* How many of the frame's bytes lie before the message's tail. */
 static inline uint32_t frame_body_size(const struct frame *frame)
 {
 	const uint32_t left = frame->total - frame->offset;
