@@ -96,7 +96,7 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct even
 	made->last_id = (uint32_t)(clock_now() / MICROSECOND % 0x8000);
 	read_settings(made, device);
 	time_wait_init(&made->time_waits, loop, made->time_wait);
-	time_wait_init(&made->past_resolves, loop, made->long_time_wait);
+	time_wait_init(&made->resolve_time_waits, loop, made->long_time_wait);
 
 	const DAT_RETURN ret = service_open(&made->service);
 
@@ -146,7 +146,7 @@ void cm_close(struct cm *cm)
 	free_all(&cm->connections);
 	free_all(&cm->failed);
 	time_wait_destroy(&cm->time_waits);
-	time_wait_destroy(&cm->past_resolves);
+	time_wait_destroy(&cm->resolve_time_waits);
 	ah_cache_wait_all(&cm->ah_cache);
 	service_stop(&cm->service);
 	ah_cache_destroy(&cm->ah_cache);

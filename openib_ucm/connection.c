@@ -129,7 +129,7 @@ void ucm_enter_time_wait(struct ucm_connection *connection)
 	struct cm *cm = connection->cm;
 
 	if (connection->was_connected) {
-		time_wait_add(connection->requested && connection->core.datagrams ? &cm->past_resolves
+		time_wait_add(connection->requested && connection->core.datagrams ? &cm->resolve_time_waits
 										  : &cm->time_waits,
 			      &connection->origin);
 		ucm_connection_free(connection);

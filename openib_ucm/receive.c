@@ -127,7 +127,7 @@ static void on_stray(struct cm *cm, const struct message *message)
 	enum message_operation answer = MESSAGE_DREP;
 
 	if (message->operation == MESSAGE_REP)
-		answer = time_wait_find(&cm->time_waits, message) || time_wait_find(&cm->past_resolves, message)
+		answer = time_wait_find(&cm->time_waits, message) || time_wait_find(&cm->resolve_time_waits, message)
 				 ? MESSAGE_RTU
 				 : MESSAGE_REJ_CM;
 	else if (message->operation != MESSAGE_DREQ)

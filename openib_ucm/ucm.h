@@ -32,7 +32,7 @@ struct cm {
 	uint32_t last_id;
 	struct time_waits time_waits;
 	/* Of the datagram peers that this end resolved, since nothing acknowledges their RTU. */
-	struct time_waits past_resolves;
+	struct time_waits resolve_time_waits;
 };
 
 enum ucm_stage {

@@ -163,10 +163,10 @@ static struct ep *wait_for_end(struct ep *ep)
 	const uint64_t deadline = began_at < ia->no_waiting_until ? 0 : began_at + PEER_CALL_TIME;
 
 	for (; ep; ep = ep_find(ia, ep_handle)) {
-		const uint64_t next_look = ep_check_drains(ia);
+		const uint64_t next_check = ep_check_drains(ia);
 
 		if (ep_is_draining(ep))
-			ia_wait_until(ia, next_look);
+			ia_wait_until(ia, next_check);
 		else if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING && clock_now() < deadline)
 			ia_wait_until(ia, deadline);
 		else

@@ -12,7 +12,7 @@
 #include "dapl/util/clock.h"
 
 /* The checks grow rarer as a drain grows older. */
-#define FIRST_LOOK (50 * MICROSECOND)
+#define FIRST_CHECK (50 * MICROSECOND)
 
 void ep_post_async_broken(struct ep *ep, DAT_EP_ASYNC_ERROR_REASON reason)
 {
@@ -90,7 +90,7 @@ uint64_t ep_check_drains(struct ia *ia)
 
 		if (now < ep->drain.deadline && !has_drained(ep)) {
 			const uint64_t age = now + DEVICE_TIME - ep->drain.deadline;
-			const uint64_t pause = FIRST_LOOK + age / 4;
+			const uint64_t pause = FIRST_CHECK + age / 4;
 
 			ia->drain_check.expired = on_drain_check;
 			event_loop_start_timer(&ia->loop, &ia->drain_check, pause);

@@ -15,7 +15,7 @@ static void srq_destroy(struct object *object)
 	struct srq *srq = (struct srq *)object;
 
 	handle_revoke(object->handle, OBJECT_SRQ);
-	event_loop_cancel_task(&object->ia->loop, &srq->loss.look);
+	event_loop_cancel_task(&object->ia->loop, &srq->loss.check);
 	if (srq->transport_srq)
 		transport_srq_destroy(srq->transport_srq);
 	for (struct slot_block *block = srq->blocks, *next; block; block = next) {

@@ -18,7 +18,7 @@ static bool has_triggered(const struct cno *cno, struct handle *evd_handle, bool
 		evd_settle(evd);
 		triggered = evd->events.count > 0 && evd->waiter == WAITER_NONE;
 		if (triggered && keep_trigger)
-			evd_announce(evd);
+			evd_signal_listed(evd);
 	}
 	evd_unlock(evd);
 	return triggered;

@@ -172,7 +172,7 @@ void evd_expect_queue(struct evd *evd, bool solicited_only)
 			evd->solicited_only = solicited_only;
 		evd_drain(evd);
 		if (evd->events.count)
-			evd_announce(evd);
+			evd_signal_listed(evd);
 	}
 	evd_unlock(evd);
 }

@@ -157,7 +157,7 @@ bool evd_offer(struct evd *evd, const DAT_EVENT *event, uint32_t allowance);
 /* Completes a slot that the device never had, or will never report. */
 bool evd_post_flushed(struct evd *evd, const struct slot *slot);
 /* The same for a shared receive that no endpoint will report. Its event names the SRQ. */
-void evd_post_orphan(struct evd *evd, const struct srq *srq, DAT_DTO_COOKIE cookie);
+void evd_post_srq_flushed(struct evd *evd, const struct srq *srq, DAT_DTO_COOKIE cookie);
 /* Between these two, the queue's events are kept from the consumer. The second does nothing without the first. */
 void evd_hold_events(struct evd *evd, struct work_queue *queue);
 void evd_release_events(struct evd *evd, struct work_queue *queue);
@@ -172,7 +172,7 @@ DAT_RETURN evd_post_software_event(DAT_EVD_HANDLE evd_handle, const DAT_EVENT *e
 /* evd_notify.c: making the descriptors readable at the right times. Under the EVD's lock. */
 
 /* Sets the EVD's signal if a sleeper or the CNO should learn of the listed events. */
-void evd_announce(struct evd *evd);
+void evd_signal_listed(struct evd *evd);
 /* Arms the CQ again if it has notified, and says whether it had. Drain it afterwards. */
 bool evd_rearm(struct evd *evd);
 /* Call after a change to the CNO, to `enabled`, or to whether a waiter sleeps. */

@@ -85,7 +85,7 @@ static void tie_to_srq(struct listed_event *listed, const struct srq *srq)
 	}
 }
 
-void evd_post_orphan(struct evd *evd, const struct srq *srq, DAT_DTO_COOKIE cookie)
+void evd_post_srq_flushed(struct evd *evd, const struct srq *srq, DAT_DTO_COOKIE cookie)
 {
 	struct work_queue nobodys = { .ep_handle = srq->object.handle };
 	const struct slot slot = { .cookie = cookie, .queue = &nobodys, .operation = OPERATION_RECEIVE };
@@ -100,7 +100,7 @@ static OUT_OF_LINE void list_shared_receive(struct evd *evd, struct completion c
 	const struct srq *srq = srq_recycle(completion.slot, slot.queue);
 
 	if (unlikely(!slot.queue)) {
-		evd_post_orphan(evd, srq, slot.cookie);
+		evd_post_srq_flushed(evd, srq, slot.cookie);
 		return;
 	}
 	slot.operation = slot.queue->receive_operation;
@@ -171,7 +171,7 @@ static HOT_PATH OUT_OF_LINE void list_all(struct evd *evd, const struct completi
 	for (; first || transport_cq_take(evd->cq, &next); first = NULL)
 		list_completion(evd, first ? first : &next);
 	if (evd->events.count != former_count)
-		evd_announce(evd);
+		evd_signal_listed(evd);
 }
 
 void evd_drain(struct evd *evd)
@@ -203,7 +203,7 @@ static bool add(struct evd *evd, const DAT_EVENT *event)
 		return false;
 	listed->event = *event;
 	evd->wait.solicited = true;
-	evd_announce(evd);
+	evd_signal_listed(evd);
 	return true;
 }
 
@@ -251,7 +251,7 @@ void evd_release_events(struct evd *evd, struct work_queue *queue)
 			queue->listed--;
 	}
 	if (queue->held.count)
-		evd_announce(evd);
+		evd_signal_listed(evd);
 	event_list_destroy(&queue->held);
 	queue->held = (struct event_list){ 0 };
 	queue->holds_events = queue->has_early_message = false;

@@ -6,7 +6,7 @@
 #include "dapl/event/cno.h"
 #include "dapl/event/evd.h"
 
-void evd_announce(struct evd *evd)
+void evd_signal_listed(struct evd *evd)
 {
 	const bool for_sleeper = evd->waiter == WAITER_ASLEEP && evd_has_enough(evd);
 	const bool for_cno = evd->waiter == WAITER_NONE && evd->triggers_cno;
@@ -23,7 +23,7 @@ bool evd_rearm(struct evd *evd)
 	if (unlikely(evd->solicited_only)) {
 		evd->wait.solicited = true;
 		if (evd->events.count)
-			evd_announce(evd);
+			evd_signal_listed(evd);
 	}
 	return true;
 }

@@ -11,7 +11,7 @@
 /* About what it costs both ends of a connection to sleep and be woken. */
 #define SPIN_TIME (50 * MICROSECOND)
 /* With no descriptor to spare for the EVD's signal, a waiter polls this often instead. */
-#define NAP_TIME (5 * MILLISECOND)
+#define POLL_PERIOD (5 * MILLISECOND)
 /*
  * Messages may wait this long for a solicited one. A sleeper checks for them less and less often, down to the second
  * limit.
@@ -62,7 +62,7 @@ static void end_wait(struct evd *evd)
 {
 	set_waiter(evd, WAITER_NONE);
 	if (evd->events.count)
-		evd_announce(evd);
+		evd_signal_listed(evd);
 }
 
 static void abandon_wait(void *object)
@@ -112,7 +112,7 @@ static void wake_for_every_message(struct evd *evd)
 }
 
 /* Returns the time of the next check. */
-static uint64_t look_for_unsolicited(struct evd *evd, uint64_t began_at, uint64_t *seen_at)
+static uint64_t check_for_unsolicited(struct evd *evd, uint64_t began_at, uint64_t *seen_at)
 {
 	const uint64_t now = clock_now();
 
@@ -137,12 +137,12 @@ static DAT_RETURN wait_until(struct evd *evd, uint64_t deadline)
 	const uint64_t began_at = evd->solicited_only ? clock_now() : 0;
 
 	for (uint64_t unsolicited_at = NEVER;;) {
-		uint64_t wake_up = has_signal ? deadline : MIN(deadline, clock_now() + NAP_TIME);
+		uint64_t wake_up = has_signal ? deadline : MIN(deadline, clock_now() + POLL_PERIOD);
 
 		if (unlikely(evd->solicited_only)) {
-			const uint64_t next_look = look_for_unsolicited(evd, began_at, &unsolicited_at);
+			const uint64_t next_check = check_for_unsolicited(evd, began_at, &unsolicited_at);
 
-			wake_up = MIN(wake_up, next_look);
+			wake_up = MIN(wake_up, next_check);
 		}
 
 		const bool undisturbed = sleep_once(evd, wake_up);

@@ -36,7 +36,7 @@ struct srq_loss {
 	uint64_t oldest_gap;	/* the least serial that was taken and not completed, at the last check */
 	uint32_t suspects;	/* how many receives below `suspect_below` are still posted */
 	uint32_t most_lost;	/* how many of the suspects can be lost */
-	struct task look;
+	struct task check;
 };
 
 struct srq {

@@ -61,9 +61,9 @@ static struct shared_slot *find_lost(struct srq *srq)
 	return is_lost ? gap : NULL;
 }
 
-static void give_back_lost(struct task *look)
+static void give_back_lost(struct task *check)
 {
-	struct srq *srq = container_of(look, struct srq, loss.look);
+	struct srq *srq = container_of(check, struct srq, loss.check);
 
 	srq_poll_evds(srq);
 	for (struct shared_slot *lost; !list_is_empty(&srq->evds) && (lost = find_lost(srq));) {
@@ -72,7 +72,7 @@ static void give_back_lost(struct task *look)
 
 		evd_lock(evd);
 		srq_recycle(&lost->slot, NULL);
-		evd_post_orphan(evd, srq, cookie);
+		evd_post_srq_flushed(evd, srq, cookie);
 		evd_unlock(evd);
 	}
 }
@@ -80,7 +80,7 @@ static void give_back_lost(struct task *look)
 void srq_loss_init(struct srq *srq)
 {
 	srq->loss.oldest_gap = UINT64_MAX;
-	task_init(&srq->loss.look, give_back_lost);
+	task_init(&srq->loss.check, give_back_lost);
 }
 
 void srq_note_start(struct srq *srq, struct work_queue *receiver)
@@ -105,7 +105,7 @@ void srq_note_end(struct srq *srq)
 	lock_release(srq_lock(srq));
 
 	srq_add_slots(srq, capacity); /* if that fails, a post that needs one of these slots is refused */
-	event_loop_defer(&srq->object.ia->loop, &loss->look);
+	event_loop_defer(&srq->object.ia->loop, &loss->check);
 }
 
 void srq_note_completion(struct srq *srq, uint64_t serial, struct work_queue *receiver)
@@ -120,5 +120,5 @@ void srq_note_completion(struct srq *srq, uint64_t serial, struct work_queue *re
 	if (receiver)
 		receiver->least_shared = serial + 1;
 	if (loss->most_lost && (skips_suspect || frees_gap))
-		event_loop_defer(&srq->object.ia->loop, &loss->look);
+		event_loop_defer(&srq->object.ia->loop, &loss->check);
 }

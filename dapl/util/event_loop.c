@@ -23,14 +23,14 @@ bool event_loop_init(struct event_loop *loop)
 {
 	*loop = (struct event_loop){
 		.epoll_fd = fd_new_epoll(),
-		.alarm_fd = fd_required(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "make a timer"),
-		.alarm_time = NEVER,
+		.timer_fd = fd_required(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "make a timer"),
+		.timer_fd_time = NEVER,
 		.signal.fd = -1,
 	};
 	list_init(&loop->tasks);
 	/* The timerfd is edge-triggered, so it need not be read. */
 	if (fd_signal_open(&loop->signal) && control(loop, EPOLL_CTL_ADD, loop->signal.fd, EPOLLIN) &&
-	    control(loop, EPOLL_CTL_ADD, loop->alarm_fd, EPOLLIN | EPOLLET))
+	    control(loop, EPOLL_CTL_ADD, loop->timer_fd, EPOLLIN | EPOLLET))
 		return true;
 	event_loop_destroy(loop);
 	return false;
@@ -40,8 +40,8 @@ void event_loop_destroy(struct event_loop *loop)
 {
 	if (loop->epoll_fd >= 0)
 		close(loop->epoll_fd);
-	if (loop->alarm_fd >= 0)
-		close(loop->alarm_fd);
+	if (loop->timer_fd >= 0)
+		close(loop->timer_fd);
 	fd_signal_close(&loop->signal);
 	free(loop->watches);
 }
@@ -92,24 +92,24 @@ void event_loop_unwatch(struct event_loop *loop, struct watch *watch)
 }
 
 /* The timerfd is only ever set earlier here. Most timers are cancelled, and an early wake-up costs just one round. */
-static void advance_alarm(struct event_loop *loop)
+static void set_timerfd(struct event_loop *loop)
 {
 	const struct timer *earliest = loop->timers.earliest;
 
-	if (!earliest || earliest->deadline >= loop->alarm_time)
+	if (!earliest || earliest->deadline >= loop->timer_fd_time)
 		return;
 
 	const struct itimerspec alarm = { .it_value = clock_timespec(earliest->deadline) };
 
-	loop->alarm_time = earliest->deadline;
-	timerfd_settime(loop->alarm_fd, TFD_TIMER_ABSTIME, &alarm, NULL);
+	loop->timer_fd_time = earliest->deadline;
+	timerfd_settime(loop->timer_fd, TFD_TIMER_ABSTIME, &alarm, NULL);
 }
 
 void event_loop_start_timer(struct event_loop *loop, struct timer *timer, uint64_t delay)
 {
 	timer_heap_remove(&loop->timers, timer);
 	timer_heap_add(&loop->timers, timer, clock_now() + delay);
-	advance_alarm(loop);
+	set_timerfd(loop);
 }
 
 void event_loop_cancel_timer(struct event_loop *loop, struct timer *timer)
@@ -122,14 +122,14 @@ static void run_timers(struct event_loop *loop)
 	const uint64_t now = clock_now();
 	struct timer *timer;
 
-	if (loop->alarm_time > now)
+	if (loop->timer_fd_time > now)
 		return;
 	while ((timer = loop->timers.earliest) && timer->deadline <= now) {
 		timer_heap_remove(&loop->timers, timer);
 		timer->expired(timer);
 	}
-	loop->alarm_time = NEVER;
-	advance_alarm(loop);
+	loop->timer_fd_time = NEVER;
+	set_timerfd(loop);
 }
 
 void task_init(struct task *task, void (*run)(struct task *task))

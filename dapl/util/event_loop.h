@@ -32,8 +32,8 @@ struct event_loop {
 	size_t watch_capacity;
 
 	struct timer_heap timers;
-	int alarm_fd;
-	uint64_t alarm_time;
+	int timer_fd;
+	uint64_t timer_fd_time;
 
 	struct lock task_lock; /* guards the two below, and is the last in the order of locks */
 	struct list tasks;

@@ -51,7 +51,7 @@ static void describe_limits(const struct device *device, DAT_IA_ATTR *limits)
 	limits->max_srqs = attr->max_srq;
 	limits->max_ep_per_srq = attr->max_srq ? attr->max_qp : 0;
 	/* bnxt_re refuses an SRQ as deep as its own limit. */
-	limits->max_recv_per_srq = attr->max_srq ? attr->max_srq_wr - 1 - SPARE_POOL_SLOTS : 0;
+	limits->max_recv_per_srq = attr->max_srq ? attr->max_srq_wr - 1 - SPARE_SRQ_SLOTS : 0;
 
 	limits->max_rdma_read_per_ep_in = attr->max_qp_rd_atom;
 	limits->max_rdma_read_per_ep_out = attr->max_qp_init_rd_atom;

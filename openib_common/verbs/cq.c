@@ -9,7 +9,7 @@
 
 #include "dapl/util/fd.h"
 #include "dapl/util/status.h"
-#include "openib_common/verbs/leftovers.h"
+#include "openib_common/verbs/deferred.h"
 #include "openib_common/verbs/qp.h"
 
 enum {
@@ -48,7 +48,7 @@ void transport_cq_destroy(struct cq *cq)
 {
 	cq_destroy_parts(cq);
 	if (cq->channel)
-		device_dispose(cq->device, (struct leftover){ .channel = cq->channel });
+		device_dispose(cq->device, (struct deferred_object){ .channel = cq->channel });
 	free(cq->receivers);
 	free(cq);
 }

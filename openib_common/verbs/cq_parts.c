@@ -4,7 +4,7 @@
 #include "dapl/util/bits.h"
 #include "dapl/util/status.h"
 #include "openib_common/verbs/cq.h"
-#include "openib_common/verbs/leftovers.h"
+#include "openib_common/verbs/deferred.h"
 
 /* Each poll begins after the part that gave the last, so that none starves. */
 static int poll_all_parts(struct ibv_cq *all_parts, int count, struct ibv_wc *completions)
@@ -41,7 +41,7 @@ static void destroy_part(const struct cq *cq, struct cq_part **link)
 	struct cq_part *part = *link;
 
 	*link = part->older;
-	device_dispose(cq->device, (struct leftover){ .cq = part->verbs });
+	device_dispose(cq->device, (struct deferred_object){ .cq = part->verbs });
 	free(part);
 }
 

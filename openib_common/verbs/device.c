@@ -75,7 +75,7 @@ DAT_RETURN device_adopt(struct ibv_context *context, struct gid_table *gids, uin
 	adopted->port = port;
 	adopted->mtu_cap = setting_read(SETTING_IB_MTU);
 	adopted->gids = *gids;
-	list_init(&adopted->leftovers);
+	list_init(&adopted->deferred);
 	gid_table_keep_port(&adopted->gids, port);
 
 	const DAT_RETURN ret = read_attributes(adopted);

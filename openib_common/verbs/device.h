@@ -21,7 +21,7 @@ enum {
 
 /* A watermark may be an SRQ's whole depth, but qedr takes only a limit that is below the depth. */
 enum {
-	SPARE_POOL_SLOTS = 1
+	SPARE_SRQ_SLOTS = 1
 };
 
 struct device {
@@ -43,7 +43,7 @@ struct device {
 
 	uint32_t max_inline;	   /* as asked for; a QP may get less */
 	unsigned int window_kinds; /* the capability flags for windows, if it really has them */
-	struct list leftovers;
+	struct list deferred;
 	bool has_reported_last_receive;
 	bool never_reports_last_receive;
 	struct ibv_cq *spare_cq; /* for the queues of endpoints that have no EVD; made when first needed */

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "dapl/util/status.h"
-#include "openib_common/verbs/leftovers.h"
+#include "openib_common/verbs/deferred.h"
 
 DAT_RETURN transport_domain_create(struct device *device, struct domain **domain)
 {
@@ -27,7 +27,7 @@ DAT_RETURN transport_domain_create(struct device *device, struct domain **domain
 
 void transport_domain_destroy(struct domain *domain)
 {
-	device_dispose(domain->device, (struct leftover){ .pd = domain->pd });
+	device_dispose(domain->device, (struct deferred_object){ .pd = domain->pd });
 	free(domain);
 }
 

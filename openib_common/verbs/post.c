@@ -44,19 +44,19 @@ DAT_RETURN post_outcome(int error)
 static COLD DAT_RETURN post_unusual_read(struct qp *qp, const struct ibv_send_wr *whole)
 {
 	const int most = (int)device_read_segments(qp->device);
-	struct ibv_send_wr piece = *whole;
+	struct ibv_send_wr rest = *whole;
 	struct ibv_send_wr *refused;
 	struct ibv_sge empty = { 0 };
 
 	if (device_is_iwarp(qp->device)) {
 		/* On iWARP reads follow each other in order anyway, and siw breaks the connection at a fenced one. */
-		piece.send_flags &= ~(unsigned int)IBV_SEND_FENCE;
+		rest.send_flags &= ~(unsigned int)IBV_SEND_FENCE;
 		/* erdma looks at the first segment whatever the count. */
-		piece.sg_list = whole->num_sge ? whole->sg_list : &empty;
-		piece.num_sge = MAX(whole->num_sge, 1);
+		rest.sg_list = whole->num_sge ? whole->sg_list : &empty;
+		rest.num_sge = MAX(whole->num_sge, 1);
 	}
-	while (piece.num_sge > most) {
-		struct ibv_send_wr head = piece;
+	while (rest.num_sge > most) {
+		struct ibv_send_wr head = rest;
 
 		head.num_sge = most;
 		head.send_flags &= ~(unsigned int)IBV_SEND_SIGNALED;
@@ -66,12 +66,12 @@ static COLD DAT_RETURN post_unusual_read(struct qp *qp, const struct ibv_send_wr
 		if (error)
 			return post_outcome(error);
 		for (int i = 0; i < most; i++)
-			piece.wr.rdma.remote_addr += head.sg_list[i].length;
-		piece.sg_list += most;
-		piece.num_sge -= most;
-		piece.send_flags &= ~(unsigned int)IBV_SEND_FENCE;
+			rest.wr.rdma.remote_addr += head.sg_list[i].length;
+		rest.sg_list += most;
+		rest.num_sge -= most;
+		rest.send_flags &= ~(unsigned int)IBV_SEND_FENCE;
 	}
-	return post_outcome(qp->post_send(qp->verbs, &piece, &refused));
+	return post_outcome(qp->post_send(qp->verbs, &rest, &refused));
 }
 
 /* mlx4 and mlx5 read a length of 0 as 2 GiB, and siw refuses a receive with no segment. */

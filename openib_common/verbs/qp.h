@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dapl/util/qp_table.h"
-#include "openib_common/verbs/leftovers.h"
+#include "openib_common/verbs/deferred.h"
 
 /* The Q_Key that DAPL 2.1.10 gives every datagram QP. */
 enum {
@@ -35,7 +35,7 @@ struct qp {
 	bool is_established;
 	/* The kernel holds the QP for an unanswered request, and destroying it would wait for the answer. */
 	bool is_held;
-	struct leftover as_orphan;
+	struct deferred_object as_orphan;
 	struct list windows; /* the type 2 windows that this QP has bound */
 	/* Of a QP that takes its receives from an SRQ. */
 	struct cq *receive_cq;

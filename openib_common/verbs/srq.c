@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "dapl/util/status.h"
-#include "openib_common/verbs/leftovers.h"
+#include "openib_common/verbs/deferred.h"
 #include "openib_common/verbs/memory.h"
 #include "openib_common/verbs/qp.h"
 
@@ -11,14 +11,14 @@ DAT_RETURN transport_srq_create(struct domain *domain, struct srq *srq, uint32_t
 				struct transport_srq **transport_srq)
 {
 	struct ibv_srq_init_attr wanted = { .srq_context = srq,
-					    .attr = { .max_wr = depth + SPARE_POOL_SLOTS, .max_sge = max_segments } };
+					    .attr = { .max_wr = depth + SPARE_SRQ_SLOTS, .max_sge = max_segments } };
 	struct transport_srq *made = malloc(sizeof(*made));
 
 	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY);
 	made->device = domain->device;
 	made->verbs = ibv_create_srq(domain->pd, &wanted);
-	made->depth = wanted.attr.max_wr - SPARE_POOL_SLOTS;
+	made->depth = wanted.attr.max_wr - SPARE_SRQ_SLOTS;
 	if (!made->verbs) {
 		const DAT_RETURN ret = device_failure(domain->device, "ibv_create_srq", DAT_RESOURCE_SRQ, 0);
 
@@ -31,7 +31,7 @@ DAT_RETURN transport_srq_create(struct domain *domain, struct srq *srq, uint32_t
 
 void transport_srq_destroy(struct transport_srq *transport_srq)
 {
-	device_dispose(transport_srq->device, (struct leftover){ .srq = transport_srq->verbs });
+	device_dispose(transport_srq->device, (struct deferred_object){ .srq = transport_srq->verbs });
 	free(transport_srq);
 }
 
@@ -53,7 +53,7 @@ DAT_RETURN transport_srq_grow(struct transport_srq *transport_srq, uint32_t dept
 		return not_supported();
 
 	const DAT_RETURN ret =
-		modify(transport_srq, (struct ibv_srq_attr){ .max_wr = depth + SPARE_POOL_SLOTS }, IBV_SRQ_MAX_WR);
+		modify(transport_srq, (struct ibv_srq_attr){ .max_wr = depth + SPARE_SRQ_SLOTS }, IBV_SRQ_MAX_WR);
 
 	if (ret == DAT_SUCCESS)
 		transport_srq->depth = depth;

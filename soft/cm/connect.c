@@ -129,7 +129,7 @@ static void on_no_tcp(struct tcp_connector *connector, enum connection_end end)
 /* The timer makes the next try, or ends the attempt after the last. */
 static void handle_local_refusal(struct soft_connection *connection)
 {
-	connection_hang_up(connection);
+	connection_close_socket(connection);
 	connection->stage = STAGE_CONNECTING;
 	event_loop_start_timer(connection->cm->loop, &connection->timer, pause_after_refusals(++connection->refusals));
 }
@@ -162,7 +162,7 @@ void connect_try_again(struct soft_connection *connection)
 static void fall_back_to_tcp(struct soft_connection *connection)
 {
 	connection_log(connection, "no shared memory");
-	connection_hang_up(connection);
+	connection_close_socket(connection);
 	connection->stage = STAGE_CONNECTING;
 	connection->needs_tcp = true;
 	connect_try_again(connection);

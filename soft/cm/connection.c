@@ -95,7 +95,7 @@ struct soft_connection *connection_new(struct cm *cm, enum stage stage)
 	return connection;
 }
 
-void connection_hang_up(struct soft_connection *connection)
+void connection_close_socket(struct soft_connection *connection)
 {
 	socket_close(connection->cm->loop, &connection->socket);
 	passing_cancel(connection);
@@ -118,7 +118,7 @@ void connection_free(struct soft_connection *connection)
 	list_remove(&connection->liveness.link);
 	event_loop_cancel_timer(connection->cm->loop, &connection->timer);
 	event_loop_cancel_task(connection->cm->loop, &connection->on_end);
-	connection_hang_up(connection);
+	connection_close_socket(connection);
 	if (connection->stage != STAGE_ESTABLISHED)
 		free(connection->core.datagram_peer.ah);
 	free(connection);

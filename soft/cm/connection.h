@@ -91,7 +91,7 @@ enum cm_msg_result {
 struct soft_connection *connection_new(struct cm *cm, enum stage stage);
 void connection_free(struct soft_connection *connection);
 /* Closes the socket, and frees whatever was set up over it. */
-void connection_hang_up(struct soft_connection *connection);
+void connection_close_socket(struct soft_connection *connection);
 struct cm_msg connection_cm_msg(const struct soft_connection *connection, enum cm_msg_type type,
 				struct private_data data);
 /* Takes note of who sent a request or an accept. */

@@ -153,9 +153,9 @@ static OUT_OF_LINE void progress(struct cq *cq, struct qp *qp)
 		cq->polls_to_tick -= STREAM_POLL_WEIGHT;
 }
 
-static void look_at(struct cq *cq, struct qp *qp)
+static void poll_qp(struct cq *cq, struct qp *qp)
 {
-	if (!qp_wants_a_look(qp) || !lock_try(&qp->lock))
+	if (!qp_may_have_work(qp) || !lock_try(&qp->lock))
 		return;
 	if (short_handle_cell(qp, cq))
 		cq->work_done++;
@@ -165,7 +165,7 @@ static void look_at(struct cq *cq, struct qp *qp)
 }
 
 /* Polls the CQ's connections in turn, until one has given a completion. */
-static void look(struct cq *cq)
+static void poll_qps(struct cq *cq)
 {
 	if (unlikely(doorbell_has_rung(cq->device->doorbell)))
 		serve_doorbell(cq);
@@ -174,7 +174,7 @@ static void look(struct cq *cq)
 
 	for (uint32_t left = count; left && !cq->ready; left--) {
 		cq->turn = cq->turn + 1 < count ? cq->turn + 1 : 0;
-		look_at(cq, atomic_load_explicit(&cq->polled[cq->turn], memory_order_acquire));
+		poll_qp(cq, atomic_load_explicit(&cq->polled[cq->turn], memory_order_acquire));
 	}
 }
 
@@ -204,7 +204,7 @@ bool transport_cq_poll(struct cq *cq, struct completion *completion)
 		if (unlikely(--cq->polls_to_tick <= 0))
 			busy_poll_tick(cq);
 		if (!has_pushed(cq))
-			look(cq);
+			poll_qps(cq);
 	}
 	return transport_cq_take(cq, completion);
 }

@@ -67,7 +67,7 @@ static inline struct qp *qp_of(const struct channel *channel)
 }
 
 /* Whether a polled QP may have work. It does not need the QP's lock. */
-static inline bool qp_wants_a_look(struct qp *qp)
+static inline bool qp_may_have_work(struct qp *qp)
 {
 	return atomic_load_explicit(&qp->needs_progress, memory_order_relaxed) || ring_has_cell(&qp->channel.ring) ||
 	       ring_has_ack(&qp->channel.ring);

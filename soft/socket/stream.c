@@ -15,8 +15,8 @@ enum {
 	/* From this size a payload is read straight to its place, and little is read ahead of it. */
 	LARGE_PAYLOAD = 8 * 1024,
 	SHORT_READ_AHEAD = 256,
-	WORK_PER_LOOK = 1024,
-	LOOKS_TO_REPLY = 4,
+	WORK_PER_POLL = 1024,
+	POLLS_FOR_REPLY = 4,
 	/* A payload of up to this size goes into the socket whole or not at all, if its pages are gone. */
 	MAX_LAST_DATA = 4096,
 };
@@ -160,7 +160,7 @@ OUT_OF_LINE enum put_result stream_put(struct channel *channel, const struct fra
 		note_ack_sent(stream, ack);
 	/* A program that sends is likely to answer the next message too. */
 	if (frame_is_request(frame))
-		stream->looks_to_ack = LOOKS_TO_REPLY;
+		stream->polls_to_ack = POLLS_FOR_REPLY;
 	return result;
 }
 
@@ -198,8 +198,8 @@ void stream_acknowledge(struct channel *channel, struct ack ack, bool at_once)
 
 	if (!owes_credit && !stream->owes_ack && !(at_once && stream->has_unacked_write))
 		return;
-	if (!owes_credit && !at_once && stream->looks_to_ack) {
-		stream->looks_to_ack--;
+	if (!owes_credit && !at_once && stream->polls_to_ack) {
+		stream->polls_to_ack--;
 		return;
 	}
 	iov_of_one(&nothing, NULL, 0);
@@ -361,6 +361,6 @@ static bool read_once(struct channel *channel)
 
 void stream_receive(struct channel *channel)
 {
-	while (read_once(channel) && channel_is_open(channel) && channel->work_done < WORK_PER_LOOK)
+	while (read_once(channel) && channel_is_open(channel) && channel->work_done < WORK_PER_POLL)
 		continue;
 }

@@ -15,7 +15,7 @@ struct stream {
 	struct ack acked;
 	bool owes_ack;
 	bool has_unacked_write;
-	uint32_t looks_to_ack; /* for that many polls an acknowledgement may still wait for a request to go with */
+	uint32_t polls_to_ack; /* for that many polls an acknowledgement may still wait for a request to go with */
 	bool is_closed;	       /* our CLOSE is in the output: nothing follows it, and only replies are taken */
 	int error;	       /* of a send. The end comes only when all input has been read. */
 };

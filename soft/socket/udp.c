@@ -11,7 +11,7 @@
 
 enum {
 	ROUTING_HEADER = 40, /* a receive begins with room for InfiniBand's routing header, and so does our datagram */
-	DATAGRAMS_PER_LOOK = 16,
+	DATAGRAMS_PER_POLL = 16,
 	SOCKET_BUFFER = 4 * 1024 * 1024,
 };
 
@@ -75,7 +75,7 @@ void udp_receive(struct channel *channel)
 	uint8_t *datagram = bytes + ROUTING_HEADER - sizeof(struct header);
 	const long most = sizeof(struct header) + MAX_DATAGRAM;
 
-	for (uint32_t count = 0; count < DATAGRAMS_PER_LOOK; count++) {
+	for (uint32_t count = 0; count < DATAGRAMS_PER_POLL; count++) {
 		const long size = nocancel_recv(channel->socket, datagram, (size_t)most, MSG_TRUNC);
 		struct header header;
 

@@ -26,7 +26,7 @@ SCM_TEST(a_qualifier_listens_1000_higher_in_16_bits)
 
 	assert_ok(try_listen(side, 70000));
 	assert_int_equal(DAT_GET_TYPE(try_listen(open_side(), 70000 - 65536)), DAT_CONN_QUAL_IN_USE);
-	dial(peer, 5464);
+	tcp_connect(peer, 5464);
 	establish_by_request(peer, peer_message(peer, REQ));
 }
 

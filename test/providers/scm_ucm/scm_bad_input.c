@@ -179,7 +179,7 @@ SCM_TEST(a_listener_without_descriptors_rests_and_then_serves_again)
 	struct rlimit *usual = limit_descriptors(STDERR_FILENO + 1);
 
 	accept_calls = 0;
-	dial(peer, (uint16_t)(pair.server->qualifier + PORT_OFFSET));
+	tcp_connect(peer, (uint16_t)(pair.server->qualifier + PORT_OFFSET));
 	assert_eventually(accept_calls > 0);
 
 	const uint64_t began = now();
@@ -209,8 +209,8 @@ SCM_TEST(silent_clients_that_hold_the_last_descriptor_make_room_for_a_real_one)
 	require(lowest_free >= 0 && close(lowest_free) == 0);
 	limit_descriptors((rlim_t)lowest_free + 1);
 	for (size_t i = 0; i < COUNT_OF(silent); i++)
-		dial(silent[i], port);
-	dial(real, port);
+		tcp_connect(silent[i], port);
+	tcp_connect(real, port);
 	/* The descriptor is gone by the second call, so the waits below must do without one too. */
 	assert_eventually(accept_calls > 1);
 	establish_by_request(real, peer_message(real, REQ));

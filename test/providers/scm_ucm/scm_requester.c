@@ -37,7 +37,7 @@ SCM_TEST(a_request_an_rtu_and_a_disconnect_are_exactly_these_bytes)
 }
 
 static atomic_int dials;
-/* If not 0, a bound socket that starts to listen just before the second dial. */
+/* If not 0, a bound socket that starts to listen just before the second TCP connect. */
 static atomic_int late_listener;
 
 int connect(int fd, __CONST_SOCKADDR_ARG addr, socklen_t len)
@@ -73,7 +73,7 @@ SCM_TEST(the_second_try_is_as_well_formed_as_the_first)
 	assert_message(establish_by_reply(peer, peer_message(peer, REP)), new_request(peer, "hello"));
 }
 
-SCM_TEST(a_qualifier_is_dialled_1000_higher_in_16_bits)
+SCM_TEST(a_qualifier_is_a_port_1000_higher_in_16_bits)
 {
 	struct side *side = open_side();
 	const struct tcp_peer *listener = listen_on(side, 464);

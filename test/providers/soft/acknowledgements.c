@@ -140,7 +140,7 @@ static void disconnect_behind_three_sends(const struct side *side, int socket)
 	assert_ok(dat_ep_disconnect(side->ep, DAT_CLOSE_ABRUPT_FLAG));
 	assert_int_equal(ep_state(side), DAT_EP_STATE_DISCONNECT_PENDING);
 	assert_flushed(side->recv_evd, 0, 1);
-	assert_int_equal(get_frame(socket, CLOSE).verdict, NO_FAULT);
+	assert_int_equal(get_frame(socket, CLOSE).syndrome, NO_FAULT);
 }
 
 BARE_PEER_TEST(an_abrupt_disconnect_learns_from_the_peers_close_which_requests_were_done)

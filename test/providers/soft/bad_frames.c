@@ -23,7 +23,7 @@ static void put_whole_frame(int socket, struct bare_frame frame)
 }
 
 static void assert_each_breaks(const struct bystanders *bystanders, const struct bare_frame *frames, size_t count,
-			       enum verdict verdict)
+			       enum syndrome syndrome)
 {
 	const struct side *server = bystanders->server;
 
@@ -34,7 +34,7 @@ static void assert_each_breaks(const struct bystanders *bystanders, const struct
 		put_whole_frame(socket, frames[i]);
 		expect_connection_event(server, BROKEN);
 		assert_flushed(server->recv_evd, 0, 1);
-		assert_int_equal(get_frame(socket, CLOSE).verdict, verdict);
+		assert_int_equal(get_frame(socket, CLOSE).syndrome, syndrome);
 		expect_hang_up(socket);
 		assert_true(bytes_are(server->buffer.bytes, SLOT_SIZE, 0));
 		assert_bystanders_are_well(bystanders);

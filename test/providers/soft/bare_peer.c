@@ -5,45 +5,45 @@
 
 #include <endian.h>
 
-_Static_assert(sizeof(struct bare_hello) == 288 && sizeof(struct bare_frame) == 32, "the wire has no padding");
+_Static_assert(sizeof(struct bare_cm_msg) == 288 && sizeof(struct bare_frame) == 32, "the wire has no padding");
 
-struct bare_hello hello_of(enum hello_type type)
+struct bare_cm_msg cm_msg_of(enum cm_msg_type type)
 {
-	return (struct bare_hello){ .magic = { 'D', 'A', 'P', 'L', 'S' },
-				    .version = 1,
-				    .type = (uint8_t)type,
-				    .ip_version = 4,
-				    .address = { 127, 0, 0, 1 } };
+	return (struct bare_cm_msg){ .magic = { 'D', 'A', 'P', 'L', 'S' },
+				     .version = 1,
+				     .type = (uint8_t)type,
+				     .ip_version = 4,
+				     .address = { 127, 0, 0, 1 } };
 }
 
-struct bare_hello reorder_hello(struct bare_hello hello)
+struct bare_cm_msg reorder_cm_msg(struct bare_cm_msg cm_msg)
 {
-	hello.features = htole32(hello.features);
-	hello.datagram_port = htole16(hello.datagram_port);
-	hello.data_size = htole16(hello.data_size);
-	return hello;
+	cm_msg.features = htole32(cm_msg.features);
+	cm_msg.datagram_port = htole16(cm_msg.datagram_port);
+	cm_msg.data_size = htole16(cm_msg.data_size);
+	return cm_msg;
 }
 
 struct bare_frame reorder_frame(struct bare_frame frame)
 {
-	return (struct bare_frame){ frame.type,		 frame.flags,	       htole16(frame.verdict),
+	return (struct bare_frame){ frame.type,		 frame.flags,	       htole16(frame.syndrome),
 				    htole32(frame.size), htole32(frame.total), htole32(frame.offset),
 				    htole32(frame.key),	 htole32(frame.value), htole64(frame.address) };
 }
 
-void put_hello(int socket, struct bare_hello hello)
+void put_cm_msg(int socket, struct bare_cm_msg cm_msg)
 {
-	hello = reorder_hello(hello);
-	put_bytes(socket, &hello, sizeof(hello));
+	cm_msg = reorder_cm_msg(cm_msg);
+	put_bytes(socket, &cm_msg, sizeof(cm_msg));
 }
 
-struct bare_hello get_hello(int socket, enum hello_type type)
+struct bare_cm_msg get_cm_msg(int socket, enum cm_msg_type type)
 {
-	struct bare_hello hello;
+	struct bare_cm_msg cm_msg;
 
-	get_bytes(socket, &hello, sizeof(hello));
-	assert_int_equal(hello.type, type);
-	return reorder_hello(hello);
+	get_bytes(socket, &cm_msg, sizeof(cm_msg));
+	assert_int_equal(cm_msg.type, type);
+	return reorder_cm_msg(cm_msg);
 }
 
 void put_frame(int socket, struct bare_frame frame, const void *payload)
@@ -68,12 +68,12 @@ struct bare_frame get_frame(int socket, enum frame_type type)
 
 int connect_bare_peer(const struct side *server)
 {
-	const int socket = dial(server);
+	const int socket = tcp_connect(server);
 
-	put_hello(socket, hello_of(REQUEST));
+	put_cm_msg(socket, cm_msg_of(REQUEST));
 	assert_ok(dat_cr_accept(expect_request(server), server->ep, 0, NULL));
-	get_hello(socket, ACCEPT);
-	put_hello(socket, hello_of(CONFIRM));
+	get_cm_msg(socket, ACCEPT);
+	put_cm_msg(socket, cm_msg_of(CONFIRM));
 	expect_connection_event(server, ESTABLISHED);
 	return socket;
 }

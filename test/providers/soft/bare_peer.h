@@ -4,13 +4,13 @@
 #include "test/support/side.h"
 
 enum {
-	HELLO_DATA = 256,
+	CM_MSG_DATA = 256,
 	LARGEST_PIECE = 256 * 1024,
 	REQUEST_WINDOW = 4 * 1024 * 1024,
 	SMALL_REQUEST_WINDOW = 512 * 1024,
 };
 
-enum hello_type {
+enum cm_msg_type {
 	REQUEST = 1,
 	ACCEPT,
 	REJECT,
@@ -27,13 +27,13 @@ enum {
 };
 
 /* In both structures the numbers are the host's, and put and get convert them. */
-struct bare_hello {
+struct bare_cm_msg {
 	char magic[5];
 	uint8_t version, type, ip_version;
 	uint32_t features;
 	uint16_t datagram_port, data_size;
 	uint8_t address[16];
-	uint8_t data[HELLO_DATA];
+	uint8_t data[CM_MSG_DATA];
 };
 
 enum frame_type {
@@ -56,7 +56,7 @@ enum {
 	PULLED = 0x10,
 };
 
-enum verdict {
+enum syndrome {
 	NO_FAULT,
 	FORBIDDEN,
 	FAILED,
@@ -64,19 +64,19 @@ enum verdict {
 
 struct bare_frame {
 	uint8_t type, flags;
-	uint16_t verdict;
+	uint16_t syndrome;
 	uint32_t size, total, offset, key, value;
 	uint64_t address;
 };
 
 /* From 127.0.0.1, with no data. */
-struct bare_hello hello_of(enum hello_type type);
+struct bare_cm_msg cm_msg_of(enum cm_msg_type type);
 /* Between the host's byte order and the wire's, either way. */
-struct bare_hello reorder_hello(struct bare_hello hello);
+struct bare_cm_msg reorder_cm_msg(struct bare_cm_msg cm_msg);
 struct bare_frame reorder_frame(struct bare_frame frame);
 
-void put_hello(int socket, struct bare_hello hello);
-struct bare_hello get_hello(int socket, enum hello_type type);
+void put_cm_msg(int socket, struct bare_cm_msg cm_msg);
+struct bare_cm_msg get_cm_msg(int socket, enum cm_msg_type type);
 /* The payload may be null, to leave it out. */
 void put_frame(int socket, struct bare_frame frame, const void *payload);
 /* The next frame of this type, with no payload taken. Only acknowledgements may come before it. */

@@ -114,12 +114,12 @@ CHILD_ROLE(knock_as_both_users)
 
 	const struct side server = { .qualifier = introduction.qualifier };
 
-	get_hello(dial_locally(&server), INVITE);
+	get_cm_msg(unix_connect(&server), INVITE);
 	become_another_user();
 
-	const int socket = dial_locally(&server);
+	const int socket = unix_connect(&server);
 
-	get_hello(socket, USE_TCP);
+	get_cm_msg(socket, USE_TCP);
 	assert_int_equal(recv(socket, &(char){ 0 }, 1, 0), 0);
 }
 

@@ -22,7 +22,7 @@ SIDE_TEST(qualifiers_from_1024_to_65535_are_their_own_ports)
 
 	for (size_t i = 0; i < COUNT_OF(qualifiers); i++) {
 		assert_ok(try_listen(side, qualifiers[i]));
-		assert_true(try_dial(socket_address(side, qualifiers[i])) >= 0);
+		assert_true(try_tcp_connect(socket_address(side, qualifiers[i])) >= 0);
 	}
 }
 
@@ -35,7 +35,7 @@ SIDE_TEST(other_qualifiers_are_mapped_into_the_high_ports)
 
 	for (size_t i = 0; i < COUNT_OF(starts); i++) {
 		listen_from(side, starts[i][0], starts[i][1]);
-		assert_true(try_dial(socket_address(side, mapped_port(side->qualifier))) >= 0);
+		assert_true(try_tcp_connect(socket_address(side, mapped_port(side->qualifier))) >= 0);
 		assert_int_equal(DAT_GET_TYPE(try_listen(side, mapped_port(side->qualifier))), DAT_CONN_QUAL_IN_USE);
 		assert_ok(dat_psp_free(side->psp));
 	}
@@ -59,7 +59,7 @@ EACH_PATH_TEST(an_adapter_listens_on_its_own_address_alone)
 
 	start_listening(server);
 	client->qualifier = server->qualifier;
-	assert_int_equal(try_dial(socket_address(client, (uint16_t)server->qualifier)), -1);
+	assert_int_equal(try_tcp_connect(socket_address(client, (uint16_t)server->qualifier)), -1);
 	assert_ok(try_connect(client, client));
 	expect_connection_event(client, NON_PEER_REJECTED);
 	assert_empty(server->cr_evd);

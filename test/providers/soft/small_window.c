@@ -20,14 +20,14 @@ static struct side *with_srq(const struct side *side)
 /* Returns the socket. The accept must take exactly the expected features. */
 static int connect_offering(const struct side *server, uint32_t offered, uint32_t expected)
 {
-	struct bare_hello request = hello_of(REQUEST);
-	const int socket = dial(server);
+	struct bare_cm_msg request = cm_msg_of(REQUEST);
+	const int socket = tcp_connect(server);
 
 	request.features = offered;
-	put_hello(socket, request);
+	put_cm_msg(socket, request);
 	assert_ok(dat_cr_accept(expect_request(server), server->ep, 0, NULL));
-	assert_int_equal(get_hello(socket, ACCEPT).features, expected);
-	put_hello(socket, hello_of(CONFIRM));
+	assert_int_equal(get_cm_msg(socket, ACCEPT).features, expected);
+	put_cm_msg(socket, cm_msg_of(CONFIRM));
 	expect_connection_event(server, ESTABLISHED);
 	return socket;
 }
@@ -35,13 +35,13 @@ static int connect_offering(const struct side *server, uint32_t offered, uint32_
 /* The same where the side asks. */
 static int accept_taking(const struct side *client, uint32_t expected, uint32_t taken)
 {
-	struct bare_hello accept = hello_of(ACCEPT);
+	struct bare_cm_msg accept = cm_msg_of(ACCEPT);
 	const int socket = be_called_by(client);
 
-	assert_int_equal(get_hello(socket, REQUEST).features, expected);
+	assert_int_equal(get_cm_msg(socket, REQUEST).features, expected);
 	accept.features = taken;
-	put_hello(socket, accept);
-	get_hello(socket, CONFIRM);
+	put_cm_msg(socket, accept);
+	get_cm_msg(socket, CONFIRM);
 	expect_connection_event(client, ESTABLISHED);
 	return socket;
 }

@@ -39,7 +39,7 @@ static int new_socket(void)
 	return prepare_tcp(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
 }
 
-int try_dial(struct sockaddr_in address)
+int try_tcp_connect(struct sockaddr_in address)
 {
 	const int socket = new_socket();
 
@@ -49,15 +49,15 @@ int try_dial(struct sockaddr_in address)
 	return -1;
 }
 
-int dial(const struct side *server)
+int tcp_connect(const struct side *server)
 {
-	const int socket = try_dial(socket_address(server, (uint16_t)server->qualifier));
+	const int socket = try_tcp_connect(socket_address(server, (uint16_t)server->qualifier));
 
 	require(socket >= 0);
 	return socket;
 }
 
-int dial_locally(const struct side *server)
+int unix_connect(const struct side *server)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	const int local = prepare(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));

@@ -5,11 +5,11 @@
 
 struct sockaddr_in socket_address(const struct side *side, uint16_t port);
 /* -1 if the connection is refused. */
-int try_dial(struct sockaddr_in address);
+int try_tcp_connect(struct sockaddr_in address);
 /* To the port of a listening side. */
-int dial(const struct side *server);
+int tcp_connect(const struct side *server);
 /* To the Unix socket on which it offers shared memory. */
-int dial_locally(const struct side *server);
+int unix_connect(const struct side *server);
 /* On a free port, which it puts into the address. */
 int listen_at(struct sockaddr_in *address);
 int answer(int listener);

@@ -8,33 +8,34 @@
 SIDE_TEST(a_request_and_its_confirmation_are_exactly_these_bytes)
 {
 	const int socket = be_called_by(side);
-	struct bare_hello accept = hello_of(ACCEPT), heard = get_hello(socket, REQUEST), expected = hello_of(REQUEST);
+	struct bare_cm_msg accept = cm_msg_of(ACCEPT), heard = get_cm_msg(socket, REQUEST),
+			   expected = cm_msg_of(REQUEST);
 
 	assert_memory_equal(&heard, "DAPLS\1\1\4\1\0\0\0\0\0\0\0\177\0\0\1", 20);
 	expected.features = SMALL_WINDOW_TO_ACCEPTOR;
 	assert_memory_equal(&heard, &expected, sizeof(heard));
-	accept.data_size = HELLO_DATA;
-	fill_pattern(accept.data, HELLO_DATA, 1);
-	put_hello(socket, accept);
-	heard = get_hello(socket, CONFIRM);
-	expected = hello_of(CONFIRM);
+	accept.data_size = CM_MSG_DATA;
+	fill_pattern(accept.data, CM_MSG_DATA, 1);
+	put_cm_msg(socket, accept);
+	heard = get_cm_msg(socket, CONFIRM);
+	expected = cm_msg_of(CONFIRM);
 	assert_memory_equal(&heard, &expected, sizeof(heard));
 
 	const DAT_CONNECTION_EVENT_DATA established = expect_connection_event(side, ESTABLISHED);
 
-	assert_int_equal(established.private_data_size, HELLO_DATA);
-	assert_true(has_pattern(established.private_data, HELLO_DATA, 1));
+	assert_int_equal(established.private_data_size, CM_MSG_DATA);
+	assert_true(has_pattern(established.private_data, CM_MSG_DATA, 1));
 }
 
 SIDE_TEST(a_request_may_come_in_pieces_and_offer_unknown_features_and_a_reject_has_its_data)
 {
-	struct bare_hello request = hello_of(REQUEST);
+	struct bare_cm_msg request = cm_msg_of(REQUEST);
 	char reason[] = "busy";
 
 	start_listening(side);
 	request.features = UINT32_MAX;
 
-	const int socket = dial(side);
+	const int socket = tcp_connect(side);
 
 	for (size_t at = 0; at < sizeof(request); at += 3) {
 		put_bytes(socket, (const char *)&request + at, 3);
@@ -42,7 +43,7 @@ SIDE_TEST(a_request_may_come_in_pieces_and_offer_unknown_features_and_a_reject_h
 	}
 	assert_ok(dat_cr_reject(expect_request(side), sizeof(reason), reason));
 
-	const struct bare_hello reject = get_hello(socket, REJECT);
+	const struct bare_cm_msg reject = get_cm_msg(socket, REJECT);
 
 	assert_int_equal(reject.features, 0);
 	assert_int_equal(reject.data_size, sizeof(reason));
@@ -96,7 +97,7 @@ TEST(requests_are_exactly_these_frames_and_complete_when_answered)
 	assert_true(has_pattern(slot(side, 0), SLOT_SIZE, 2));
 
 	assert_ok(dat_ep_disconnect(side->ep, DAT_CLOSE_ABRUPT_FLAG));
-	assert_int_equal(get_frame(socket, CLOSE).verdict, NO_FAULT);
+	assert_int_equal(get_frame(socket, CLOSE).syndrome, NO_FAULT);
 	expect_hang_up(socket);
 }
 

@@ -82,7 +82,7 @@ struct tcp_peer *called_by(struct side *side, const char *text)
 	return peer;
 }
 
-void dial(const struct tcp_peer *peer, uint16_t port)
+void tcp_connect(const struct tcp_peer *peer, uint16_t port)
 {
 	const struct sockaddr_in address = at_port(peer->side, port);
 
@@ -96,7 +96,7 @@ struct tcp_peer *calling(struct side *side)
 
 	struct tcp_peer *peer = unconnected_peer(side);
 
-	dial(peer, (uint16_t)(side->qualifier + PORT_OFFSET));
+	tcp_connect(peer, (uint16_t)(side->qualifier + PORT_OFFSET));
 	return peer;
 }
 

@@ -27,7 +27,7 @@ struct tcp_peer *take_call(const struct tcp_peer *listener);
 struct tcp_peer *called_by(struct side *side, const char *text);
 
 struct tcp_peer *unconnected_peer(struct side *side);
-void dial(const struct tcp_peer *peer, uint16_t port);
+void tcp_connect(const struct tcp_peer *peer, uint16_t port);
 /* A new peer connects to the side, which listens from then on, and has yet to say anything. */
 struct tcp_peer *calling(struct side *side);
 void hang_up(struct tcp_peer *peer);

@@ -8,7 +8,7 @@
 #include "openib_common/verbs/device.h"
 
 /* One of the four pointers is set, or none if the entry stands for the QP itself. */
-struct leftover {
+struct deferred_object {
 	struct ibv_cq *cq;
 	struct ibv_comp_channel *channel;
 	struct ibv_srq *srq;
@@ -17,7 +17,7 @@ struct leftover {
 };
 
 /* Destroys the object now, or as soon as the present orphans have gone. */
-void device_dispose(struct device *device, struct leftover object);
+void device_dispose(struct device *device, struct deferred_object object);
 /* Between these two calls the QP is an orphan. The entry belongs to the QP, and starts zeroed. */
-void device_add_orphan(struct device *device, struct leftover *orphan);
-void device_remove_orphan(struct device *device, struct leftover *orphan);
+void device_add_orphan(struct device *device, struct deferred_object *orphan);
+void device_remove_orphan(struct device *device, struct deferred_object *orphan);

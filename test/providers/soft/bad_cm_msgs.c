@@ -15,7 +15,7 @@ enum {
 TEST(a_client_of_another_protocol_is_dropped_at_its_first_bytes)
 {
 	const struct bystanders bystanders = gather_bystanders();
-	const int sockets[] = { dial(bystanders.server), dial_locally(bystanders.server) };
+	const int sockets[] = { tcp_connect(bystanders.server), unix_connect(bystanders.server) };
 
 	for (size_t i = 0; i < COUNT_OF(sockets); i++) {
 		put_bytes(sockets[i], "GET /\r\n", 7);
@@ -27,16 +27,16 @@ TEST(a_client_of_another_protocol_is_dropped_at_its_first_bytes)
 TEST(a_first_message_that_is_no_sound_request_is_dropped)
 {
 	const struct bystanders bystanders = gather_bystanders();
-	struct bare_hello bad[] = { hello_of(REQUEST), hello_of(REQUEST), hello_of(REQUEST),
-				    hello_of(ACCEPT),  hello_of(CONFIRM), hello_of(CONFIRM + 1) };
+	struct bare_cm_msg bad[] = { cm_msg_of(REQUEST), cm_msg_of(REQUEST), cm_msg_of(REQUEST),
+				     cm_msg_of(ACCEPT),	 cm_msg_of(CONFIRM), cm_msg_of(CONFIRM + 1) };
 
 	bad[0].version = 2;
 	bad[1].ip_version = 5;
-	bad[2].data_size = HELLO_DATA + 1;
+	bad[2].data_size = CM_MSG_DATA + 1;
 	for (size_t i = 0; i < COUNT_OF(bad); i++) {
-		const int socket = dial(bystanders.server);
+		const int socket = tcp_connect(bystanders.server);
 
-		put_hello(socket, bad[i]);
+		put_cm_msg(socket, bad[i]);
 		expect_hang_up(socket);
 	}
 	assert_bystanders_are_well(&bystanders);
@@ -45,9 +45,9 @@ TEST(a_first_message_that_is_no_sound_request_is_dropped)
 TEST(a_local_request_without_its_shared_memory_is_refused)
 {
 	const struct bystanders bystanders = gather_bystanders();
-	const int socket = dial_locally(bystanders.server);
+	const int socket = unix_connect(bystanders.server);
 
-	put_hello(socket, hello_of(REQUEST));
+	put_cm_msg(socket, cm_msg_of(REQUEST));
 	expect_hang_up(socket);
 	assert_bystanders_are_well(&bystanders);
 }
@@ -57,11 +57,11 @@ TEST(silent_and_stalled_clients_hold_up_nobody_and_are_dropped_in_time)
 	set_environment("DAPL_SOFT_TIMEOUT_MS", "1000");
 
 	const struct bystanders bystanders = gather_bystanders();
-	const struct bare_hello request = hello_of(REQUEST);
+	const struct bare_cm_msg request = cm_msg_of(REQUEST);
 	int sockets[16];
 
 	for (size_t i = 0; i < COUNT_OF(sockets); i++) {
-		sockets[i] = i % 2 ? dial(bystanders.server) : dial_locally(bystanders.server);
+		sockets[i] = i % 2 ? tcp_connect(bystanders.server) : unix_connect(bystanders.server);
 		put_bytes(sockets[i], &request, i * 19);
 	}
 	assert_bystanders_are_well(&bystanders);
@@ -83,13 +83,13 @@ TEST(the_oldest_silent_client_makes_room_once_there_are_4096)
 	set_environment("DAPL_SOFT_TIMEOUT_MS", "600000");
 
 	const struct bystanders bystanders = gather_bystanders();
-	const int oldest = dial(bystanders.server);
-	const int second = dial(bystanders.server);
+	const int oldest = tcp_connect(bystanders.server);
+	const int second = tcp_connect(bystanders.server);
 
 	for (int count = 2; count <= MOST_STRANGERS; count++)
-		dial(bystanders.server);
+		tcp_connect(bystanders.server);
 	expect_hang_up(oldest);
-	put_hello(second, hello_of(REQUEST));
+	put_cm_msg(second, cm_msg_of(REQUEST));
 	assert_ok(dat_cr_reject(expect_request(bystanders.server), 0, NULL));
 	assert_bystanders_are_well(&bystanders);
 }
@@ -100,13 +100,13 @@ TEST(an_accept_fails_if_the_confirmation_is_wrong_or_cut_short_or_the_requester_
 	const struct side *server = bystanders.server;
 
 	for (int way = 0; way < 3; way++) {
-		const int socket = dial(server);
+		const int socket = tcp_connect(server);
 
-		put_hello(socket, hello_of(REQUEST));
+		put_cm_msg(socket, cm_msg_of(REQUEST));
 		assert_ok(dat_cr_accept(expect_request(server), server->ep, 0, NULL));
-		get_hello(socket, ACCEPT);
+		get_cm_msg(socket, ACCEPT);
 		if (way == 0)
-			put_hello(socket, hello_of(REQUEST));
+			put_cm_msg(socket, cm_msg_of(REQUEST));
 		if (way == 1)
 			put_bytes(socket, "DAP", 3);
 		if (way != 0)
@@ -118,7 +118,7 @@ TEST(an_accept_fails_if_the_confirmation_is_wrong_or_cut_short_or_the_requester_
 
 SIDE_TEST(an_answer_that_is_unsound_or_cut_short_ends_the_attempt_once)
 {
-	struct bare_hello bad[] = { hello_of(ACCEPT), hello_of(ACCEPT), hello_of(CONFIRM), hello_of(ACCEPT) };
+	struct bare_cm_msg bad[] = { cm_msg_of(ACCEPT), cm_msg_of(ACCEPT), cm_msg_of(CONFIRM), cm_msg_of(ACCEPT) };
 
 	bad[0].magic[0] = 'H';
 	bad[1].data_size = UINT16_MAX;
@@ -126,7 +126,7 @@ SIDE_TEST(an_answer_that_is_unsound_or_cut_short_ends_the_attempt_once)
 		const int socket = be_called_by(side);
 
 		post_receives(side, 0, 1);
-		get_hello(socket, REQUEST);
+		get_cm_msg(socket, REQUEST);
 		put_bytes(socket, &bad[i], sizeof(bad[i]) - (i == COUNT_OF(bad) - 1));
 		shutdown(socket, SHUT_WR);
 		assert_int_not_equal(next_event(side->connect_evd).event_number, DAT_CONNECTION_EVENT_ESTABLISHED);

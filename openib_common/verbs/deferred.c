@@ -1,9 +1,9 @@
-#include "openib_common/verbs/leftovers.h"
+#include "openib_common/verbs/deferred.h"
 
 #include <stdlib.h>
 
 /* False if the entry stands for an orphaned QP, which is not destroyed here. */
-static bool destroy(const struct leftover *object)
+static bool destroy(const struct deferred_object *object)
 {
 	if (object->cq)
 		ibv_destroy_cq(object->cq);
@@ -18,9 +18,9 @@ static bool destroy(const struct leftover *object)
 	return true;
 }
 
-void device_dispose(struct device *device, struct leftover object)
+void device_dispose(struct device *device, struct deferred_object object)
 {
-	if (list_is_empty(&device->leftovers)) {
+	if (list_is_empty(&device->deferred)) {
 		destroy(&object);
 		return;
 	}
@@ -30,23 +30,23 @@ void device_dispose(struct device *device, struct leftover object)
 	if (object.srq)
 		object.srq->srq_context = NULL;
 
-	struct leftover *kept = malloc(sizeof(*kept));
+	struct deferred_object *kept = malloc(sizeof(*kept));
 
 	if (!kept)
 		return; /* it goes with the context */
 	*kept = object;
-	list_append(&device->leftovers, &kept->link);
+	list_append(&device->deferred, &kept->link);
 }
 
-void device_add_orphan(struct device *device, struct leftover *orphan)
+void device_add_orphan(struct device *device, struct deferred_object *orphan)
 {
-	list_append(&device->leftovers, &orphan->link);
+	list_append(&device->deferred, &orphan->link);
 }
 
-void device_remove_orphan(struct device *device, struct leftover *orphan)
+void device_remove_orphan(struct device *device, struct deferred_object *orphan)
 {
 	list_remove(&orphan->link);
-	list_for_each_safe(struct leftover, object, &device->leftovers, link) {
+	list_for_each_safe(struct deferred_object, object, &device->deferred, link) {
 		if (!destroy(object))
 			return;
 		list_remove(&object->link);
