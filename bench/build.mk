@@ -13,6 +13,10 @@ $(BUILD)/bench/connections: $(call objects,bench/connections.c bench/partner.c) 
 	@mkdir -p $(@D)
 	$(LINK_PROGRAM)
 
+$(BUILD)/bench/look: $(call objects,bench/look.c) $(BENCH_BASE)
+	@mkdir -p $(@D)
+	$(LINK_PROGRAM)
+
 $(BUILD)/bench/bare_pingpong: $(call objects,bench/bare_pingpong.c bench/partner.c bench/measure.c)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^
@@ -55,4 +59,8 @@ bench-control:
 bench-conf: $(BUILD)/bench/conf_parse
 	$<
 
-.PHONY: bench bench-conf bench-scale-verbs bench-verbs bench-control
+## bench-look: times datinfo --pid on a process with 10,000 endpoints
+bench-look: all $(BUILD)/bench/look $(BUILD)/test/loopback-up
+	ulimit -n $$(ulimit -Hn) && test/providers/soft/run $(BUILD) command $(BUILD)/bench/look $(BUILD)/bin/datinfo soft 10000
+
+.PHONY: bench bench-look bench-conf bench-scale-verbs bench-verbs bench-control

@@ -5,6 +5,15 @@
 #include <stdio.h>
 #include <string.h>
 
+/* The length of the start that needs neither decoding nor an escape, which is nearly always all. */
+static size_t plain_length(const char *text)
+{
+	size_t length = 0;
+	while (text[length] >= ' ' && text[length] <= '~' && text[length] != '"' && text[length] != '\\')
+		length++;
+	return length;
+}
+
 void json_print_string(const char *text)
 {
 	if (!text) {
@@ -14,7 +23,8 @@ void json_print_string(const char *text)
 	struct text_decoder decoder = { 0 };
 	const char *end = text + strlen(text);
 	wchar_t character;
-	putchar('"');
+	putchar_unlocked('"');
+	text += fwrite_unlocked(text, 1, plain_length(text), stdout);
 	for (size_t size; (size = text_decode(&decoder, text, (size_t)(end - text), &character)) > 0; text += size) {
 		if (character == '"' || character == '\\')
 			printf("\\%c", *text);
@@ -24,6 +34,6 @@ void json_print_string(const char *text)
 		else
 			fwrite(text, 1, size, stdout);
 	}
-	putchar('"');
+	putchar_unlocked('"');
 	text_decoder_close(&decoder);
 }

@@ -14,14 +14,24 @@ static int text_indent(const struct report *report)
 	return 2 * (report->depth - 1);
 }
 
+/* Without printf, as a look inside a large job writes hundreds of thousands of lines. */
+static void begin_json_line(const struct report *report)
+{
+	putchar_unlocked('\n');
+	for (int i = 0; i < 2 * report->depth; i++)
+		putchar_unlocked(' ');
+}
+
 static void begin_json_value(struct report *report, const char *name)
 {
+	if (report->depth > 0 && !report->is_first)
+		putchar_unlocked(',');
 	if (report->depth > 0)
-		printf("%s\n%*s", report->is_first ? "" : ",", 2 * report->depth, "");
+		begin_json_line(report);
 	report->is_first = false;
 	if (name) {
 		json_print_string(name);
-		fputs(": ", stdout);
+		fputs_unlocked(": ", stdout);
 	}
 }
 
@@ -29,7 +39,7 @@ static void write_bare(struct report *report, const char *name, const char *valu
 {
 	if (report->is_json) {
 		begin_json_value(report, name);
-		fputs(value, stdout);
+		fputs_unlocked(value, stdout);
 	} else {
 		printf("%*s%-*s %s\n", text_indent(report), "", VALUE_COLUMN - text_indent(report), name, value);
 	}
@@ -49,7 +59,7 @@ static void end(struct report *report, const char *bracket)
 {
 	report->depth--;
 	if (report->is_json && !report->is_first)
-		printf("\n%*s", 2 * report->depth, "");
+		begin_json_line(report);
 	if (report->is_json)
 		printf("%s%s", bracket, report->depth == 0 ? "\n" : "");
 	report->is_first = false;
