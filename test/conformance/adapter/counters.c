@@ -2,6 +2,9 @@
 #include "test/support/process.h"
 #include "test/support/srq.h"
 #include "test/support/suite.h"
+#include "test/support/task.h"
+
+#include <stdlib.h>
 
 static DAT_UINT64 counter_of(DAT_HANDLE handle, int counter)
 {
@@ -141,6 +144,103 @@ SIDE_TEST(a_counter_is_printed_by_name_and_may_be_reset)
 	assert_non_null(strstr(text, "PZ_CREATE"));
 	assert_non_null(strstr(text, "37"));
 	assert_int_equal(counter_of(side->ia, DCNT_IA_PZ_CREATE), 0);
+}
+
+struct hold_up {
+	const struct side *client, *server;
+	struct task *poster, *controller;
+	bool has_posted, has_controlled;
+};
+
+static DAT_RETURN post_of_each_kind(void *argument)
+{
+	const struct hold_up *hold_up = argument;
+
+	return post_receive(hold_up->client, 0) | post_send(hold_up->client, 1, NO_FLAGS) |
+	       post_write(hold_up->client, hold_up->server, 2, NO_FLAGS);
+}
+
+static DAT_RETURN make_control_call(void *argument)
+{
+	const struct hold_up *hold_up = argument;
+	DAT_PZ_PARAM param;
+
+	return dat_pz_query(hold_up->client->pz, DAT_PZ_FIELD_ALL, &param);
+}
+
+/* Printing a counter calls this with the adapter's mutex held. */
+static ssize_t post_while_printing(void *argument, MAY_BE_UNUSED const char *bytes, size_t size)
+{
+	struct hold_up *hold_up = argument;
+
+	hold_up->controller = start_task(make_control_call, hold_up);
+	hold_up->poster = start_task(post_of_each_kind, hold_up);
+	for (const uint64_t end = now() + PATIENCE; !task_is_done(hold_up->poster) && now() < end;)
+		pause_for(MILLISECOND);
+	pause_for(QUIET_TIME);
+	hold_up->has_posted = task_is_done(hold_up->poster);
+	hold_up->has_controlled = task_is_done(hold_up->controller);
+	return (ssize_t)size;
+}
+
+CONNECTED_TEST(counted_posts_do_not_wait_for_a_control_call)
+{
+	struct hold_up *hold_up = scratch(sizeof(*hold_up));
+	FILE *usual = stdout,
+	     *slow = fopencookie(hold_up, "w", (cookie_io_functions_t){ .write = post_while_printing });
+
+	require(slow);
+	*hold_up = (struct hold_up){ .client = client, .server = server };
+	post_receives(server, 0, 1);
+	assert_ok(dat_ib_start_counter(client->ia, DCNT_IA_DIAG));
+	stdout = slow;
+
+	const DAT_RETURN status = dat_ib_print_counters(client->ia, DCNT_IA_PZ_CREATE, 0);
+
+	stdout = usual;
+	fclose(slow);
+	assert_ok(status);
+	assert_true(hold_up->has_posted);
+	assert_false(hold_up->has_controlled);
+	assert_ok(finish_task(hold_up->poster));
+	assert_ok(finish_task(hold_up->controller));
+	assert_int_equal(counter_of(client->ep, DCNT_EP_POST_RECV), 1);
+	assert_int_equal(counter_of(client->ep, DCNT_EP_POST_SEND), 1);
+	assert_int_equal(counter_of(client->ep, DCNT_EP_POST_WRITE), 1);
+}
+
+static DAT_UINT64 rnr_failures_in_sysfs(const struct side *side)
+{
+	char path[2 * DAT_NAME_MAX_LENGTH], text[32];
+
+	snprintf(path, sizeof(path), "/sys/class/infiniband/%s/ports/1/hw_counters/retry_rnr_exceeded_err",
+		 side->attributes->ia.adapter_name);
+
+	FILE *file = fopen(path, "re");
+
+	require(file && fgets(text, sizeof(text), file));
+	fclose(file);
+	return strtoull(text, NULL, 10);
+}
+
+TEST(a_devices_counter_is_the_one_in_sysfs)
+{
+	set_environment("DAPL_RNR_RETRY", "0");
+
+	const struct side *client = open_side(), *server = open_listening_side();
+
+	if (!is_soft_roce(client))
+		skip_on_this_provider("only Soft-RoCE's counters are known");
+	if (strcmp(provider_of(client)->name, "CMA") == 0)
+		skip_on_this_provider("its sends are retried for ever");
+
+	const DAT_UINT64 before = rnr_failures_in_sysfs(client);
+
+	connect_pair(client, server);
+	post_sends(client, 0, 1);
+	expect_completion(client->request_evd, 0, DAT_DTO_ERR_RECEIVER_NOT_READY);
+	assert_eventually(rnr_failures_in_sysfs(client) > before);
+	assert_int_equal(counter_of(client->ia, DCNT_IA_DIAG_ERR_SQ_RREE), rnr_failures_in_sysfs(client));
 }
 
 SIDE_TEST(the_counter_calls_refuse_bad_arguments)
