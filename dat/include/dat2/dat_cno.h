@@ -1,4 +1,13 @@
-/* Consumer notification objects: waiting on many EVDs at once. */
+/**
+ * @file
+ * Consumer notification objects (CNOs): waiting on many EVDs at once.
+ *
+ * An event triggers a CNO if the event's EVD is attached to the CNO, is enabled, and has no waiter of its own. Triggers
+ * merge, so drain all the CNO's EVDs after each one, and expect to find nothing at times.
+ *
+ * @param ia_handle The adapter.
+ * @param cno_handle The CNO.
+ */
 #ifndef _DAT_CNO_H_
 #define _DAT_CNO_H_
 
@@ -45,31 +54,85 @@ typedef enum dat_cno_param_mask {
 	DAT_CNO_FIELD_ALL = 0x4
 } DAT_CNO_PARAM_MASK;
 
-/*
- * Makes a CNO. An event triggers it if the event's EVD is attached to it, is enabled, and has no waiter of its own.
- * agent may be DAT_OS_WAIT_PROXY_AGENT_NULL.
+/**
+ * Makes a CNO.
+ *
+ * Attach EVDs to the new CNO with dat_evd_create() or dat_evd_modify_cno(), and then wait for any of them with
+ * dat_cno_wait().
+ *
+ * @param agent A callback for the next trigger, or DAT_OS_WAIT_PROXY_AGENT_NULL.
+ * @param cno_handle Receives the CNO.
+ * @see dat_cno_fd_create(), dat_cno_modify_agent(), dat_cno_free()
  */
 DAT_RETURN dat_cno_create(DAT_IA_HANDLE ia_handle, DAT_OS_WAIT_PROXY_AGENT agent, DAT_CNO_HANDLE *cno_handle);
 
-/* Makes a CNO with a descriptor that poll(2) finds readable after a trigger. The CNO owns the descriptor. */
+/**
+ * Makes a CNO that has a file descriptor.
+ *
+ * After a trigger, poll(2) finds the descriptor readable, and dat_cno_trigger() gives the EVD. The descriptor falls
+ * quiet when each EVD has been dequeued until it is empty.
+ *
+ * @param fd Receives the descriptor. The CNO owns it, so do not read or close it.
+ * @param cno_handle Receives the CNO.
+ * @see dat_cno_create(), dat_cno_free()
+ */
 DAT_RETURN dat_cno_fd_create(DAT_IA_HANDLE ia_handle, DAT_FD *fd, DAT_CNO_HANDLE *cno_handle);
 
-/* Sets, replaces or removes the callback. */
+/**
+ * Sets, replaces or removes a CNO's callback.
+ *
+ * The callback is called once, at the next trigger, and is then removed. It runs on a thread of the adapter's and may
+ * make any call, but the adapter handles no connection until it returns.
+ *
+ * @param agent The new callback, or DAT_OS_WAIT_PROXY_AGENT_NULL for none.
+ * @see dat_cno_create()
+ */
 DAT_RETURN dat_cno_modify_agent(DAT_CNO_HANDLE cno_handle, DAT_OS_WAIT_PROXY_AGENT agent);
 
+/**
+ * Gives the parameters of a CNO.
+ *
+ * The parameters are the CNO's adapter, and its callback or descriptor.
+ *
+ * @param mask The fields wanted, such as DAT_CNO_FIELD_ALL. Others may be filled too.
+ * @param param Receives the parameters.
+ * @see dat_cno_create()
+ */
 DAT_RETURN dat_cno_query(DAT_CNO_HANDLE cno_handle, DAT_CNO_PARAM_MASK mask, DAT_CNO_PARAM *param);
 
-/*
- * Waits for a trigger, and gives an EVD that caused it. Triggers merge, so drain all the CNO's EVDs afterwards, and
- * expect to find nothing at times.
- * DAT_QUEUE_EMPTY: the time ran out; *evd_handle is then null.
+/**
+ * Waits until a CNO is triggered.
+ *
+ * The call gives an EVD that caused the trigger, and leaves the event queued there for dat_evd_dequeue().
+ *
+ * @param timeout The longest wait in microseconds, or DAT_TIMEOUT_INFINITE.
+ * @param evd_handle Receives the EVD. It receives null if the time ran out, or if the CNO lost its last EVD during the
+ *     wait.
+ * @retval DAT_QUEUE_EMPTY The time ran out.
+ * @retval DAT_ABORT The CNO was freed, or its adapter closed, during the wait.
+ * @see dat_cno_create(), dat_cno_trigger(), dat_evd_wait()
  */
 DAT_RETURN dat_cno_wait(DAT_CNO_HANDLE cno_handle, DAT_TIMEOUT timeout, DAT_EVD_HANDLE *evd_handle);
 
-/* Gives an EVD that has triggered the CNO, without waiting. For use when its descriptor is readable. */
+/**
+ * Gives an EVD that has triggered a CNO, without waiting.
+ *
+ * Use it when the descriptor from dat_cno_fd_create() is readable.
+ *
+ * @param evd_handle Receives the EVD.
+ * @retval DAT_QUEUE_EMPTY No EVD has triggered the CNO.
+ * @see dat_cno_wait(), dat_evd_dequeue()
+ */
 DAT_RETURN dat_cno_trigger(DAT_CNO_HANDLE cno_handle, DAT_EVD_HANDLE *evd_handle);
 
-/* DAT_INVALID_STATE: an EVD is still attached. */
+/**
+ * Frees a CNO.
+ *
+ * First free its EVDs, or detach them with dat_evd_modify_cno().
+ *
+ * @retval DAT_INVALID_STATE An EVD is still attached.
+ * @see dat_cno_create()
+ */
 DAT_RETURN dat_cno_free(DAT_CNO_HANDLE cno_handle);
 
 #ifdef __cplusplus

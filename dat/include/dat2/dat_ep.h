@@ -1,4 +1,20 @@
-/* Endpoints: making them, connecting them and ending their connections. */
+/**
+ * @file
+ * Endpoints: making them, connecting them and ending their connections.
+ *
+ * @param ep_handle The endpoint.
+ * @param ia_handle The adapter.
+ * @param pz_handle The protection zone whose memory the endpoint may use.
+ * @param recv_evd_handle The EVD for the completions of receives. It needs DAT_EVD_DTO_FLAG.
+ * @param request_evd_handle The EVD for the completions of requests. It needs DAT_EVD_DTO_FLAG, and may be the same as
+ *     @p recv_evd_handle.
+ * @param connect_evd_handle The EVD for the start and end of connections. It needs DAT_EVD_CONNECTION_FLAG.
+ * @param attr What the endpoint must be able to do, or null for the provider's defaults.
+ * @param timeout How long the attempt may take in microseconds, or DAT_TIMEOUT_INFINITE.
+ * @param private_data_size The number of bytes in @p private_data, from 0 to the provider's max_private_data_size.
+ * @param private_data Bytes for the peer, which reads them with dat_cr_query(). The call copies them.
+ * @param qos The quality of service. Dapple's providers offer only DAT_QOS_BEST_EFFORT.
+ */
 #ifndef _DAT_EP_H_
 #define _DAT_EP_H_
 
@@ -121,67 +137,154 @@ typedef enum dat_connect_flags {
 } DAT_CONNECT_FLAGS;
 #define DAT_CONNECT_MULTIPATH_REQUESTED_FLAG DAT_CONNECT_MULTIPATH_FLAG
 
-/*
- * Makes an unconnected endpoint. The two queues' EVDs need DAT_EVD_DTO_FLAG and may be the same; the third needs
- * DAT_EVD_CONNECTION_FLAG. The zone and the EVDs may be null, to be set by dat_ep_modify(). A null attr means the
- * provider's defaults.
- * DAT_INVALID_PARAMETER: attr exceeds the adapter's limits, or sizes a queue that has no EVD.
+/**
+ * Makes an unconnected endpoint.
+ *
+ * An endpoint is one end of a connection. It has a queue of receives and a queue of requests. The zone and the EVDs may
+ * be null, to be set later by dat_ep_modify().
+ *
+ * @param ep_handle Receives the endpoint.
+ * @retval DAT_INVALID_PARAMETER @p attr exceeds the adapter's limits, or sizes a queue that has no EVD.
+ * @retval DAT_MODEL_NOT_SUPPORTED @p attr asks for datagrams, and the provider has none.
+ * @see dat_ep_create_with_srq(), dat_ep_connect(), dat_cr_accept(), dat_ep_free()
  */
 DAT_RETURN dat_ep_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_EVD_HANDLE recv_evd_handle,
 			 DAT_EVD_HANDLE request_evd_handle, DAT_EVD_HANDLE connect_evd_handle, const DAT_EP_ATTR *attr,
 			 DAT_EP_HANDLE *ep_handle);
 
-/* The same, for an endpoint that takes its receives from a shared queue. */
+/**
+ * Makes an endpoint that takes its receives from a shared queue.
+ *
+ * The call is like dat_ep_create(), but the endpoint has no receive queue of its own, so max_recv_dtos and max_recv_iov
+ * are ignored. Post its receives with dat_srq_post_recv().
+ *
+ * @param srq_handle The shared receive queue.
+ * @param ep_handle Receives the endpoint.
+ * @retval DAT_INVALID_PARAMETER @p attr exceeds the adapter's limits, or sizes a queue that has no EVD.
+ * @see dat_srq_create(), dat_ep_free()
+ */
 DAT_RETURN dat_ep_create_with_srq(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_EVD_HANDLE recv_evd_handle,
 				  DAT_EVD_HANDLE request_evd_handle, DAT_EVD_HANDLE connect_evd_handle,
 				  DAT_SRQ_HANDLE srq_handle, const DAT_EP_ATTR *attr, DAT_EP_HANDLE *ep_handle);
 
+/**
+ * Gives the parameters of an endpoint.
+ *
+ * The parameters include its state, its attributes and the addresses of both ends.
+ *
+ * @param mask The fields wanted, such as DAT_EP_FIELD_ALL. Others may be filled too.
+ * @param param Receives the parameters.
+ * @see dat_ep_get_status(), dat_ep_modify()
+ */
 DAT_RETURN dat_ep_query(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, DAT_EP_PARAM *param);
 
-/* Gives the state, and whether each queue has nothing outstanding. */
+/**
+ * Gives an endpoint's state, and whether its queues are idle.
+ *
+ * A queue is idle when it has nothing outstanding. Each of the three outputs may be null.
+ *
+ * @param state Receives the state.
+ * @param recv_idle Receives whether the receive queue is idle.
+ * @param request_idle Receives whether the request queue is idle.
+ * @see dat_ep_query()
+ */
 DAT_RETURN dat_ep_get_status(DAT_EP_HANDLE ep_handle, DAT_EP_STATE *state, DAT_BOOLEAN *recv_idle,
 			     DAT_BOOLEAN *request_idle);
 
-/*
- * Changes the zone, EVDs or attributes that mask names.
- * DAT_INVALID_STATE: the endpoint has connected or accepted. DAT_INVALID_PARAMETER: a field cannot be changed.
+/**
+ * Changes an endpoint's zone, EVDs or attributes.
+ *
+ * The endpoint must not have begun to connect or accept. To change the zone, a completion EVD, a depth or a segment
+ * limit, its receive queue must be empty.
+ *
+ * @param mask The fields to change.
+ * @param param The new values of those fields.
+ * @retval DAT_INVALID_STATE The endpoint has connected or accepted, or it holds receives that the change would lose.
+ * @retval DAT_INVALID_PARAMETER A field cannot be changed, or its value exceeds the adapter's limits.
+ * @see dat_ep_create(), dat_ep_query()
  */
 DAT_RETURN dat_ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM *param);
 
-/*
- * Asks the service point at an address and qualifier for a connection, and returns at once. The outcome comes as
- * one event on the connect EVD. The private data is copied, and the peer reads it with dat_cr_query().
- * DAT_INVALID_STATE: the endpoint is not unconnected, or has no zone. DAT_INVALID_ADDRESS: unusable address.
- * DAT_INVALID_PARAMETER: timeout is 0, or there is more private data than the provider's max_private_data_size.
- * DAT_MODEL_NOT_SUPPORTED: the provider does not offer that qos or those flags.
+/**
+ * Asks a service point for a connection.
+ *
+ * The call returns at once. The outcome comes as one event on the endpoint's connect EVD, which is
+ * DAT_CONNECTION_EVENT_ESTABLISHED if the peer accepts. Otherwise the event says that the request was rejected, that
+ * the peer is unreachable, or that the time ran out.
+ *
+ * @param remote_address The address of the peer's adapter.
+ * @param conn_qual The qualifier on which the peer listens.
+ * @param flags Whether to have several paths. Dapple's providers offer only DAT_CONNECT_DEFAULT_FLAG.
+ * @retval DAT_INVALID_STATE The endpoint is not unconnected, or has no zone.
+ * @retval DAT_INVALID_ADDRESS The provider cannot use the address.
+ * @retval DAT_INVALID_PARAMETER @p conn_qual or @p timeout is 0, or there is too much private data.
+ * @retval DAT_MODEL_NOT_SUPPORTED The provider does not offer that @p qos or those @p flags.
+ * @see dat_psp_create(), dat_cr_accept(), dat_ep_disconnect()
  */
 DAT_RETURN dat_ep_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR remote_address, DAT_CONN_QUAL conn_qual,
 			  DAT_TIMEOUT timeout, DAT_COUNT private_data_size, DAT_PVOID private_data, DAT_QOS qos,
 			  DAT_CONNECT_FLAGS flags);
 
-/* The same, to the address and qualifier that another endpoint is connected to. */
+/**
+ * Asks for a connection to the same place as another endpoint's.
+ *
+ * The call is like dat_ep_connect(), with the address and qualifier that the other endpoint is connected to.
+ *
+ * @param connected_ep_handle A connected endpoint of the same adapter.
+ * @retval DAT_INVALID_STATE @p ep_handle is not unconnected or has no zone, or @p connected_ep_handle is not connected.
+ * @retval DAT_INVALID_PARAMETER @p timeout is 0, or there is too much private data.
+ * @retval DAT_MODEL_NOT_SUPPORTED The provider does not offer that @p qos.
+ */
 DAT_RETURN dat_ep_dup_connect(DAT_EP_HANDLE ep_handle, DAT_EP_HANDLE connected_ep_handle, DAT_TIMEOUT timeout,
 			      DAT_COUNT private_data_size, DAT_PVOID private_data, DAT_QOS qos);
 
-/* The same, to a common service point: the port is part of the address. */
+/**
+ * Asks a common service point for a connection.
+ *
+ * The call is like dat_ep_connect(), but the port in the address takes the place of the qualifier.
+ *
+ * @param remote_address The socket address, port included, that the peer gave to dat_csp_create().
+ * @retval DAT_INVALID_STATE The endpoint is not unconnected, or has no zone.
+ * @retval DAT_INVALID_ADDRESS The provider cannot use the address.
+ * @retval DAT_INVALID_PARAMETER @p timeout is 0, or there is too much private data.
+ * @retval DAT_MODEL_NOT_SUPPORTED The provider's addresses have no port, as is so on ucm.
+ */
 DAT_RETURN dat_ep_common_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR remote_address, DAT_TIMEOUT timeout,
 				 DAT_COUNT private_data_size, DAT_PVOID private_data);
 
-/*
- * Ends a connection, or an attempt at one. A graceful disconnect lets posted requests finish first. What is left
- * completes with DAT_DTO_ERR_FLUSHED, and both ends get DAT_CONNECTION_EVENT_DISCONNECTED. If the endpoint is
- * disconnected already, the call succeeds; a graceful one then turns a DAT_CONNECTION_EVENT_BROKEN that has not
- * been dequeued into that event.
- * DAT_INVALID_STATE: it never began to connect.
+/**
+ * Ends a connection, or an attempt at one.
+ *
+ * A graceful disconnect lets posted requests finish first. Whatever is left completes with DAT_DTO_ERR_FLUSHED, and
+ * both ends get DAT_CONNECTION_EVENT_DISCONNECTED.
+ *
+ * If the endpoint is disconnected already, the call succeeds. A graceful one then turns a DAT_CONNECTION_EVENT_BROKEN
+ * that has not been dequeued into DAT_CONNECTION_EVENT_DISCONNECTED.
+ *
+ * @param flags DAT_CLOSE_ABRUPT_FLAG or DAT_CLOSE_GRACEFUL_FLAG.
+ * @retval DAT_INVALID_STATE The endpoint never began to connect.
+ * @see dat_ep_connect(), dat_ep_reset(), dat_ep_free()
  */
 DAT_RETURN dat_ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags);
 
-/* Readies a disconnected endpoint for another connection. DAT_INVALID_STATE: its connection has not ended. */
+/**
+ * Readies a disconnected endpoint for another connection.
+ *
+ * The endpoint becomes unconnected. If it is unconnected already, the call succeeds and changes nothing.
+ *
+ * @retval DAT_INVALID_STATE The endpoint's connection has not ended.
+ * @see dat_ep_disconnect(), dat_ep_connect()
+ */
 DAT_RETURN dat_ep_reset(DAT_EP_HANDLE ep_handle);
 
-/*
- * Disconnects abruptly if need be, and frees the endpoint. Its queued events stay, with a stale ep_handle.
- * DAT_INVALID_STATE: a service point or a connection request holds it.
+/**
+ * Frees an endpoint.
+ *
+ * If the endpoint is connected, the call first disconnects it abruptly. Its events that are already queued stay there,
+ * with a stale ep_handle.
+ *
+ * @retval DAT_INVALID_STATE A service point or a connection request holds the endpoint.
+ * @see dat_ep_create(), dat_ep_disconnect()
  */
 DAT_RETURN dat_ep_free(DAT_EP_HANDLE ep_handle);
 

@@ -1,4 +1,7 @@
-/* Return codes. */
+/**
+ * @file
+ * Return codes.
+ */
 #ifndef _DAT_ERROR_H_
 #define _DAT_ERROR_H_
 
@@ -183,9 +186,16 @@ typedef enum dat_return_subtype {
 	DAT_THREAD_SAFETY_NOT_FOUND
 } DAT_RETURN_SUBTYPE;
 
-/*
- * Gives the names of a code's type and subtype, as static strings; no subtype gives "". minor_message may be null.
- * DAT_INVALID_PARAMETER: the type or the subtype is unknown.
+/**
+ * Gives the names of a return code's type and subtype.
+ *
+ * The names are static strings, such as "DAT_INVALID_HANDLE", which the caller must not free.
+ *
+ * @param value The return code.
+ * @param major_message Receives the name of the type.
+ * @param minor_message Receives the name of the subtype, or an empty string if there is none. It may be null.
+ * @retval DAT_INVALID_PARAMETER The type or the subtype is unknown.
+ * @see dat_strerror_extension()
  */
 DAT_RETURN dat_strerror(DAT_RETURN value, const char **major_message, const char **minor_message);
 

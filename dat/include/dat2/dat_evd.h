@@ -1,4 +1,9 @@
-/* Event dispatchers: the queues from which a program takes its events. */
+/**
+ * @file
+ * Event dispatchers (EVDs): the queues from which a program takes its events.
+ *
+ * @param evd_handle The EVD.
+ */
 #ifndef _DAT_EVD_H_
 #define _DAT_EVD_H_
 
@@ -53,56 +58,146 @@ typedef enum dat_evd_param_mask {
 	DAT_EVD_FIELD_ALL = 0x1f
 } DAT_EVD_PARAM_MASK;
 
-/*
- * Makes a queue for at least min_qlen events of the streams in flags. cno_handle may be null.
- * DAT_INVALID_PARAMETER: min_qlen is not positive, or the provider cannot merge those streams.
- * DAT_INSUFFICIENT_RESOURCES: min_qlen is above the adapter's max_evd_qlen.
+/**
+ * Makes a queue of events.
+ *
+ * Any streams may share an EVD, and they keep their order there. The header dat2/dat_event.h describes the events.
+ *
+ * @param ia_handle The adapter.
+ * @param min_qlen The least number of events that the queue must hold.
+ * @param cno_handle The CNO that its events trigger, or null for none.
+ * @param flags The streams of events that it takes.
+ * @param evd_handle Receives the EVD.
+ * @retval DAT_INVALID_PARAMETER @p min_qlen is not positive, or @p flags has a stream that the provider does not know
+ *     or cannot merge with the others.
+ * @retval DAT_INSUFFICIENT_RESOURCES @p min_qlen is above the adapter's max_evd_qlen.
+ * @see dat_evd_wait(), dat_evd_dequeue(), dat_evd_free()
  */
 DAT_RETURN dat_evd_create(DAT_IA_HANDLE ia_handle, DAT_COUNT min_qlen, DAT_CNO_HANDLE cno_handle, DAT_EVD_FLAGS flags,
 			  DAT_EVD_HANDLE *evd_handle);
 
+/**
+ * Gives the parameters of an EVD.
+ *
+ * The parameters include its true length, its state and its CNO.
+ *
+ * @param mask The fields wanted, such as DAT_EVD_FIELD_ALL. Others may be filled too.
+ * @param param Receives the parameters.
+ * @see dat_evd_create(), dat_evd_resize()
+ */
 DAT_RETURN dat_evd_query(DAT_EVD_HANDLE evd_handle, DAT_EVD_PARAM_MASK mask, DAT_EVD_PARAM *param);
 
-/* Changes the length, losing no event. DAT_INVALID_STATE: more than min_qlen events are queued. */
+/**
+ * Changes the length of an EVD.
+ *
+ * No event is lost.
+ *
+ * @param min_qlen The least number of events that the queue must hold from now on.
+ * @retval DAT_INVALID_STATE More than @p min_qlen events are queued, or a thread is waiting for more than that many.
+ * @retval DAT_INVALID_PARAMETER @p min_qlen is not positive.
+ * @see dat_evd_create(), dat_evd_query()
+ */
 DAT_RETURN dat_evd_resize(DAT_EVD_HANDLE evd_handle, DAT_COUNT min_qlen);
 
-/* Queued events are lost. DAT_INVALID_STATE: an endpoint or a service point still uses the EVD. */
+/**
+ * Frees an EVD.
+ *
+ * Its queued events are lost, and a thread in dat_evd_wait() gets DAT_ABORT.
+ *
+ * @retval DAT_INVALID_STATE An endpoint or a service point still uses the EVD.
+ * @see dat_evd_create()
+ */
 DAT_RETURN dat_evd_free(DAT_EVD_HANDLE evd_handle);
 
-/*
+/**
  * Takes the oldest event, without waiting.
- * DAT_QUEUE_EMPTY: there is none. DAT_INVALID_STATE: a thread is waiting on the EVD.
+ *
+ * A program that polls calls this in a loop. To sleep until an event comes, use dat_evd_wait().
+ *
+ * @param event Receives the event.
+ * @retval DAT_QUEUE_EMPTY There is no event.
+ * @retval DAT_INVALID_STATE A thread is waiting on the EVD.
+ * @see dat_cno_wait()
  */
 DAT_RETURN dat_evd_dequeue(DAT_EVD_HANDLE evd_handle, DAT_EVENT *event);
 
-/*
- * Waits until threshold events are queued, then takes the oldest one. nmore gets the number left, after a time-out
- * too. A timeout of 0 only looks.
- * DAT_TIMEOUT_EXPIRED: too few came. DAT_INVALID_PARAMETER: threshold is not between 1 and the EVD's length.
- * DAT_INVALID_STATE: another thread is waiting, or the EVD is unwaitable. DAT_ABORT: it was freed meanwhile.
+/**
+ * Waits for events, and takes the oldest.
+ *
+ * The call waits until @p threshold events are queued, and then takes one. An EVD has one waiter at a time. The call is
+ * a cancellation point.
+ *
+ * @param timeout The longest wait in microseconds, or DAT_TIMEOUT_INFINITE. With 0 the call only looks.
+ * @param threshold The number of events to wait for.
+ * @param event Receives the event.
+ * @param nmore Receives the number of events that are left, after a time-out too.
+ * @retval DAT_TIMEOUT_EXPIRED Too few events came in time.
+ * @retval DAT_INVALID_PARAMETER @p threshold is not between 1 and the EVD's length.
+ * @retval DAT_INVALID_STATE Another thread is waiting, or the EVD is unwaitable.
+ * @retval DAT_INTERRUPTED_CALL A signal ended the wait. That happens only on an EVD that takes completions and has no
+ *     CNO.
+ * @retval DAT_ABORT The EVD was freed, or its adapter closed, during the wait.
+ * @see dat_evd_dequeue(), dat_evd_set_unwaitable(), dat_cno_wait()
  */
 DAT_RETURN dat_evd_wait(DAT_EVD_HANDLE evd_handle, DAT_TIMEOUT timeout, DAT_COUNT threshold, DAT_EVENT *event,
 			DAT_COUNT *nmore);
 
-/*
- * Queues a copy of a DAT_SOFTWARE_EVENT.
- * DAT_INVALID_PARAMETER: it is another event, or the EVD lacks DAT_EVD_SOFTWARE_FLAG. DAT_QUEUE_FULL: no room.
+/**
+ * Queues an event of the program's own.
+ *
+ * The call copies the event. One thread can use it to wake another that is in dat_evd_wait().
+ *
+ * @param event The event, whose event_number must be DAT_SOFTWARE_EVENT.
+ * @retval DAT_INVALID_PARAMETER It is another kind of event, or the EVD lacks DAT_EVD_SOFTWARE_FLAG.
+ * @retval DAT_QUEUE_FULL The EVD has no room.
  */
 DAT_RETURN dat_evd_post_se(DAT_EVD_HANDLE evd_handle, const DAT_EVENT *event);
 
-/* Makes the present wait, and all later ones, fail with DAT_INVALID_STATE. Dequeuing still works. */
+/**
+ * Ends and forbids waits on an EVD.
+ *
+ * The present dat_evd_wait(), and all later ones, fail with DAT_INVALID_STATE. Events can still be taken with
+ * dat_evd_dequeue().
+ *
+ * @see dat_evd_clear_unwaitable()
+ */
 DAT_RETURN dat_evd_set_unwaitable(DAT_EVD_HANDLE evd_handle);
 
-/* Allows waiting again. */
+/**
+ * Allows waits on an EVD again.
+ *
+ * The call undoes dat_evd_set_unwaitable().
+ *
+ * @see dat_evd_wait()
+ */
 DAT_RETURN dat_evd_clear_unwaitable(DAT_EVD_HANDLE evd_handle);
 
-/* Attaches the EVD to another CNO, or to none if cno_handle is null. */
+/**
+ * Attaches an EVD to another CNO, or to none.
+ *
+ * An EVD has at most one CNO, so it leaves the one that it had.
+ *
+ * @param cno_handle A CNO of the same adapter, or null for none.
+ * @see dat_cno_create(), dat_evd_enable()
+ */
 DAT_RETURN dat_evd_modify_cno(DAT_EVD_HANDLE evd_handle, DAT_CNO_HANDLE cno_handle);
 
-/* Lets events trigger the EVD's CNO, as they do at first. */
+/**
+ * Lets an EVD's events trigger its CNO.
+ *
+ * A new EVD is enabled, so the call is needed only after dat_evd_disable().
+ *
+ * @see dat_cno_wait()
+ */
 DAT_RETURN dat_evd_enable(DAT_EVD_HANDLE evd_handle);
 
-/* Stops them from doing so. They are still queued, and still wake a thread in dat_evd_wait(). */
+/**
+ * Stops an EVD's events from triggering its CNO.
+ *
+ * The events are still queued, and they still wake a thread in dat_evd_wait().
+ *
+ * @see dat_evd_enable(), dat_cno_wait()
+ */
 DAT_RETURN dat_evd_disable(DAT_EVD_HANDLE evd_handle);
 
 #ifdef __cplusplus

@@ -1,4 +1,7 @@
-/* The one call through which all extensions are reached. */
+/**
+ * @file
+ * The one call through which all extensions are reached.
+ */
 #ifndef _DAT_EXTENSION_H_
 #define _DAT_EXTENSION_H_
 
@@ -14,10 +17,15 @@ typedef int DAT_EXTENDED_OP;
 #define DAT_OPEN_EXTENSION_BASE 0x1000
 #define DAT_CLOSE_EXTENSION_BASE 0x2000
 
-/*
- * Passes an operation to the provider that owns handle. Nothing checks the types of the further arguments, so use
- * the macros of <dat2/dat_ib_extensions.h>.
- * DAT_NOT_IMPLEMENTED: the provider does not have that operation.
+/**
+ * Passes an extended operation to a provider.
+ *
+ * Nothing checks the types of the further arguments, so use the macros of dat2/dat_ib_extensions.h, which dat(7) lists.
+ *
+ * @param handle The object to work on. The provider that owns it gets the operation.
+ * @param operation The number of the operation.
+ * @param ... The operation's own arguments.
+ * @retval DAT_NOT_IMPLEMENTED The provider does not have that operation.
  */
 DAT_RETURN dat_extension_op(DAT_HANDLE handle, DAT_EXTENDED_OP operation, ...);
 

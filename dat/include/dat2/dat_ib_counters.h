@@ -1,4 +1,19 @@
-/* Statistics on adapters, endpoints and EVDs. Programs include <dat2/dat_ib_extensions.h>. */
+/**
+ * @file
+ * Counters: statistics on adapters, endpoints and EVDs.
+ *
+ * A provider has counters if its named attribute DAT_IB_ATTR_COUNTERS is "TRUE". The header dat2/dat_ib_counters.h
+ * lists them.
+ *
+ * @param handle An adapter, an endpoint or an EVD.
+ * @param counter A counter of that kind of object. DCNT_IA_ALL_COUNTERS, DCNT_EP_ALL_COUNTERS or DCNT_EVD_ALL_COUNTERS
+ *     means all of them.
+ * @param reset If this is not 0, the counters go back to 0 afterwards.
+ * @param ia_handle The adapter.
+ * @param type The group of counters.
+ * @retval DAT_INVALID_PARAMETER There is no such counter or group.
+ * @retval DAT_NOT_IMPLEMENTED The provider has no counters.
+ */
 #ifndef _DAT_IB_COUNTERS_H_
 #define _DAT_IB_COUNTERS_H_
 
@@ -167,21 +182,43 @@ typedef enum dat_ia_counter_type {
 	DCNT_IA_DIAG /* Diagnostics. */
 } DAT_IA_COUNTER_TYPE;
 
-/*
- * Reads one counter of an adapter, endpoint or EVD into values; with the _ALL_COUNTERS name, that many. They go back
- * to 0 if reset is not 0.
+/**
+ * Reads the counters of an adapter, an endpoint or an EVD.
+ *
+ * The call reads one counter, or all that the object has. A counter whose name ends in _DATA counts bytes.
+ *
+ * @param values Receives the value. For all the counters, it must have as many elements as @p counter says.
+ * @see dat_ib_print_counters(), dat_ib_start_counter()
  */
 #define dat_ib_query_counters(handle, counter, values, reset)                                                          \
 	dat_extension_op((DAT_HANDLE)(handle), DAT_IB_QUERY_COUNTERS_OP, (int)(counter), (DAT_UINT64 *)(values),       \
 			 (int)(reset))
 
-/* The same, but prints them. */
+/**
+ * Prints the counters of an adapter, an endpoint or an EVD.
+ *
+ * The call is like dat_ib_query_counters(), but it prints the values on standard output.
+ */
 #define dat_ib_print_counters(handle, counter, reset)                                                                  \
 	dat_extension_op((DAT_HANDLE)(handle), DAT_IB_PRINT_COUNTERS_OP, (int)(counter), (int)(reset))
 
-/* Begin and end the period over which one group of an adapter's counters is taken. */
+/**
+ * Begins the period over which a group of an adapter's counters is taken.
+ *
+ * The period lasts until dat_ib_stop_counter().
+ *
+ * @see dat_ib_query_counters()
+ */
 #define dat_ib_start_counter(ia_handle, type)                                                                          \
 	dat_extension_op((DAT_IA_HANDLE)(ia_handle), DAT_IB_START_COUNTERS_OP, (DAT_IA_COUNTER_TYPE)(type))
+
+/**
+ * Ends the period over which a group of an adapter's counters is taken.
+ *
+ * The period began with dat_ib_start_counter().
+ *
+ * @see dat_ib_query_counters()
+ */
 #define dat_ib_stop_counter(ia_handle, type)                                                                           \
 	dat_extension_op((DAT_IA_HANDLE)(ia_handle), DAT_IB_STOP_COUNTERS_OP, (DAT_IA_COUNTER_TYPE)(type))
 
@@ -189,7 +226,19 @@ typedef enum dat_ia_counter_type {
 #define DAT_ATTR_COUNTERS DAT_IB_ATTR_COUNTERS
 #define DAT_QUERY_COUNTERS_OP DAT_IB_QUERY_COUNTERS_OP
 #define DAT_PRINT_COUNTERS_OP DAT_IB_PRINT_COUNTERS_OP
+
+/**
+ * Reads counters, under an older name.
+ *
+ * This is another name for dat_ib_query_counters().
+ */
 #define dat_query_counters dat_ib_query_counters
+
+/**
+ * Prints counters, under an older name.
+ *
+ * This is another name for dat_ib_print_counters().
+ */
 #define dat_print_counters dat_ib_print_counters
 
 #endif

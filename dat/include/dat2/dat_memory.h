@@ -1,4 +1,15 @@
-/* Protection zones, registered memory and the windows that peers get on it. */
+/**
+ * @file
+ * Protection zones, registered memory (LMRs) and the windows (RMRs) that peers get on it.
+ *
+ * @param ia_handle The adapter.
+ * @param pz_handle The protection zone.
+ * @param lmr_handle The region.
+ * @param rmr_handle The window.
+ * @param va_type DAT_VA_TYPE_VA. Dapple's providers have no zero-based addresses.
+ * @param segments The segments of registered memory.
+ * @param num_segments The number of segments.
+ */
 #ifndef _DAT_MEMORY_H_
 #define _DAT_MEMORY_H_
 
@@ -63,12 +74,35 @@ typedef enum dat_pz_param_mask {
 	DAT_PZ_FIELD_ALL = 0x01
 } DAT_PZ_PARAM_MASK;
 
-/* Makes a zone. An endpoint, and its peer, can reach only the memory that is registered in the endpoint's zone. */
+/**
+ * Makes a protection zone.
+ *
+ * An endpoint, and its peer, can reach only the memory that is registered in the endpoint's zone.
+ *
+ * @param pz_handle Receives the zone.
+ * @see dat_lmr_create(), dat_ep_create(), dat_pz_free()
+ */
 DAT_RETURN dat_pz_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE *pz_handle);
 
+/**
+ * Gives the parameters of a protection zone.
+ *
+ * The only parameter is the zone's adapter.
+ *
+ * @param mask The fields wanted, such as DAT_PZ_FIELD_ALL. Others may be filled too.
+ * @param param Receives the parameters.
+ * @see dat_pz_create()
+ */
 DAT_RETURN dat_pz_query(DAT_PZ_HANDLE pz_handle, DAT_PZ_PARAM_MASK mask, DAT_PZ_PARAM *param);
 
-/* DAT_INVALID_STATE: an endpoint, a region or an SRQ still uses the zone. */
+/**
+ * Frees a protection zone.
+ *
+ * First free everything that was made in it.
+ *
+ * @retval DAT_INVALID_STATE An endpoint, a region, a window or an SRQ still uses the zone.
+ * @see dat_pz_create()
+ */
 DAT_RETURN dat_pz_free(DAT_PZ_HANDLE pz_handle);
 
 /* Local memory regions */
@@ -125,28 +159,67 @@ typedef enum dat_lmr_param_mask {
 	DAT_LMR_FIELD_ALL = 0x7ff
 } DAT_LMR_PARAM_MASK;
 
-/*
- * Registers length bytes for use in transfers. They must stay mapped until dat_lmr_free(). The last four outputs
- * may be null: the local key, the key for peers, and the range that was registered, which covers the one asked for.
- * DAT_INSUFFICIENT_RESOURCES: the device refused, often because of the limit on locked memory (ulimit -l).
+/**
+ * Registers memory for use in transfers.
+ *
+ * The memory must stay mapped until dat_lmr_free(). Each of the last four outputs may be null.
+ *
+ * @param mem_type Which member of @p region is meant.
+ * @param region Where the memory is.
+ * @param length The number of bytes.
+ * @param pz_handle The zone whose endpoints may use the memory.
+ * @param privileges What this process and its peers may do with it.
+ * @param lmr_handle Receives the region.
+ * @param lmr_context Receives the key by which this process names the region.
+ * @param rmr_context Receives the key by which peers name it.
+ * @param registered_size Receives the length of the range that was registered, which covers the one that was asked for.
+ * @param registered_address Receives the start of that range.
+ * @retval DAT_INSUFFICIENT_RESOURCES The device refused, often because of the limit on locked memory (ulimit -l).
+ * @retval DAT_INVALID_PARAMETER The address is null, @p length is 0, or @p privileges has an unknown flag.
+ * @retval DAT_MODEL_NOT_SUPPORTED @p va_type is DAT_VA_TYPE_ZB.
+ * @see dat_pz_create(), dat_ep_post_send(), dat_rmr_bind()
  */
 DAT_RETURN dat_lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE mem_type, DAT_REGION_DESCRIPTION region,
 			  DAT_VLEN length, DAT_PZ_HANDLE pz_handle, DAT_MEM_PRIV_FLAGS privileges, DAT_VA_TYPE va_type,
 			  DAT_LMR_HANDLE *lmr_handle, DAT_LMR_CONTEXT *lmr_context, DAT_RMR_CONTEXT *rmr_context,
 			  DAT_VLEN *registered_size, DAT_VADDR *registered_address);
 
+/**
+ * Gives the parameters of a registered region.
+ *
+ * The parameters are the arguments and results of dat_lmr_create().
+ *
+ * @param mask The fields wanted, such as DAT_LMR_FIELD_ALL. Others may be filled too.
+ * @param param Receives the parameters.
+ */
 DAT_RETURN dat_lmr_query(DAT_LMR_HANDLE lmr_handle, DAT_LMR_PARAM_MASK mask, DAT_LMR_PARAM *param);
 
-/*
- * Ends the registration, and with it both keys. The memory itself is left alone.
- * DAT_INVALID_STATE: an RMR is still bound to the region.
+/**
+ * Ends the registration of a region.
+ *
+ * Both of the region's keys stop working. The memory itself is left alone.
+ *
+ * @retval DAT_INVALID_STATE A window is still bound to the region, or the bind that moves it away has not completed.
+ * @see dat_lmr_create(), dat_rmr_free()
  */
 DAT_RETURN dat_lmr_free(DAT_LMR_HANDLE lmr_handle);
 
-/* Shows this process's stores to a peer's later RDMA reads. Needed only where the provider sets lmr_sync_req. */
+/**
+ * Shows this process's stores to a peer's later RDMA reads.
+ *
+ * The call is needed only where the provider sets the attribute lmr_sync_req.
+ *
+ * @see dat_lmr_sync_rdma_write(), dat_ep_post_rdma_read(), dat_ia_query()
+ */
 DAT_RETURN dat_lmr_sync_rdma_read(DAT_IA_HANDLE ia_handle, const DAT_LMR_TRIPLET *segments, DAT_VLEN num_segments);
 
-/* Shows a peer's finished RDMA writes to this process. Needed only where the provider sets lmr_sync_req. */
+/**
+ * Shows a peer's finished RDMA writes to this process.
+ *
+ * The call is needed only where the provider sets the attribute lmr_sync_req.
+ *
+ * @see dat_lmr_sync_rdma_read(), dat_ep_post_rdma_write(), dat_ia_query()
+ */
 DAT_RETURN dat_lmr_sync_rdma_write(DAT_IA_HANDLE ia_handle, const DAT_LMR_TRIPLET *segments, DAT_VLEN num_segments);
 
 /* Remote memory regions */
@@ -179,24 +252,71 @@ typedef enum dat_rmr_param_mask {
 	DAT_RMR_FIELD_ALL = 0x7f
 } DAT_RMR_PARAM_MASK;
 
-/* Makes an unbound window with DAT_RMR_SCOPE_PZ. */
+/**
+ * Makes a window for the peers of a whole zone.
+ *
+ * The window has DAT_RMR_SCOPE_PZ, so the peer of any endpoint in the zone may use it. It is unbound until
+ * dat_rmr_bind().
+ *
+ * @param rmr_handle Receives the window.
+ * @retval DAT_MODEL_NOT_SUPPORTED The device has no such windows.
+ * @see dat_rmr_create_for_ep(), dat_rmr_free()
+ */
 DAT_RETURN dat_rmr_create(DAT_PZ_HANDLE pz_handle, DAT_RMR_HANDLE *rmr_handle);
 
-/* Makes an unbound window with DAT_RMR_SCOPE_EP. */
+/**
+ * Makes a window for the peer of one endpoint.
+ *
+ * The window has DAT_RMR_SCOPE_EP, so only the peer of the endpoint that binds it may use it. It is unbound until
+ * dat_rmr_bind(). That peer can revoke its key with dat_ep_post_send_with_invalidate().
+ *
+ * @param rmr_handle Receives the window.
+ * @retval DAT_MODEL_NOT_SUPPORTED The device has no such windows.
+ * @see dat_rmr_create(), dat_rmr_free()
+ */
 DAT_RETURN dat_rmr_create_for_ep(DAT_PZ_HANDLE pz_handle, DAT_RMR_HANDLE *rmr_handle);
 
+/**
+ * Gives the parameters of a window.
+ *
+ * The parameters include the memory that it is bound to, and the key from the latest dat_rmr_bind().
+ *
+ * @param mask The fields wanted, such as DAT_RMR_FIELD_ALL. Others may be filled too.
+ * @param param Receives the parameters.
+ */
 DAT_RETURN dat_rmr_query(DAT_RMR_HANDLE rmr_handle, DAT_RMR_PARAM_MASK mask, DAT_RMR_PARAM *param);
 
-/*
- * Moves the window to a segment of an LMR, under a new key; an empty segment unbinds it. The bind takes its turn on
- * the endpoint's request queue and ends with a DAT_RMR_BIND_COMPLETION_EVENT. The old key then stops working.
- * DAT_INVALID_STATE: the endpoint is not connected. DAT_PRIVILEGES_VIOLATION: the LMR's rights are too few.
+/**
+ * Moves a window to a segment of a region, under a new key.
+ *
+ * The bind takes its turn on the endpoint's request queue, and ends with a DAT_RMR_BIND_COMPLETION_EVENT. The old key
+ * then stops working. If the bind fails or is flushed, the window becomes unbound.
+ *
+ * @param lmr_handle The region that holds the segment.
+ * @param segment The memory to offer. An empty segment unbinds the window.
+ * @param privileges What peers may do through the window.
+ * @param ep_handle The endpoint whose request queue carries the bind.
+ * @param cookie A value that comes back in the completion.
+ * @param flags The options of the request.
+ * @param rmr_context Receives the new key. It may be null.
+ * @retval DAT_INVALID_STATE The endpoint is not yet connected.
+ * @retval DAT_INVALID_PARAMETER The segment does not lie within the region.
+ * @retval DAT_PRIVILEGES_VIOLATION The window would allow writing, and the region does not.
+ * @retval DAT_PROTECTION_VIOLATION The window, the region and the endpoint are not all in one zone.
+ * @retval DAT_INSUFFICIENT_RESOURCES The request queue is full.
+ * @see dat_rmr_create(), dat_rmr_create_for_ep(), dat_lmr_create()
  */
 DAT_RETURN dat_rmr_bind(DAT_RMR_HANDLE rmr_handle, DAT_LMR_HANDLE lmr_handle, const DAT_LMR_TRIPLET *segment,
 			DAT_MEM_PRIV_FLAGS privileges, DAT_VA_TYPE va_type, DAT_EP_HANDLE ep_handle,
 			DAT_RMR_COOKIE cookie, DAT_COMPLETION_FLAGS flags, DAT_RMR_CONTEXT *rmr_context);
 
-/* Unbinds the window and frees it. */
+/**
+ * Frees a window.
+ *
+ * The call first unbinds the window, so its key stops working.
+ *
+ * @see dat_rmr_create(), dat_rmr_bind()
+ */
 DAT_RETURN dat_rmr_free(DAT_RMR_HANDLE rmr_handle);
 
 #ifdef __cplusplus

@@ -1,4 +1,18 @@
-/* The passive side of a connection: service points, and the requests that they receive. */
+/**
+ * @file
+ * The passive side of a connection: service points, and the requests that they receive.
+ *
+ * @param ia_handle The adapter.
+ * @param conn_qual The qualifier to listen on.
+ * @param evd_handle The EVD that gets the requests. It needs DAT_EVD_CR_FLAG, and its length is the backlog.
+ * @param flags Whether the consumer or the provider makes the endpoint for each request.
+ * @param psp_handle The public service point.
+ * @param rsp_handle The reserved service point.
+ * @param csp_handle The common service point.
+ * @param cr_handle The request, from a DAT_CONNECTION_REQUEST_EVENT.
+ * @param private_data_size The number of bytes in @p private_data, which may be 0.
+ * @param private_data Bytes for the peer, which finds them in its connection event.
+ */
 #ifndef _DAT_SERVICE_H_
 #define _DAT_SERVICE_H_
 
@@ -38,20 +52,49 @@ typedef enum dat_psp_param_mask {
 	DAT_PSP_FIELD_ALL = 0x0f
 } DAT_PSP_PARAM_MASK;
 
-/*
- * Listens on a qualifier. Requests come as events on the EVD, which needs DAT_EVD_CR_FLAG; its length is the backlog.
- * DAT_CONN_QUAL_IN_USE: something listens there already.
+/**
+ * Listens for connection requests on a qualifier.
+ *
+ * The call makes a public service point. Each request comes as a DAT_CONNECTION_REQUEST_EVENT, which the program
+ * answers with dat_cr_accept() or dat_cr_reject().
+ *
+ * @param psp_handle Receives the service point.
+ * @retval DAT_CONN_QUAL_IN_USE Something listens there already.
+ * @see dat_psp_create_any(), dat_psp_free(), dat_ep_connect()
  */
 DAT_RETURN dat_psp_create(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL conn_qual, DAT_EVD_HANDLE evd_handle,
 			  DAT_PSP_FLAGS flags, DAT_PSP_HANDLE *psp_handle);
 
-/* The same, on a free qualifier, which it gives back. DAT_CONN_QUAL_UNAVAILABLE: none is free. */
+/**
+ * Listens for connection requests on any free qualifier.
+ *
+ * The call is like dat_psp_create(), but the provider chooses the qualifier.
+ *
+ * @param conn_qual Receives the qualifier.
+ * @param psp_handle Receives the service point.
+ * @retval DAT_CONN_QUAL_UNAVAILABLE No qualifier is free.
+ * @see dat_psp_free()
+ */
 DAT_RETURN dat_psp_create_any(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL *conn_qual, DAT_EVD_HANDLE evd_handle,
 			      DAT_PSP_FLAGS flags, DAT_PSP_HANDLE *psp_handle);
 
+/**
+ * Gives the parameters of a public service point.
+ *
+ * The parameters are the arguments of dat_psp_create().
+ *
+ * @param mask The fields wanted, such as DAT_PSP_FIELD_ALL. Others may be filled too.
+ * @param param Receives the parameters.
+ */
 DAT_RETURN dat_psp_query(DAT_PSP_HANDLE psp_handle, DAT_PSP_PARAM_MASK mask, DAT_PSP_PARAM *param);
 
-/* Stops listening. Connections that were accepted stay up. */
+/**
+ * Frees a public service point.
+ *
+ * The service point stops listening. Connections that were accepted stay up.
+ *
+ * @see dat_psp_create()
+ */
 DAT_RETURN dat_psp_free(DAT_PSP_HANDLE psp_handle);
 
 /* Reserved service points */
@@ -71,16 +114,37 @@ typedef enum dat_rsp_param_mask {
 	DAT_RSP_FIELD_ALL = 0x0f
 } DAT_RSP_PARAM_MASK;
 
-/*
- * Listens for a single request, and reserves an endpoint for it. If that is null, the provider makes one.
- * DAT_CONN_QUAL_IN_USE: something listens there already. DAT_INVALID_STATE: the endpoint is not unconnected.
+/**
+ * Listens for a single request, and reserves an endpoint for it.
+ *
+ * The call makes a reserved service point, which refuses every request after its first.
+ *
+ * @param ep_handle An unconnected endpoint. If it is null, the provider makes one for the request.
+ * @param rsp_handle Receives the service point.
+ * @retval DAT_CONN_QUAL_IN_USE Something listens there already.
+ * @retval DAT_INVALID_STATE The endpoint is not unconnected.
+ * @see dat_cr_accept(), dat_rsp_free(), dat_psp_create()
  */
 DAT_RETURN dat_rsp_create(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL conn_qual, DAT_EP_HANDLE ep_handle,
 			  DAT_EVD_HANDLE evd_handle, DAT_RSP_HANDLE *rsp_handle);
 
+/**
+ * Gives the parameters of a reserved service point.
+ *
+ * The parameters are the arguments of dat_rsp_create().
+ *
+ * @param mask The fields wanted, such as DAT_RSP_FIELD_ALL. Others may be filled too.
+ * @param param Receives the parameters.
+ */
 DAT_RETURN dat_rsp_query(DAT_RSP_HANDLE rsp_handle, DAT_RSP_PARAM_MASK mask, DAT_RSP_PARAM *param);
 
-/* Stops listening. If no request came, the endpoint is unconnected again. */
+/**
+ * Frees a reserved service point.
+ *
+ * The service point stops listening. If no request came, its endpoint is unconnected again.
+ *
+ * @see dat_rsp_create()
+ */
 DAT_RETURN dat_rsp_free(DAT_RSP_HANDLE rsp_handle);
 
 /* Common service points */
@@ -100,16 +164,41 @@ typedef enum dat_csp_param_mask {
 	DAT_CSP_FIELD_ALL = 0x0f
 } DAT_CSP_PARAM_MASK;
 
-/*
- * Listens on a socket address, port included, for dat_ep_common_connect().
- * DAT_PORT_IN_USE: something listens there already. DAT_COMM_NOT_SUPPORTED: the provider lacks that transport.
+/**
+ * Listens for connection requests on a socket address.
+ *
+ * The call makes a common service point, which peers reach with dat_ep_common_connect(). Its port is also its
+ * qualifier, so dat_ep_connect() reaches it too.
+ *
+ * @param comm The domain, type and protocol of the transport, as for socket(2).
+ * @param address The address to listen on, port included. With port 0 the provider finds a free one.
+ * @param csp_handle Receives the service point.
+ * @retval DAT_PORT_IN_USE Something listens there already.
+ * @retval DAT_COMM_NOT_SUPPORTED The provider lacks that transport.
+ * @retval DAT_INVALID_ADDRESS The address is not the adapter's.
+ * @retval DAT_MODEL_NOT_SUPPORTED The provider's addresses have no port, as is so on ucm.
+ * @see dat_cr_accept(), dat_csp_free()
  */
 DAT_RETURN dat_csp_create(DAT_IA_HANDLE ia_handle, DAT_COMM *comm, DAT_IA_ADDRESS_PTR address,
 			  DAT_EVD_HANDLE evd_handle, DAT_CSP_HANDLE *csp_handle);
 
+/**
+ * Gives the parameters of a common service point.
+ *
+ * The parameters are the arguments of dat_csp_create().
+ *
+ * @param mask The fields wanted, such as DAT_CSP_FIELD_ALL. Others may be filled too.
+ * @param param Receives the parameters.
+ */
 DAT_RETURN dat_csp_query(DAT_CSP_HANDLE csp_handle, DAT_CSP_PARAM_MASK mask, DAT_CSP_PARAM *param);
 
-/* Stops listening. Connections that were accepted stay up. */
+/**
+ * Frees a common service point.
+ *
+ * The service point stops listening. Connections that were accepted stay up.
+ *
+ * @see dat_csp_create()
+ */
 DAT_RETURN dat_csp_free(DAT_CSP_HANDLE csp_handle);
 
 /* Connection requests */
@@ -132,21 +221,50 @@ typedef enum dat_cr_param_mask {
 	DAT_CR_FIELD_ALL = 0x1f
 } DAT_CR_PARAM_MASK;
 
-/* Tells who is asking, and with what private data. */
+/**
+ * Tells who is asking for a connection, and with what private data.
+ *
+ * The pointers in the parameters are good until the request is accepted or rejected.
+ *
+ * @param mask The fields wanted, such as DAT_CR_FIELD_ALL. Others may be filled too.
+ * @param param Receives the parameters.
+ * @see dat_cr_accept(), dat_cr_reject()
+ */
 DAT_RETURN dat_cr_query(DAT_CR_HANDLE cr_handle, DAT_CR_PARAM_MASK mask, DAT_CR_PARAM *param);
 
-/*
- * Accepts on an unconnected endpoint; ep_handle is null if the request has one already. The outcome comes as an
- * event on that endpoint's connect EVD. Success frees the request.
- * DAT_INVALID_STATE: the endpoint is in use. DAT_INVALID_PARAMETER: there is too much private data.
+/**
+ * Accepts a connection request.
+ *
+ * The outcome comes as an event on the endpoint's connect EVD. It is DAT_CONNECTION_EVENT_ESTABLISHED, or
+ * DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR if the requester has given up. A call that succeeds frees the request.
+ *
+ * @param ep_handle An unconnected endpoint, or null if the request has one already.
+ * @retval DAT_INVALID_STATE The endpoint is in use.
+ * @retval DAT_INVALID_PARAMETER There is too much private data.
+ * @see dat_cr_query(), dat_cr_reject(), dat_psp_create(), dat_ep_disconnect()
  */
 DAT_RETURN dat_cr_accept(DAT_CR_HANDLE cr_handle, DAT_EP_HANDLE ep_handle, DAT_COUNT private_data_size,
 			 DAT_PVOID private_data);
 
-/* Refuses, and frees the request. The peer gets the private data with DAT_CONNECTION_EVENT_PEER_REJECTED. */
+/**
+ * Refuses a connection request.
+ *
+ * The peer gets DAT_CONNECTION_EVENT_PEER_REJECTED. A call that succeeds frees the request.
+ *
+ * @retval DAT_INVALID_PARAMETER There is too much private data.
+ * @see dat_cr_query(), dat_cr_accept()
+ */
 DAT_RETURN dat_cr_reject(DAT_CR_HANDLE cr_handle, DAT_COUNT private_data_size, DAT_PVOID private_data);
 
-/* Passes the request to the service point on another qualifier of this adapter. Success ends this handle. */
+/**
+ * Passes a connection request to another service point.
+ *
+ * The request arrives there as a new event, with a new handle. A call that succeeds ends the old handle.
+ *
+ * @param conn_qual The qualifier of a service point on the same adapter.
+ * @retval DAT_INVALID_PARAMETER No service point of this adapter listens on that qualifier.
+ * @see dat_cr_accept(), dat_psp_create()
+ */
 DAT_RETURN dat_cr_handoff(DAT_CR_HANDLE cr_handle, DAT_CONN_QUAL conn_qual);
 
 #ifdef __cplusplus

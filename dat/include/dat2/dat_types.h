@@ -1,4 +1,9 @@
-/* Handles, and the small types that several kinds of object share. */
+/**
+ * @file
+ * Handles, and the small types that several kinds of object share.
+ *
+ * @param handle Any object.
+ */
 #ifndef _DAT_TYPES_H_
 #define _DAT_TYPES_H_
 
@@ -109,13 +114,33 @@ typedef enum dat_handle_type {
 	DAT_HANDLE_TYPE_EXTENSION_BASE
 } DAT_HANDLE_TYPE;
 
-/* Tells what kind of object a handle names. */
+/**
+ * Tells what kind of object a handle names.
+ *
+ * The call works on the handles of all kinds of object.
+ *
+ * @param type Receives the kind.
+ * @see dat_get_consumer_context()
+ */
 DAT_RETURN dat_get_handle_type(DAT_HANDLE handle, DAT_HANDLE_TYPE *type);
 
-/* Stores one value of the consumer's with any object, in place of the last. */
+/**
+ * Stores a value of the consumer's with an object.
+ *
+ * An object holds one value, so this one replaces the last. The provider does not read it.
+ *
+ * @param context The value.
+ * @see dat_get_consumer_context()
+ */
 DAT_RETURN dat_set_consumer_context(DAT_HANDLE handle, DAT_CONTEXT context);
 
-/* Gives that value back; it is 0 until set. */
+/**
+ * Gives the value that the consumer stored with an object.
+ *
+ * The value is 0 until dat_set_consumer_context() sets it.
+ *
+ * @param context Receives the value.
+ */
 DAT_RETURN dat_get_consumer_context(DAT_HANDLE handle, DAT_CONTEXT *context);
 
 #ifdef __cplusplus
