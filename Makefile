@@ -11,6 +11,8 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 SYSCONFDIR ?= $(if $(filter /usr /usr/,$(PREFIX)),/etc,$(PREFIX)/etc)
 LIBDIR_FROM_BIN := $(shell realpath -ms --relative-to='$(PREFIX)/bin' '$(LIBDIR)')
+# in_prefix FOLDER: its path from PREFIX, or nothing if it lies outside and so does not move with it.
+in_prefix = $(shell realpath -ms --relative-base='$(PREFIX)' '$1' | grep -v '^/')
 
 # yes or no: whether to build cma, scm and ucm. They need rdma-core 32 or later.
 ifndef VERBS
@@ -70,7 +72,7 @@ include $(addsuffix /build.mk,$(FOLDERS))
 ifneq ($(VERBS),yes)
 LIBRARIES := $(filter-out $(CMA) $(SCM) $(UCM),$(LIBRARIES))
 endif
-include packaging/build.mk
+include man/build.mk packaging/build.mk
 
 ## all: builds the libraries, the tools and the examples (the default)
 all: $(LIBRARIES) $(PROGRAMS)

@@ -2,13 +2,45 @@
 
 #include "dat/util/log.h"
 
+#include <dat2/dat_registry.h>
+
+#include <dlfcn.h>
 #include <errno.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-const char *const conf_usual_paths[] = { (SYSCONFDIR "/dat.conf"), "/etc/dat.conf", "/etc/rdma/dat.conf", NULL };
+/* The installation's dat.conf, wherever its prefix is now. If that is unknown it is empty, which names no file. */
+static char path_in_prefix[PATH_MAX];
+
+const char *const conf_usual_paths[] = { path_in_prefix, (SYSCONFDIR "/dat.conf"), "/etc/dat.conf",
+					 "/etc/rdma/dat.conf", NULL };
+
+/*
+ * The prefix is found from the registry's own file. This runs at load time, before the program can change its
+ * directory, and because dladdr takes the loader's lock, which must not be taken under ours.
+ */
+__attribute__((constructor)) static void find_prefix(void)
+{
+	static const char libdir[] = "/" LIBDIR_IN_PREFIX;
+	char file[PATH_MAX];
+	Dl_info registry;
+	if (!*LIBDIR_IN_PREFIX || !*SYSCONFDIR_IN_PREFIX || !dladdr((const void *)dats_get_ia_handle, &registry) ||
+	    !realpath(registry.dli_fname, file))
+		return;
+
+	/* A library that was copied out alone has no prefix, and the folders around it may be anybody's. */
+	const char *folder = dirname(file);
+	const int prefix_length = (int)strlen(folder) - (int)strlen(libdir);
+	if (prefix_length < 0 || strcmp(folder + prefix_length, libdir) != 0)
+		return;
+	if (snprintf(path_in_prefix, PATH_MAX, "%.*s/%s/dat.conf", prefix_length, folder, SYSCONFDIR_IN_PREFIX) >=
+	    PATH_MAX)
+		*path_in_prefix = '\0';
+}
 
 /* A file with more problems than this is probably no dat.conf, so the rest are only counted. */
 enum {

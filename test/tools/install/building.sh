@@ -94,4 +94,63 @@ case_the_package_takes_the_place_of_libdapl2() {
     expect_exit 0 "$root/usr/bin/datinfo" soft
     expect_exit 0 "$root/usr/bin/dtestx" -P soft -q
     expect_within "$output" SOFT
+    PKG_CONFIG_SYSROOT_DIR=$root expect_example_runs "$root/usr"
+    expect_manual "$root/usr"
+}
+
+# rpm_in ROOT ARGUMENT...: the root has none of the system's packages, so dependencies are not checked
+rpm_in() { unshare --map-root-user rpm --root "$1" --nodeps "${@:2}"; }
+
+# expect_rpms_replace_dapl PACKAGE...: the site's file stays, whether or not the site has edited it
+expect_rpms_replace_dapl() {
+    local root edit
+    rpmbuild --quiet -bb --define "_topdir $scratch/old" test/tools/install/old-dapl.spec.in
+    for edit in '' '# edited'; do
+        root=$(mktemp -dp "$scratch")
+        rpm_in "$root" --install "$scratch"/old/RPMS/*/*.rpm
+        printf %s "$edit" >>"$root/etc/rdma/dat.conf"
+        cp "$root/etc/rdma/dat.conf" "$scratch/site.conf"
+        rpm_in "$root" --upgrade "$@"
+        expect_equal "$(rpm --root "$root" -qa --qf '%{NAME}\n' | sort | xargs)" 'dapple dapple-devel dapple-utils'
+        expect_equal "$(files_in "$root/etc")" rdma/dat.conf
+        cmp "$scratch/site.conf" "$root/etc/rdma/dat.conf"
+        rpm_in "$root" --erase dapple dapple-devel dapple-utils
+        cmp "$scratch/site.conf" "$root/etc/rdma/dat.conf"
+    done
+}
+
+# names_in PACKAGE FOLDER
+names_in() { rpm -qlp "$1" | sed -n "s,^$2/,,p" | xargs; }
+
+case_the_rpms_take_the_place_of_dapl() {
+    local root=$scratch/root built=$scratch/source/build libdir package
+    libdir=$(rpm --eval '%{_libdir}')
+    unpack "$scratch/source"
+    # Unoptimised, to save time.
+    CFLAGS=-O0 LTO='' build_in "$scratch/source" rpm
+    local library=("$built"/dapple-[0-9]*."$HOSTTYPE".rpm) devel=("$built"/dapple-devel-[0-9]*.rpm)
+    local utils=("$built"/dapple-utils-[0-9]*.rpm)
+    test -s "$built"/dapple-*.src.rpm
+
+    expect_equal "$(names_in "${library[0]}" "$libdir")" "$(echo libdaplo{fa,scm,soft,ucm}.so{,.2} libdat2.so.2)"
+    expect_equal "$(names_in "${devel[0]}" "$libdir")" \
+        "$(echo cmake/dat2{,/dat2-config{-version,}.cmake} libdat{,2}.so pkgconfig/dat{,2}.pc)"
+    expect_equal "$(names_in "${utils[0]}" /usr/bin)" 'datinfo datperf'
+    output=$(rpm -qp --provides "${library[0]}" "${devel[0]}")
+    expect_within "$output" 'dapl = 2.1.10'
+    expect_within "$output" 'dapl-devel = 2.1.10'
+    expect_within "$output" 'libdat2.so.2(DAT_2.0)'
+    expect_rpms_replace_dapl "${library[0]}" "${devel[0]}" "${utils[0]}"
+
+    mkdir "$root"
+    for package in "${library[0]}" "${devel[0]}" "${utils[0]}"; do
+        rpm2cpio "$package" | cpio --quiet -idD "$root"
+    done
+    chmod -R go+rX "$root"
+    test ! -e "$root/etc"
+    DAT_OVERRIDE=dat.conf expect_exit 0 "$root/usr/bin/datinfo" soft
+    expect_within "$output" "$root$libdir/libdaplosoft.so.2"
+    LD_LIBRARY_PATH=$root$libdir PKG_CONFIG_SYSROOT_DIR=$root expect_example_runs "$root/usr"
+    expect_example_runs_with_cmake "$root/usr" -Ddat2_DIR="$root$libdir/cmake/dat2"
+    expect_manual "$root/usr"
 }
