@@ -205,7 +205,8 @@ typedef enum dat_ia_counter_type {
 /**
  * Begins the period over which a group of an adapter's counters is taken.
  *
- * The period lasts until dat_ib_stop_counter().
+ * The period lasts until dat_ib_stop_counter(). The counters of the link, or of the device's diagnostics, start again
+ * from 0. Endpoints and EVDs count during a period of any group. The adapter's other counters always run.
  *
  * @see dat_ib_query_counters()
  */
