@@ -224,6 +224,18 @@ static inline void channel_read_done(struct channel *channel)
 		ring_read_done(channel);
 }
 
+/* The responder is about to store a write's last bytes. On TCP the half close waits for their acknowledgement. */
+static inline void channel_note_storing(struct channel *channel, uint32_t done_afterwards)
+{
+	if (channel->kind == CHANNEL_RING)
+		ring_publish_storing(&channel->ring, done_afterwards);
+}
+
+static inline bool channel_peer_is_storing(const struct channel *channel)
+{
+	return channel->kind == CHANNEL_RING && ring_peer_is_storing(&channel->ring);
+}
+
 /* The responder has done a request, which makes `done` in all. The frame is the request's last, or its reply's. */
 static inline void channel_note_done(struct channel *channel, uint32_t done, const struct frame *last)
 {

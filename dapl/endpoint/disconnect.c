@@ -24,7 +24,7 @@
  */
 #define EXPLANATION_TIME (100 * MILLISECOND)
 
-/* How long to wait for the acknowledgement of our last requests, which the peer's disconnect can overtake. */
+/* How long a connection's end waits for acknowledgements that are known, or likely, to be on their way. */
 #define ACKNOWLEDGEMENT_TIME (200 * MILLISECOND)
 
 /* In nanoseconds, which makes 10 MB/s. */
@@ -183,19 +183,26 @@ static bool is_open_to_peer(const struct ep *ep)
 	       ep_qp_error(ep) == QP_ERROR_NONE;
 }
 
-/* Many drivers flush every request since the last completion, finished or not. So a drain request goes first. */
-static struct ep *let_suppressed_requests_show(struct ep *ep)
+static bool awaits_drain_wr(const struct ep *ep)
+{
+	return is_open_to_peer(ep) && ep_queue_backlog(&ep->requests);
+}
+
+static bool peer_is_storing(const struct ep *ep)
+{
+	return ep->state == DAT_EP_STATE_CONNECTED && ep->connection && transport_qp_peer_is_storing(ep->qp);
+}
+
+/* Lets go of the mutex while the condition holds. Returns null if the endpoint has been freed meanwhile. */
+static struct ep *wait_while(struct ep *ep, bool (*condition)(const struct ep *ep), uint64_t longest)
 {
 	struct ia *ia = ep->object.ia;
 	DAT_EP_HANDLE ep_handle = ep->object.handle;
-	const uint64_t began_at = clock_now();
+	const uint64_t deadline = clock_now() + longest;
 
-	if (began_at < ia->no_drain_wr_wait_until || !is_open_to_peer(ep) || !ep_queue_ends_suppressed(&ep->requests) ||
-	    !ep_post_hidden(ep, &ep->requests.drain_wr))
-		return ep;
-	for (uint32_t round = 0; ep && is_open_to_peer(ep) && ep_queue_backlog(&ep->requests); round++) {
-		if (clock_now() > began_at + DRAIN_WR_TIME) {
-			ia->no_drain_wr_wait_until = began_at + NO_WAITING_TIME;
+	for (uint32_t round = 0; ep && condition(ep); round++) {
+		if (clock_now() > deadline) {
+			ia->no_request_wait_until = deadline + NO_WAITING_TIME;
 			break;
 		}
 		ia_step_out(ia);
@@ -206,9 +213,22 @@ static struct ep *let_suppressed_requests_show(struct ep *ep)
 	return ep;
 }
 
+/* Requests that the peer has carried out must not be reported as flushed. */
+static struct ep *let_finished_requests_show(struct ep *ep)
+{
+	if (clock_now() < ep->object.ia->no_request_wait_until)
+		return ep;
+	/* Many drivers flush every request since the last completion, finished or not. So a drain request goes first.
+	 */
+	if (is_open_to_peer(ep) && ep_queue_ends_suppressed(&ep->requests) &&
+	    ep_post_hidden(ep, &ep->requests.drain_wr))
+		return wait_while(ep, awaits_drain_wr, DRAIN_WR_TIME);
+	return wait_while(ep, peer_is_storing, ACKNOWLEDGEMENT_TIME);
+}
+
 struct ep *ep_disconnect_abruptly(struct ep *ep)
 {
-	ep = let_suppressed_requests_show(ep);
+	ep = let_finished_requests_show(ep);
 	if (!ep)
 		return NULL;
 	if (ep_allows(ep, EP_END) && !ep->is_half_closed)

@@ -185,6 +185,8 @@ struct qp_report {
 
 /* What the transport can tell of a connected QP that may have stalled. The peer's state is found only if asked for. */
 struct qp_report transport_qp_report(struct qp *qp, bool asks_of_peer);
+/* Whether the peer is known to be storing a write's last bytes, which its program may see before the write is done. */
+bool transport_qp_peer_is_storing(struct qp *qp);
 /* After a failed completion: whether the device has stopped the QP, and so has told the peer of the failure. */
 bool transport_qp_has_failed(const struct qp *qp);
 /* After a stop that returned true: whether the QP has completed every receive that it took from its SRQ. */

@@ -226,6 +226,12 @@ bool transport_qp_half_close(struct qp *qp)
 	return false;
 }
 
+bool transport_qp_peer_is_storing(struct qp *qp)
+{
+	(void)qp; /* a device cannot tell */
+	return false;
+}
+
 /* Soft-RoCE completes a failed receive first, and sends no NAK if we stop the QP in between. */
 bool transport_qp_has_failed(const struct qp *qp)
 {

@@ -107,6 +107,7 @@ static void *run(void *argument)
 
 	pthread_setname_np(pthread_self(), "dapl-soft");
 	thread_ask_for_short_slice();
+	pthread_barrier_wait(&device->thread_is_ready);
 	for (bool stopping = false; !stopping;) {
 		const int count = epoll_wait(device->epoll_fd, events, EVENTS_PER_ROUND, timeout);
 
@@ -136,10 +137,15 @@ bool progress_thread_start(struct device *device)
 	device->epoll_fd = fd_new_epoll();
 	device->streams = fd_new_epoll();
 	device->signal = fd_new_eventfd();
+	pthread_barrier_init(&device->thread_is_ready, NULL, 2);
 	device->has_thread = device->epoll_fd >= 0 && device->streams >= 0 && device->signal >= 0 &&
 			     epoll_ctl(device->epoll_fd, EPOLL_CTL_ADD, device->signal, &signal) == 0 &&
 			     epoll_ctl(device->epoll_fd, EPOLL_CTL_ADD, device->streams, &streams) == 0 &&
 			     thread_start(&device->thread, run, device);
+	/* The thread's set-up opens a file. A program may count its descriptors, or enter a sandbox, once we return. */
+	if (device->has_thread)
+		pthread_barrier_wait(&device->thread_is_ready);
+	pthread_barrier_destroy(&device->thread_is_ready);
 	return device->has_thread;
 }
 

@@ -29,6 +29,7 @@ struct device {
 	struct event_loop *loop;
 	struct doorbell *doorbell;
 	pthread_t thread;
+	pthread_barrier_t thread_is_ready;
 	uint32_t max_inline;
 	int doorbell_fd;
 	int epoll_fd; /* what the thread sleeps on: the signal, the sockets of shared-memory peers, and `streams` */

@@ -179,6 +179,16 @@ struct qp_report transport_qp_report(struct qp *qp, bool asks_of_peer)
 	return report;
 }
 
+bool transport_qp_peer_is_storing(struct qp *qp)
+{
+	lock_acquire(&qp->lock);
+
+	const bool is_storing = channel_is_open(&qp->channel) && channel_peer_is_storing(&qp->channel);
+
+	lock_release(&qp->lock);
+	return is_storing;
+}
+
 bool transport_qp_has_failed(const struct qp *qp)
 {
 	(void)qp; /* the peer is told when the QP is detached */

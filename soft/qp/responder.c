@@ -144,6 +144,8 @@ static void copy_in_fragment(struct qp *qp, const struct frame *fragment, const 
 
 	if (!responder_locate(qp, fragment, &iov))
 		return;
+	if (fragment->type == FRAME_WRITE && frame_is_last(fragment))
+		channel_note_storing(&qp->channel, qp->responder.done + 1);
 	if (unlikely(fragment->flags & FRAME_GET)) {
 		if (!get(qp, fragment, bytes, &iov))
 			return;

@@ -121,6 +121,7 @@ static inline bool short_write(struct qp *qp, const struct cell *cell)
 	    frame.size > CELL_PAYLOAD ||
 	    unlikely(!key_allows(qp->keys, frame.key, qp->scope, frame.address, frame.size, RIGHT_WRITE)))
 		return false;
+	ring_publish_storing(&qp->channel.ring, qp->responder.done + 1);
 	copy_in_short(frame.address, cell->payload, frame.size);
 	finish_short(qp, frame.size);
 	return true;

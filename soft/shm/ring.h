@@ -7,7 +7,7 @@
 #include "soft/memory/copy.h"
 
 /* Two ends share memory only if they agree on this. Raise it with any change to a shared structure. */
-#define SHARED_LAYOUT "3"
+#define SHARED_LAYOUT "4"
 
 struct channel;
 
@@ -85,6 +85,11 @@ struct ring_end {
 	 * from cells where they come.
 	 */
 	_Alignas(128) _Atomic uint32_t done;
+	/*
+	 * What `done` will be after the newest write whose last bytes this end has begun to store. Those bytes are
+	 * stored with release order, so whoever learns of them, in any way, sees this too.
+	 */
+	_Atomic uint32_t storing;
 };
 
 /* The requester is end 0, and writes the rings of that index. */
@@ -169,6 +174,18 @@ static inline void ring_expect_ack(struct ring *ring)
 		atomic_store_explicit(&ring->polls_to_ack, taken != ring->cells_taken_at_post ? POLLS_TO_REPLY : 1,
 				      memory_order_relaxed);
 	ring->cells_taken_at_post = taken;
+}
+
+static inline void ring_publish_storing(struct ring *ring, uint32_t done_afterwards)
+{
+	atomic_store_explicit(&ring->own->storing, done_afterwards, memory_order_relaxed);
+}
+
+static inline bool ring_peer_is_storing(const struct ring *ring)
+{
+	const uint32_t storing = atomic_load(&ring->peer->storing);
+
+	return storing && storing == atomic_load(&ring->peer->done) + 1;
 }
 
 static inline void ring_publish_done(struct ring *ring, uint32_t done)

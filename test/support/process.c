@@ -96,7 +96,6 @@ int scratch_file(void)
 
 struct capture {
 	int file, output, error;
-	char text[1024];
 };
 
 static bool redirect(int output, int error)
@@ -127,8 +126,15 @@ struct capture *begin_capture(void)
 const char *end_capture(struct capture *capture)
 {
 	require(restore_streams(capture));
-	require(pread(capture->file, capture->text, sizeof(capture->text) - 1, 0) >= 0);
-	return capture->text;
+
+	const off_t size = lseek(capture->file, 0, SEEK_END);
+
+	require(size >= 0);
+
+	char *text = scratch((size_t)size + 1);
+
+	require(pread(capture->file, text, (size_t)size, 0) == size);
+	return text;
 }
 
 pid_t thread_id(void)
