@@ -53,7 +53,8 @@ static bool is_never_unmapped(void *handle)
 
 static struct library *describe(void *handle, const char *file)
 {
-	/* A fork that waited for the load must finish before the provider's init, whose fork handlers it would not run.
+	/*
+	 * A fork that waited for the load must finish before the provider's init, whose fork handlers it would not run.
 	 */
 	NO_FORK;
 	struct library *library = malloc(sizeof(*library) + strlen(file) + 1);

@@ -35,7 +35,8 @@ static bool contains(const struct listing *listing, const struct static_entry *e
 	return false;
 }
 
-/* Each thread tries the adapter itself, so none waits for another. Only success is remembered, as a port can recover.
+/*
+ * Each thread tries the adapter itself, so none waits for another. Only success is remembered, as a port can recover.
  */
 static bool passes_trial(struct static_entry *entry)
 {

@@ -119,17 +119,14 @@ void cm_release(struct connection *released)
 
 bool cma_is_on_our_port(const struct cma_connection *connection)
 {
-	static atomic_bool explained;
 	const struct device *device = connection->owner.cm->device;
 	const struct rdma_cm_id *id = connection->owner.id;
 	const char *name = id->verbs ? ibv_get_device_name(id->verbs->device) : "no device";
 
 	if (strcmp(name, device_name(device)) == 0 && id->port_num == device->port)
 		return true;
-	if (!atomic_exchange(&explained, true))
-		log_message(LOG_ERRORS,
-			    "the adapter is %s port %u, but the kernel routes its address through %s port %u",
-			    device_name(device), device->port, name, id->port_num);
+	log_once(LOG_ERRORS, "the adapter is %s port %u, but the kernel routes its address through %s port %u",
+		 device_name(device), device->port, name, id->port_num);
 	return false;
 }
 

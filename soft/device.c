@@ -12,6 +12,7 @@
 #include "dapl/provider/settings.h"
 #include "dapl/util/cause.h"
 #include "dapl/util/clock.h"
+#include "dapl/util/close_on_fork.h"
 #include "dapl/util/log.h"
 #include "dapl/util/memfd.h"
 #include "dapl/util/thread.h"
@@ -188,7 +189,7 @@ void transport_close(struct device *device)
 	bounce_file_close(&device->bounce_file);
 	keys_close(&device->keys);
 	memfd_unmap(device->doorbell, sizeof(*device->doorbell));
-	memfd_close(&device->doorbell_fd);
+	close_on_fork_close(&device->doorbell_fd);
 	free(device->qps);
 	free(device);
 }

@@ -182,9 +182,9 @@ void ep_accept(struct ep *ep, struct connection *connection, struct private_data
 {
 	const struct conn_param conn_param = ep_conn_param(ep, data);
 
-	ep_move(ep, EP_ACCEPT);
 	if (connection)
 		attach(ep, connection);
+	ep_move(ep, EP_ACCEPT);
 	if (!connection || !cm_accept(connection, &conn_param))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR, NULL);
 }

@@ -218,7 +218,8 @@ static struct ep *let_finished_requests_show(struct ep *ep)
 {
 	if (clock_now() < ep->object.ia->no_request_wait_until)
 		return ep;
-	/* Many drivers flush every request since the last completion, finished or not. So a drain request goes first.
+	/*
+	 * Many drivers flush every request since the last completion, finished or not. So a drain request goes first.
 	 */
 	if (is_open_to_peer(ep) && ep_queue_ends_suppressed(&ep->requests) &&
 	    ep_post_hidden(ep, &ep->requests.drain_wr))

@@ -46,17 +46,22 @@ void ep_publish_state(struct ep *ep)
 	sample_soon(ep->object.ia);
 }
 
-static const char *const causes[] = {
-	[DAT_DTO_ERR_LOCAL_LENGTH] = "the message is too long",
-	[DAT_DTO_ERR_LOCAL_EP] = "the endpoint cannot do it",
-	[DAT_DTO_ERR_LOCAL_PROTECTION] = "a local key, range or right is wrong",
-	[DAT_DTO_ERR_BAD_RESPONSE] = "the peer's answer made no sense",
-	[DAT_DTO_ERR_REMOTE_ACCESS] = "the remote key, range or right is wrong",
-	[DAT_DTO_ERR_REMOTE_RESPONDER] = "the peer could not do it",
-	[DAT_DTO_ERR_TRANSPORT] = "the peer did not answer",
-	[DAT_DTO_ERR_RECEIVER_NOT_READY] = "the peer posted no receive in time",
-	[DAT_RMR_OPERATION_FAILED] = "the device refused it",
-};
+static const char *describe_status(DAT_DTO_COMPLETION_STATUS status)
+{
+	static const char *const causes[] = {
+		[DAT_DTO_ERR_LOCAL_LENGTH] = "the message is too long",
+		[DAT_DTO_ERR_LOCAL_EP] = "the endpoint cannot do it",
+		[DAT_DTO_ERR_LOCAL_PROTECTION] = "a local key, range or right is wrong",
+		[DAT_DTO_ERR_BAD_RESPONSE] = "the peer's answer made no sense",
+		[DAT_DTO_ERR_REMOTE_ACCESS] = "the remote key, range or right is wrong",
+		[DAT_DTO_ERR_REMOTE_RESPONDER] = "the peer could not do it",
+		[DAT_DTO_ERR_TRANSPORT] = "the peer did not answer",
+		[DAT_DTO_ERR_RECEIVER_NOT_READY] = "the peer posted no receive in time",
+		[DAT_RMR_OPERATION_FAILED] = "the device refused it",
+	};
+
+	return status < ARRAY_SIZE(causes) && causes[status] ? causes[status] : "the device gave no known cause";
+}
 
 static const char *reason_for(const struct ep *ep, DAT_EVENT_NUMBER number)
 {
@@ -90,7 +95,7 @@ void ep_publish_end(const struct ep *ep, DAT_EVENT_NUMBER number)
 			ep->requests.qp_error == QP_ERROR_FAILED ? &ep->requests : &ep->receives;
 
 		snprintf(reason, sizeof(reason), "%s failed: %s", operation_traits[queue->failed_operation].name,
-			 causes[queue->failure]);
+			 describe_status(queue->failure));
 		log_message(LOG_FAILED_OPERATIONS, "%s (device %s, port %u, peer %s, qualifier %" PRIu64 ")", reason,
 			    ia->info.limits.adapter_name, ia->info.port, peer, ep->ends.remote_qualifier);
 		stats_note(&ia->stats, &ia->stats.header->errors, "endpoint %u: %s", ep->object.record->number, reason);

@@ -285,8 +285,7 @@ bool ep_stop_queues(struct ep *ep)
 	}
 
 	const uint32_t requests_left = ep_queue_backlog(&ep->requests);
-	/* Suppressed requests that have succeeded must not be reported as flushed. Only a later completion shows them.
-	 */
+	/* Only a later completion keeps suppressed requests that have succeeded from being reported as flushed. */
 	const bool lacks_drain_wr = requests_left && !ep_post_hidden(ep, &ep->requests.drain_wr);
 
 	return ep->qp &&

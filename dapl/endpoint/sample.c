@@ -21,7 +21,7 @@ static struct backlog read_backlog(const struct work_queue *queue, bool has_requ
 	evd_lock(queue->evd);
 	lock_acquire(queue->lock);
 
-	struct backlog backlog = { .done = queue->done };
+	struct backlog backlog = { .done = queue->stats->done };
 
 	for (uint32_t sequence = queue->done; sequence != queue->head && !backlog.awaits_completion; sequence++) {
 		const struct slot *slot = &queue->slots[sequence & queue->mask];

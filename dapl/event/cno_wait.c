@@ -83,6 +83,7 @@ void cno_call_agent(struct task *agent_call)
 	pthread_mutex_unlock(&ia->mutex);
 	agent.proxy_agent_func(agent.instance_data, evd_handle);
 	pthread_mutex_lock(&ia->mutex);
+	stats_follow_log(&ia->stats); /* each control call of the agent's has ended that */
 }
 
 /* Ends a wait. `found` is the EVD that triggered, or null. */

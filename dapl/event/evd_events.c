@@ -103,6 +103,7 @@ static OUT_OF_LINE void list_shared_receive(struct evd *evd, struct completion c
 		evd_post_srq_flushed(evd, srq, slot.cookie);
 		return;
 	}
+	slot.queue->stats->done++; /* it has no slots to count by, and a sample must see its progress */
 	slot.operation = slot.queue->receive_operation;
 	completion.slot = &slot;
 	tie_to_srq(list_event(evd, &completion), srq);

@@ -10,8 +10,10 @@ struct tcp_connector {
 	union address source;	   /* the address to connect from; with no family, routing chooses it */
 	union address service;	   /* swapped with `alternative` at each refusal, if that has a family */
 	union address alternative; /* another address of the same listener */
-	/* Takes over the socket and sends the request. False, with errno set, on failure. It reports nothing to the
-	 * core. */
+	/*
+	 * Takes over the socket and sends the request. False, with errno set, on failure. It reports nothing to the
+	 * core.
+	 */
 	bool (*on_connected)(struct tcp_connector *connector, int fd, uint16_t own_port);
 	void (*on_failure)(struct tcp_connector *connector, enum connection_end end);
 

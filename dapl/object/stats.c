@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "dapl/util/clock.h"
+#include "dapl/util/close_on_fork.h"
 #include "dapl/util/log.h"
 #include "dapl/util/memfd.h"
 
@@ -19,7 +20,7 @@ static void *map_chunk(struct stats *stats, size_t place)
 	if (stats->header)
 		stats->header->is_incomplete = true;
 	else
-		memfd_close(&stats->fd);
+		close_on_fork_close(&stats->fd);
 	return private_map_new(STATS_CHUNK_SIZE);
 }
 
@@ -35,7 +36,7 @@ void stats_close(struct stats *stats)
 	for (size_t i = 0; i < stats->chunk_count; i++)
 		memfd_unmap(stats->chunks[i], STATS_CHUNK_SIZE);
 	memfd_unmap(stats->header, STATS_CHUNK_SIZE);
-	memfd_close(&stats->fd);
+	close_on_fork_close(&stats->fd);
 	free(stats->chunks);
 	free(stats->spare);
 }
@@ -93,6 +94,9 @@ void stats_note(struct stats *stats, struct stats_notes *notes, const char *form
 	vsnprintf(note.text, sizeof(note.text), format, arguments);
 	va_end(arguments);
 	lock_acquire(&stats->notes_lock);
+	/* A line that is repeated must not push out all the others. */
+	if (notes->count && strcmp(notes->notes[(notes->count - 1) % STATS_NOTES].text, note.text) == 0)
+		notes->count--;
 	notes->notes[notes->count % STATS_NOTES] = note;
 	notes->count++;
 	lock_release(&stats->notes_lock);

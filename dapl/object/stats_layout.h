@@ -2,8 +2,8 @@
  * An adapter's statistics: a memfd that `datinfo --pid` reads through /proc/PID/fd, while the program runs or is
  * stopped. A header is followed by chunks of records. It holds no key, no address of memory and no payload.
  *
- * The library stores each field under the lock that guards what the field describes, and takes no decision from what
- * it finds there. A reader takes no lock, so it may see a record half changed, and must trust no value.
+ * The library stores each field under the lock that guards what the field describes. Nothing but the statistics
+ * depends on what it finds there. A reader takes no lock, so it may see a record half changed, and must trust no value.
  */
 #pragma once
 
@@ -85,8 +85,7 @@ struct queue_stats {
 	_Alignas(64) uint32_t done;
 	struct tally completed[COMPLETED_KINDS]; /* with success */
 
-	/* Under the adapter's mutex. All but the first come from a sample, and hold only while `done` is
-	 * `sampled_done`. */
+	/* Under the adapter's mutex. All but the first are from a sample, and hold while `done` is `sampled_done`. */
 	uint32_t depth;
 	uint32_t sampled_done;
 	uint32_t stall;		    /* an enum stall */

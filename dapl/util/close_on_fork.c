@@ -40,7 +40,7 @@ void close_on_fork_remove(int fd)
 		atomic_fetch_and(&members[fd / WORD_BITS], ~bit_of(fd));
 }
 
-static int added(int made)
+int close_on_fork_adopt(int made)
 {
 	const int fd = fd_above_stdio(made);
 
@@ -53,14 +53,26 @@ int close_on_fork_socket(int family, int type)
 {
 	NO_FORK;
 
-	return added(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+	return close_on_fork_adopt(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 }
 
 int close_on_fork_accept(int listener)
 {
 	NO_FORK;
 
-	return added(accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+	return close_on_fork_adopt(accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+}
+
+void close_on_fork_close(int *fd)
+{
+	if (*fd < 0)
+		return;
+
+	NO_FORK;
+
+	close_on_fork_remove(*fd);
+	close(*fd);
+	*fd = -1;
 }
 
 void close_on_fork_close_socket(int fd)

@@ -10,6 +10,11 @@ int close_on_fork_accept(int listener);
 /* Closes the socket so that the peer sees the end, even if a child that ran no fork handler has a copy. */
 void close_on_fork_close_socket(int fd);
 
+/* Takes any other new descriptor, or -1, as fd_above_stdio does, and adds it. Make it and call this under NO_FORK. */
+int close_on_fork_adopt(int made);
+/* Closes the descriptor and sets it to -1, unless it is that already. */
+void close_on_fork_close(int *fd);
+
 /* Adds a descriptor that another library has made. */
 void close_on_fork_add(int fd);
 /* Call before closing the descriptor. */

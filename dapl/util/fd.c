@@ -9,21 +9,36 @@
 #include "dapl/util/cause.h"
 #include "dapl/util/log.h"
 
+bool fd_move_above_stdio(int *fd)
+{
+	if (*fd < 0 || *fd > STDERR_FILENO)
+		return true;
+
+	const int moved = fcntl(*fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+
+	if (moved < 0) {
+		errno = EMFILE; /* also where the limit is so low that the call says EINVAL */
+		return false;
+	}
+	close(*fd);
+	*fd = moved;
+	return true;
+}
+
 int fd_above_stdio(int fd)
 {
-	const int moved = fd >= 0 && fd <= STDERR_FILENO ? fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
-
-	if (moved < 0)
+	if (fd_move_above_stdio(&fd))
 		return fd;
 	close(fd);
-	return moved;
+	return -1;
 }
 
 int fd_required(int fd, const char *action)
 {
+	fd = fd_above_stdio(fd);
 	if (fd < 0)
 		explain_failure(action);
-	return fd_above_stdio(fd);
+	return fd;
 }
 
 int fd_new_epoll(void)
@@ -38,9 +53,7 @@ int fd_new_eventfd(void)
 
 bool fd_adopt(int *fd)
 {
-	*fd = fd_above_stdio(*fd);
-
-	const int flags = fcntl(*fd, F_GETFL);
+	const int flags = fd_move_above_stdio(fd) ? fcntl(*fd, F_GETFL) : -1;
 
 	return flags >= 0 && fcntl(*fd, F_SETFL, flags | O_NONBLOCK) == 0;
 }

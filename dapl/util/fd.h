@@ -3,7 +3,9 @@
 
 #include <stdbool.h>
 
-/* Takes a new descriptor, or -1, and returns its final number. */
+/* False, with errno set, if no higher number is free. The descriptor then stays as it is. */
+bool fd_move_above_stdio(int *fd);
+/* Takes a new descriptor, or -1, and returns its final number. One that cannot be moved is closed, and gives -1. */
 int fd_above_stdio(int fd);
 /*
  * The same for a descriptor that we cannot do without. For -1 it logs why the action, such as "make a socket", has

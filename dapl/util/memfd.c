@@ -7,8 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "dapl/util/cause.h"
 #include "dapl/util/close_on_fork.h"
-#include "dapl/util/fd.h"
+#include "dapl/util/fork_guard.h"
 
 static void *map(int fd, size_t offset, size_t size)
 {
@@ -22,14 +23,20 @@ static void *map(int fd, size_t offset, size_t size)
 	return memory;
 }
 
+static bool cannot_shrink(int fd)
+{
+	const int seals = fcntl(fd, F_GET_SEALS);
+
+	return seals >= 0 && (seals & F_SEAL_SHRINK);
+}
+
 int memfd_open(const char *name)
 {
-	const int fd = fd_above_stdio(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
+	NO_FORK;
+	const int fd = close_on_fork_adopt(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
 
-	if (fd >= 0) {
-		close_on_fork_add(fd);
+	if (fd >= 0)
 		fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK);
-	}
 	return fd;
 }
 
@@ -37,6 +44,11 @@ void *memfd_grow(int fd, size_t former_size, size_t added)
 {
 	struct rlimit limit;
 
+	/* A program that closes all its descriptors may have opened a file of its own under this number. */
+	if (!cannot_shrink(fd)) {
+		errno = EBADF;
+		return NULL;
+	}
 	/* Going past the limit would raise SIGXFSZ. */
 	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < former_size + added) {
 		errno = EFBIG;
@@ -54,21 +66,24 @@ void *memfd_map_new(size_t size, int *fd)
 	if (memory)
 		fcntl(*fd, F_ADD_SEALS, F_SEAL_GROW);
 	else
-		memfd_close(fd);
+		close_on_fork_close(fd);
 	return memory;
 }
 
 void *private_map_new(size_t size)
 {
-	return map(-1, 0, size);
+	void *memory = map(-1, 0, size);
+
+	if (!memory)
+		explain_failure("map memory");
+	return memory;
 }
 
 void *memfd_map(int fd, size_t size)
 {
-	const int seals = fcntl(fd, F_GET_SEALS);
 	struct stat status;
 
-	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fd, &status) != 0 || status.st_size != (off_t)size) {
+	if (!cannot_shrink(fd) || fstat(fd, &status) != 0 || status.st_size != (off_t)size) {
 		errno = EPROTO;
 		return NULL;
 	}
@@ -79,13 +94,4 @@ void memfd_unmap(const void *memory, size_t size)
 {
 	if (memory)
 		munmap((void *)memory, size);
-}
-
-void memfd_close(int *fd)
-{
-	if (*fd < 0)
-		return;
-	close_on_fork_remove(*fd);
-	close(*fd);
-	*fd = -1;
 }

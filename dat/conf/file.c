@@ -116,8 +116,10 @@ const char *conf_file_choose(const char *const usual_paths[])
 	const char *override = conf_file_override();
 	if (override)
 		return override;
-	/* A file that we may not look at still counts as chosen, or a permission error would change the adapters
-	 * offered. */
+	/*
+	 * A file that we may not look at still counts as chosen, or a permission error would change the adapters
+	 * offered.
+	 */
 	for (const char *const *path = usual_paths; *path; path++) {
 		struct stat status;
 		if (stat(*path, &status) == 0 || (errno != ENOENT && errno != ENOTDIR))

@@ -77,7 +77,8 @@ int text_narrow(const char *bytes, size_t *size, char **utf8)
 		size_t unit_size;
 	} encodings[] = { { "UTF-32LE", 4 }, { "UTF-32BE", 4 }, { "UTF-16LE", 2 }, { "UTF-16BE", 2 } };
 
-	/* Every wide file has one of these among its first two bytes. Other files are spared loading iconv's modules.
+	/*
+	 * Every wide file has one of these among its first two bytes. Other files are spared loading iconv's modules.
 	 */
 	if (*size < 2 || (!memchr(bytes, 0, 2) && !memchr(bytes, 0xfe, 2)))
 		return 0;

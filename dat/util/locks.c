@@ -68,8 +68,10 @@ void recursive_lock_release(struct recursive_lock *lock)
 	unlock_tables();
 }
 
-/* A fork must not wait for an open to finish: the providers' fork handlers run first, and may hold locks that the open
- * needs. */
+/*
+ * A fork must not wait for an open to finish: the providers' fork handlers run first, and may hold locks that the open
+ * needs.
+ */
 static void before_fork(void)
 {
 	fork_guard_before_fork();

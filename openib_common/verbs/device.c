@@ -19,7 +19,8 @@ static DAT_RETURN read_attributes(struct device *device)
 		log_message(LOG_DEVICE, "%s: cannot read the attributes of port %u", device_name(device), device->port);
 		return failure(DAT_PROVIDER_NOT_FOUND, DAT_RESOURCE_DEVICE);
 	}
-	/* The kernel calls an iWARP port INIT unless its own interface, and not a VLAN or a bond, has an IPv4 address.
+	/*
+	 * The kernel calls an iWARP port INIT unless its own interface, and not a VLAN or a bond, has an IPv4 address.
 	 */
 	if (device->port_attr.state != IBV_PORT_ACTIVE &&
 	    !(device_is_iwarp(device) && device->port_attr.state == IBV_PORT_INIT)) {
@@ -91,8 +92,8 @@ void context_move_above_stdio(struct ibv_context *context)
 {
 	if (!context || (context->cmd_fd > STDERR_FILENO && context->async_fd > STDERR_FILENO))
 		return;
-	context->cmd_fd = fd_above_stdio(context->cmd_fd);
-	context->async_fd = fd_above_stdio(context->async_fd);
+	fd_move_above_stdio(&context->cmd_fd);
+	fd_move_above_stdio(&context->async_fd);
 }
 
 DAT_RETURN transport_start(struct device *device, struct ia *ia, struct event_loop *loop)

@@ -1,5 +1,4 @@
-/* The acceptor: listen on a port and on the Unix socket beside it, take a request, answer it, await the confirmation.
- */
+/* The acceptor: listen on a port and on its Unix socket, take a request, answer it, await the confirmation. */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -19,8 +18,8 @@ struct listener {
 	struct cm *cm;
 	struct service_point *point;
 	struct listening_socket local;
-	struct listening_socket
-		tcp; /* open even where TCP is not to be used, since the port stands for the qualifier */
+	/* Open even where TCP is not to be used, since the port stands for the qualifier. */
+	struct listening_socket tcp;
 };
 
 static struct listener *listener_of(const struct tcp_listener *tcp_listener)

@@ -4,6 +4,7 @@
  */
 #include <errno.h>
 
+#include "dapl/util/close_on_fork.h"
 #include "dapl/util/memfd.h"
 #include "soft/cm/connection.h"
 #include "soft/shm/peer.h"
@@ -43,7 +44,7 @@ static bool send_request(struct soft_connection *connection)
 	const bool is_sent = cm_msg_send_bytes(connection, connection->request, fds, MAX_PASSED_FDS);
 	const int error = errno;
 
-	memfd_close(&fds[PASSED_RING]);
+	close_on_fork_close(&fds[PASSED_RING]);
 	if (!is_sent)
 		ring_unmap(&connection->ring);
 	errno = error;
@@ -106,7 +107,7 @@ void passing_send(struct soft_connection *connection)
 static void close_passed_fds(struct soft_connection *connection)
 {
 	for (size_t i = 0; i < MAX_PASSED_FDS; i++)
-		memfd_close(&connection->passed_fds[i]);
+		close_on_fork_close(&connection->passed_fds[i]);
 }
 
 bool passing_take(struct soft_connection *connection)

@@ -8,6 +8,7 @@
 
 #include "dapl/net/address.h"
 #include "dapl/util/close_on_fork.h"
+#include "dapl/util/fd.h"
 #include "soft/cm/connection.h"
 
 enum {
@@ -98,7 +99,7 @@ static void keep_passed_fds(struct soft_connection *connection, const struct cms
 
 		memcpy(&fd, CMSG_DATA(header) + i * sizeof(fd), sizeof(fd));
 		if (i < MAX_PASSED_FDS && connection->passed_fds[i] < 0)
-			connection->passed_fds[i] = fd;
+			connection->passed_fds[i] = fd_above_stdio(fd);
 		else
 			close(fd);
 	}

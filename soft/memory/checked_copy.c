@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "dapl/util/cause.h"
+#include "dapl/util/close_on_fork.h"
 #include "dapl/util/fd.h"
 #include "dapl/util/memfd.h"
 #include "dapl/util/nocancel.h"
@@ -28,23 +29,25 @@ enum {
 
 bool bounce_file_open(struct bounce_file *file)
 {
-	int ends[2] = { -1, -1 };
+	int ends[2];
 
 	file->bytes = memfd_map_new(FILE_SIZE, &file->fd);
 	if (file->bytes)
 		return true;
-	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) {
 		explain_failure("make a pipe");
-	file->fd = fd_above_stdio(ends[0]);
-	file->write_fd = fd_above_stdio(ends[1]);
-	return file->fd >= 0;
+		return false;
+	}
+	file->fd = fd_required(ends[0], "make a pipe");
+	file->write_fd = fd_required(ends[1], "make a pipe");
+	return file->fd >= 0 && file->write_fd >= 0;
 }
 
 void bounce_file_close(struct bounce_file *file)
 {
 	memfd_unmap(file->bytes, FILE_SIZE);
-	memfd_close(&file->fd);
-	memfd_close(&file->write_fd);
+	close_on_fork_close(&file->fd);
+	close_on_fork_close(&file->write_fd);
 }
 
 /* A user who has many pipes gets ones that hold a single page. */

@@ -78,7 +78,8 @@ struct operands {
 	uint64_t swap;
 };
 
-/* How far a responder has got: the requests that it has done, and the window that it has given back. Both run freely.
+/*
+ * How far a responder has got: the requests that it has done, and the window that it has given back. Both run freely.
  */
 struct ack {
 	uint32_t done;

@@ -1,4 +1,5 @@
 /* A peer that writes anything into the memory that it shares with soft. */
+#include "dapl/util/close_on_fork.h"
 #include "dapl/util/memfd.h"
 #include "soft/shm/peer.h"
 #include "test/fuzz/victim.h"
@@ -16,7 +17,7 @@ void peer_attach(struct qp *qp, int qp_socket)
 	int fd;
 
 	insist(ring_create(&ring, &fd));
-	memfd_close(&fd);
+	close_on_fork_close(&fd);
 	ring.shm_peer = shm_peer_acquire(&device->shm_peers, qp_socket, device->doorbell_fd);
 	insist(ring.shm_peer);
 

@@ -1,4 +1,5 @@
-/* datinfo: which adapters a DAT program can open, why not the others, and what a running one does. See man/datinfo.1.
+/*
+ * datinfo: which adapters a DAT program can open, why not the others, and what a running one does. See man/datinfo.1.
  */
 #include "tools/datinfo/commands.h"
 

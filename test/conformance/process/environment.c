@@ -38,6 +38,22 @@ TEST_IN_CHILD(no_descriptor_takes_the_place_of_a_closed_standard_stream)
 	assert_false(is_taken);
 }
 
+TEST_IN_CHILD(a_closed_standard_stream_stays_free_at_the_limit_on_descriptors)
+{
+	skip_if_sanitized("it needs descriptors of its own");
+
+	const struct side *side = open_side();
+	DAT_CNO_HANDLE cno;
+
+	lower_limit(RLIMIT_NOFILE, 64);
+	while (dup(STDERR_FILENO) >= 0)
+		continue;
+	close(STDIN_FILENO);
+	assert_int_equal(DAT_GET_TYPE(dat_cno_create(side->ia, DAT_OS_WAIT_PROXY_AGENT_NULL, &cno)),
+			 DAT_INSUFFICIENT_RESOURCES);
+	assert_int_equal(fcntl(STDIN_FILENO, F_GETFD), -1);
+}
+
 CHILD_ROLE(connect_without_netlink)
 {
 	require(deny_family(AF_NETLINK));

@@ -6,6 +6,8 @@
 
 #include <pthread.h>
 
+#include "test/support/srq.h"
+
 CONNECTED_TEST(a_send_without_a_receive_is_named_at_both_ends)
 {
 	const bool is_certain = is_on_shared_memory(client), sees_message = !provider_of(client)->uses_verbs;
@@ -25,6 +27,22 @@ CONNECTED_TEST(a_send_without_a_receive_is_named_at_both_ends)
 	post_receives(server, 0, 1);
 	expect_success(client->request_evd, 0);
 	expect_success(server->recv_evd, 0);
+	assert_shows(getpid(), "causes == []");
+}
+
+PAIR_TEST(a_shared_receive_ends_its_endpoints_stall)
+{
+	if (provider_of(client)->uses_verbs)
+		skip_on_this_provider("only soft sees a message that has no receive");
+
+	DAT_SRQ_HANDLE srq = create_srq(server, 4);
+	const struct srq_link link = connect_to_srq(client, server, srq);
+
+	stall_requests(link.client);
+	await_showing(getpid(), "[server.stalls[].cause] == [\"no-own-receive\"]");
+	post_shared_receives(server, srq, 0, 1);
+	expect_success(link.client->request_evd, 0);
+	expect_success(link.server->recv_evd, 0);
 	assert_shows(getpid(), "causes == []");
 }
 
@@ -91,6 +109,7 @@ TEST(an_accept_that_the_requester_does_not_confirm_is_named)
 	stop_child(child);
 	assert_ok(dat_cr_accept(request, side->ep, 0, NULL));
 	await_showing(getpid(), "causes == [\"accept-pending\"]");
+	assert_null(strstr(look(getpid(), "").text, "peer unknown"));
 	assert_says(look(getpid(), "").text, "the peer does not answer");
 }
 
