@@ -117,10 +117,11 @@ static COLD void finish_hidden(struct evd *evd, const struct completion *complet
 	struct slot *slot = completion->slot;
 
 	container_of(slot, struct hidden_request, slot)->is_posted = false;
-	if (slot->operation == OPERATION_DRAIN && !slot_is_done(slot))
+	if (slot->operation == OPERATION_KEEPALIVE && completion->status == DAT_DTO_SUCCESS)
+		return;
+	if (!slot_is_done(slot))
 		work_queue_set_done(slot->queue, slot->sequence);
-	if (slot->operation == OPERATION_DRAIN || completion->status != DAT_DTO_SUCCESS)
-		note_unusual(evd, slot, completion->status);
+	note_unusual(evd, slot, completion->status);
 }
 
 /* A completion shows that suppressed requests before it have succeeded. But siw also skips reads that it flushes. */
@@ -147,7 +148,7 @@ static void list_completion(struct evd *evd, const struct completion *completion
 		list_shared_receive(evd, *completion);
 		return;
 	}
-	if (unlikely(completion->status != DAT_DTO_SUCCESS) && slot->operation != OPERATION_KEEPALIVE)
+	if (unlikely(completion->status != DAT_DTO_SUCCESS))
 		flush_skipped(evd, slot);
 	if (unlikely(slot_traits(slot)->is_hidden)) {
 		finish_hidden(evd, completion);
