@@ -35,12 +35,9 @@ struct server {
 /* An endpoint's context. */
 struct client {
 	struct region lent;
-	/* A message can arrive before its connection is established at this end, when no echo can be posted yet. */
-	struct region *early_buffer;
-	DAT_SEG_LENGTH early_length;
 };
 
-/* A buffer's cookie is its address. It goes round: receive, echo, and back to the pool. */
+/* A buffer's cookie is its address. It goes round: receive, echo, and back to the SRQ. */
 static void offer_buffer(const struct server *server, struct region *buffer)
 {
 	check(dat_srq_post_recv(server->srq, 1, &buffer->local, (DAT_DTO_COOKIE){ .as_ptr = buffer }),
@@ -107,17 +104,12 @@ static struct client *client_of(DAT_EP_HANDLE ep)
 /* A client that sends more than it may loses that message, and the others are still served. */
 static void echo(const struct server *server, DAT_EP_HANDLE ep, struct region *buffer, DAT_SEG_LENGTH length)
 {
-	struct client *client = client_of(ep);
 	DAT_LMR_TRIPLET message = buffer->local;
 	message.segment_length = length;
 	DAT_RETURN status =
 		dat_ep_post_send(ep, 1, &message, (DAT_DTO_COOKIE){ .as_ptr = buffer }, DAT_COMPLETION_DEFAULT_FLAG);
-	if (DAT_GET_TYPE(status) == DAT_INVALID_STATE && !client->early_buffer) {
-		client->early_buffer = buffer;
-		client->early_length = length;
-	} else if (status != DAT_SUCCESS) {
+	if (status != DAT_SUCCESS)
 		offer_buffer(server, buffer);
-	}
 }
 
 static void on_completion(const struct server *server, const DAT_DTO_COMPLETION_EVENT_DATA *completion)
@@ -129,21 +121,10 @@ static void on_completion(const struct server *server, const DAT_DTO_COMPLETION_
 		offer_buffer(server, buffer);
 }
 
-static void on_established(const struct server *server, DAT_EP_HANDLE ep)
-{
-	struct client *client = client_of(ep);
-	struct region *buffer = client->early_buffer;
-	client->early_buffer = NULL;
-	if (buffer)
-		echo(server, ep, buffer, client->early_length);
-}
-
-static void on_connection_end(const struct server *server, DAT_EP_HANDLE ep)
+static void on_connection_end(DAT_EP_HANDLE ep)
 {
 	struct client *client = client_of(ep);
 	check(dat_ep_free(ep), "dat_ep_free");
-	if (client->early_buffer)
-		offer_buffer(server, client->early_buffer);
 	printf("a client has gone, and left \"%.*s\"\n", DATA_SIZE, client->lent.bytes);
 	region_free(&client->lent);
 	free(client);
@@ -158,10 +139,8 @@ static void take_events(const struct server *server)
 			on_request(server, event.event_data.cr_arrival_event_data.cr_handle);
 		else if (is_completion(&event))
 			on_completion(server, &event.event_data.dto_completion_event_data);
-		else if (event.event_number == DAT_CONNECTION_EVENT_ESTABLISHED)
-			on_established(server, event.event_data.connect_event_data.ep_handle);
-		else
-			on_connection_end(server, event.event_data.connect_event_data.ep_handle);
+		else if (event.event_number != DAT_CONNECTION_EVENT_ESTABLISHED)
+			on_connection_end(event.event_data.connect_event_data.ep_handle);
 	}
 	/* EP_BROKEN follows the end of each connection on a shared queue, and is no error. */
 	while (dat_evd_dequeue(server->async_evd, &event) == DAT_SUCCESS)

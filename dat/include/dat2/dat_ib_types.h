@@ -52,7 +52,7 @@ typedef enum dat_ib_service_type {
 
 /* More values for DAT_MEM_PRIV_FLAGS. */
 typedef enum dat_ib_mem_priv_flags {
-	DAT_IB_MEM_PRIV_REMOTE_ATOMIC = DAT_MEM_PRIV_EXTENSION_BASE /* Needs local write as well. */
+	DAT_IB_MEM_PRIV_REMOTE_ATOMIC = DAT_MEM_PRIV_EXTENSION_BASE /* DAT_MEM_PRIV_ALL_FLAG lacks it. */
 } DAT_IB_MEM_PRIV_FLAGS;
 
 /* More values for DAT_EVD_FLAGS. */

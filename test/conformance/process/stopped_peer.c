@@ -59,6 +59,32 @@ CHILD_ROLE(connect_and_send)
 	await_partner();
 }
 
+/* A keep-alive is outstanding behind the write, and is flushed. */
+TEST(a_suppressed_write_that_was_done_before_the_peer_stopped_is_not_flushed)
+{
+	const struct side *side = open_side_with_short_time_outs();
+
+	if (provider_of(side)->uses_verbs)
+		skip_on_this_provider("a device answers for a process that is stopped");
+
+	const struct child_peer *peer = connect_to_child(side, "stay_connected");
+	const struct buffer copy = create_buffer(side, sizeof(uint64_t), ALL_RIGHTS);
+	DAT_LMR_TRIPLET back = local_segment(&copy, 0, sizeof(uint64_t));
+	const DAT_RMR_TRIPLET remote = remote_segment(&peer->side.buffer, 0, sizeof(uint64_t));
+
+	memset(side->buffer.bytes, 0xff, sizeof(uint64_t));
+	assert_ok(post_write(side, &peer->side, 0, DAT_COMPLETION_SUPPRESS_FLAG));
+	/* The read shows that the write is done, and gives the core no completion to tell it so. */
+	assert_ok(dat_ep_post_rdma_read(side->ep, 1, &back, cookie_of(1), &remote, DAT_COMPLETION_SUPPRESS_FLAG));
+	assert_eventually(__atomic_load_n((const uint64_t *)copy.bytes, __ATOMIC_ACQUIRE) == UINT64_MAX);
+	stop_child(peer->child);
+	pause_for(STOP_TIME / 4);
+	assert_ok(dat_ep_disconnect(side->ep, DAT_CLOSE_ABRUPT_FLAG));
+	resume_child(peer->child);
+	expect_connection_event(side, DISCONNECTED);
+	assert_empty(side->request_evd);
+}
+
 TEST(an_acceptor_waits_for_a_requester_that_is_stopped)
 {
 	struct side *server = open_side_with_short_time_outs();
