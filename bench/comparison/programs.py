@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-PATIENCE = 120
+TIMEOUT = 120
 LOOPBACK = "127.0.0.1"
 TCP_LISTEN = "0A"
 
@@ -37,7 +37,7 @@ class Work(NamedTuple):
 def output_of(command, **environment):
     command = list(map(str, command))
     try:
-        done = subprocess.run(command, env=os.environ | environment, text=True, capture_output=True, timeout=PATIENCE)
+        done = subprocess.run(command, env=os.environ | environment, text=True, capture_output=True, timeout=TIMEOUT)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise Failure(error) from error
     if done.returncode != 0:
@@ -60,14 +60,14 @@ def client_output(cpus, port, server_command, client_command, **environment):
     with subprocess.Popen(map(str, ["taskset", "-c", cpus[1], *server_command]), env=os.environ | environment,
                           text=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as server:
         try:
-            deadline = time.monotonic() + PATIENCE
+            deadline = time.monotonic() + TIMEOUT
             while not is_listening(port):
                 if server.poll() is not None or time.monotonic() > deadline:
                     server.kill()
                     raise Failure(f"{server_command[0]} did not listen: {server.stderr.read().strip()}")
                 time.sleep(0.005)
             output = output_of(["taskset", "-c", cpus[0], *client_command], **environment)
-            server.wait(PATIENCE)  # libfabric's removes its shared memory only at a clean end.
+            server.wait(TIMEOUT)  # libfabric's removes its shared memory only at a clean end.
             return output
         finally:
             server.kill()

@@ -17,9 +17,9 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-/* Longer than PATIENCE: it covers a program's start and the child's own waits. */
+/* Longer than TEST_TIMEOUT: it covers a program's start and the child's own waits. */
 enum {
-	CHILD_PATIENCE_MS = 3 * PATIENCE / MILLISECOND
+	CHILD_TIMEOUT_MS = 3 * TEST_TIMEOUT / MILLISECOND
 };
 
 bool roles_run_apart;
@@ -163,7 +163,7 @@ struct child *clone_sleeping_child(void)
 
 	/* Bare system calls: neither libc nor a sanitizer knows that the process was cloned. */
 	if (pid == 0) {
-		syscall(SYS_ppoll, NULL, 0, &(struct timespec){ .tv_sec = CHILD_PATIENCE_MS / 1000 }, NULL, 0);
+		syscall(SYS_ppoll, NULL, 0, &(struct timespec){ .tv_sec = CHILD_TIMEOUT_MS / 1000 }, NULL, 0);
 		syscall(SYS_exit_group, EXIT_FAILURE);
 	}
 	require(pid > 0);
@@ -180,7 +180,7 @@ bool is_running(const struct child *child)
 
 static int await_exit(struct child *child)
 {
-	const uint64_t deadline = now() + (uint64_t)CHILD_PATIENCE_MS * MILLISECOND;
+	const uint64_t deadline = now() + (uint64_t)CHILD_TIMEOUT_MS * MILLISECOND;
 	int status = 0;
 
 	while (waitpid(child->pid, &status, WNOHANG) != child->pid) {
@@ -221,7 +221,7 @@ void resume_child(const struct child *child)
 
 static bool await_input(int channel)
 {
-	return poll(&(struct pollfd){ .fd = channel, .events = POLLIN }, 1, CHILD_PATIENCE_MS) == 1;
+	return poll(&(struct pollfd){ .fd = channel, .events = POLLIN }, 1, CHILD_TIMEOUT_MS) == 1;
 }
 
 void channel_send(int channel, const void *data, size_t size)

@@ -34,5 +34,5 @@ void spin_until_changed(const uint8_t *byte, uint8_t old)
 	const uint64_t start = now();
 
 	for (uint16_t looks = 1; __atomic_load_n(byte, __ATOMIC_ACQUIRE) == old; looks++)
-		require(looks != 0 || now() - start < PATIENCE);
+		require(looks != 0 || now() - start < TEST_TIMEOUT);
 }

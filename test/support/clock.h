@@ -7,7 +7,7 @@ enum {
 	MILLISECOND = 1000,
 	SECOND = 1000 * MILLISECOND,
 	/* The wait for what must happen. Only a failing test uses it up, so it can be generous. */
-	PATIENCE = 20 * SECOND,
+	TEST_TIMEOUT = 20 * SECOND,
 	/* The wait for what must not happen. */
 	QUIET_TIME = 50 * MILLISECOND,
 };
@@ -21,7 +21,7 @@ void spin_until_changed(const uint8_t *byte, uint8_t old);
 /* Evaluates the condition again and again until it holds. */
 #define assert_eventually(condition)                                                                                   \
 	do {                                                                                                           \
-		const uint64_t give_up_at = now() + PATIENCE;                                                          \
+		const uint64_t give_up_at = now() + TEST_TIMEOUT;                                                      \
 		while (!(condition)) {                                                                                 \
 			if (now() > give_up_at)                                                                        \
 				fail_at(HERE, "never became true: %s", #condition);                                    \

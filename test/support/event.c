@@ -17,8 +17,8 @@ DAT_EVENT next_event_at(struct place place, DAT_EVD_HANDLE evd)
 	DAT_COUNT more;
 
 	prefill(event);
-	check_status(place, "dat_evd_wait", dat_evd_wait(evd, PATIENCE, 1, &event, &more), DAT_SUCCESS, UINT32_MAX);
-	if (now() - start >= PATIENCE)
+	check_status(place, "dat_evd_wait", dat_evd_wait(evd, TEST_TIMEOUT, 1, &event, &more), DAT_SUCCESS, UINT32_MAX);
+	if (now() - start >= TEST_TIMEOUT)
 		fail_at(place, "the event did not wake the waiter, which found it at its time-out");
 	check_equal(place, "evd_handle", (uintptr_t)event.evd_handle, (uintptr_t)evd);
 	return event;
@@ -33,7 +33,7 @@ DAT_EVENT poll_event_at(struct place place, DAT_EVD_HANDLE evd)
 	prefill(event);
 	do
 		status = dat_evd_dequeue(evd, &event);
-	while (DAT_GET_TYPE(status) == DAT_QUEUE_EMPTY && now() - start < PATIENCE);
+	while (DAT_GET_TYPE(status) == DAT_QUEUE_EMPTY && now() - start < TEST_TIMEOUT);
 	check_status(place, "dat_evd_dequeue", status, DAT_SUCCESS, UINT32_MAX);
 	check_equal(place, "evd_handle", (uintptr_t)event.evd_handle, (uintptr_t)evd);
 	return event;

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-	WAITER_TIMEOUT = PATIENCE + 5 * SECOND
+	WAITER_TIMEOUT = TEST_TIMEOUT + 5 * SECOND
 };
 
 struct task {

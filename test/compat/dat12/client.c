@@ -14,7 +14,7 @@ static DAT_EP_HANDLE ask(struct side *side, const char *host, const char *qualif
 	address.sin_family = AF_INET;
 	REQUIRE(inet_pton(AF_INET, host, &address.sin_addr) == 1);
 	OK(dat_ep_create(side->ia, side->pz, side->receives, side->requests, side->connections, &attr, &ep));
-	OK(dat_ep_connect(ep, (DAT_IA_ADDRESS_PTR)&address, strtoul(qualifier, NULL, 10), PATIENCE, 0, NULL,
+	OK(dat_ep_connect(ep, (DAT_IA_ADDRESS_PTR)&address, strtoul(qualifier, NULL, 10), TEST_TIMEOUT, 0, NULL,
 			  DAT_QOS_BEST_EFFORT, DAT_CONNECT_DEFAULT_FLAG));
 	return ep;
 }

@@ -75,7 +75,7 @@ DAT_EVENT await_event(DAT_EVD_HANDLE evd, DAT_EVENT_NUMBER number)
 	DAT_COUNT more;
 
 	memset(&event, 0xff, sizeof(event));
-	OK(dat_evd_wait(evd, PATIENCE, 1, &event, &more));
+	OK(dat_evd_wait(evd, TEST_TIMEOUT, 1, &event, &more));
 	EXPECT(event.event_number, number);
 	REQUIRE(event.evd_handle == evd);
 	return event;

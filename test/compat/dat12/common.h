@@ -5,7 +5,7 @@
 #include <dat/udat.h>
 #include <stdlib.h>
 
-#define PATIENCE 30000000
+#define TEST_TIMEOUT 30000000
 #define FOUR_GIB ((DAT_VLEN)1 << 32)
 #define GREETING "sent in two segments"
 #define WRITTEN "written by RDMA"

@@ -73,8 +73,8 @@ void connect_to_partner(struct side *side, DAT_COUNT depth, DAT_SRQ_HANDLE srq)
 		assert_ok(dat_cr_accept(expect_request(side), side->ep, 0, NULL));
 	} else {
 		channel_receive(PARENT_CHANNEL, &acceptor, sizeof(acceptor));
-		assert_ok(
-			try_connect_to(side->ep, (DAT_IA_ADDRESS_PTR)&acceptor.address, acceptor.qualifier, PATIENCE));
+		assert_ok(try_connect_to(side->ep, (DAT_IA_ADDRESS_PTR)&acceptor.address, acceptor.qualifier,
+					 TEST_TIMEOUT));
 	}
 	expect_connection_event(side, ESTABLISHED);
 	assert_path(side, "tcp");

@@ -23,7 +23,7 @@ static void assert_connects(const struct side *client, const struct side *server
 {
 	DAT_IA_ADDRESS_PTR copy = memcpy(scratch(size), address, size);
 
-	assert_ok(try_connect_to(client->ep, copy, server->qualifier, PATIENCE));
+	assert_ok(try_connect_to(client->ep, copy, server->qualifier, TEST_TIMEOUT));
 	memset(copy, 0, size);
 	establish(client, server, expect_request(server));
 	assert_connection_works(client, server);
@@ -90,7 +90,7 @@ PAIR_TEST(an_ipv4_address_is_refused_by_an_adapter_that_has_none)
 
 	if (address_of(client)->sa_family == AF_INET)
 		skip_on_this_provider("the adapter has an IPv4 address");
-	assert_error_type(try_connect_to(client->ep, (DAT_IA_ADDRESS_PTR)&address, server->qualifier, PATIENCE),
+	assert_error_type(try_connect_to(client->ep, (DAT_IA_ADDRESS_PTR)&address, server->qualifier, TEST_TIMEOUT),
 			  DAT_INVALID_ADDRESS);
 	connect_pair(client, server);
 }

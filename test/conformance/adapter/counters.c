@@ -175,7 +175,7 @@ static ssize_t post_while_printing(void *argument, MAY_BE_UNUSED const char *byt
 
 	hold_up->controller = start_task(make_control_call, hold_up);
 	hold_up->poster = start_task(post_of_each_kind, hold_up);
-	for (const uint64_t end = now() + PATIENCE; !task_is_done(hold_up->poster) && now() < end;)
+	for (const uint64_t end = now() + TEST_TIMEOUT; !task_is_done(hold_up->poster) && now() < end;)
 		pause_for(MILLISECOND);
 	pause_for(QUIET_TIME);
 	hold_up->has_posted = task_is_done(hold_up->poster);

@@ -118,8 +118,8 @@ static void refused_as_ep(DAT_HANDLE bad, const struct side *side)
 	assert_bad_handle(dat_ep_query(bad, DAT_EP_FIELD_ALL, &out.ep), EP);
 	assert_bad_handle(dat_ep_get_status(bad, &out.state, &out.idle, &out.idle), EP);
 	assert_bad_handle(dat_ep_modify(bad, DAT_EP_FIELD_EP_ATTR_MAX_RECV_DTOS, &param), EP);
-	assert_bad_handle(try_connect_to(bad, address_of(side), 45248, PATIENCE), EP);
-	assert_bad_handle(dat_ep_dup_connect(bad, side->ep, PATIENCE, 0, NULL, DAT_QOS_BEST_EFFORT), EP);
+	assert_bad_handle(try_connect_to(bad, address_of(side), 45248, TEST_TIMEOUT), EP);
+	assert_bad_handle(dat_ep_dup_connect(bad, side->ep, TEST_TIMEOUT, 0, NULL, DAT_QOS_BEST_EFFORT), EP);
 	assert_bad_handle(dat_ep_disconnect(bad, DAT_CLOSE_ABRUPT_FLAG), EP);
 	assert_bad_handle(post_receive(&broken, 0), EP);
 	assert_bad_handle(post_send(&broken, 0, NO_FLAGS), EP);
@@ -133,7 +133,7 @@ static void refused_as_ep(DAT_HANDLE bad, const struct side *side)
 			  DAT_INVALID_HANDLE);
 	assert_bad_handle(dat_ep_post_send_with_invalidate(bad, 1, &local, cookie_of(0), NO_FLAGS, DAT_TRUE, 1), EP);
 	assert_bad_handle(dat_ep_post_rdma_read_to_rmr(bad, &remote, cookie_of(0), &remote, NO_FLAGS), EP);
-	assert_bad_handle(dat_ep_common_connect(bad, address_of(side), PATIENCE, 0, NULL), EP);
+	assert_bad_handle(dat_ep_common_connect(bad, address_of(side), TEST_TIMEOUT, 0, NULL), EP);
 	assert_bad_handle(dat_ep_recv_query(bad, &out.count, &out.count), EP);
 	assert_bad_handle(dat_ep_set_watermark(bad, 1, 2), EP);
 	assert_bad_handle(dat_ep_reset(bad), EP);
@@ -297,7 +297,7 @@ static void assert_refused_as_arguments(const struct side *good, const struct si
 	assert_bad_handle(dat_evd_create(ia, 8, bad_cno, DAT_EVD_DTO_FLAG, &out.handle), CNO);
 	assert_bad_handle(dat_evd_modify_cno(good->recv_evd, bad_cno), CNO);
 	assert_bad_handle(dat_cr_accept(cr, bad->ep, 0, NULL), EP);
-	assert_bad_handle(dat_ep_dup_connect(good->ep, bad->ep, PATIENCE, 0, NULL, DAT_QOS_BEST_EFFORT), EP);
+	assert_bad_handle(dat_ep_dup_connect(good->ep, bad->ep, TEST_TIMEOUT, 0, NULL, DAT_QOS_BEST_EFFORT), EP);
 	assert_untouched(out);
 }
 

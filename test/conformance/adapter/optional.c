@@ -75,9 +75,9 @@ PAIR_TEST(qualities_of_service_and_multipath_agree_with_the_attributes)
 	const DAT_PROVIDER_ATTR *provider = &client->attributes->provider;
 
 	assert_agrees(provider->dat_qos_supported & DAT_QOS_PREMIUM,
-		      dat_ep_connect(client->ep, address_of(server), server->qualifier, PATIENCE, 0, NULL,
+		      dat_ep_connect(client->ep, address_of(server), server->qualifier, TEST_TIMEOUT, 0, NULL,
 				     DAT_QOS_PREMIUM, DAT_CONNECT_DEFAULT_FLAG));
 	assert_agrees(provider->supports_multipath,
-		      dat_ep_connect(sibling_of(client)->ep, address_of(server), server->qualifier, PATIENCE, 0, NULL,
-				     DAT_QOS_BEST_EFFORT, DAT_CONNECT_MULTIPATH_REQUIRED_FLAG));
+		      dat_ep_connect(sibling_of(client)->ep, address_of(server), server->qualifier, TEST_TIMEOUT, 0,
+				     NULL, DAT_QOS_BEST_EFFORT, DAT_CONNECT_MULTIPATH_REQUIRED_FLAG));
 }

@@ -8,7 +8,7 @@ static void *wait_on_evd(void *evd)
 	DAT_EVENT event;
 	DAT_COUNT more;
 
-	dat_evd_wait(evd, PATIENCE, 1, &event, &more);
+	dat_evd_wait(evd, TEST_TIMEOUT, 1, &event, &more);
 	return NULL;
 }
 
@@ -16,7 +16,7 @@ static void *wait_on_cno(void *cno)
 {
 	DAT_EVD_HANDLE triggered;
 
-	dat_cno_wait(cno, PATIENCE, &triggered);
+	dat_cno_wait(cno, TEST_TIMEOUT, &triggered);
 	return NULL;
 }
 

@@ -89,10 +89,10 @@ PAIR_TEST(connect_refuses_bad_arguments_and_sends_nothing)
 	DAT_IA_ADDRESS_PTR address = address_of(server);
 	struct side deaf = *client;
 
-	assert_true(try_connect_to(client->ep, NULL, server->qualifier, PATIENCE) & DAT_CLASS_ERROR);
-	assert_error_type(try_connect_to(client->ep, (DAT_IA_ADDRESS_PTR)&no_family, server->qualifier, PATIENCE),
+	assert_true(try_connect_to(client->ep, NULL, server->qualifier, TEST_TIMEOUT) & DAT_CLASS_ERROR);
+	assert_error_type(try_connect_to(client->ep, (DAT_IA_ADDRESS_PTR)&no_family, server->qualifier, TEST_TIMEOUT),
 			  DAT_INVALID_ADDRESS);
-	assert_error_type(try_connect_to(client->ep, address, 0, PATIENCE), DAT_INVALID_PARAMETER);
+	assert_error_type(try_connect_to(client->ep, address, 0, TEST_TIMEOUT), DAT_INVALID_PARAMETER);
 	assert_bad_argument(try_connect_to(client->ep, address, server->qualifier, 0), 4);
 	deaf.connect_evd = DAT_HANDLE_NULL;
 	assert_bad_handle(try_connect(sibling_of(&deaf), server), EVD_CONN);
@@ -162,7 +162,7 @@ PAIR_TEST(a_time_out_ends_the_attempt_at_both_ends)
 	for (DAT_TIMEOUT timeout = 200 * MILLISECOND;; timeout *= 3) {
 		const uint64_t start = now();
 
-		require(timeout < PATIENCE);
+		require(timeout < TEST_TIMEOUT);
 		post_receives(client, 0, 3);
 		assert_ok(try_connect_to(client->ep, address_of(server), server->qualifier, timeout));
 		expect_connection_event(client, TIMED_OUT);
@@ -243,7 +243,7 @@ static DAT_EVENT_NUMBER accept_until_answered(const struct side *requester, cons
 	DAT_COUNT more;
 
 	while (dat_evd_dequeue(requester->connect_evd, &event) != DAT_SUCCESS) {
-		require(now() - start < PATIENCE);
+		require(now() - start < TEST_TIMEOUT);
 		if (dat_evd_wait(server->cr_evd, MILLISECOND, 1, &event, &more) != DAT_SUCCESS)
 			continue;
 		assert_ok(dat_cr_accept(event.event_data.cr_arrival_event_data.cr_handle, sibling_of(server)->ep, 0,
@@ -283,9 +283,9 @@ CONNECTED_TEST(a_duplicate_connects_to_the_same_service_point)
 	char greeting[] = "again";
 
 	assert_error_type(
-		dat_ep_dup_connect(duplicate->ep, sibling_of(client)->ep, PATIENCE, 0, NULL, DAT_QOS_BEST_EFFORT),
+		dat_ep_dup_connect(duplicate->ep, sibling_of(client)->ep, TEST_TIMEOUT, 0, NULL, DAT_QOS_BEST_EFFORT),
 		DAT_INVALID_STATE);
-	assert_ok(dat_ep_dup_connect(duplicate->ep, client->ep, PATIENCE, sizeof(greeting), greeting,
+	assert_ok(dat_ep_dup_connect(duplicate->ep, client->ep, TEST_TIMEOUT, sizeof(greeting), greeting,
 				     DAT_QOS_BEST_EFFORT));
 
 	DAT_CR_HANDLE cr = expect_request(server);

@@ -1,8 +1,8 @@
 /* DAPL_KEEPALIVE_MS on a healthy connection: neither program notices it. deaths.c has the peer that is gone. */
 #include "test/support/suite.h"
 
-/* A test that is given connected sides which probe each other all the time. */
-#define PROBING_TEST(name)                                                                                             \
+/* A test that is given connected sides which send keep-alives all the time. */
+#define KEEPALIVE_TEST(name)                                                                                           \
 	static void name##_body(struct side *client, struct side *server);                                             \
 	TEST(name)                                                                                                     \
 	{                                                                                                              \
@@ -21,7 +21,7 @@ static void assert_nothing_is_queued(const struct side *side)
 	assert_empty(side->async_evd);
 }
 
-PROBING_TEST(probes_give_no_event_take_no_receive_and_change_no_memory)
+KEEPALIVE_TEST(keepalives_give_no_event_take_no_receive_and_change_no_memory)
 {
 	post_receives(server, 0, 1);
 	pause_for(4 * (uint64_t)QUIET_TIME);
@@ -34,7 +34,7 @@ PROBING_TEST(probes_give_no_event_take_no_receive_and_change_no_memory)
 	assert_nothing_is_queued(server);
 }
 
-PROBING_TEST(a_queue_holds_exactly_its_depth_beside_the_probes_however_long_it_stays_full)
+KEEPALIVE_TEST(a_queue_holds_exactly_its_depth_beside_the_keepalives_however_long_it_stays_full)
 {
 	for (uint64_t first = 0; first < 4 * (uint64_t)DEFAULT_DEPTH; first += DEFAULT_DEPTH) {
 		for (uint64_t n = first; n < first + DEFAULT_DEPTH; n++) {
@@ -48,7 +48,7 @@ PROBING_TEST(a_queue_holds_exactly_its_depth_beside_the_probes_however_long_it_s
 	assert_nothing_is_queued(client);
 }
 
-PROBING_TEST(probes_behind_a_send_that_waits_break_nothing_and_are_not_flushed_as_work)
+KEEPALIVE_TEST(keepalives_behind_a_send_that_waits_break_nothing_and_are_not_flushed_as_work)
 {
 	stall_requests(client);
 	pause_for(QUIET_TIME);
@@ -59,7 +59,7 @@ PROBING_TEST(probes_behind_a_send_that_waits_break_nothing_and_are_not_flushed_a
 	assert_nothing_is_queued(client);
 }
 
-PROBING_TEST(the_probes_of_an_endpoint_with_no_request_evd_allow_no_request_and_stop_no_graceful_close)
+KEEPALIVE_TEST(the_keepalives_of_an_endpoint_with_no_request_evd_allow_no_request_and_stop_no_graceful_close)
 {
 	struct side *sender = sibling_of(client), *receiver = sibling_of(server);
 	DAT_EP_ATTR attributes = attributes_for(client, DEFAULT_DEPTH);

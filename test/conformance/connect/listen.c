@@ -214,7 +214,7 @@ PAIR_TEST(a_crowd_of_requests_is_served_or_refused_and_the_listener_goes_on)
 	for (uint64_t last_answer = now(); answered < size; pause_for(10 * (uint64_t)MILLISECOND)) {
 		DAT_EVENT event;
 
-		require(now() - last_answer < PATIENCE);
+		require(now() - last_answer < TEST_TIMEOUT);
 		if (dat_evd_dequeue(server->cr_evd, &event) == DAT_SUCCESS) {
 			DAT_CR_HANDLE cr = event.event_data.cr_arrival_event_data.cr_handle;
 

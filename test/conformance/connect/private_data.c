@@ -130,7 +130,7 @@ PAIR_TEST(too_much_or_missing_data_is_refused_and_changes_nothing)
 	assert_bad_argument(dat_cr_reject(cr, 1, NULL), 3);
 	assert_int_equal(ep_state(server), DAT_EP_STATE_UNCONNECTED);
 	establish(client, server, cr);
-	assert_error_type(
-		dat_ep_dup_connect(sibling_of(client)->ep, client->ep, PATIENCE, HUGE_SIZE, data, DAT_QOS_BEST_EFFORT),
-		DAT_INVALID_PARAMETER);
+	assert_error_type(dat_ep_dup_connect(sibling_of(client)->ep, client->ep, TEST_TIMEOUT, HUGE_SIZE, data,
+					     DAT_QOS_BEST_EFFORT),
+			  DAT_INVALID_PARAMETER);
 }

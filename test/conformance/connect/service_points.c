@@ -306,7 +306,7 @@ PAIR_TEST(a_common_service_point_listens_on_its_addresss_port_where_addresses_ha
 
 	if (!must_have(server, FEATURE_COMMON_SERVICE_POINTS)) {
 		assert_error_type(try_listen_in_common(server, SOCK_STREAM, &csp), DAT_MODEL_NOT_SUPPORTED);
-		assert_error_type(dat_ep_common_connect(client->ep, address_of(server), PATIENCE, 0, NULL),
+		assert_error_type(dat_ep_common_connect(client->ep, address_of(server), TEST_TIMEOUT, 0, NULL),
 				  DAT_MODEL_NOT_SUPPORTED);
 		return;
 	}
@@ -323,7 +323,7 @@ PAIR_TEST(a_common_service_point_listens_on_its_addresss_port_where_addresses_ha
 	assert_memory_equal(param.address_ptr, common_address(server), offsetof(struct sockaddr_in, sin_zero));
 
 	assert_bad_argument(dat_ep_common_connect(client->ep, common_address(server), 0, 0, NULL), 3);
-	assert_ok(dat_ep_common_connect(client->ep, common_address(server), PATIENCE, sizeof(data), data));
+	assert_ok(dat_ep_common_connect(client->ep, common_address(server), TEST_TIMEOUT, sizeof(data), data));
 
 	DAT_CR_HANDLE cr = expect_arrival(server, csp).cr_handle;
 

@@ -74,7 +74,7 @@ UD_TEST(the_requester_gets_the_replys_data_and_the_acceptor_the_requests_again)
 
 static void assert_leads_to(const struct side *side, DAT_SOCK_ADDR6 address, const struct side *peer)
 {
-	assert_ok(try_connect_to(side->ep, (DAT_IA_ADDRESS_PTR)&address, peer->qualifier, PATIENCE));
+	assert_ok(try_connect_to(side->ep, (DAT_IA_ADDRESS_PTR)&address, peer->qualifier, TEST_TIMEOUT));
 	assert_exchange_works(side, peer, complete_exchange(side, peer, expect_ud_request(peer)));
 }
 
@@ -216,9 +216,9 @@ UD_TEST(an_exchange_refuses_bad_arguments_and_changes_nothing)
 	struct sockaddr_in6 no_family = { .sin6_family = AF_UNIX };
 	void *data = scratch((size_t)too_much);
 
-	assert_error_type(try_connect_to(client->ep, (DAT_IA_ADDRESS_PTR)&no_family, server->qualifier, PATIENCE),
+	assert_error_type(try_connect_to(client->ep, (DAT_IA_ADDRESS_PTR)&no_family, server->qualifier, TEST_TIMEOUT),
 			  DAT_INVALID_ADDRESS);
-	assert_error_type(try_connect_to(client->ep, address_of(server), 0, PATIENCE), DAT_INVALID_PARAMETER);
+	assert_error_type(try_connect_to(client->ep, address_of(server), 0, TEST_TIMEOUT), DAT_INVALID_PARAMETER);
 	assert_bad_argument(try_connect_with(client, server, too_much, data), 5);
 	assert_bad_argument(try_connect_with(client, server, 1, NULL), 6);
 	assert_no_event(client, server);

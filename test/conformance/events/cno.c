@@ -16,8 +16,8 @@ static DAT_EVD_HANDLE next_trigger(DAT_CNO_HANDLE cno)
 	const uint64_t start = now();
 	DAT_EVD_HANDLE evd;
 
-	assert_ok(dat_cno_wait(cno, PATIENCE, &evd));
-	assert_true(now() - start < PATIENCE);
+	assert_ok(dat_cno_wait(cno, TEST_TIMEOUT, &evd));
+	assert_true(now() - start < TEST_TIMEOUT);
 	return evd;
 }
 
@@ -36,7 +36,7 @@ SIDE_TEST(an_idle_cno_gives_queue_empty_and_no_evd)
 	const uint64_t start = now();
 
 	assert_error_type(dat_cno_wait(cno, 20900, &waited), DAT_QUEUE_EMPTY);
-	assert_in_range(now() - start, 20900, PATIENCE);
+	assert_in_range(now() - start, 20900, TEST_TIMEOUT);
 	assert_null(waited);
 	assert_error_type(dat_cno_trigger(cno, &polled), DAT_QUEUE_EMPTY);
 	assert_null(polled);

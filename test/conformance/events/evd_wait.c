@@ -60,7 +60,7 @@ EVD_TEST(a_wait_times_out_no_sooner_than_asked)
 		const uint64_t start = now();
 
 		assert_error_type(try_wait(evd, timeouts[i], 1), DAT_TIMEOUT_EXPIRED);
-		assert_in_range(now() - start, timeouts[i], PATIENCE);
+		assert_in_range(now() - start, timeouts[i], TEST_TIMEOUT);
 	}
 }
 

@@ -96,7 +96,7 @@ TEST(a_forked_child_that_calls_exit_ends_no_connection)
 static bool live_on(void *started)
 {
 	if (write(*(int *)started, "", 1) == 1)
-		pause_for(3 * (uint64_t)PATIENCE);
+		pause_for(3 * (uint64_t)TEST_TIMEOUT);
 	return false;
 }
 

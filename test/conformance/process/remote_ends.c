@@ -122,7 +122,7 @@ CHILD_ROLE(write_and_read_until_the_end)
 
 	fill_pattern(side->buffer.bytes, initiator.largest, 1);
 	while (!failed) {
-		require(now() - start < PATIENCE);
+		require(now() - start < TEST_TIMEOUT);
 		assert_ok(dat_ep_post_rdma_write(side->ep, 1, &local, cookie_of(0), &remote, NO_FLAGS));
 		assert_ok(dat_ep_post_rdma_read(side->ep, 1, &local, cookie_of(1), &remote, NO_FLAGS));
 		for (uint64_t n = 0; n < 2; n++) {

@@ -39,7 +39,7 @@ static bool awaits(DAT_EVD_HANDLE evd, DAT_EVENT_NUMBER number, DAT_EVENT *event
 {
 	DAT_COUNT more;
 
-	return succeeds(dat_evd_wait(evd, PATIENCE, 1, event, &more)) && holds(event->event_number == number);
+	return succeeds(dat_evd_wait(evd, TEST_TIMEOUT, 1, event, &more)) && holds(event->event_number == number);
 }
 
 static bool open_end(struct side *end)

@@ -180,7 +180,7 @@ CHILD_ROLE(fail_a_write_and_read_the_log)
 	const struct doomed_write write = prepare_doomed_write(client, server);
 	struct capture *capture = begin_capture();
 	const DAT_RETURN posted = post_doomed_write(client, write);
-	const DAT_RETURN waited = dat_evd_wait(client->connect_evd, PATIENCE, 1, &event, &more);
+	const DAT_RETURN waited = dat_evd_wait(client->connect_evd, TEST_TIMEOUT, 1, &event, &more);
 	const char *text = end_capture(capture);
 
 	assert_ok(posted);

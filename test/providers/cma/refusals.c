@@ -62,7 +62,8 @@ static DAT_RETURN make_one_of_everything(DAT_IA_HANDLE ia)
 		ret = dat_ep_create(ia, pz, evd, DAT_HANDLE_NULL, evd, NULL, &ep);
 	if (ret == DAT_SUCCESS)
 		ret = dat_psp_create(ia, 5000, evd, DAT_PSP_CONSUMER_FLAG, &psp);
-	return ret == DAT_SUCCESS ? try_connect_to(ep, query_attributes(ia)->ia.ia_address_ptr, 5001, PATIENCE) : ret;
+	return ret == DAT_SUCCESS ? try_connect_to(ep, query_attributes(ia)->ia.ia_address_ptr, 5001, TEST_TIMEOUT)
+				  : ret;
 }
 
 /* The side has librdmacm open what it keeps for the whole process, before descriptors are counted. */

@@ -45,7 +45,7 @@ static void expect_cm_event(struct bare_peer *peer, enum rdma_cm_event_type type
 	struct pollfd readable = { .fd = peer->channel->fd, .events = POLLIN };
 	struct rdma_cm_event *event;
 
-	require(poll(&readable, 1, PATIENCE / MILLISECOND) == 1 && rdma_get_cm_event(peer->channel, &event) == 0);
+	require(poll(&readable, 1, TEST_TIMEOUT / MILLISECOND) == 1 && rdma_get_cm_event(peer->channel, &event) == 0);
 	peer->event = *event;
 	if (event->param.conn.private_data)
 		memcpy(peer->data, event->param.conn.private_data, event->param.conn.private_data_len);
@@ -79,9 +79,9 @@ static struct bare_peer *requesting_peer(const struct side *server, uint16_t por
 	static uint32_t qp_number = 0x123456;
 	struct rdma_conn_param param = { .qp_num = qp_number++, .responder_resources = 2, .initiator_depth = 8 };
 
-	require(rdma_resolve_addr(peer->id, NULL, (struct sockaddr *)&address, PATIENCE / MILLISECOND) == 0);
+	require(rdma_resolve_addr(peer->id, NULL, (struct sockaddr *)&address, TEST_TIMEOUT / MILLISECOND) == 0);
 	expect_cm_event(peer, RDMA_CM_EVENT_ADDR_RESOLVED);
-	require(rdma_resolve_route(peer->id, PATIENCE / MILLISECOND) == 0);
+	require(rdma_resolve_route(peer->id, TEST_TIMEOUT / MILLISECOND) == 0);
 	expect_cm_event(peer, RDMA_CM_EVENT_ROUTE_RESOLVED);
 	require(rdma_connect(peer->id, &param) == 0);
 	return peer;
@@ -96,8 +96,8 @@ SIDE_TEST(a_request_goes_to_the_mapped_port_with_bare_data_and_dapls_parameters)
 	attributes.max_rdma_read_in = 2;
 	attributes.max_rdma_read_out = 8;
 	renew_ep(side, &attributes);
-	assert_ok(dat_ep_connect(side->ep, address_of(side), 70000, PATIENCE, sizeof(data), data, DAT_QOS_BEST_EFFORT,
-				 DAT_CONNECT_DEFAULT_FLAG));
+	assert_ok(dat_ep_connect(side->ep, address_of(side), 70000, TEST_TIMEOUT, sizeof(data), data,
+				 DAT_QOS_BEST_EFFORT, DAT_CONNECT_DEFAULT_FLAG));
 	expect_cm_event(peer, RDMA_CM_EVENT_CONNECT_REQUEST);
 	assert_memory_equal(peer->data, data, sizeof(data));
 	/* The kernel has turned the depths round. */
@@ -159,7 +159,7 @@ static void connect_and_be_rejected(const struct side *side, uint16_t port, cons
 {
 	struct bare_peer *peer = listening_peer(side, port);
 
-	assert_ok(try_connect_to(side->ep, address_of(side), port, PATIENCE));
+	assert_ok(try_connect_to(side->ep, address_of(side), port, TEST_TIMEOUT));
 	expect_cm_event(peer, RDMA_CM_EVENT_CONNECT_REQUEST);
 	require(rdma_reject(peer->request, data, size) == 0);
 }

@@ -136,7 +136,7 @@ UCM_TEST(a_service_qp_that_cannot_restart_is_a_catastrophic_error)
 	const struct side *server = open_listening_side();
 
 	spoil_next_datagram();
-	assert_ok(try_connect_to(client->ep, server->attributes->ia.ia_address_ptr, server->qualifier, PATIENCE));
+	assert_ok(try_connect_to(client->ep, server->attributes->ia.ia_address_ptr, server->qualifier, TEST_TIMEOUT));
 	expect_async(client, DAT_ASYNC_ERROR_IA_CATASTROPHIC, client->ia, DAT_IA_CATASTROPHIC_ERROR);
 	expect_connection_event(client, BROKEN);
 }

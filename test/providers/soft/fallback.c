@@ -117,7 +117,8 @@ static void meet_on_tcp(bool listens, bool is_short)
 					0, NULL));
 	} else {
 		channel_receive(PARENT_CHANNEL, &server, sizeof(server));
-		assert_ok(try_connect_to(side->ep, (DAT_IA_ADDRESS_PTR)&server.address, server.qualifier, PATIENCE));
+		assert_ok(
+			try_connect_to(side->ep, (DAT_IA_ADDRESS_PTR)&server.address, server.qualifier, TEST_TIMEOUT));
 	}
 	assert_int_equal(poll_event(side->connect_evd).event_number, DAT_CONNECTION_EVENT_ESTABLISHED);
 	assert_path(side, "tcp");

@@ -35,7 +35,7 @@ static DAT_DTO_COMPLETION_STATUS await_status(const struct side *side, DAT_EVD_H
 	DAT_EVENT event;
 
 	while (dat_evd_dequeue(evd, &event) != DAT_SUCCESS) {
-		require(now() - start < PATIENCE);
+		require(now() - start < TEST_TIMEOUT);
 		if (getenv(OWNER_POLLS_VARIABLE))
 			poll_if_asked(owner, 100);
 		else

@@ -99,7 +99,7 @@ SIDE_TEST(a_listener_that_has_given_up_root_takes_roots_requests_on_tcp)
 	struct introduction server;
 
 	channel_receive(child->channel, &server, sizeof(server));
-	assert_ok(try_connect_to(side->ep, (DAT_IA_ADDRESS_PTR)&server.address, server.qualifier, PATIENCE));
+	assert_ok(try_connect_to(side->ep, (DAT_IA_ADDRESS_PTR)&server.address, server.qualifier, TEST_TIMEOUT));
 	expect_connection_event(side, ESTABLISHED);
 	tell_child(child);
 	expect_clean_exit(child);

@@ -67,7 +67,7 @@ EACH_PATH_TEST(an_adapter_listens_on_its_own_address_alone)
 
 static void assert_reaches(const struct side *client, const struct side *server, DAT_IA_ADDRESS_PTR address)
 {
-	assert_ok(try_connect_to(client->ep, address, server->qualifier, PATIENCE));
+	assert_ok(try_connect_to(client->ep, address, server->qualifier, TEST_TIMEOUT));
 	establish(client, server, expect_request(server));
 	assert_path(client, getenv("DAPL_SOFT_PATH"));
 	assert_connection_works(client, server);

@@ -73,7 +73,7 @@ CHILD_ROLE(ping)
 	const struct side *side = open_side();
 
 	channel_receive(PARENT_CHANNEL, &partner, sizeof(partner));
-	assert_ok(try_connect_to(side->ep, (DAT_IA_ADDRESS_PTR)&partner.address, partner.qualifier, PATIENCE));
+	assert_ok(try_connect_to(side->ep, (DAT_IA_ADDRESS_PTR)&partner.address, partner.qualifier, TEST_TIMEOUT));
 	expect_connection_event(side, ESTABLISHED);
 
 	const enum attitude attitude = await_start();

@@ -20,11 +20,11 @@ struct sockaddr_in socket_address(const struct side *side, uint16_t port)
 
 static int prepare(int socket)
 {
-	const struct timeval patience = { .tv_sec = PATIENCE / SECOND };
+	const struct timeval timeout = { .tv_sec = TEST_TIMEOUT / SECOND };
 
 	close_at_end(socket);
-	require(setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) == 0);
-	require(setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) == 0);
+	require(setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) == 0);
+	require(setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout)) == 0);
 	return socket;
 }
 

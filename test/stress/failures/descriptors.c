@@ -50,7 +50,7 @@ CHILD_ROLE(patient_client)
 	struct introduction listener;
 
 	channel_receive(PARENT_CHANNEL, &listener, sizeof(listener));
-	assert_ok(try_connect_to(side->ep, (DAT_IA_ADDRESS_PTR)&listener.address, listener.qualifier, PATIENCE));
+	assert_ok(try_connect_to(side->ep, (DAT_IA_ADDRESS_PTR)&listener.address, listener.qualifier, TEST_TIMEOUT));
 	tell_partner();
 	expect_connection_event(side, ESTABLISHED);
 	await_partner();

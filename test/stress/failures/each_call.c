@@ -263,7 +263,7 @@ static void connecting(void)
 	server->connect_evd = create_evd(server, EVD_LENGTH, DAT_EVD_CONNECTION_FLAG);
 	renew_ep(client, NULL);
 	renew_ep(server, NULL);
-	require(connects(client, server, PATIENCE) && carries_messages(client, server));
+	require(connects(client, server, TEST_TIMEOUT) && carries_messages(client, server));
 }
 
 TEST(while_connecting)

@@ -37,7 +37,7 @@ static void fail_if_stuck(const struct player *player, uint64_t last_progress)
 {
 	const uint64_t time = now(), continued = player->ledger->long_stop_end;
 
-	if (player->stop.is_on || time < MAX(last_progress, continued) + PATIENCE)
+	if (player->stop.is_on || time < MAX(last_progress, continued) + TEST_TIMEOUT)
 		return;
 	for (size_t i = 0; i < LANES; i++)
 		describe_lane(&player->lanes[i]);
@@ -49,7 +49,7 @@ static void fail_if_stuck(const struct player *player, uint64_t last_progress)
 static void sleep_until_needed(const struct player *player)
 {
 	struct pollfd watched[] = { { player->cno_descriptor, POLLIN, 0 }, { PARENT_CHANNEL, POLLIN, 0 } };
-	const struct timespec briefly = { .tv_nsec = 200000 }, patiently = { .tv_sec = PATIENCE / SECOND };
+	const struct timespec briefly = { .tv_nsec = 200000 }, patiently = { .tv_sec = TEST_TIMEOUT / SECOND };
 
 	ppoll(watched, player->peer_is_done ? 1 : 2, player->must_look_again ? &briefly : &patiently, NULL);
 }

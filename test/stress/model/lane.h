@@ -90,7 +90,7 @@ void free_region(struct lane *lane);
 /* It returns when the peer's access has ended. */
 void unmap_region(struct lane *lane);
 
-/* verdicts.c */
+/* completion_rules.c */
 void judge_request(struct lane *lane, uint32_t number, const DAT_EVENT *event);
 void judge_receive(struct lane *lane, uint32_t number, const DAT_EVENT *event);
 /* The same for a receive from any queue, whose memory this is. */
@@ -98,7 +98,7 @@ void judge_arrival(struct lane *lane, const uint8_t *bytes, const DAT_EVENT *eve
 /* After the end, once every completion that is queued has been judged. */
 void judge_remaining_work(struct lane *lane);
 
-/* connection_verdicts.c */
+/* connection_rules.c */
 void judge_establishment(struct lane *lane);
 void judge_end(struct lane *lane, DAT_EVENT_NUMBER event);
 /* Once the connection has ended here, and the peer has seen the end too or has left. */

@@ -91,7 +91,7 @@ void stop_peer(struct player *player)
 
 static void continue_peer(struct player *player)
 {
-	check_rule(NO_CALL_WAITS_FOR_A_STOPPED_PEER, &player->lanes[0], now() < player->stop.until + PATIENCE);
+	check_rule(NO_CALL_WAITS_FOR_A_STOPPED_PEER, &player->lanes[0], now() < player->stop.until + TEST_TIMEOUT);
 	if (player->stop.is_long)
 		player->ledger->long_stop_end = now();
 	player->stop = (struct stop){ 0 };

@@ -22,7 +22,7 @@ struct job {
 	const char *libraries; /* The folder that the DAT libraries must come from, or null. */
 	uint32_t ranks;
 	uint32_t seed;
-	uint32_t patience; /* The seconds without a step of any rank that count as a hang. */
+	uint32_t timeout; /* The seconds without a step of any rank that count as a hang. */
 	bool on_demand;
 	bool write_ring;
 	bool evd_per_peer;

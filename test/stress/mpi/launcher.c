@@ -87,8 +87,8 @@ static bool watch_ranks(const struct job *job, const sigset_t *child_signal)
 
 		idle_ticks = steps_now == steps ? idle_ticks + 1 : 0;
 		steps = steps_now;
-		if (idle_ticks == job->patience * EXCHANGES_PER_SECOND) {
-			fprintf(stderr, "the job hangs: no rank has advanced for %u s\n", job->patience);
+		if (idle_ticks == job->timeout * EXCHANGES_PER_SECOND) {
+			fprintf(stderr, "the job hangs: no rank has advanced for %u s\n", job->timeout);
 			break;
 		}
 	}

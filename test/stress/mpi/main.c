@@ -7,7 +7,7 @@
 
 enum {
 	EXIT_USAGE = 2,
-	MAX_PATIENCE = 3600,
+	MAX_TIMEOUT = 3600,
 };
 
 static _Noreturn void usage(void)
@@ -20,7 +20,7 @@ static _Noreturn void usage(void)
 	      "  --separate-last-byte  write it by itself, for a device that may store it early\n"
 	      "  --requester-first     an acceptor sends nothing until it has had a message, as iWARP demands\n"
 	      "  --seed N              chooses the sizes and the data (1)\n"
-	      "  --patience SECONDS    fail when no rank has advanced for so long (30)\n"
+	      "  --timeout SECONDS     fail when no rank has advanced for so long (30)\n"
 	      "  --even ADDRESS        start only the even ranks, and await the other half's launcher at that address\n"
 	      "  --odd ADDRESS         start only the odd ranks, and call the other half's launcher there\n"
 	      "  --libraries FOLDER    fail if a DAT library is loaded from elsewhere\n",
@@ -44,11 +44,11 @@ int main(int argc, char **argv)
 		{ "ranks", required_argument, NULL, 'n' },     { "on-demand", no_argument, NULL, 'd' },
 		{ "write-ring", no_argument, NULL, 'w' },      { "separate-last-byte", no_argument, NULL, 'b' },
 		{ "requester-first", no_argument, NULL, 'r' }, { "seed", required_argument, NULL, 's' },
-		{ "patience", required_argument, NULL, 'p' },  { "libraries", required_argument, NULL, 'l' },
+		{ "timeout", required_argument, NULL, 'p' },   { "libraries", required_argument, NULL, 'l' },
 		{ "evd-per-peer", no_argument, NULL, 'e' },    { "even", required_argument, NULL, '0' },
 		{ "odd", required_argument, NULL, '1' },       { 0 },
 	};
-	struct job job = { .ranks = 4, .seed = 1, .patience = 30 };
+	struct job job = { .ranks = 4, .seed = 1, .timeout = 30 };
 
 	for (int letter; (letter = getopt_long(argc, argv, "", options, NULL)) != -1;) {
 		switch (letter) {
@@ -74,7 +74,7 @@ int main(int argc, char **argv)
 			job.seed = parse_number(optarg, 0, UINT32_MAX);
 			break;
 		case 'p':
-			job.patience = parse_number(optarg, 1, MAX_PATIENCE);
+			job.timeout = parse_number(optarg, 1, MAX_TIMEOUT);
 			break;
 		case 'l':
 			job.libraries = optarg;

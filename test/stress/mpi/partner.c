@@ -22,7 +22,7 @@ static int channel = -1;
 
 static int open_socket(const struct job *job)
 {
-	const struct timeval limit = { .tv_sec = job->patience };
+	const struct timeval limit = { .tv_sec = job->timeout };
 	const int descriptor = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), on = 1;
 
 	setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
@@ -38,7 +38,7 @@ void partner_meet(const struct job *job)
 
 	if (inet_pton(AF_INET, job->meeting_address, &place.sin_addr) != 1)
 		errx(EXIT_FAILURE, "%s is no IPv4 address", job->meeting_address);
-	for (uint32_t tries = 0; channel < 0 && tries < job->patience * TRIES_PER_SECOND; tries++) {
+	for (uint32_t tries = 0; channel < 0 && tries < job->timeout * TRIES_PER_SECOND; tries++) {
 		const int descriptor = open_socket(job);
 
 		if (job->half == EVEN_RANKS) {

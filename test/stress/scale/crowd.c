@@ -126,7 +126,7 @@ CHILD_ROLE(crowded_client)
 	for (size_t first = 0; first < crowd.count; first += BATCH) {
 		for (size_t i = first; i < first + BATCH; i++)
 			assert_ok(dat_ep_connect(crowd.members[i].ep, (DAT_IA_ADDRESS_PTR)&server.address,
-						 server.qualifier, PATIENCE, sizeof(i), &i, DAT_QOS_BEST_EFFORT,
+						 server.qualifier, TEST_TIMEOUT, sizeof(i), &i, DAT_QOS_BEST_EFFORT,
 						 DAT_CONNECT_DEFAULT_FLAG));
 		expect_events(side->connect_evd, DAT_CONNECTION_EVENT_ESTABLISHED);
 	}

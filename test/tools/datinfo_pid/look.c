@@ -47,9 +47,9 @@ void check_says(struct place place, const char *text, const char *words)
 	fail_at(place, "that does not say: %s", words);
 }
 
-void check_shows(struct place place, pid_t pid, uint64_t patience, const char *format, ...)
+void check_shows(struct place place, pid_t pid, uint64_t timeout, const char *format, ...)
 {
-	const uint64_t give_up_at = now() + patience;
+	const uint64_t give_up_at = now() + timeout;
 	char condition[COMMAND_SIZE / 2];
 	va_list arguments;
 

@@ -20,8 +20,8 @@ void check_says(struct place place, const char *text, const char *words);
  * and `causes` is the sorted causes of all its stalls.
  */
 #define assert_shows(pid, ...) check_shows(HERE, pid, 0, __VA_ARGS__)
-#define await_showing(pid, ...) check_shows(HERE, pid, PATIENCE, __VA_ARGS__)
-__attribute__((format(printf, 4, 5))) void check_shows(struct place place, pid_t pid, uint64_t patience,
+#define await_showing(pid, ...) check_shows(HERE, pid, TEST_TIMEOUT, __VA_ARGS__)
+__attribute__((format(printf, 4, 5))) void check_shows(struct place place, pid_t pid, uint64_t timeout,
 						       const char *format, ...);
 
 /* The text has these words, the JSON has this status, and the exit status is 1. */

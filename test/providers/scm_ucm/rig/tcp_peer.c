@@ -23,14 +23,14 @@ void hang_up(struct tcp_peer *peer)
 
 static struct tcp_peer *adopt(struct side *side, int descriptor)
 {
-	const struct timeval patience = { .tv_sec = PATIENCE / SECOND };
+	const struct timeval timeout = { .tv_sec = TEST_TIMEOUT / SECOND };
 	const int on = 1;
 	struct tcp_peer *peer = scratch(sizeof(*peer));
 
 	require(descriptor >= 0);
 	*peer = (struct tcp_peer){ descriptor, side, plain_endpoint(PEER_QP, first_gid(side)) };
 	defer(STOP_ACTIVITY, close_peer, peer);
-	require(setsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) == 0 &&
+	require(setsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) == 0 &&
 		setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) == 0 &&
 		setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) == 0);
 	return peer;
