@@ -84,7 +84,7 @@ static bool make_ready(struct ah_entry *ah_entry)
 	struct ah_cache *ah_cache = ah_entry->ah_cache;
 
 	if (ah_cache->ready_count == MOST_READY)
-		destroy(list_first(&ah_cache->ready, struct ah_entry, link));
+		destroy(container_of(ah_cache->ready.next, struct ah_entry, link));
 	ah_entry->ah = shared_ah_new(ah_cache->service->pd, &ah_entry->path);
 	if (!ah_entry->ah) {
 		log_message(LOG_CONNECTIONS, "ibv_create_ah: %m");

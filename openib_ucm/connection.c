@@ -142,7 +142,7 @@ void ucm_enter_time_wait(struct ucm_connection *connection)
 	connection->stage = UCM_TIME_WAIT;
 	connection->ended_at = clock_now();
 	if (cm->failed_count == MOST_FAILED)
-		ucm_connection_free(list_first(&cm->failed, struct ucm_connection, link));
+		ucm_connection_free(container_of(cm->failed.next, struct ucm_connection, link));
 	list_remove(&connection->link);
 	list_append(&cm->failed, &connection->link);
 	cm->failed_count++;

@@ -114,14 +114,14 @@ void ep_on_error_task(struct task *error_task)
 	if (!ep_allows(ep, EP_END))
 		return;
 	ep_establish_by_message(ep);
-	if (qp_error == QP_ERROR_FAILED && ep->state == DAT_EP_STATE_CONNECTED && ep->connection &&
-	    !transport_qp_has_failed(ep->qp))
-		ep_start_timer(ep, end_as_broken, EXPLANATION_TIME);
-	else if (qp_error == QP_ERROR_FAILED)
+
+	const bool is_connected = ep->state == DAT_EP_STATE_CONNECTED && ep->connection;
+
+	if (qp_error == QP_ERROR_FAILED && (!is_connected || transport_qp_has_failed(ep->qp)))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
-	else if (ep->awaits_drain_wr && !ep_queue_backlog(&ep->requests))
+	else if (qp_error != QP_ERROR_FAILED && ep->awaits_drain_wr && !ep_queue_backlog(&ep->requests))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
-	else if (qp_error == QP_ERROR_FLUSHING && ep->state == DAT_EP_STATE_CONNECTED && ep->connection)
+	else if (qp_error != QP_ERROR_NONE && is_connected)
 		ep_start_timer(ep, end_as_broken, EXPLANATION_TIME);
 }
 

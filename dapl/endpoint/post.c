@@ -25,8 +25,9 @@ static uint32_t limit_for(const struct work_queue *queue, const struct work *wor
 static bool has_room(struct ep *ep, const struct work *work)
 {
 	const struct work_queue *queue = queue_for(ep, work);
+	const uint32_t in_use = work_queue_slots_in_use(queue);
 
-	return work_queue_has_room(queue, limit_for(queue, work));
+	return in_use < limit_for(queue, work);
 }
 
 static enum operation slot_operation(const struct work_queue *queue, const struct work *work)
@@ -119,6 +120,12 @@ static COLD DAT_RETURN post_bind(struct ep *ep, const struct work *work, DAT_DTO
 	return ret;
 }
 
+static COLD DAT_RETURN withdraw(struct ep *ep, enum operation operation, DAT_RETURN refusal)
+{
+	work_queue_withdraw(operation == OPERATION_RECEIVE ? &ep->receives : &ep->requests, operation);
+	return refusal;
+}
+
 /* Call under the queue's lock, when the queue has room. */
 static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
 {
@@ -127,17 +134,16 @@ static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_C
 	const uint64_t length = work_length(work);
 	struct slot *slot = work_queue_prepare(queue, slot_operation(queue, work), cookie);
 
-	if (!is_receive) {
-		slot->length = (uint32_t)length;
+	slot->length = (uint32_t)length;
+	if (!is_receive)
 		slot->flags = work->flags;
-	}
+	/* Committing first leaves nothing to keep in a register across the driver's call. */
+	work_queue_commit(queue, work->operation, slot->length);
 
 	const DAT_RETURN ret = is_receive ? transport_post_receive(ep->qp, slot, work)
 					  : transport_post_request(ep->qp, slot, work, length);
 
-	if (likely(ret == DAT_SUCCESS))
-		work_queue_commit(queue, work->operation, length);
-	return ret;
+	return likely(ret == DAT_SUCCESS) ? ret : withdraw(ep, work->operation, ret);
 }
 
 static struct lock *lock_for(struct handle *handle, const struct work *work)
@@ -290,14 +296,14 @@ static DAT_RETURN post_transfer(struct handle *handle, DAT_COUNT count, const DA
 	const struct work work = transfer(operation, 1, segments, remote, flags);
 	struct lock *lock = lock_for(handle, &work);
 
-	if (likely(count == 1) && likely(segments) && likely(remote || !needs_remote(&work)) &&
-	    likely(lock_try(lock))) {
+	if (likely(count == 1) && likely(segments) && likely(lock_try(lock))) {
 		struct ep *ep = ep_of(handle);
 
-		if (likely(handle->type == OBJECT_EP) && likely(has_room(ep, &work))) {
+		if (likely(handle->type == OBJECT_EP) && likely(has_room(ep, &work)) &&
+		    likely(remote || !needs_remote(&work))) {
 			const DAT_RETURN ret = post_checked(ep, &work, cookie);
 
-			lock_release(lock);
+			lock_release(queue_for(ep, &work)->lock); /* the same lock, so only `ep` needs saving */
 			return ret;
 		}
 		lock_release(lock);

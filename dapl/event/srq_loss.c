@@ -66,8 +66,11 @@ static void give_back_lost(struct task *check)
 	struct srq *srq = container_of(check, struct srq, loss.check);
 
 	srq_poll_evds(srq);
-	for (struct shared_slot *lost; !list_is_empty(&srq->evds) && (lost = find_lost(srq));) {
-		struct evd *evd = list_first(&srq->evds, struct srq_evd, link)->evd;
+
+	const struct srq_evd *first = list_first(&srq->evds, struct srq_evd, link);
+
+	for (struct shared_slot *lost; first && (lost = find_lost(srq));) {
+		struct evd *evd = first->evd;
 		const DAT_DTO_COOKIE cookie = lost->slot.cookie;
 
 		evd_lock(evd);

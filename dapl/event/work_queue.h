@@ -28,7 +28,7 @@ struct slot {
 		struct {
 			uint32_t length;
 			DAT_COMPLETION_FLAGS flags;
-		};		    /* of a request that moves data */
+		};		    /* of work that moves data; a receive has no flags */
 		DAT_RMR_HANDLE rmr; /* of a bind */
 	};
 };
@@ -91,13 +91,20 @@ struct work_queue {
 	uint64_t least_shared; /* every shared receive that the QP takes from now on has at least this serial */
 };
 
-static inline bool work_queue_has_room(const struct work_queue *queue, uint32_t limit)
+static inline uint32_t work_queue_slots_in_use(const struct work_queue *queue)
 {
 	/* Acquire pairs with work_queue_free_through: the poller has finished with every slot below tail. */
-	return queue->head - atomic_load_explicit(&queue->tail, memory_order_acquire) < limit;
+	const uint32_t tail = atomic_load_explicit(&queue->tail, memory_order_acquire);
+
+	return queue->head - tail;
 }
 
-/* Fills the next slot. It counts as posted once it is committed, so a failed post has nothing to undo. */
+static inline bool work_queue_has_room(const struct work_queue *queue, uint32_t limit)
+{
+	return work_queue_slots_in_use(queue) < limit;
+}
+
+/* Fills the next slot, which counts as posted once it is committed. */
 static inline struct slot *work_queue_prepare(struct work_queue *queue, enum operation operation, DAT_DTO_COOKIE cookie)
 {
 	struct slot *slot = &queue->slots[queue->head & queue->mask];
@@ -117,6 +124,16 @@ static inline void work_queue_commit(struct work_queue *queue, enum operation op
 	queue->head++;
 	posted->count++;
 	posted->bytes += length;
+}
+
+/* Takes back the last commit, whose slot has the length, if the transport refuses the work. Under the same lock. */
+static inline void work_queue_withdraw(struct work_queue *queue, enum operation operation)
+{
+	struct tally *posted = &queue->stats->posted[operation_traits[operation].counted_as];
+
+	queue->head--;
+	posted->count--;
+	posted->bytes -= queue->slots[queue->head & queue->mask].length;
 }
 
 /* Under the EVD's lock. */
@@ -142,7 +159,7 @@ static inline void work_queue_count(struct work_queue *queue, enum operation ope
 
 static inline void work_queue_free_through(struct work_queue *queue, uint32_t sequence)
 {
-	/* Release pairs with work_queue_has_room, after which a poster may fill these slots again. */
+	/* Release pairs with work_queue_slots_in_use, after which a poster may fill these slots again. */
 	atomic_store_explicit(&queue->tail, sequence + 1, memory_order_release);
 }
 

@@ -93,13 +93,12 @@ void explain_failure(const char *action)
 	errno = error;
 }
 
-DAT_RETURN out_of_memory(void)
+void explain_no_memory(void)
 {
 	rlim_t value;
 
 	if (errno == ENOMEM && find_limit(ENOMEM, &value))
 		explain_failure("allocate memory");
-	return out_of(DAT_RESOURCE_MEMORY);
 }
 
 static bool can_map_stack(void)

@@ -128,7 +128,6 @@ static void set_atomic_target(struct ibv_send_wr *wr, const struct work *work)
 DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
 {
 	struct ibv_send_wr *wr = &qp->request;
-	struct ibv_send_wr *refused;
 
 	wr->wr_id = (uintptr_t)slot;
 	wr->sg_list = (struct ibv_sge *)work->segments;
@@ -175,12 +174,12 @@ DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct
 		break;
 	}
 
-	const int error = qp->post_send(qp->verbs, wr, &refused);
+	const int error = qp->post_send(qp->verbs, wr, &qp->refused_request);
 
 	return post_outcome(error);
 }
 
-static bool has_empty_part(const struct work *work)
+static bool has_empty_segment(const struct work *work)
 {
 	for (uint32_t i = 0; i < work->segment_count; i++)
 		if (unlikely(!work->segments[i].segment_length))
@@ -191,15 +190,14 @@ static bool has_empty_part(const struct work *work)
 DAT_RETURN transport_post_receive(struct qp *qp, struct slot *slot, const struct work *work)
 {
 	struct ibv_recv_wr *wr = &qp->receive;
-	struct ibv_recv_wr *refused;
 
 	wr->wr_id = (uintptr_t)slot;
 	wr->sg_list = (struct ibv_sge *)work->segments;
 	wr->num_sge = (int)work->segment_count;
-	if (unlikely(has_empty_part(work)))
+	if (unlikely(has_empty_segment(work)))
 		return post_unusual_receive(qp->device, qp, NULL, wr);
 
-	const int error = qp->post_recv(qp->verbs, wr, &refused);
+	const int error = qp->post_recv(qp->verbs, wr, &qp->refused_receive);
 
 	return post_outcome(error);
 }
@@ -214,7 +212,7 @@ DAT_RETURN transport_srq_post(struct transport_srq *transport_srq, struct slot *
 				  .num_sge = (int)work->segment_count };
 	struct ibv_recv_wr *refused;
 
-	if (unlikely(has_empty_part(work)))
+	if (unlikely(has_empty_segment(work)))
 		return post_unusual_receive(transport_srq->device, NULL, transport_srq->verbs, &wr);
 	return post_outcome(ibv_post_srq_recv(transport_srq->verbs, &wr, &refused));
 }

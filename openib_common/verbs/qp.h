@@ -49,6 +49,9 @@ struct qp {
 	/* These work requests are built once, and each is used under its queue's lock. */
 	struct ibv_send_wr request;
 	struct ibv_recv_wr receive;
+	/* Never read. Keeping them here spares each post a stack frame. */
+	struct ibv_send_wr *refused_request;
+	struct ibv_recv_wr *refused_receive;
 };
 
 /* Ends `is_held`. If the core has destroyed the QP meanwhile, it goes now. */

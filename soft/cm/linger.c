@@ -102,6 +102,7 @@ void linger_finish_all(struct cm *cm)
 	const uint64_t deadline = clock_now() + CLOSING_TIME;
 
 	for (uint32_t round = 0; !list_is_empty(&cm->lingering); round++) {
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see that list_remove changes the head */
 		list_for_each_safe(struct lingering_socket, lingering_socket, &cm->lingering, link)
 			if (!has_more_to_deliver(lingering_socket) || clock_now() > deadline)
 				discard(lingering_socket);

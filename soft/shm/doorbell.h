@@ -17,8 +17,8 @@ enum {
 struct doorbell {
 	_Alignas(128) _Atomic uint64_t summary;
 	_Alignas(128) _Atomic uint8_t is_polled; /* busy polling is on, so a poller will see a bit with no wake-up */
+	struct key_directory keys;		 /* it shares the page, which each peer maps once */
 	_Alignas(128) _Atomic uint64_t words[DOORBELL_WORDS];
-	struct key_directory keys; /* it shares the page, which each peer maps once */
 };
 
 /*

@@ -14,6 +14,6 @@ extern const size_t ring_size;
 extern const uint32_t framed_cell, largest_ring_fragment;
 
 /* These spare the requester's first cell, since the ring is unmapped as soon as an end has seen the damage. */
-void scribble_on_ring(struct ring_memory *ring, unsigned int seed, bool on_marks_too);
+void scribble_on_ring(struct ring_memory *ring, unsigned int seed, bool on_tail_too);
 /* The frame's 32 bytes are those of TCP, in the host's order. */
 void forge_second_cell(struct ring_memory *ring, uint32_t size, const void *frame);

@@ -86,7 +86,7 @@ static void exchange(const struct side *side, const struct job *job, const DAT_E
 CHILD_ROLE(rank)
 {
 	static struct job job;
-	DAT_EP_HANDLE eps[MOST_RANKS];
+	DAT_EP_HANDLE eps[MOST_RANKS] = { 0 };
 
 	require(mallopt(M_ARENA_MAX, 1)); /* or a thread's first allocation reserves 64 MiB */
 	lower_limit(RLIMIT_NOFILE, 1024);

@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 	if (!cm_msg_decode(&cm_msg, heard))
 		return 0;
-	insist(may_begin && cm_msg.type >= CM_MSG_REQUEST && cm_msg.type <= CM_MSG_CONFIRM);
+	insist(may_begin && cm_msg.type >= CM_MSG_REQUEST && cm_msg.type <= CM_MSG_USE_TCP);
 	insist(cm_msg.data.size >= 0 && cm_msg.data.size <= MAX_PRIVATE_DATA);
 
 	cm_msg_encode(&cm_msg, first);
