@@ -288,6 +288,14 @@ static HOT_PATH OUT_OF_LINE DAT_RETURN post_any_transfer(struct handle *handle, 
 	return post(handle, &work, cookie);
 }
 
+/* A function of its own, so that the short cut need not keep the count in a register. */
+static COLD DAT_RETURN post_one_segment(struct handle *handle, enum operation operation, const DAT_LMR_TRIPLET *segment,
+					DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote,
+					DAT_COMPLETION_FLAGS flags)
+{
+	return post_any_transfer(handle, 1, segment, cookie, remote, flags, operation);
+}
+
 /* A short cut for one segment and a queue that is ready: most tests fold away, and the work stays in registers. */
 static DAT_RETURN post_transfer(struct handle *handle, DAT_COUNT count, const DAT_LMR_TRIPLET *segments,
 				DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags,
@@ -296,7 +304,9 @@ static DAT_RETURN post_transfer(struct handle *handle, DAT_COUNT count, const DA
 	const struct work work = transfer(operation, 1, segments, remote, flags);
 	struct lock *lock = lock_for(handle, &work);
 
-	if (likely(count == 1) && likely(segments) && likely(lock_try(lock))) {
+	if (unlikely(count != 1) || unlikely(!segments))
+		return post_any_transfer(handle, count, segments, cookie, remote, flags, operation);
+	if (likely(lock_try(lock))) {
 		struct ep *ep = ep_of(handle);
 
 		if (likely(handle->type == OBJECT_EP) && likely(has_room(ep, &work)) &&
@@ -308,7 +318,7 @@ static DAT_RETURN post_transfer(struct handle *handle, DAT_COUNT count, const DA
 		}
 		lock_release(lock);
 	}
-	return post_any_transfer(handle, count, segments, cookie, remote, flags, operation);
+	return post_one_segment(handle, operation, segments, cookie, remote, flags);
 }
 
 HOT_PATH DAT_RETURN ep_post_receive(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments,
