@@ -198,7 +198,7 @@ void ep_establish(struct ep *ep, struct private_data data)
 	event_loop_cancel_timer(&ep->object.ia->loop, &ep->timer);
 	ep->ends = ep->connection->ends;
 	ep_move(ep, EP_ESTABLISH);
-	ep_start_keepalive(ep, requested && ep->config.request_evd && ep->object.ia->info.misses_first_bytes);
+	ep_start_keepalive(ep, requested);
 	ep->object.ia->counters[requested ? DCNT_IA_CM_ACTIVE_EST : DCNT_IA_CM_PASSIVE_EST]++;
 	ep_post_connection_event(ep, DAT_CONNECTION_EVENT_ESTABLISHED, requested ? &data : NULL);
 	ep_release_receives(ep);

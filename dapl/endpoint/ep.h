@@ -161,10 +161,8 @@ void ep_destroy_queues(struct ep *ep);
 
 /* keepalive.c */
 
-/*
- * Starts keep-alives, if the adapter has a time for them. Early ones wake an acceptor that has missed our first bytes.
- */
-void ep_start_keepalive(struct ep *ep, bool sends_early_ones);
+/* Starts keep-alives, if the adapter has a time for them or its device needs early ones. */
+void ep_start_keepalive(struct ep *ep, bool is_requester);
 
 /* watermark.c */
 

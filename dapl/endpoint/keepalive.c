@@ -28,9 +28,20 @@ static void send_keepalive(struct timer *keepalive)
 	schedule(ep);
 }
 
-void ep_start_keepalive(struct ep *ep, bool sends_early_ones)
+static uint64_t first_pause(const struct ep *ep, bool is_requester)
+{
+	const struct ia *ia = ep->object.ia;
+
+	/* Early keep-alives wake an acceptor that has missed our first bytes. */
+	if (is_requester)
+		return ia->info.misses_first_bytes && ep->config.request_evd ? FIRST_EARLY_PAUSE : 0;
+	/* One that followed the accept at once could fail the requester's connect. */
+	return ia->info.requester_sends_first && ia->keepalive_time ? LAST_EARLY_PAUSE : 0;
+}
+
+void ep_start_keepalive(struct ep *ep, bool is_requester)
 {
 	ep->keepalive.expired = send_keepalive;
-	ep->early_pause = sends_early_ones ? FIRST_EARLY_PAUSE : 0;
+	ep->early_pause = first_pause(ep, is_requester);
 	schedule(ep);
 }

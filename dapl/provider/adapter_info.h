@@ -68,6 +68,7 @@ struct adapter_info {
 	bool rebinds_in_two_steps;   /* a rebind of such a window takes two places in the device's queue */
 	bool loses_shared_receives;  /* the shared receive that a QP is filling when it stops never completes */
 	bool skips_unfinished_reads; /* a later request may fail before they are flushed */
+	bool requester_sends_first;  /* as on iWARP */
 	bool misses_first_bytes;     /* bytes that come while it finishes an accept are not read until more come */
 	DAT_COUNT max_srq_segments;
 	uint32_t max_device_depth; /* of a request queue, hidden requests included; needed only if reads are split */

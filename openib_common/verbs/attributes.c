@@ -95,6 +95,7 @@ void device_describe(const struct device *device, struct adapter_info *info)
 	/* No query reports this, and a trial would have to cut a message in two, so the driver decides. */
 	info->loses_shared_receives =
 		device->attr.vendor_id == SOFT_ROCE_VENDOR || device->attr.vendor_id == BROADCOM_VENDOR;
+	info->requester_sends_first = device_is_iwarp(device);
 	info->skips_unfinished_reads = info->misses_first_bytes = device->attr.vendor_id == SOFT_IWARP_VENDOR;
 	info->max_srq_segments = device->attr.max_srq_sge;
 	info->port = device->port;

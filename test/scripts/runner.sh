@@ -7,7 +7,7 @@
 host_jobs=() idle_jobs=() guest_jobs=() two_guest_jobs=()
 boot_scripts=() boot_suites=() boot_drivers=() names=()
 # What is left out when a failing suite's log is printed.
-routine_lines='^(\[( RUN      |       OK |  PASSED  |==========)\]|PASS |[a-z_]+:$|$)'
+routine_lines='^(\[( RUN      |       OK |  PASSED  |  SKIPPED |==========)\]|PASS |SKIP (provider|sanitizer):| [0-9]+ SKIPPED TEST|[a-z_]+:$|$)'
 
 # select_suite NAME: whether SUITES asks for it. If so, the total will expect its log.
 select_suite() {

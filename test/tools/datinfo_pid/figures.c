@@ -5,7 +5,7 @@
 
 TEST(operations_and_bytes_match_what_was_posted)
 {
-	set_environment("DAPL_KEEPALIVE_MS", "100"); /* probes are not the program's operations */
+	set_environment("DAPL_KEEPALIVE_MS", "100"); /* keep-alives are not the program's operations */
 
 	const struct side *client = open_side(), *server = open_listening_side();
 
