@@ -145,7 +145,6 @@ bool progress_thread_start(struct device *device)
 	/* The thread's set-up opens a file. A program may count its descriptors, or enter a sandbox, once we return. */
 	if (device->has_thread)
 		pthread_barrier_wait(&device->thread_is_ready);
-	pthread_barrier_destroy(&device->thread_is_ready);
 	return device->has_thread;
 }
 
@@ -159,6 +158,7 @@ void progress_thread_stop(struct device *device)
 		pthread_mutex_unlock(&device->lock);
 		progress_thread_wake(device);
 		pthread_join(device->thread, NULL);
+		pthread_barrier_destroy(&device->thread_is_ready);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
 		if (fds[i] >= 0)
