@@ -22,6 +22,7 @@ static uint32_t limit_for(const struct work_queue *queue, const struct work *wor
 	return work->operation == OPERATION_SEND_DATAGRAM ? queue->datagram_limit : queue->limit;
 }
 
+/* As work_queue_has_room, but it reads the limit after the acquire load, which saves each post an instruction. */
 static bool has_room(struct ep *ep, const struct work *work)
 {
 	const struct work_queue *queue = queue_for(ep, work);

@@ -77,11 +77,8 @@ void close_on_fork_close(int *fd)
 
 void close_on_fork_close_socket(int fd)
 {
-	NO_FORK;
-
 	shutdown(fd, SHUT_RDWR);
-	close_on_fork_remove(fd);
-	close(fd);
+	close_on_fork_close(&fd);
 }
 
 void close_on_fork_in_child(void)
