@@ -82,8 +82,8 @@ static bool fork_child(const char *name)
 	const pid_t child = fork();
 	if (child == 0) {
 		alarm(20);
-#ifdef __SANITIZE_ADDRESS__
-		/* It may leave its allocator locked in a child. The other builds run the rest. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+		/* A sanitizer may leave its own allocator locked in a child. The plain build runs the rest. */
 		_exit(EXIT_SUCCESS);
 #endif
 		_exit(list(name) && add_and_remove(name) && queries("soft") ? EXIT_SUCCESS : EXIT_FAILURE);
