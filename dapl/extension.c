@@ -1,10 +1,12 @@
 #include "dapl/extension.h"
 
 #include <dat2/dat_ib_extensions.h>
+#include <dat2/datx.h>
 
 #include "dapl/counter_calls.h"
 #include "dapl/endpoint/ep.h"
 #include "dapl/endpoint/ud_resolve.h"
+#include "dapl/memory/allocation.h"
 #include "dapl/query.h"
 #include "dapl/util/status.h"
 
@@ -68,6 +70,13 @@ static DAT_RETURN report_counters(DAT_HANDLE handle, bool printing, va_list argu
 	return printing ? counters_print(handle, counter, reset) : counters_query(handle, counter, values, reset);
 }
 
+static DAT_RETURN allocate(DAT_IA_HANDLE ia_handle, va_list arguments)
+{
+	const DAT_VLEN length = va_arg(arguments, DAT_VLEN);
+
+	return allocation_create(ia_handle, length, va_arg(arguments, void **));
+}
+
 DAT_RETURN dapl_extensions(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments)
 {
 	switch (op) {
@@ -93,6 +102,10 @@ DAT_RETURN dapl_extensions(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list argume
 	case DAT_IB_START_COUNTERS_OP:
 	case DAT_IB_STOP_COUNTERS_OP:
 		return counters_switch(handle, va_arg(arguments, DAT_IA_COUNTER_TYPE), op == DAT_IB_START_COUNTERS_OP);
+	case DATX_MEMORY_ALLOC_OP:
+		return allocate(handle, arguments);
+	case DATX_MEMORY_FREE_OP:
+		return allocation_free(handle, va_arg(arguments, void *));
 	default:
 		/* Collectives need a vendor's offload library. */
 		if (op >= DAT_IB_COLLECTIVE_CREATE_MEMBER_OP && op <= DAT_IB_COLLECTIVE_BARRIER_OP)

@@ -7,6 +7,7 @@
 #include "dapl/entry.h"
 #include "dapl/event/async.h"
 #include "dapl/event/evd.h"
+#include "dapl/memory/allocation.h"
 #include "dapl/provider/settings.h"
 #include "dapl/util/cause.h"
 #include "dapl/util/status.h"
@@ -92,6 +93,7 @@ static void dismantle(struct ia *ia)
 		evd_abort(evd);
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
 		destroy_all(ia, order[i]);
+	allocation_free_all(ia);
 	event_loop_cancel_timer(&ia->loop, &ia->drain_check);
 	event_loop_cancel_timer(&ia->loop, &ia->sample_timer);
 	ia->stats.header->magic = 0;

@@ -9,7 +9,7 @@
 #include <dat2/dat_ib_extensions.h>
 #include <string.h>
 
-/* An iWARP adapter must deny extensions, or programs would use immediate data. It may list counters all the same. */
+/* An iWARP adapter must deny extensions, or programs would use immediate data. It may list others all the same. */
 static bool has_extensions(DAT_IA_HANDLE adapter)
 {
 	DAT_IA_ATTR attributes = { 0 };
@@ -19,7 +19,7 @@ static bool has_extensions(DAT_IA_HANDLE adapter)
 		return false;
 	for (DAT_COUNT i = 0; i < provider.num_provider_specific_attr; i++) {
 		const char *name = provider.provider_specific_attr[i].name;
-		if (name && strcmp(name, DAT_IB_ATTR_COUNTERS) == 0)
+		if (name && (strcmp(name, DAT_IB_ATTR_COUNTERS) == 0 || strncmp(name, "DATX_", strlen("DATX_")) == 0))
 			return true;
 	}
 	return attributes.extension_supported != DAT_EXTENSION_NONE;

@@ -76,12 +76,16 @@ COLD void channel_report_loss(struct channel *channel, bool is_network_error);
 COLD void channel_report_violation(struct channel *channel, const char *fault);
 /* The channel has buffers again, which are to be swept once it is idle. */
 void channel_report_buffers(struct channel *channel);
+/* A batch of frames has begun to wait in the output, or has stopped. One that waits needs a turn soon. */
+void channel_report_batch(struct channel *channel, bool is_waiting);
 
 /* Questions to the QP. */
 
 struct ack channel_query_ack(const struct channel *channel);
 /* Whether a frame's payload could go straight to its place, and need not wait for a receive. */
 bool channel_query_place(struct channel *channel, const struct frame *frame);
+/* Whether so many requests are unfinished that the next is part of a stream. */
+bool channel_query_stream(const struct channel *channel);
 
 /* Copying a payload. */
 
@@ -111,6 +115,16 @@ static inline bool channel_copy_in(struct channel *channel, const struct iov_lis
 				   size_t body)
 {
 	if (!channel_may_touch_for_peer(channel))
+		return checked_copy_to_iov(channel->bounce_file, iov, from, body);
+	copy_to_iov(iov, from, body);
+	return true;
+}
+
+/* The same for the result of a request that we have done without the peer. */
+static inline bool channel_copy_to_own(struct channel *channel, const struct iov_list *iov, const uint8_t *from,
+				       size_t body)
+{
+	if (unlikely(!channel_may_touch_own_buffers(channel)))
 		return checked_copy_to_iov(channel->bounce_file, iov, from, body);
 	copy_to_iov(iov, from, body);
 	return true;
@@ -161,6 +175,11 @@ static inline bool channel_is_half_closed(const struct channel *channel)
 static inline bool channel_has_unsent_bytes(const struct channel *channel)
 {
 	return buffer_size(&channel->stream.output) != 0;
+}
+
+static inline bool channel_waits_for_room(const struct channel *channel)
+{
+	return channel_has_unsent_bytes(channel) && !channel->stream.is_batching;
 }
 
 /* No frame can be put any more, though some may still be received. */
@@ -275,5 +294,5 @@ static inline void channel_close(struct channel *channel, struct ack ack, enum s
 	if (channel->kind == CHANNEL_RING)
 		ring_send_close(channel, ack.credit, syndrome);
 	else if (channel->kind == CHANNEL_STREAM)
-		stream_send_close(&channel->stream, ack.done, syndrome);
+		stream_send_close(channel, ack.done, syndrome);
 }

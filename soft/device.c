@@ -125,10 +125,12 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 		.epoll_fd = -1,
 		.streams = -1,
 		.signal = -1,
+		.timer = -1,
 		.bounce_file = { .fd = -1, .write_fd = -1 },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	list_init(&made->shm_peers.list);
+	list_init(&made->segments);
 	list_init(&made->busy_poll.polled);
 	ret = choose_paths(made) ? choose_address(made, &interface) : failure(DAT_INVALID_PARAMETER, DAT_NO_SUBTYPE);
 	if (ret != DAT_SUCCESS) {

@@ -3,6 +3,7 @@
 
 #include "dapl/object/object.h"
 #include "dapl/util/event_loop.h"
+#include "dapl/util/sleep.h"
 
 struct evd;
 
@@ -18,6 +19,9 @@ struct cno {
 	/* Under the CNO's lock. */
 	DAT_OS_WAIT_PROXY_AGENT agent; /* changed under the mutex too */
 	DAT_EVD_HANDLE agent_argument;
+	struct handle *last_evd; /* that has triggered, or null; it may have been freed since */
+	struct spin_history spins;
+	uint32_t waits; /* runs freely */
 	uint32_t waiters;
 	struct fd_signal abort_signal; /* ends all waits with no EVD */
 };

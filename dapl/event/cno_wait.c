@@ -1,10 +1,19 @@
 /* Passing a CNO's trigger on to a waiter or a proxy agent. */
+#include <sched.h>
+#include <sys/param.h>
+
 #include "dapl/event/cno.h"
 #include "dapl/event/evd.h"
 #include "dapl/object/ia.h"
 #include "dapl/util/clock.h"
 #include "dapl/util/sleep.h"
 #include "dapl/util/status.h"
+
+enum {
+	POLLS_PER_SEARCH = 64,
+	/* This often a wait begins with a search of all EVDs, so that a busy one starves no other. */
+	WAITS_PER_SEARCH = 16,
+};
 
 /* A readable descriptor is only a hint: the events may have been dequeued since. */
 static bool has_triggered(const struct cno *cno, struct handle *evd_handle, bool keep_trigger)
@@ -94,6 +103,8 @@ static DAT_RETURN leave(struct cno *cno, DAT_EVD_HANDLE found)
 
 	lock_acquire(&handle->lock);
 	schedule_agent(cno, found);
+	if (found)
+		cno->last_evd = found;
 	if (handle->type != OBJECT_CNO)
 		ret = failure(DAT_ABORT, DAT_NO_SUBTYPE);
 	else if (!found && !cno->abort_signal.is_set)
@@ -109,7 +120,75 @@ static void abandon_wait(void *cno)
 	leave(cno, DAT_HANDLE_NULL);
 }
 
-static DAT_EVD_HANDLE wait_until(struct cno *cno, uint64_t deadline)
+/* epoll_wait is a cancellation point too, and a thread that was cancelled there would still count as a waiter. */
+static DAT_EVD_HANDLE search(const struct cno *cno)
+{
+	int cancel_state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	DAT_EVD_HANDLE found = find_triggered(cno, false);
+	pthread_setcancelstate(cancel_state, NULL);
+	return found;
+}
+
+enum poll_result {
+	POLL_FOUND,
+	POLL_EMPTY,
+	POLL_IMPOSSIBLE,
+};
+
+/* Takes a trigger straight from an empty EVD's CQ, with no system call. */
+static enum poll_result poll_evd(const struct cno *cno, struct handle *evd_handle)
+{
+	struct evd *evd = evd_lock_handle(evd_handle);
+	enum poll_result result = POLL_IMPOSSIBLE;
+	bool yields = false;
+
+	if (!evd)
+		return result;
+	if (evd->cno == cno && evd->triggers_cno && evd->cq && !evd->solicited_only && evd->waiter == WAITER_NONE &&
+	    !evd->events.count) {
+		evd->triggers_cno = false; /* or the poll would set the signal, for a trigger that we take now */
+		evd_poll(evd);
+		evd->triggers_cno = true;
+		result = evd->events.count ? POLL_FOUND : POLL_EMPTY;
+		yields = result == POLL_EMPTY && transport_cq_is_idle(evd->cq);
+	}
+	evd_unlock(evd);
+	if (yields)
+		sched_yield();
+	return result;
+}
+
+/* The EVD that triggered last is the likeliest to trigger next. */
+static DAT_EVD_HANDLE spin(struct cno *cno, uint64_t deadline)
+{
+	struct lock *lock = &cno->object.handle->lock;
+
+	lock_acquire(lock);
+	struct handle *likeliest = cno->last_evd && spin_is_due(&cno->spins) ? cno->last_evd : NULL;
+	const bool searches_first = ++cno->waits % WAITS_PER_SEARCH == 0;
+	lock_release(lock);
+
+	if (!likeliest)
+		return DAT_HANDLE_NULL;
+
+	DAT_EVD_HANDLE found = searches_first ? search(cno) : DAT_HANDLE_NULL;
+	enum poll_result result = POLL_EMPTY;
+
+	for (const uint64_t end = MIN(deadline, clock_now() + SPIN_TIME);
+	     !found && result == POLL_EMPTY && clock_now() < end;) {
+		for (uint32_t polls = 0; polls < POLLS_PER_SEARCH && result == POLL_EMPTY; polls++)
+			result = poll_evd(cno, likeliest);
+		found = result == POLL_FOUND ? likeliest : search(cno);
+	}
+	lock_acquire(lock);
+	spin_note_result(&cno->spins, found);
+	lock_release(lock);
+	return found;
+}
+
+static DAT_EVD_HANDLE sleep_on(struct cno *cno, uint64_t deadline)
 {
 	struct pollfd fds[2] = {
 		{ .fd = cno->epoll.fd, .events = POLLIN },
@@ -117,15 +196,7 @@ static DAT_EVD_HANDLE wait_until(struct cno *cno, uint64_t deadline)
 	};
 
 	for (;;) {
-		int cancel_state;
-
-		/*
-		 * epoll_wait is a cancellation point too, and a thread that was cancelled there would still count as a
-		 * waiter.
-		 */
-		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-		DAT_EVD_HANDLE found = find_triggered(cno, false);
-		pthread_setcancelstate(cancel_state, NULL);
+		DAT_EVD_HANDLE found = search(cno);
 
 		if (found || fds[1].revents || clock_now() >= deadline)
 			return found;
@@ -148,7 +219,12 @@ static DAT_RETURN wait_for_trigger(struct handle *handle, DAT_TIMEOUT timeout, D
 	if (!evd_handle)
 		return bad_argument(output_position);
 
-	DAT_EVD_HANDLE found = wait_until(cno, deadline_after(timeout));
+	const uint64_t deadline = deadline_after(timeout);
+	DAT_EVD_HANDLE found = timeout ? spin(cno, deadline) : DAT_HANDLE_NULL;
+
+	if (!found)
+		found = sleep_on(cno, deadline);
+
 	const DAT_RETURN ret = leave(cno, found);
 
 	*evd_handle = ret == DAT_SUCCESS ? found : DAT_HANDLE_NULL;

@@ -8,6 +8,7 @@
 #include "dapl/event/work_queue.h"
 #include "dapl/object/object.h"
 #include "dapl/util/event_loop.h"
+#include "dapl/util/sleep.h"
 
 enum waiter {
 	WAITER_NONE,
@@ -20,8 +21,7 @@ struct evd_wait {
 	uint32_t threshold;
 	DAT_RETURN interruption;
 	bool solicited;
-	uint32_t wasted_spins; /* in a row */
-	uint32_t waits_to_next_spin;
+	struct spin_history spins;
 };
 
 /* What the CQ must have room for. */

@@ -1,5 +1,6 @@
 /* Waiting on an EVD: spin briefly, then sleep on its descriptors. The lock is held except while time passes. */
 #include <pthread.h>
+#include <sched.h>
 #include <sys/param.h>
 
 #include "dapl/event/evd.h"
@@ -8,8 +9,6 @@
 #include "dapl/util/sleep.h"
 #include "dapl/util/status.h"
 
-/* About what it costs both ends of a connection to sleep and be woken. */
-#define SPIN_TIME (50 * MICROSECOND)
 /* With no descriptor to spare for the EVD's signal, a waiter polls this often instead. */
 #define POLL_PERIOD (5 * MILLISECOND)
 /*
@@ -18,9 +17,9 @@
  */
 #define UNSOLICITED_TIME SECOND
 #define LONGEST_SOLICITED_SLEEP (32 * SECOND)
-/* After spins that find nothing, fewer waits spin, down to one in 2^6. */
+
 enum {
-	MAX_WASTED_SPINS = 6
+	POLLS_PER_CLOCK_READ = 16
 };
 
 static bool is_over(struct evd *evd)
@@ -29,26 +28,35 @@ static bool is_over(struct evd *evd)
 	return evd->wait.interruption != DAT_SUCCESS || evd_has_enough(evd);
 }
 
+/* Lets other threads have the lock for a moment, and the processor too if the transport advises that. */
+static void pause_in_spin(struct evd *evd, bool is_due)
+{
+	const bool yields = transport_cq_is_idle(evd->cq);
+
+	if (!yields && !is_due)
+		return;
+	evd_unlock(evd);
+	if (yields)
+		sched_yield();
+	else
+		spin_pause();
+	evd_lock(evd);
+}
+
 static bool spin(struct evd *evd, uint64_t deadline)
 {
-	if (evd->wait.waits_to_next_spin) {
-		evd->wait.waits_to_next_spin--;
+	bool has_found = false;
+
+	if (!spin_is_due(&evd->wait.spins))
 		return false;
-	}
-	for (uint64_t now = clock_now(), end = now + SPIN_TIME; now < end && now < deadline;) {
-		evd_unlock(evd);
-		spin_pause();
-		now = clock_now();
-		evd_lock(evd);
-		if (is_over(evd)) {
-			evd->wait.wasted_spins = 0;
-			return true;
+	for (const uint64_t end = MIN(deadline, clock_now() + SPIN_TIME); !has_found && clock_now() < end;) {
+		for (uint32_t polls = 0; polls < POLLS_PER_CLOCK_READ && !has_found; polls++) {
+			pause_in_spin(evd, polls == POLLS_PER_CLOCK_READ - 1);
+			has_found = is_over(evd);
 		}
 	}
-	if (evd->wait.wasted_spins < MAX_WASTED_SPINS)
-		evd->wait.wasted_spins++;
-	evd->wait.waits_to_next_spin = (1U << evd->wait.wasted_spins) - 1;
-	return false;
+	spin_note_result(&evd->wait.spins, has_found);
+	return has_found;
 }
 
 static void set_waiter(struct evd *evd, enum waiter waiter)

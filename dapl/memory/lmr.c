@@ -2,6 +2,7 @@
 
 #include <dat2/dat_ib_extensions.h>
 
+#include "dapl/memory/allocation.h"
 #include "dapl/memory/pz.h"
 #include "dapl/memory/rmr.h"
 #include "dapl/object/ia.h"
@@ -110,6 +111,7 @@ DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DES
 		object_free(&lmr->object);
 		return ret;
 	}
+	allocation_share(lmr);
 	ia->stats.header->registered_bytes += lmr->length;
 	*lmr_handle = lmr->object.handle;
 	if (lmr_context)
@@ -161,10 +163,10 @@ DAT_RETURN lmr_free(DAT_LMR_HANDLE lmr_handle)
 		return bad_state(DAT_INVALID_STATE_LMR_IN_USE);
 	lmr->is_changing = true;
 	ia_step_out(ia);
-	const bool deregistered = transport_deregister(lmr->region);
+	const bool deregistered = transport_unshare(lmr->region) && transport_deregister(lmr->region);
 	ia_step_in(ia);
 	lmr->is_changing = false;
-	if (!deregistered) /* the bind that moves a window off the region has not completed */
+	if (!deregistered) /* a peer is copying, or the bind that moves a window off the region has not completed */
 		return bad_state(DAT_INVALID_STATE_LMR_IN_USE);
 	lmr->region = NULL;
 	lmr_destroy(&lmr->object);

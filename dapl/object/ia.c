@@ -100,6 +100,7 @@ struct ia *ia_new(void)
 	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
 	pthread_cond_init(&ia->changed, &monotonic);
 	pthread_condattr_destroy(&monotonic);
+	list_init(&ia->allocations);
 	list_init(&ia->draining);
 	for (size_t type = 0; type < OBJECT_TYPE_COUNT; type++)
 		list_init(&ia->objects[type]);

@@ -50,6 +50,7 @@ struct ia {
 	struct event_loop loop;
 	struct list objects[OBJECT_TYPE_COUNT];
 	uint32_t object_counts[OBJECT_TYPE_COUNT];
+	struct list allocations;
 	struct list draining; /* endpoints */
 	struct timer drain_check;
 	uint64_t no_waiting_until; /* until then no disconnect waits for its peer */

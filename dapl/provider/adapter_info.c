@@ -1,6 +1,7 @@
 #include "dapl/provider/adapter_info.h"
 
 #include <dat2/dat_ib_extensions.h>
+#include <dat2/datx.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -26,6 +27,7 @@ static const char *const names[NAMED_COUNT] = {
 	[NAMED_LINK_LAYER] = DAT_ATTR_LINK_LAYER,
 	[NAMED_LINK_SPEED] = DAT_ATTR_LINK_SPEED,
 	[NAMED_REACHES_OTHER_HOSTS] = DAT_ATTR_REACHES_OTHER_HOSTS,
+	[NAMED_MEMORY] = DATX_ATTR_MEMORY,
 };
 
 __attribute__((format(printf, 3, 4))) static void set_named(struct adapter_info *info, enum named_attribute attribute,
@@ -80,6 +82,7 @@ void adapter_info_finish(struct adapter_info *info)
 	set_flag(info, NAMED_COMPARE_AND_SWAP, info->has_atomics);
 	set_flag(info, NAMED_IMMEDIATE_DATA, info->has_immediate_data);
 	set_flag(info, NAMED_COUNTERS, true);
+	set_flag(info, NAMED_MEMORY, true);
 	if (info->max_datagram)
 		set_flag(info, NAMED_DATAGRAMS, true);
 	for (size_t i = 0; i < NAMED_COUNT; i++)

@@ -15,6 +15,7 @@
 struct device;
 struct domain;
 struct region;
+struct segment;
 struct window;
 struct cq;
 struct qp;
@@ -49,6 +50,18 @@ DAT_RETURN transport_register(struct domain *domain, void *address, size_t lengt
 			      struct region **region, struct region_keys *keys);
 /* False, and nothing changes, while the device still has a window bound to the region. */
 bool transport_deregister(struct region *region);
+
+/* Makes whole pages that peers can map. Null, with the address as it was, if the transport has none or cannot. */
+struct segment *transport_segment_create(struct device *device, size_t length, uint8_t **address);
+/* No region lies in it any more. */
+void transport_segment_destroy(struct segment *segment);
+/* Lets peers use a region that lies in the segment through their mappings, if it can. */
+void transport_share(struct segment *segment, struct region *region);
+/*
+ * Ends that, and does nothing to any other region. False, and nothing changes, if a peer is still copying into the
+ * region after a short wait. It may be called without the adapter's mutex.
+ */
+bool transport_unshare(struct region *region);
 
 /* A window for a connection serves only the peer of the QP that binds it, and that peer can invalidate it. */
 DAT_RETURN transport_window_create(struct domain *domain, bool for_connection, struct window **window);

@@ -23,7 +23,7 @@ bool event_loop_init(struct event_loop *loop)
 {
 	*loop = (struct event_loop){
 		.epoll_fd = fd_new_epoll(),
-		.timer_fd = fd_required(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "make a timer"),
+		.timer_fd = fd_new_timer(),
 		.timer_fd_time = NEVER,
 		.signal.fd = -1,
 	};

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "dapl/util/cause.h"
@@ -49,6 +50,11 @@ int fd_new_epoll(void)
 int fd_new_eventfd(void)
 {
 	return fd_required(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an eventfd");
+}
+
+int fd_new_timer(void)
+{
+	return fd_required(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "make a timer");
 }
 
 bool fd_adopt(int *fd)

@@ -13,9 +13,10 @@ int fd_above_stdio(int fd);
  */
 int fd_required(int fd, const char *action);
 
-/* These two log their failure, as fd_required does. */
+/* These three log their failure, as fd_required does. */
 int fd_new_epoll(void);
 int fd_new_eventfd(void);
+int fd_new_timer(void);
 
 /* Moves a descriptor that rdma-core has opened, updates rdma-core's copy of the number, and makes it non-blocking. */
 bool fd_adopt(int *fd);

@@ -11,10 +11,10 @@
 #include "dapl/util/close_on_fork.h"
 #include "dapl/util/fork_guard.h"
 
-static void *map(int fd, size_t offset, size_t size)
+static void *map(int fd, size_t offset, size_t size, bool is_writable)
 {
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd,
-			    (off_t)offset);
+	void *memory = mmap(NULL, size, PROT_READ | (is_writable ? PROT_WRITE : 0),
+			    fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, (off_t)offset);
 
 	if (memory == MAP_FAILED)
 		return NULL;
@@ -54,7 +54,7 @@ void *memfd_grow(int fd, size_t former_size, size_t added)
 		errno = EFBIG;
 		return NULL;
 	}
-	return ftruncate(fd, (off_t)(former_size + added)) == 0 ? map(fd, former_size, added) : NULL;
+	return ftruncate(fd, (off_t)(former_size + added)) == 0 ? map(fd, former_size, added, true) : NULL;
 }
 
 void *memfd_map_new(size_t size, int *fd)
@@ -72,14 +72,14 @@ void *memfd_map_new(size_t size, int *fd)
 
 void *private_map_new(size_t size)
 {
-	void *memory = map(-1, 0, size);
+	void *memory = map(-1, 0, size, true);
 
 	if (!memory)
 		explain_failure("map memory");
 	return memory;
 }
 
-void *memfd_map(int fd, size_t size)
+static void *map_whole(int fd, size_t size, bool is_writable)
 {
 	struct stat status;
 
@@ -87,7 +87,17 @@ void *memfd_map(int fd, size_t size)
 		errno = EPROTO;
 		return NULL;
 	}
-	return map(fd, 0, size);
+	return map(fd, 0, size, is_writable);
+}
+
+void *memfd_map(int fd, size_t size)
+{
+	return map_whole(fd, size, true);
+}
+
+void *memfd_map_read_only(int fd, size_t size)
+{
+	return map_whole(fd, size, false);
 }
 
 void memfd_unmap(const void *memory, size_t size)

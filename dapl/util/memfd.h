@@ -16,5 +16,6 @@ void *memfd_map_new(size_t size, int *fd);
 void *private_map_new(size_t size);
 /* Null, with errno set, unless the descriptor is what memfd_map_new makes, of that size. */
 void *memfd_map(int fd, size_t size);
+void *memfd_map_read_only(int fd, size_t size);
 /* Does nothing to null. */
 void memfd_unmap(const void *memory, size_t size);

@@ -2,8 +2,11 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/param.h>
 
-#include "dapl/util/clock.h"
+enum {
+	MAX_WASTED_SPINS = 6
+};
 
 uint64_t deadline_after(DAT_TIMEOUT timeout)
 {
@@ -26,4 +29,18 @@ bool sleep_until(uint64_t deadline, struct pollfd fds[2], void (*abandon)(void *
 	undisturbed = poll_until(deadline, fds);
 	pthread_cleanup_pop(false);
 	return undisturbed;
+}
+
+bool spin_is_due(struct spin_history *history)
+{
+	if (!history->waits_to_next_spin)
+		return true;
+	history->waits_to_next_spin--;
+	return false;
+}
+
+void spin_note_result(struct spin_history *history, bool has_found)
+{
+	history->wasted_spins = has_found ? 0 : MIN(history->wasted_spins + 1, (uint32_t)MAX_WASTED_SPINS);
+	history->waits_to_next_spin = (1U << history->wasted_spins) - 1;
 }

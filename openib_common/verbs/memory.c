@@ -79,3 +79,30 @@ bool transport_deregister(struct region *region)
 
 	return error != EBUSY && error != EINVAL;
 }
+
+/* A peer reaches memory only through the device, so there are no segments. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the contract's */
+struct segment *transport_segment_create(struct device *device, size_t length, uint8_t **address)
+{
+	(void)device;
+	(void)length;
+	(void)address;
+	return NULL;
+}
+
+void transport_segment_destroy(struct segment *segment)
+{
+	(void)segment;
+}
+
+void transport_share(struct segment *segment, struct region *region)
+{
+	(void)segment;
+	(void)region;
+}
+
+bool transport_unshare(struct region *region)
+{
+	(void)region;
+	return true;
+}

@@ -108,7 +108,7 @@ static bool on_tcp_connected(struct tcp_connector *connector, int fd, uint16_t o
 	connection->core.ends.local_qualifier = own_port;
 	connection->is_local = false;
 	connection->socket.fd = fd;
-	if (!cm_msg_send_bytes(connection, connection->request, NULL, 0)) {
+	if (!fd_message_send(connection->socket.fd, connection->request, CM_MSG_SIZE, NULL, 0)) {
 		socket_close(connection->cm->loop, &connection->socket);
 		return false;
 	}

@@ -216,7 +216,7 @@ static bool start_qp(struct soft_connection *connection)
 
 	agree_on_windows(connection);
 	if (ring)
-		ring_get_qp_info(ring, connection->cm->device->max_inline);
+		ring_get_qp_info(ring);
 	if (!qp_attach(connection->qp, connection->socket.fd, ring, &connection->on_end))
 		return false;
 	connection->ring = (struct ring){ 0 };

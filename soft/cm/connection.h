@@ -8,6 +8,7 @@
 #include "dapl/net/tcp_listener.h"
 #include "dapl/provider/cm.h"
 #include "soft/qp/qp.h"
+#include "soft/shm/fd_message.h"
 #include "soft/wire/cm_msg.h"
 
 struct cm {
@@ -115,8 +116,6 @@ void tcp_limit_silence(int fd, uint64_t time);
 /* Sets the options of a socket that will carry frames. Those that it accepts inherit them. */
 void tcp_prepare(const struct device *device, int fd);
 /* On a Unix socket, that many descriptors go along. False, with errno set, unless all of it has gone. */
-bool cm_msg_send_bytes(const struct soft_connection *connection, const uint8_t bytes[CM_MSG_SIZE], const int *fds,
-		       size_t fd_count);
 bool cm_msg_send(const struct soft_connection *connection, enum cm_msg_type type, struct private_data data);
 /* Reads no byte past the connection message. */
 enum cm_msg_result cm_msg_recv(struct soft_connection *connection, struct cm_msg *cm_msg);

@@ -27,7 +27,7 @@ static bool send_invitation(const struct soft_connection *connection)
 	uint8_t bytes[CM_MSG_SIZE];
 
 	cm_msg_encode(&invitation, bytes);
-	return cm_msg_send_bytes(connection, bytes, &connection->cm->device->doorbell_fd, 1);
+	return fd_message_send(connection->socket.fd, bytes, CM_MSG_SIZE, &connection->cm->device->doorbell_fd, 1);
 }
 
 /* The ring is made anew for each try, so that a connection in line holds no second descriptor. */
@@ -36,12 +36,13 @@ static bool send_request(struct soft_connection *connection)
 	int fds[MAX_PASSED_FDS] = { [PASSED_DOORBELL] = connection->cm->device->doorbell_fd };
 
 	if (connection->core.datagrams)
-		return cm_msg_send_bytes(connection, connection->request, NULL, 0);
+		return fd_message_send(connection->socket.fd, connection->request, CM_MSG_SIZE, NULL, 0);
 	if (!ring_create(&connection->ring, &fds[PASSED_RING]))
 		return false;
 	ring_put_qp_info(&connection->ring, connection->qp->number, connection->qp->scope);
 
-	const bool is_sent = cm_msg_send_bytes(connection, connection->request, fds, MAX_PASSED_FDS);
+	const bool is_sent =
+		fd_message_send(connection->socket.fd, connection->request, CM_MSG_SIZE, fds, MAX_PASSED_FDS);
 	const int error = errno;
 
 	close_on_fork_close(&fds[PASSED_RING]);

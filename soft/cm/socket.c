@@ -8,17 +8,13 @@
 
 #include "dapl/net/address.h"
 #include "dapl/util/close_on_fork.h"
-#include "dapl/util/fd.h"
 #include "soft/cm/connection.h"
 
 enum {
 	FIRST_UNPRIVILEGED_PORT = 1024
 };
 
-union passed_fds {
-	struct cmsghdr header;
-	char room[CMSG_SPACE(MAX_PASSED_FDS * sizeof(int))];
-};
+_Static_assert((int)MAX_PASSED_FDS == MOST_FDS_IN_MESSAGE, "a request brings the most");
 
 union address service_address(union address address, DAT_CONN_QUAL qualifier)
 {
@@ -63,63 +59,25 @@ void tcp_prepare(const struct device *device, int fd)
 	tcp_limit_silence(fd, device->timeout);
 }
 
-bool cm_msg_send_bytes(const struct soft_connection *connection, const uint8_t bytes[CM_MSG_SIZE], const int *fds,
-		       size_t fd_count)
-{
-	union passed_fds control = { .room = { 0 } };
-	struct msghdr message = { .msg_iov = &(struct iovec){ (void *)bytes, CM_MSG_SIZE }, .msg_iovlen = 1 };
-
-	if (fd_count) {
-		control.header.cmsg_len = CMSG_LEN(fd_count * sizeof(int));
-		control.header.cmsg_level = SOL_SOCKET;
-		control.header.cmsg_type = SCM_RIGHTS;
-		memcpy(CMSG_DATA(&control.header), fds, fd_count * sizeof(int));
-		message.msg_control = &control;
-		message.msg_controllen = CMSG_SPACE(fd_count * sizeof(int));
-	}
-	errno = EMSGSIZE; /* a new socket takes the whole message or nothing */
-	return sendmsg(connection->socket.fd, &message, MSG_NOSIGNAL) == CM_MSG_SIZE;
-}
-
 bool cm_msg_send(const struct soft_connection *connection, enum cm_msg_type type, struct private_data data)
 {
 	const struct cm_msg cm_msg = connection_cm_msg(connection, type, data);
 	uint8_t bytes[CM_MSG_SIZE];
 
 	cm_msg_encode(&cm_msg, bytes);
-	return cm_msg_send_bytes(connection, bytes, NULL, 0);
-}
-
-static void keep_passed_fds(struct soft_connection *connection, const struct cmsghdr *header)
-{
-	if (!header || header->cmsg_level != SOL_SOCKET || header->cmsg_type != SCM_RIGHTS)
-		return;
-	for (size_t i = 0; CMSG_LEN((i + 1) * sizeof(int)) <= header->cmsg_len; i++) {
-		int fd;
-
-		memcpy(&fd, CMSG_DATA(header) + i * sizeof(fd), sizeof(fd));
-		if (i < MAX_PASSED_FDS && connection->passed_fds[i] < 0)
-			connection->passed_fds[i] = fd_above_stdio(fd);
-		else
-			close(fd);
-	}
+	return fd_message_send(connection->socket.fd, bytes, CM_MSG_SIZE, NULL, 0);
 }
 
 enum cm_msg_result cm_msg_recv(struct soft_connection *connection, struct cm_msg *cm_msg)
 {
-	union passed_fds control;
-	struct iovec rest = { connection->input + connection->input_size, CM_MSG_SIZE - connection->input_size };
-	struct msghdr message = {
-		.msg_iov = &rest, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof(control)
-	};
-	const ssize_t count = recvmsg(connection->socket.fd, &message, MSG_CMSG_CLOEXEC);
+	const ssize_t count = fd_message_receive(connection->socket.fd, connection->input + connection->input_size,
+						 CM_MSG_SIZE - connection->input_size, connection->passed_fds,
+						 &connection->has_lost_fds);
 
 	if (count < 0 && errno == EAGAIN)
 		return CM_MSG_INCOMPLETE;
 	if (count <= 0)
 		return connection->input_size ? CM_MSG_MALFORMED : CM_MSG_CLOSED;
-	keep_passed_fds(connection, CMSG_FIRSTHDR(&message));
-	connection->has_lost_fds |= (message.msg_flags & MSG_CTRUNC) != 0;
 	connection->input_size += (size_t)count;
 	if (!cm_msg_may_begin(connection->input, connection->input_size))
 		return CM_MSG_MALFORMED;

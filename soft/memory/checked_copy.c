@@ -144,6 +144,22 @@ bool checked_copy_from_iov(struct bounce_file *file, uint8_t *to, const struct i
 	return true;
 }
 
+OUT_OF_LINE bool checked_copy_from_iov_in_order(struct bounce_file *file, uint8_t *to, const struct iov_list *iov,
+						size_t body)
+{
+	struct iov_list front = *iov, tail;
+	uint8_t last_bytes[LAST_BYTES];
+	size_t tail_size = 0;
+
+	iov_split(&front, body, &tail);
+	for (uint32_t i = 0; i < tail.count; i++)
+		tail_size += tail.entry[i].iov_len;
+	if (!checked_copy_from_iov(file, to, &front) || !checked_copy_from_iov(file, last_bytes, &tail))
+		return false;
+	copy_last_bytes(to + body, last_bytes, tail_size);
+	return true;
+}
+
 /* The kernel atomically adds 0 to the word's first half. That may wake a futex's waiter, as any waiter must expect. */
 bool word_is_writable(uint64_t *word)
 {

@@ -25,8 +25,9 @@ struct bounce_file {
 bool bounce_file_open(struct bounce_file *file);
 void bounce_file_close(struct bounce_file *file);
 
-/* As copy_to_iov and copy_from_iov. */
+/* As the calls of copy.h with these names. */
 bool checked_copy_to_iov(struct bounce_file *file, const struct iov_list *iov, const uint8_t *from, size_t body);
 bool checked_copy_from_iov(struct bounce_file *file, uint8_t *to, const struct iov_list *iov);
+bool checked_copy_from_iov_in_order(struct bounce_file *file, uint8_t *to, const struct iov_list *iov, size_t body);
 /* Tests a word before an atomic operation, which the kernel cannot do for us. It changes nothing. */
 bool word_is_writable(uint64_t *word);

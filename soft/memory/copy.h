@@ -38,17 +38,36 @@ static inline void copy_from_iov(uint8_t *to, const struct iov_list *iov)
 		to = (uint8_t *)memcpy(to, entry->iov_base, entry->iov_len) + entry->iov_len;
 }
 
+static inline void copy_small(uint8_t *to, const void *from, size_t size)
+{
+	if (likely(size == LAST_BYTES))
+		memcpy(to, from, LAST_BYTES);
+	else if (size)
+		memcpy(to, from, size);
+}
+
 static inline void copy_from_segments(uint8_t *to, const struct work *work)
 {
-	for (uint32_t i = 0; i < work->segment_count; i++) {
-		const void *from = (const void *)(uintptr_t)work->segments[i].virtual_address;
-		const uint32_t size = work->segments[i].segment_length;
+	for (uint32_t i = 0; i < work->segment_count; to += work->segments[i++].segment_length)
+		copy_small(to, (const void *)(uintptr_t)work->segments[i].virtual_address,
+			   work->segments[i].segment_length);
+}
 
-		if (likely(size == LAST_BYTES))
-			memcpy(to, from, LAST_BYTES);
-		else if (size)
-			memcpy(to, from, size);
-		to += size;
+/* Moves all but the first `size` bytes of a list to another. */
+static inline void iov_split(struct iov_list *iov, size_t size, struct iov_list *rest)
+{
+	const uint32_t count = iov->count;
+
+	iov->count = rest->count = 0;
+	for (struct iovec *entry = iov->entry; entry < iov->entry + count; entry++) {
+		const size_t kept = size < entry->iov_len ? size : entry->iov_len;
+
+		if (kept < entry->iov_len)
+			rest->entry[rest->count++] =
+				(struct iovec){ (uint8_t *)entry->iov_base + kept, entry->iov_len - kept };
+		iov->count += kept != 0;
+		entry->iov_len = kept;
+		size -= kept;
 	}
 }
 
@@ -104,6 +123,17 @@ static inline void copy_to_iov(const struct iov_list *iov, const uint8_t *from, 
 
 		copy_in_order(entry->iov_base, from, entry->iov_len, early);
 		from += entry->iov_len;
+		body -= early;
+	}
+}
+
+static inline void copy_from_iov_in_order(uint8_t *to, const struct iov_list *iov, size_t body)
+{
+	for (const struct iovec *entry = iov->entry; entry < iov->entry + iov->count; entry++) {
+		const size_t early = body < entry->iov_len ? body : entry->iov_len;
+
+		copy_in_order(to, entry->iov_base, entry->iov_len, early);
+		to += entry->iov_len;
 		body -= early;
 	}
 }

@@ -69,15 +69,18 @@ uint32_t key_successor(uint32_t key)
 	return (key & ~(uint32_t)GENERATION_MASK) | ((key + 1) & GENERATION_MASK);
 }
 
-void key_grant(struct key_table *table, uint32_t key, uint32_t scope, uint64_t start, uint64_t length, uint32_t rights)
+void key_entry_grant(struct key *entry, uint64_t tag, uint64_t start, uint64_t length, uint32_t rights)
 {
-	struct key *entry = key_entry(table, key);
-
 	atomic_store_explicit(&entry->start, start, memory_order_relaxed);
 	atomic_store_explicit(&entry->length, length, memory_order_relaxed);
 	atomic_store_explicit(&entry->rights, rights, memory_order_relaxed);
 	/* Release pairs with key_entry_allows. */
-	atomic_store_explicit(&entry->tag, key_tag(key, scope), memory_order_release);
+	atomic_store_explicit(&entry->tag, tag, memory_order_release);
+}
+
+void key_grant(struct key_table *table, uint32_t key, uint32_t scope, uint64_t start, uint64_t length, uint32_t rights)
+{
+	key_entry_grant(key_entry(table, key), key_tag(key, scope), start, length, rights);
 }
 
 bool key_revoke(struct key_table *table, uint32_t key, uint32_t scope)

@@ -24,6 +24,7 @@ enum right {
 	RIGHT_READ = DAT_MEM_PRIV_REMOTE_READ_FLAG,
 	RIGHT_WRITE = DAT_MEM_PRIV_REMOTE_WRITE_FLAG,
 	RIGHT_ATOMIC = DAT_IB_MEM_PRIV_REMOTE_ATOMIC,
+	RIGHT_MAP = 0x10000, /* a segment has a copy of the key */
 };
 
 struct key {
@@ -99,6 +100,14 @@ static inline bool key_allows(const struct key_table *table, uint32_t key, uint3
 
 	return likely(entry) && key_entry_allows(entry, key_tag(key, scope), address, length, rights);
 }
+
+/* For a key that is valid. */
+static inline bool key_is_shared(const struct key_table *table, uint32_t key)
+{
+	return atomic_load_explicit(&key_entry(table, key)->rights, memory_order_relaxed) & RIGHT_MAP;
+}
+
+void key_entry_grant(struct key *entry, uint64_t tag, uint64_t start, uint64_t length, uint32_t rights);
 
 /* The table must be all zero. */
 void keys_open(struct key_table *table, struct key_directory *directory, bool peers_may_read);

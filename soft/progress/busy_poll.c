@@ -1,5 +1,6 @@
 #include "soft/progress/progress.h"
 
+#include <sched.h>
 #include <sys/param.h>
 
 #include "soft/qp/cq.h"
@@ -7,6 +8,11 @@
 
 /* Two ticks that are this close show a consumer that spins. */
 #define SPINNING_TIME (200 * MICROSECOND)
+/* Replaces LONGEST_ABSENCE when work is known to wait, and during a trial. */
+#define SHORT_ABSENCE (30 * MICROSECOND)
+/* Pollers that have left work waiting before are watched closely for this long, each time that they start again. */
+#define TRIAL_TIME (300 * MICROSECOND)
+#define LEAST_BACKOFF_TIME (100 * MICROSECOND)
 /* A polled connection may go this long without progress, when the consumer polls only other EVDs. */
 #define NEGLECT_TIME (20 * MICROSECOND)
 /* The time between the rounds that send delayed acknowledgements, and wake a peer that has stopped polling. */
@@ -16,7 +22,7 @@
 #define YIELD_TIME (15 * MICROSECOND)
 
 enum {
-	MAX_POLLED = 64,
+	MAX_POLLED = 128,
 	POLLS_BETWEEN_TICKS = 256,
 	/*
 	 * When a poller stops, messages wait up to 1 ms for the thread. Busy polling repays that after this many
@@ -63,15 +69,23 @@ static void let_thread_watch_streams(const struct device *device, bool result)
 	epoll_ctl(device->epoll_fd, EPOLL_CTL_MOD, device->streams, &event);
 }
 
-static void begin(struct device *device)
+static bool is_on_trial(const struct busy_poll *busy_poll, uint64_t now)
+{
+	return busy_poll->backoff && now < busy_poll->began_at + TRIAL_TIME;
+}
+
+static void begin(struct device *device, uint64_t now)
 {
 	struct busy_poll *busy_poll = &device->busy_poll;
 
 	busy_poll->is_active = true;
 	busy_poll->work_done = 0;
+	busy_poll->began_at = now;
 	atomic_store(&device->doorbell->is_polled, true);
 	let_thread_watch_streams(device, false);
-	if (!busy_poll->is_checked)
+	if (is_on_trial(busy_poll, now))
+		progress_thread_wake_soon(device);
+	else if (!busy_poll->is_checked)
 		progress_thread_wake(device);
 	busy_poll->is_checked = true;
 }
@@ -96,19 +110,25 @@ static uint32_t end(struct device *device)
 }
 
 /* A consumer that polls a little and then spins on memory is better off without busy polling. */
-void busy_poll_check(struct device *device, uint64_t now, uint64_t absence)
+void busy_poll_check(struct device *device, uint64_t now, bool is_signalled)
 {
 	struct busy_poll *busy_poll = &device->busy_poll;
+	const bool is_trial = is_on_trial(busy_poll, now);
 
-	if (!busy_poll->is_active || busy_poll->ticked_at + absence > now)
+	if (!busy_poll->is_active)
 		return;
+	if (busy_poll->ticked_at + (is_signalled || is_trial ? SHORT_ABSENCE : LONGEST_ABSENCE) > now) {
+		if (is_trial && !device->batches) /* a batch has set the timer, and must not wait longer */
+			progress_thread_wake_soon(device);
+		return;
+	}
 
 	const bool held_work_up = end(device) > 0;
 
 	if (busy_poll->work_done >= BUSY_POLL_BREAK_EVEN) {
 		busy_poll->backoff = 0;
 	} else if (held_work_up) {
-		busy_poll->backoff_until = now + (CHECK_PERIOD << busy_poll->backoff);
+		busy_poll->backoff_until = now + (LEAST_BACKOFF_TIME << busy_poll->backoff);
 		busy_poll->backoff = MIN(busy_poll->backoff + 1, MAX_BACKOFF);
 	}
 }
@@ -138,16 +158,17 @@ static uint32_t make_round(struct qp *qp, struct cq *poller, uint64_t now)
 	const uint32_t work_done = qp_progress(qp, poller, FLUSH_ACKS);
 
 	if (channel_is_open(&qp->channel) && qp->channel.kind == CHANNEL_RING)
-		ring_signal_if_stalled(&qp->channel, qp->requester.done,
-				       qp->requester.oldest != qp->requester.vacant ? &qp->requester.oldest->frame
-										    : NULL);
+		ring_signal_if_stalled(&qp->channel, qp->requester.oldest != qp->requester.vacant ||
+							     qp->responder.received_bytes || qp->responder.reply.type);
 	return work_done;
 }
 
 static uint32_t progress_polled_qps(struct device *device, struct cq *poller, uint64_t now)
 {
+	const uint32_t processor = (uint32_t)sched_getcpu();
 	uint32_t work_done = 0;
 
+	poller->shares_processor = false;
 	list_for_each_safe(struct qp, qp, &device->busy_poll.polled, poll_state.link) {
 		const bool is_polled = qp->request_cq == poller || qp->receive_cq == poller;
 		const bool round_is_due = now > qp->poll_state.round_at + ROUND_TIME;
@@ -155,6 +176,8 @@ static uint32_t progress_polled_qps(struct device *device, struct cq *poller, ui
 
 		if (is_polled)
 			qp->poll_state.seen_at = now;
+		if (is_polled && qp->channel.kind == CHANNEL_RING)
+			poller->shares_processor |= ring_shares_processor(&qp->channel.ring, processor);
 		if (!(is_polled ? round_is_due : is_neglected) || !lock_try(&qp->lock))
 			continue;
 		work_done += round_is_due ? make_round(qp, poller, now) : qp_progress(qp, poller, LAZY_ACKS);
@@ -175,17 +198,17 @@ OUT_OF_LINE void busy_poll_tick(struct cq *cq)
 	atomic_store_explicit(&busy_poll->ticked_at, now, memory_order_relaxed);
 	if (pthread_mutex_trylock(&device->lock) == 0) {
 		if (!busy_poll->is_active && spinning && now >= busy_poll->backoff_until)
-			begin(device);
+			begin(device, now);
 		cq->work_done += progress_polled_qps(device, cq, now) + armed_serve_streams(device, cq);
 		/* A poller that always finds completions never checks the doorbell. */
 		if (doorbell_has_rung(device->doorbell))
 			cq->work_done += armed_serve_doorbell(device, cq);
 		busy_poll->work_done = MIN(busy_poll->work_done + cq->work_done, BUSY_POLL_BREAK_EVEN);
-		if (busy_poll->is_active && !device->armed_streams)
+		if (busy_poll->is_active && !device->armed_streams && !is_on_trial(busy_poll, now))
 			cq->polls_to_tick = POLLS_BETWEEN_TICKS;
 		pthread_mutex_unlock(&device->lock);
 	}
-	cq->is_idle = !cq->work_done && now - cq->busy_at >= YIELD_TIME;
+	cq->is_idle = cq->shares_processor || (!cq->work_done && now - cq->busy_at >= YIELD_TIME);
 	if (cq->work_done || cq->is_idle)
 		cq->busy_at = now;
 	cq->work_done = 0;

@@ -17,6 +17,8 @@
 /* How often the thread checks that busy polling goes on. */
 #define CHECK_PERIOD_MS 1
 #define CHECK_PERIOD (CHECK_PERIOD_MS * MILLISECOND)
+/* Busy polling ends at such a check if its pollers have been away this long. */
+#define LONGEST_ABSENCE (CHECK_PERIOD / 2)
 
 struct cq;
 struct device;
@@ -27,7 +29,8 @@ struct busy_poll {
 	_Atomic uint64_t ticked_at; /* may be set without the lock */
 	bool is_checked;
 	uint32_t work_done; /* by pollers, since busy polling began */
-	uint32_t backoff;
+	uint32_t backoff; /* how often in a row the pollers have left work waiting */
+	uint64_t began_at;
 	uint64_t backoff_until;
 	struct list polled;
 	uint32_t polled_count;
@@ -37,8 +40,8 @@ struct busy_poll {
 
 /* A poller's occasional work beyond its own CQ's connections. Under the EVD's lock, and without the device's. */
 void busy_poll_tick(struct cq *cq);
-/* Ends busy polling if no poller has been seen for that long. */
-void busy_poll_check(struct device *device, uint64_t now, uint64_t absence);
+/* Ends busy polling if the pollers seem to have left. A peer that has signalled a stall makes that likelier. */
+void busy_poll_check(struct device *device, uint64_t now, bool is_signalled);
 /*
  * These two need the QP's lock as well. The first does nothing without busy polling, or if the QP's CQs have no room.
  */
@@ -49,12 +52,16 @@ void busy_poll_arm(struct qp *qp);
 
 bool progress_thread_start(struct device *device);
 void progress_thread_stop(struct device *device);
-/* These three may be called under any lock. */
+/* These five may be called under any lock. */
 void progress_thread_wake(const struct device *device);
+/* The same after a short time, which begins anew with each call. */
+void progress_thread_wake_soon(const struct device *device);
 /* Has a poller or the thread make progress on the QP of that number soon. */
 void progress_schedule(struct device *device, uint32_t qp_number);
 /* Has the thread give back the buffers of idle connections later. */
 void progress_schedule_sweep(struct device *device);
+/* Counts one more of the device's `batches`. The next poll gives that QP a turn, or else the thread does soon. */
+void progress_begin_batch(struct device *device, uint32_t qp_number);
 
 /* armed.c: the connections that nobody polls. Under the device's lock. */
 

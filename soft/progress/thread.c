@@ -1,5 +1,6 @@
 /* The thread that moves data while the consumer computes or sleeps. It never takes the adapter's mutex. */
 #include <sys/param.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "dapl/util/fd.h"
@@ -7,9 +8,8 @@
 #include "dapl/util/thread.h"
 #include "soft/qp/qp.h"
 
-/* Busy polling ends if its pollers have been away this long: at a periodic check, or when a peer signals a stall. */
-#define ABSENCE_AT_CHECK (CHECK_PERIOD / 2)
-#define ABSENCE_AT_SIGNAL (30 * MICROSECOND)
+/* With the time to wake this thread, a batch then waits 100 µs at most. */
+#define SHORT_TIME (50 * MICROSECOND)
 #define SWEEP_TIME (500 * MILLISECOND)
 
 enum {
@@ -33,6 +33,19 @@ OUT_OF_LINE void progress_schedule_sweep(struct device *device)
 		progress_thread_wake(device);
 }
 
+void progress_thread_wake_soon(const struct device *device)
+{
+	timerfd_settime(device->timer, 0, &(struct itimerspec){ .it_value = clock_timespec(SHORT_TIME) }, NULL);
+}
+
+/* Each batch that finds no other moves the timer on, so a program that keeps polling seldom wakes the thread. */
+void progress_begin_batch(struct device *device, uint32_t qp_number)
+{
+	doorbell_ring(device->doorbell, qp_number);
+	if (device->batches++ == 0)
+		progress_thread_wake_soon(device);
+}
+
 static void sweep(struct device *device)
 {
 	device->needs_sweep = false;
@@ -53,10 +66,12 @@ static void handle_peer_socket(struct device *device, const struct epoll_event *
 		qp->channel.ring.hung_up = true;
 		lock_release(&qp->lock);
 	} else if (device->busy_poll.is_active) {
-		busy_poll_check(device, clock_now(), ABSENCE_AT_SIGNAL);
+		busy_poll_check(device, clock_now(), true);
 	}
 	armed_serve(qp, NULL);
-	ring_clear_socket(&qp->channel);
+	lock_acquire(&qp->lock);
+	ring_read_socket(&qp->channel);
+	lock_release(&qp->lock);
 }
 
 static void serve(struct device *device, const struct epoll_event *events, int count)
@@ -77,6 +92,8 @@ static void serve(struct device *device, const struct epoll_event *events, int c
 	if (count > 0) {
 		device->is_scheduled = false;
 		armed_serve_doorbell(device, NULL);
+		if (device->batches)
+			progress_thread_wake_soon(device);
 	}
 }
 
@@ -85,7 +102,7 @@ static int keep_time(struct device *device, uint64_t *sweep_time)
 {
 	const uint64_t now = clock_now();
 
-	busy_poll_check(device, now, ABSENCE_AT_CHECK);
+	busy_poll_check(device, now, false);
 	device->busy_poll.is_checked = device->busy_poll.is_active;
 	if (now >= *sweep_time) {
 		*sweep_time = NEVER;
@@ -117,7 +134,7 @@ static void *run(void *argument)
 		 * This wake-up often preempts the very poller that holds the lock, so do not wait for the lock while
 		 * polls go on.
 		 */
-		if (count == 0 && clock_now() < MIN(sweep_time, device->busy_poll.ticked_at + ABSENCE_AT_CHECK))
+		if (count == 0 && clock_now() < MIN(sweep_time, device->busy_poll.ticked_at + LONGEST_ABSENCE))
 			continue;
 		pthread_mutex_lock(&device->lock);
 		serve(device, events, count);
@@ -130,15 +147,18 @@ static void *run(void *argument)
 
 bool progress_thread_start(struct device *device)
 {
-	/* The signal is edge-triggered, so it need not be read. */
+	/* The signal and the timer are edge-triggered, so they need not be read. */
 	struct epoll_event signal = { .events = EPOLLIN | EPOLLET };
 	struct epoll_event streams = { .events = EPOLLIN };
 
 	device->epoll_fd = fd_new_epoll();
 	device->streams = fd_new_epoll();
 	device->signal = fd_new_eventfd();
+	device->timer = fd_new_timer();
 	pthread_barrier_init(&device->thread_is_ready, NULL, 2);
 	device->has_thread = device->epoll_fd >= 0 && device->streams >= 0 && device->signal >= 0 &&
+			     device->timer >= 0 &&
+			     epoll_ctl(device->epoll_fd, EPOLL_CTL_ADD, device->timer, &signal) == 0 &&
 			     epoll_ctl(device->epoll_fd, EPOLL_CTL_ADD, device->signal, &signal) == 0 &&
 			     epoll_ctl(device->epoll_fd, EPOLL_CTL_ADD, device->streams, &streams) == 0 &&
 			     thread_start(&device->thread, run, device);
@@ -150,7 +170,7 @@ bool progress_thread_start(struct device *device)
 
 void progress_thread_stop(struct device *device)
 {
-	const int fds[] = { device->epoll_fd, device->streams, device->signal };
+	const int fds[] = { device->epoll_fd, device->streams, device->signal, device->timer };
 
 	if (device->has_thread) {
 		pthread_mutex_lock(&device->lock);

@@ -18,6 +18,8 @@ enum {
 	 */
 	STREAM_POLL_WEIGHT = 8,
 	BATCH_WEIGHT = 16,
+	YIELD_WEIGHT = 32,
+	QPS_FETCHED_AHEAD = 3,
 };
 
 DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t length, struct cq **cq)
@@ -73,7 +75,7 @@ int transport_cq_fd(const struct cq *cq)
 	return cq->fd;
 }
 
-static void push_and_notify(struct cq *cq, struct cqe *cqe, bool solicited)
+void cq_push_and_notify(struct cq *cq, struct cqe *cqe, bool solicited)
 {
 	const bool notifies = likely(!atomic_load_explicit(&cq->solicited_only, memory_order_relaxed)) || solicited ||
 			      cqe->completion.status != DAT_DTO_SUCCESS;
@@ -97,7 +99,7 @@ void cq_push(struct cq *cq, const struct cq *poller, struct cqe *cqe, bool solic
 		*cq->ready_end = cqe;
 		cq->ready_end = &cqe->next;
 	} else {
-		push_and_notify(cq, cqe, solicited);
+		cq_push_and_notify(cq, cqe, solicited);
 	}
 }
 
@@ -155,13 +157,30 @@ static OUT_OF_LINE void progress(struct cq *cq, struct qp *qp)
 
 static void poll_qp(struct cq *cq, struct qp *qp)
 {
-	if (!qp_may_have_work(qp) || !lock_try(&qp->lock))
+	struct ring *ring = &qp->channel.ring;
+	const bool needs_head = atomic_load_explicit(&ring->stream.needs_head, memory_order_relaxed);
+
+	if (unlikely(cq->shares_processor))
+		ring_hurry_ack(ring);
+	if (!(needs_head || qp_may_have_work(qp)) || !lock_try(&qp->lock))
 		return;
-	if (short_handle_cell(qp, cq))
-		cq->work_done++;
+	if (needs_head && channel_is_open(&qp->channel))
+		ring_read_head(ring, cq->polled_count == 1 && !cq->shares_processor);
+
+	const uint32_t count = short_handle_cells(qp, cq);
+
+	if (count)
+		cq->work_done += count;
 	else
 		progress(cq, qp);
+	cq->reply_cell = ring->reply_cell;
+	ring->reply_cell = NULL;
 	lock_release(&qp->lock);
+}
+
+static struct qp *polled_qp(const struct cq *cq, uint32_t place)
+{
+	return atomic_load_explicit(&cq->polled[place], memory_order_acquire);
 }
 
 /* Polls the CQ's connections in turn, until one has given a completion. */
@@ -174,7 +193,9 @@ static void poll_qps(struct cq *cq)
 
 	for (uint32_t left = count; left && !cq->ready; left--) {
 		cq->turn = cq->turn + 1 < count ? cq->turn + 1 : 0;
-		poll_qp(cq, atomic_load_explicit(&cq->polled[cq->turn], memory_order_acquire));
+		if (cq->turn + QPS_FETCHED_AHEAD < count)
+			ring_fetch_cell(&polled_qp(cq, cq->turn + QPS_FETCHED_AHEAD)->channel.ring);
+		poll_qp(cq, polled_qp(cq, cq->turn));
 	}
 }
 
@@ -206,7 +227,18 @@ bool transport_cq_poll(struct cq *cq, struct completion *completion)
 		if (!has_pushed(cq))
 			poll_qps(cq);
 	}
-	return transport_cq_take(cq, completion);
+
+	const bool is_found = transport_cq_take(cq, completion);
+
+	/*
+	 * The reply's cell comes from the peer's cache while the program makes its post. Any earlier, and the peer's
+	 * polls would take it back.
+	 */
+	if (cq->reply_cell && !cq->ready) {
+		claim_line(cq->reply_cell);
+		cq->reply_cell = NULL;
+	}
+	return is_found;
 }
 
 struct work_queue *transport_cq_receiver(struct cq *cq)
@@ -218,7 +250,9 @@ bool transport_cq_is_idle(struct cq *cq)
 {
 	const bool is_idle = cq->is_idle;
 
-	cq->is_idle = false;
+	cq->is_idle = cq->shares_processor;
+	if (unlikely(is_idle))
+		cq->polls_to_tick -= YIELD_WEIGHT;
 	return is_idle;
 }
 

@@ -3,8 +3,10 @@
 
 #include "soft/qp/device.h"
 
+struct cell;
+
 enum {
-	MAX_POLLED_PER_CQ = 8,
+	MAX_POLLED_PER_CQ = 64,
 	MAX_POLLED_STREAMS_PER_CQ = 2, /* each poll of a stream is a system call */
 	POLLS_TO_FIRST_TICK = 32,
 };
@@ -26,10 +28,12 @@ struct cq {
 	struct cqe *ready;	/* oldest first */
 	struct cqe **ready_end; /* during a poll */
 	struct work_queue *receiver;
+	const struct cell *reply_cell; /* only ever prefetched, so it may be stale */
 	uint32_t turn;
 	int32_t polls_to_tick;
 	uint32_t work_done; /* since the last busy_poll_tick */
 	bool is_idle;
+	bool shares_processor; /* with a peer, which cannot answer until we yield */
 	uint64_t ticked_at;
 	uint64_t busy_at;
 
@@ -47,6 +51,8 @@ struct cq {
 
 /* The poller is the CQ that this thread is polling, or null. */
 void cq_push(struct cq *cq, const struct cq *poller, struct cqe *cqe, bool solicited);
+/* The same on a thread that is polling no CQ. */
+void cq_push_and_notify(struct cq *cq, struct cqe *cqe, bool solicited);
 
 /* Under the device's lock. The CQ may be null. */
 bool cq_has_polled_room(const struct cq *cq, const struct qp *qp);

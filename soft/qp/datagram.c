@@ -34,19 +34,10 @@ static DAT_DTO_COMPLETION_STATUS transmit(const struct qp *qp, const struct work
 
 OUT_OF_LINE void datagram_send(struct qp *qp, struct slot *slot, const struct work *work, uint32_t length)
 {
-	struct requester *requester = &qp->requester;
-	struct send_wqe *request = requester->vacant;
-
 	note_key_use(qp);
-
-	const DAT_DTO_COMPLETION_STATUS status = work->destination ? transmit(qp, work, length) : DAT_DTO_SUCCESS;
-
-	requester->numbered++;
-	if (status == DAT_DTO_SUCCESS && (work->flags & DAT_COMPLETION_SUPPRESS_FLAG))
-		return;
-	request->cqe = (struct cqe){ .completion = { .slot = slot, .status = status } };
-	requester->oldest = requester->unsent = requester->vacant = request_after(&requester->wqes, request);
-	cq_push(qp->request_cq, NULL, &request->cqe, false);
+	qp->requester.numbered++;
+	requester_complete_at_once(qp, slot, work->flags,
+				   work->destination ? transmit(qp, work, length) : DAT_DTO_SUCCESS);
 }
 
 static DAT_DTO_COMPLETION_STATUS copy_in_fragment(struct qp *qp, const uint8_t *bytes, uint32_t size)

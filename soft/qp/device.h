@@ -32,10 +32,12 @@ struct device {
 	pthread_barrier_t thread_is_ready;
 	uint32_t max_inline;
 	int doorbell_fd;
-	int epoll_fd; /* what the thread sleeps on: the signal, the sockets of shared-memory peers, and `streams` */
+	int epoll_fd; /* what the thread sleeps on: the three below, and the sockets of shared-memory peers */
 	int streams;  /* an epoll descriptor over the TCP and UDP sockets */
 	int signal;
+	int timer;
 
+	atomic_uint batches; /* of frames, that wait to be sent on TCP */
 	atomic_bool needs_sweep;
 	atomic_bool is_scheduled; /* the thread has been woken for the doorbell, and has not yet answered it */
 	struct key_table keys;
@@ -44,6 +46,7 @@ struct device {
 
 	/* Under the adapter's mutex. */
 	struct shm_peers shm_peers;
+	struct list segments;
 	uint32_t last_number; /* of a domain or a QP */
 
 	pthread_mutex_t lock; /* guards the rest. The thread holds it while it copies, so a contender sleeps. */

@@ -55,7 +55,7 @@ static void watch_socket(struct qp *qp)
 {
 	const uint32_t events = qp->channel.polled || !channel_is_open(&qp->channel)
 					? EPOLLONESHOT
-					: EPOLLIN | (channel_has_unsent_bytes(&qp->channel) ? EPOLLOUT : 0);
+					: EPOLLIN | (channel_waits_for_room(&qp->channel) ? EPOLLOUT : 0);
 
 	if (events == qp->epoll_events)
 		return;
@@ -126,6 +126,18 @@ void qp_push(struct qp *qp)
 	push(qp, LAZY_ACKS);
 }
 
+/* A poller that has just taken frames from a ring, and owes nothing, can leave the rest to its next poll. */
+static bool can_skip_push(const struct qp *qp, enum progress_flags flags)
+{
+	const struct channel *channel = &qp->channel;
+
+	return flags == LAZY_ACKS && channel->caller == CALLER_POLLER && channel->kind == CHANNEL_RING &&
+	       channel->polled && channel_is_open(channel) &&
+	       !atomic_load_explicit(&qp->needs_progress, memory_order_relaxed) && !qp_has_backlog(qp) &&
+	       !responder_is_behind(&qp->responder) && !ring_owes_tail(&channel->ring) &&
+	       atomic_load_explicit(&channel->ring.own->need_wakeup, memory_order_relaxed) == WAKE_NEVER;
+}
+
 OUT_OF_LINE uint32_t qp_progress(struct qp *qp, struct cq *poller, enum progress_flags flags)
 {
 	qp->poller = poller;
@@ -138,7 +150,8 @@ OUT_OF_LINE uint32_t qp_progress(struct qp *qp, struct cq *poller, enum progress
 	uint32_t work_done = qp->channel.work_done;
 
 	qp->channel.work_done = 0;
-	work_done += push(qp, flags);
+	if (!work_done || !can_skip_push(qp, flags))
+		work_done += push(qp, flags);
 	qp->poller = NULL;
 	qp->channel.caller = CALLER_LIBRARY;
 	return work_done;

@@ -9,6 +9,7 @@
 #include "dapl/util/status.h"
 #include "soft/qp/datagram.h"
 #include "soft/qp/regions.h"
+#include "soft/qp/sharing.h"
 #include "soft/qp/srq.h"
 
 static bool make_wqe_ring(struct wqe_ring *wqes, uint32_t depth, size_t size)
@@ -62,6 +63,7 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 		.responder.window = WINDOW,
 	};
 	list_init(&made->responder.srq_link);
+	task_init(&made->offer_segments, sharing_offer_segments);
 	if (!make_queues(made, init_attr) || (init_attr->datagrams && !datagram_open(made))) {
 		transport_qp_destroy(made, true);
 		return out_of(DAT_RESOURCE_TEP);
@@ -147,6 +149,7 @@ void qp_detach(struct qp *qp)
 	lock_release(&qp->lock);
 
 	wait_for_pollers(qp);
+	event_loop_cancel_task(device->loop, &qp->offer_segments);
 	ring_close(&qp->channel.ring);
 	if (qp->channel.kind == CHANNEL_UDP)
 		close_on_fork_close_socket(socket);

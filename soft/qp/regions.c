@@ -8,6 +8,7 @@
 #include "dapl/util/cause.h"
 #include "dapl/util/status.h"
 #include "soft/qp/qp.h"
+#include "soft/qp/sharing.h"
 
 #if __has_include(<valgrind/valgrind.h>)
 #include <valgrind/valgrind.h>
@@ -15,11 +16,6 @@
 #define VALGRIND_DISABLE_ERROR_REPORTING
 #define VALGRIND_ENABLE_ERROR_REPORTING
 #endif
-
-struct region {
-	struct domain *domain;
-	uint32_t key;
-};
 
 struct window {
 	struct region region;
@@ -149,6 +145,7 @@ DAT_RETURN transport_register(struct domain *domain, void *address, size_t lengt
 
 bool transport_deregister(struct region *region)
 {
+	sharing_withdraw(region);
 	revoke_key(region, region->domain->number);
 	key_release(&region->domain->device->keys, region->key);
 	free(region);

@@ -3,6 +3,12 @@
 
 #include "soft/qp/device.h"
 
+struct region {
+	struct domain *domain;
+	uint32_t key;
+	struct segment *segment; /* that has a copy of the key, or null */
+};
+
 /* The binding takes effect at once. Call without the QP's lock. */
 void window_bind(const struct qp *qp, struct binding *binding);
 /* Call under the QP's lock, before it checks a key. */

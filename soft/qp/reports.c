@@ -96,6 +96,14 @@ void channel_report_buffers(struct channel *channel)
 	progress_schedule_sweep(qp_of(channel)->device);
 }
 
+void channel_report_batch(struct channel *channel, bool is_waiting)
+{
+	if (is_waiting)
+		progress_begin_batch(qp_of(channel)->device, qp_of(channel)->number);
+	else
+		qp_of(channel)->device->batches--;
+}
+
 struct ack channel_query_ack(const struct channel *channel)
 {
 	return qp_ack(qp_of(channel));
@@ -106,4 +114,11 @@ bool channel_query_place(struct channel *channel, const struct frame *frame)
 	return !channel_is_half_closed(channel) &&
 	       (frame->type == FRAME_DATA ||
 		(frame_carries_data(frame) && responder_is_ready_for(qp_of(channel), frame)));
+}
+
+bool channel_query_stream(const struct channel *channel)
+{
+	const struct requester *requester = &qp_of(channel)->requester;
+
+	return requester->numbered - requester->done >= STREAM_DEPTH;
 }

@@ -17,6 +17,19 @@ static void complete_oldest(struct qp *qp, DAT_DTO_COMPLETION_STATUS status)
 		cq_push(qp->request_cq, qp->poller, &request->cqe, false);
 }
 
+void requester_complete_at_once(struct qp *qp, struct slot *slot, DAT_COMPLETION_FLAGS flags,
+				DAT_DTO_COMPLETION_STATUS status)
+{
+	struct requester *requester = &qp->requester;
+	struct send_wqe *request = requester->vacant;
+
+	if (status == DAT_DTO_SUCCESS && (flags & DAT_COMPLETION_SUPPRESS_FLAG))
+		return;
+	request->cqe = (struct cqe){ .completion = { .slot = slot, .status = status } };
+	requester->oldest = requester->unsent = requester->vacant = request_after(&requester->wqes, request);
+	cq_push_and_notify(qp->request_cq, &request->cqe, false);
+}
+
 void requester_fail_oldest(struct qp *qp, DAT_DTO_COMPLETION_STATUS status)
 {
 	if (qp->requester.oldest != qp->requester.vacant)

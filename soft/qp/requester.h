@@ -19,7 +19,8 @@ struct requester {
 	uint32_t spent;	   /* bytes of the window */
 	uint32_t credit;   /* bytes of the window known to be given back */
 
-	uint32_t sent_bytes;	 /* of `unsent`; or, of a read that goes without the peer, how many have been fetched */
+	uint32_t sent_bytes;	 /* of `unsent` */
+	uint32_t direct_bytes;	 /* of `unsent`, that have been done without the peer */
 	uint32_t received_bytes; /* of `oldest`, a read */
 	uint32_t awaited;	 /* signalled requests that have not ended */
 	uint32_t unanswered;	 /* reads and atomics that have been sent */
@@ -36,14 +37,22 @@ static inline bool requester_has_window(const struct requester *requester, uint3
 /* transmit.c: sends what is waiting, as far as the channel takes it. */
 void requester_transmit(struct qp *qp);
 
-enum direct_read {
-	DIRECT_READ_NONE,
-	DIRECT_READ_DONE,
-	DIRECT_READ_LATER, /* the read is under way, or waits for the requests before it */
+/* Finds a fragment's bytes in our own memory. False if a key does not give the rights. */
+bool requester_locate_own(const struct qp *qp, const struct send_wqe *request, const struct frame *fragment,
+			  struct iov_list *iov);
+
+/* direct.c: requests that need nothing of the peer. */
+
+enum direct {
+	DIRECT_NONE, /* it must go through the channel, from its start */
+	DIRECT_DONE,
+	DIRECT_LATER, /* it is under way, or waits for the requests before it */
 };
 
-/* direct_read.c: does the next fragment of a read without the peer, if the read is large or the peer is not polling. */
-enum direct_read requester_read_directly(struct qp *qp, const struct send_wqe *read);
+/* Does the next fragment of `unsent`, none of which has gone through the channel. */
+enum direct requester_go_directly(struct qp *qp, struct send_wqe *request);
+/* Whether the peer has done every request that was sent, and we have all the replies. */
+bool requester_all_is_done(struct qp *qp);
 
 /* requester.c: replies and completions. */
 
@@ -54,6 +63,9 @@ void requester_retire(struct qp *qp);
 bool requester_handle_done(struct qp *qp, uint32_t done);
 bool requester_locate(struct qp *qp, const struct frame *data, struct iov_list *iov);
 void requester_handle(struct qp *qp, const struct frame *reply, const uint8_t *bytes);
+/* Completes a request that was over within its post, and had none before it. */
+void requester_complete_at_once(struct qp *qp, struct slot *slot, DAT_COMPLETION_FLAGS flags,
+				DAT_DTO_COMPLETION_STATUS status);
 /* Fails the oldest request, if there is one. The QP ends. */
 void requester_fail_oldest(struct qp *qp, DAT_DTO_COMPLETION_STATUS status);
 /* Fails the first request that the peer has not done, unless it has completed already. */

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "dapl/util/log.h"
-#include "soft/qp/qp.h"
+#include "soft/qp/sharing.h"
 #include "soft/qp/srq.h"
 #include "soft/shm/single_copy.h"
 
@@ -39,8 +39,11 @@ static COLD void fail_receive(struct qp *qp, DAT_DTO_COMPLETION_STATUS status)
 
 static bool may_access(struct qp *qp, const struct frame *request, uint32_t length, enum right right)
 {
-	if (likely(key_allows(qp->keys, request->key, qp->scope, request->address, length, right)) || !length ||
-	    key_allows(qp->keys, request->key, qp->number, request->address, length, right))
+	if (likely(key_allows(qp->keys, request->key, qp->scope, request->address, length, right))) {
+		sharing_note_use(qp, request->key);
+		return true;
+	}
+	if (!length || key_allows(qp->keys, request->key, qp->number, request->address, length, right))
 		return true;
 	log_message(LOG_FAILED_OPERATIONS, "soft: key %#x does not give the peer its access to %u bytes at %#llx",
 		    request->key, length, (unsigned long long)request->address);
@@ -175,14 +178,8 @@ static OUT_OF_LINE void do_atomic(struct qp *qp, const struct frame *request, co
 	}
 	memcpy(&operands, payload, sizeof(operands));
 
-	uint64_t former = le64toh(operands.operand);
-
-	if (request->type == FRAME_FETCH_AND_ADD)
-		former = __atomic_fetch_add(target, former, __ATOMIC_SEQ_CST);
-	else
-		__atomic_compare_exchange_n(target, &former, le64toh(operands.swap), false, __ATOMIC_SEQ_CST,
-					    __ATOMIC_SEQ_CST);
-	qp->responder.reply = (struct frame){ .type = FRAME_RESULT, .address = former };
+	qp->responder.reply =
+		(struct frame){ .type = FRAME_RESULT, .address = frame_do_atomic(request, operands, target) };
 }
 
 /* False while the channel has no room. The key is checked for each fragment, since it may have been revoked. */

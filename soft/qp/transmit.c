@@ -28,15 +28,25 @@ static bool plan_get(const struct qp *qp, const struct send_wqe *request, struct
 	const uint32_t left = frame->total - frame->offset;
 	uint32_t offset = frame->offset;
 
-	if (!request->segment_count || !single_copy_suits_send(&qp->channel.ring, left))
+	if (!request->segment_count || !single_copy_suits_send(&qp->channel.ring, left, qp->channel.polled))
 		return false;
 	for (; offset >= segment->segment_length; segment++)
 		offset -= segment->segment_length;
-	if (!single_copy_suits_send(&qp->channel.ring, segment->segment_length - offset))
+	if (!single_copy_suits_send(&qp->channel.ring, segment->segment_length - offset, qp->channel.polled))
 		return false;
 	*get = (struct get_source){ .address = segment->virtual_address + offset, .key = segment->lmr_context };
 	frame->size = MIN(MIN(segment->segment_length - offset, left - LAST_BYTES), MAX_GET);
 	frame->flags |= FRAME_GET;
+	return true;
+}
+
+bool requester_locate_own(const struct qp *qp, const struct send_wqe *request, const struct frame *fragment,
+			  struct iov_list *iov)
+{
+	if (request->segment_count)
+		return qp_locate(qp, request->segments, fragment->offset, fragment->size,
+				 frame_carries_data(fragment) ? RIGHT_LOCAL_READ : RIGHT_LOCAL_WRITE, iov);
+	iov_of_one(iov, (const uint8_t *)request->segments + fragment->offset, fragment->size);
 	return true;
 }
 
@@ -53,10 +63,7 @@ static bool put_fragment(struct qp *qp, struct send_wqe *request)
 
 	const bool gets = plan_get(qp, request, &frame, &get);
 
-	if (!request->segment_count)
-		iov_of_one(&iov, (const uint8_t *)request->segments + frame.offset, frame.size);
-	if (!request->segment_count ||
-	    likely(qp_locate(qp, request->segments, frame.offset, frame.size, RIGHT_LOCAL_READ, &iov))) {
+	if (likely(requester_locate_own(qp, request, &frame, &iov))) {
 		if (gets) {
 			iov_of_one(&iov, &get, sizeof(get));
 			requester->gets += !request->uses_get;
@@ -125,13 +132,16 @@ static bool put_request(struct qp *qp, struct send_wqe *request)
 {
 	if (unlikely(request->ending == ENDED))
 		return !request->signalled || ask_for_ack(qp);
-	if (request->frame.type == FRAME_READ) {
-		const enum direct_read direct_read = requester_read_directly(qp, request);
+	if ((request->frame.type == FRAME_READ || qp->channel.ring.mappings) && !qp->requester.sent_bytes &&
+	    !qp->requester.resumes) {
+		const enum direct direct = requester_go_directly(qp, request);
 
-		if (direct_read == DIRECT_READ_DONE)
+		if (direct == DIRECT_DONE && request->cqe.completion.status != DAT_DTO_SUCCESS)
+			return false;
+		if (direct == DIRECT_DONE)
 			request->ending = ENDED;
-		if (direct_read != DIRECT_READ_NONE)
-			return direct_read == DIRECT_READ_DONE;
+		if (direct != DIRECT_NONE)
+			return direct == DIRECT_DONE;
 	}
 	if (!(frame_carries_data(&request->frame) ? put_message(qp, request) : put_read_or_atomic(qp, request)))
 		return false;

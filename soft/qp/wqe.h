@@ -1,6 +1,8 @@
 /* The records of posted operations, and the rings that hold them. */
 #pragma once
 
+#include <string.h>
+
 #include "soft/qp/cq.h"
 #include "soft/wire/frame.h"
 
@@ -29,6 +31,14 @@ struct send_wqe {
 	bool uses_get;		    /* a fragment of it was left for the peer to fetch */
 	DAT_LMR_TRIPLET segments[]; /* an atomic's operands follow its one segment */
 };
+
+static inline struct operands wqe_operands(const struct send_wqe *atomic)
+{
+	struct operands operands;
+
+	memcpy(&operands, &atomic->segments[1], sizeof(operands));
+	return operands;
+}
 
 /* Records of one size. There is one more than can be in use, so that two equal positions mean an empty range. */
 struct wqe_ring {

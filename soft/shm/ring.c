@@ -6,14 +6,16 @@
 #include "soft/channel.h"
 
 enum {
-	LINE = 64,
 	FRAMES_PER_TURN = 32,
-	/* Left free between messages, or the reader's prefetcher would take the lines that the writer has claimed. */
+	/*
+	 * Left free before a lone message, or the reader's prefetcher would take the lines that the writer has claimed.
+	 */
 	GAP = 1024,
-	LEAST_FRAGMENT = 2048,
-	MOST_BYTES_CLAIMED = 16 * 1024,
 	MOST_BYTES_FETCHED = 256,
-	CELLS_CLAIMED_AHEAD = 4,
+	NEAR_CELL = 4,
+	/* In a stream of small messages: */
+	MOST_BYTES_PIPELINED = 2048,
+	BYTES_CLAIMED_AHEAD = 4096,
 };
 
 static uint32_t whole_lines(uint32_t size)
@@ -24,38 +26,35 @@ static uint32_t whole_lines(uint32_t size)
 /* A message goes in several fragments, so that the peer copies one while we copy the next. */
 uint32_t ring_fragment_size(uint32_t total, uint32_t offset)
 {
-	const uint32_t even = MIN(MAX(whole_lines(total / 4), LEAST_FRAGMENT), MAX_RING_FRAGMENT);
+	const uint32_t parts = total < MAX_RING_FRAGMENT ? 2 : 4;
+	const uint32_t even = MIN(MAX(whole_lines(howmany(total, parts)), LEAST_RING_FRAGMENT), MAX_RING_FRAGMENT);
 
 	return MIN(even, total - offset);
 }
 
 /* Where the next payload starts. It never wraps, and both ends skip the same bytes to see to that. */
-static uint32_t bulk_start(uint32_t end_of_last, const struct frame *frame)
+static uint32_t bulk_start(uint32_t end_of_last, const struct frame *frame, bool in_stream)
 {
-	const uint32_t position = end_of_last + (frame->offset ? 0 : GAP);
+	const uint32_t position = end_of_last + (frame->offset || in_stream ? 0 : GAP);
 
 	return position % BULK_SIZE + frame->size > BULK_SIZE ? (position | (BULK_SIZE - 1)) + 1 : position;
 }
 
-/* Takes a line from the peer's cache ahead of time, so that a store to it will not wait. */
-static void claim_line(const void *line)
+/* The next messages are likely to be as long as the last. Claims their lines, from that far beyond the last. */
+static void claim_bulk(const struct ring *ring, uint32_t distance, uint32_t size)
 {
-#ifdef __x86_64__
-	__asm__("prefetchw %0" : : "m"(*(const char *)line));
-#else
-	__builtin_prefetch(line, 1);
-#endif
+	const uint32_t start = ring->bytes_put + distance;
+
+	if (start + size - ring->cached_tail.bytes > BULK_SIZE)
+		return;
+	for (uint32_t offset = 0; offset < size; offset += LINE)
+		claim_line(ring->bulk_out + (start + offset) % BULK_SIZE);
 }
 
-/* The next message is likely to be as long as the last, and until it comes there is time to spare. */
-static void claim_bulk(const struct ring *ring, uint32_t size)
+static void fetch_bulk(const struct ring *ring, uint32_t start, uint32_t size)
 {
-	const uint32_t wanted = MIN(size, MOST_BYTES_CLAIMED);
-
-	if (ring->bytes_put + GAP + wanted - ring->cached_tail.bytes > BULK_SIZE)
-		return;
-	for (uint32_t offset = 0; offset < wanted; offset += LINE)
-		claim_line(ring->bulk_out + (ring->bytes_put + GAP + offset) % BULK_SIZE);
+	for (uint32_t offset = 0; offset < size; offset += LINE)
+		__builtin_prefetch(ring->bulk_in + (start + offset) % BULK_SIZE);
 }
 
 static void wake_if_needed(struct channel *channel, enum wakeup_cause cause)
@@ -65,78 +64,123 @@ static void wake_if_needed(struct channel *channel, enum wakeup_cause cause)
 		ring_wake_peer(channel);
 }
 
-void ring_publish(struct channel *channel, struct cell *cell, uint32_t short_size, uint32_t done)
+void ring_publish(struct channel *channel, struct cell *cell, uint32_t kind, uint32_t done)
 {
 	struct ring *ring = &channel->ring;
 
 	order_with_peer();
-	atomic_store_explicit(&cell->header, done << SIZE_BITS | short_size, memory_order_relaxed);
+	atomic_store_explicit(&cell->header, done << DONE_SHIFT | kind, memory_order_relaxed);
 	atomic_store_explicit(&cell->stamp, stamp_before(ring->cells_put++) + CELL_COUNT, memory_order_release);
-	if (ring->cells_put + CELLS_CLAIMED_AHEAD - ring->cached_tail.cells < CELL_COUNT)
-		claim_line(&ring->out[(ring->cells_put + CELLS_CLAIMED_AHEAD) % CELL_COUNT]);
-	wake_if_needed(channel, WAKE_ON_CELL);
+	if (kind & IN_STREAM) {
+		atomic_store_explicit(&ring->own->head_cells, ring->cells_put, memory_order_relaxed);
+		atomic_store_explicit(&ring->own->head_bytes, ring->bytes_put, memory_order_relaxed);
+		if (ring_can_claim_ahead(ring))
+			claim_line(&ring->out[(ring->cells_put + CELLS_CLAIMED_AHEAD) % CELL_COUNT]);
+	}
+	if (ring->cells_put + NEAR_CELL - ring->cached_tail.cells < CELL_COUNT)
+		claim_line(&ring->out[(ring->cells_put + NEAR_CELL) % CELL_COUNT]);
+	/*
+	 * A stream between two pollers spares the fence. If the peer is just going to sleep, our next turn, or the end
+	 * of busy polling, wakes it.
+	 */
+	ring->owes_fence = (kind & IN_STREAM) && channel->polled &&
+			   atomic_load_explicit(&ring->peer->need_wakeup, memory_order_relaxed) == WAKE_NEVER;
+	if (!ring->owes_fence)
+		wake_if_needed(channel, WAKE_ON_CELL);
 }
 
-static enum put_result put_bulk(struct channel *channel, const struct frame *frame, const struct iov_list *iov)
+uint8_t *ring_reserve_bulk(struct channel *channel, const struct frame *frame, uint32_t stream_flag)
+{
+	const struct ring *ring = &channel->ring;
+	const uint32_t start = bulk_start(ring->bytes_put, frame, stream_flag);
+
+	if (unlikely(start + whole_lines(frame->size) - ring->cached_tail.bytes > BULK_SIZE))
+		return NULL;
+	channel_note_buffer_use(channel);
+	return ring->bulk_out + start % BULK_SIZE;
+}
+
+void ring_publish_bulk(struct channel *channel, const struct frame *frame, uint32_t stream_flag, uint32_t done)
 {
 	struct ring *ring = &channel->ring;
-	const uint32_t start = bulk_start(ring->bytes_put, frame);
-	const uint32_t end = start + whole_lines(frame->size);
+	struct cell *cell = ring_free_cell(ring);
 
-	if (end - ring->cached_tail.bytes > BULK_SIZE)
+	ring->bytes_put = bulk_start(ring->bytes_put, frame, stream_flag) + whole_lines(frame->size);
+	cell_put_frame(cell, frame);
+	ring_publish(channel, cell, FRAMED | stream_flag, done);
+	if (stream_flag && frame->total <= MOST_BYTES_PIPELINED)
+		claim_bulk(ring, BYTES_CLAIMED_AHEAD, frame->size);
+	else if (!stream_flag && frame->total <= MOST_ALWAYS_CACHED && frame_is_last(frame))
+		claim_bulk(ring, GAP, frame->total);
+}
+
+static enum put_result put_bulk(struct channel *channel, const struct frame *frame, const struct iov_list *iov,
+				uint32_t stream_flag, uint32_t done)
+{
+	uint8_t *payload = ring_reserve_bulk(channel, frame, stream_flag);
+
+	if (!payload)
 		return PUT_NO_ROOM;
-	channel_note_buffer_use(channel);
-	if (!channel_copy_out(channel, frame, ring->bulk_out + start % BULK_SIZE, iov))
+	if (frame->total > MOST_ALWAYS_CACHED && frame->size >= LEAST_RING_FRAGMENT &&
+	    channel_may_touch_payload(channel, frame))
+		bulk_store_copy(&channel->ring.bulk_store, payload, iov, frame->size);
+	else if (!channel_copy_out(channel, frame, payload, iov))
 		return PUT_FAULT;
-	ring->bytes_put = end;
+	ring_publish_bulk(channel, frame, stream_flag, done);
 	return PUT_DONE;
 }
 
 enum put_result ring_put(struct channel *channel, const struct frame *frame, const struct iov_list *iov, uint32_t done)
 {
 	struct cell *cell = ring_free_cell(&channel->ring);
-	const uint32_t size = frame_payload_size(frame);
-	const bool is_short = frame->type == FRAME_SEND && !frame->flags && frame->total <= SHORT_SEND;
-	const bool is_bulk = !is_short && size > sizeof(cell->payload);
+	const bool in_stream = frame_is_request(frame) ? channel_query_stream(channel) : channel->ring.stream.is_on;
+	const uint32_t stream_flag = in_stream ? IN_STREAM : 0;
+	uint32_t kind = FRAMED;
+	uint8_t *payload = cell->payload;
 
 	if (!ring_has_free_cell(&channel->ring))
 		return PUT_NO_ROOM;
-	if (is_bulk) {
-		const enum put_result result = put_bulk(channel, frame, iov);
-
-		if (result != PUT_DONE)
-			return result;
-	} else if (!channel_copy_out(channel, frame, is_short ? cell->message : cell->payload, iov)) {
-		return PUT_FAULT;
+	if (frame->type == FRAME_SEND && !frame->flags && frame->total <= SHORT_SEND) {
+		kind = frame->total;
+		payload = cell->message;
+	} else if (frame->type == FRAME_WRITE && !frame->flags && frame->total <= SHORT_WRITE) {
+		kind = cell_put_write(cell, frame);
+		payload = cell->write.bytes;
+	} else if (frame_payload_size(frame) <= CELL_PAYLOAD) {
+		cell_put_frame(cell, frame);
+	} else {
+		return put_bulk(channel, frame, iov, stream_flag, done);
 	}
-	if (!is_short)
-		cell->frame = *frame;
-	ring_publish(channel, cell, is_short ? size : FRAMED, done);
-	if (is_bulk && frame_is_last(frame))
-		claim_bulk(&channel->ring, frame->total);
+	if (!channel_copy_out(channel, frame, payload, iov))
+		return PUT_FAULT;
+	ring_publish(channel, cell, kind | stream_flag, done);
 	return PUT_DONE;
 }
 
 /* Null if the cell makes no sense. */
-static const uint8_t *decode(struct ring *ring, const struct cell *cell, uint32_t short_size, struct frame *frame)
+static const uint8_t *decode(struct ring *ring, const struct cell *cell, uint32_t header, struct frame *frame)
 {
-	if (short_size <= SHORT_SEND) {
-		*frame = (struct frame){ .type = FRAME_SEND, .size = short_size, .total = short_size };
+	const uint32_t kind = header_kind(header);
+
+	if (kind <= SHORT_SEND) {
+		*frame = (struct frame){ .type = FRAME_SEND, .size = kind, .total = kind };
 		return cell->message;
+	}
+	if (is_plain_write(kind)) {
+		*frame = cell_write_frame(cell, kind);
+		return cell->write.bytes;
 	}
 	*frame = cell_frame(cell);
 
 	const uint32_t size = frame_payload_size(frame);
+	const uint32_t start = bulk_start(ring->bytes_taken, frame, header & IN_STREAM);
 
-	if (short_size != FRAMED || size > MAX_RING_FRAGMENT || !frame_is_sound(frame, true))
+	if (size > CELL_PAYLOAD)
+		fetch_bulk(ring, start, MIN(size, (uint32_t)MOST_BYTES_FETCHED));
+	if (kind != FRAMED || size > MAX_RING_FRAGMENT || !frame_is_sound(frame, true))
 		return NULL;
-	if (size <= sizeof(cell->payload))
+	if (size <= CELL_PAYLOAD)
 		return cell->payload;
-
-	const uint32_t start = bulk_start(ring->bytes_taken, frame);
-
-	for (uint32_t offset = 0; offset < MIN(size, MOST_BYTES_FETCHED); offset += LINE)
-		__builtin_prefetch(ring->bulk_in + start % BULK_SIZE + offset);
 	ring->bytes_taken = start + whole_lines(size);
 	return ring->bulk_in + start % BULK_SIZE;
 }
@@ -174,13 +218,10 @@ HOT_PATH OUT_OF_LINE void ring_receive(struct channel *channel)
 			return;
 		}
 
-		/* The writer has claimed the next cell's line, so reading it later would wait. */
-		__builtin_prefetch(&ring->in[(ring->cells_taken + 1) % CELL_COUNT]);
-
 		const struct cell *cell = ring_ready_cell(ring);
 		const uint32_t header = cell ? cell_header(cell) : 0;
 		struct frame frame;
-		const uint8_t *payload = cell ? decode(ring, cell, header_short_size(header), &frame) : NULL;
+		const uint8_t *payload = cell ? decode(ring, cell, header, &frame) : NULL;
 
 		if (unlikely(!payload)) {
 			channel_report_violation(channel, "a damaged cell");
@@ -190,11 +231,23 @@ HOT_PATH OUT_OF_LINE void ring_receive(struct channel *channel)
 		if (!channel_is_open(channel))
 			return;
 
+		const bool is_small = frame.total <= MOST_BYTES_PIPELINED;
+
+		ring->stream.is_on = header & IN_STREAM;
+		/* The writer has claimed the next cell's line, so reading it later would wait. */
+		if (!frame_is_last(&frame) || (ring->stream.is_on && !is_small))
+			__builtin_prefetch(&ring->in[(ring->cells_taken + 1) % CELL_COUNT]);
+		else if (!ring->stream.is_on && frame_is_request(&frame) && !frame_carries_data(&frame))
+			claim_line(ring_free_cell(ring)); /* for the reply */
+
 		const bool wants_more = channel_report_frame(channel, &frame, payload);
 
 		ring_pass_cell(ring);
 		if (ring->bytes_taken - ring->published_tail.bytes >= MAX_RING_FRAGMENT)
 			publish_tail(channel, channel_query_ack(channel).credit);
+		if (channel->caller == CALLER_POLLER && channel->polled && frame_is_last(&frame) &&
+		    (is_small || !ring->stream.is_on) && !ring_follow_stream(ring, header))
+			return;
 		if (!wants_more)
 			return;
 	}
@@ -215,8 +268,7 @@ static bool tail_has_moved(const struct ring *ring, const struct ring_tail *tail
 	return memcmp(tail, &ring->cached_tail, sizeof(*tail)) != 0;
 }
 
-/* True if the peer's tail has moved. */
-static bool read_tail(struct channel *channel)
+OUT_OF_LINE bool ring_read_tail(struct channel *channel)
 {
 	struct ring *ring = &channel->ring;
 	const struct ring_tail tail = load_tail(ring->peer);
@@ -255,7 +307,7 @@ bool ring_read_done(struct channel *channel)
 bool ring_read_acks(struct channel *channel, struct awaited awaited, bool flushes_acks)
 {
 	const bool reads_all = flushes_acks || (!channel->polled && (awaited.ack || awaited.room));
-	const bool has_new_tail = (reads_all || awaited.room) && read_tail(channel);
+	const bool has_new_tail = (reads_all || awaited.room) && ring_read_tail(channel);
 	const bool ack_is_due = channel->caller != CALLER_POSTER &&
 				atomic_load_explicit(&channel->ring.polls_to_ack, memory_order_relaxed) == 1;
 
@@ -278,16 +330,19 @@ OUT_OF_LINE bool ring_settle(struct channel *channel, uint32_t credit, struct aw
 {
 	struct ring *ring = &channel->ring;
 	const uint32_t need_wakeup =
-		channel->polled ? 0 : WAKE_ON_CELL | (awaited.ack || awaited.room ? WAKE_ON_TAIL : 0);
+		channel->polled ? WAKE_NEVER : WAKE_ON_CELL | (awaited.ack || awaited.room ? WAKE_ON_TAIL : 0);
 
 	if (!awaited.ack)
 		atomic_store_explicit(&ring->polls_to_ack, 0, memory_order_relaxed);
+	if (ring->owes_fence)
+		wake_if_needed(channel, WAKE_ON_CELL);
+	ring->owes_fence = false;
 	publish_tail(channel, credit);
 	if (atomic_load_explicit(&ring->own->need_wakeup, memory_order_relaxed) != need_wakeup)
 		atomic_store_explicit(&ring->own->need_wakeup, need_wakeup, memory_order_relaxed);
-	if (need_wakeup)
+	if (!channel->polled)
 		order_fence(memory_order_seq_cst); /* pairs with the fence in wake_if_needed */
-	return unlikely(ring->hung_up) || (need_wakeup && has_more_to_do(ring, awaited));
+	return unlikely(ring->hung_up) || (!channel->polled && has_more_to_do(ring, awaited));
 }
 
 /* A peer that runs takes every cell, and keeps aside those that have no receive. */

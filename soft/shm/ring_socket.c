@@ -1,16 +1,11 @@
 /* A ring's ties to its peer: the shared memory, and the socket that carries wake-ups and shows the peer's death. */
-#include <sys/param.h>
 #include <sys/socket.h>
 
 #include "dapl/util/memfd.h"
 #include "dapl/util/nocancel.h"
 #include "soft/channel.h"
+#include "soft/shm/fd_message.h"
 #include "soft/shm/peer.h"
-
-enum {
-	/* A peer that is merely busy with a larger message than this would be signalled for nothing. */
-	MAX_SIGNALLED_SIZE = 16 * 1024
-};
 
 static bool take_end(struct ring *ring, struct ring_memory *memory, unsigned int own)
 {
@@ -43,12 +38,11 @@ void ring_put_qp_info(struct ring *ring, uint32_t qp_number, uint32_t scope)
 	ring->own->can_get = ring->shm_peer->is_readable;
 }
 
-void ring_get_qp_info(struct ring *ring, uint32_t max_inline)
+void ring_get_qp_info(struct ring *ring)
 {
 	ring->peer_number = ring->peer->qp_number;
 	ring->peer_scope = ring->peer->scope;
 	ring->peer_can_get = ring->peer->can_get && ring->shm_peer->may_read_us;
-	ring->max_short_send = MIN(SHORT_SEND, max_inline);
 }
 
 void ring_unmap(struct ring *ring)
@@ -60,6 +54,7 @@ void ring_unmap(struct ring *ring)
 void ring_close(struct ring *ring)
 {
 	ring_unmap(ring);
+	mappings_clear(&ring->mappings);
 	if (ring->shm_peer)
 		shm_peer_release(ring->shm_peer);
 	ring->shm_peer = NULL;
@@ -79,21 +74,38 @@ COLD void ring_wake_peer(struct channel *channel)
 		signal_peer(channel);
 }
 
-void ring_signal_if_stalled(struct channel *channel, uint32_t done, const struct frame *oldest)
+void ring_signal_if_stalled(struct channel *channel, bool awaits_peer)
 {
 	struct ring *ring = &channel->ring;
+	const uint32_t progress = ring->cells_taken + ring->cached_tail.cells + ring->peer_done;
 
-	if (!oldest || done != ring->stalled_request)
+	if (!awaits_peer || progress != ring->progress_at_round)
 		ring->stalled_rounds = 0;
-	ring->stalled_request = done;
-	if (oldest && ++ring->stalled_rounds == 2 && oldest->total <= MAX_SIGNALLED_SIZE &&
-	    ring->shm_peer->doorbell->is_polled)
+	ring->progress_at_round = progress;
+	if (awaits_peer && ++ring->stalled_rounds == 2 && ring->shm_peer->doorbell->is_polled)
 		signal_peer(channel);
 }
 
-void ring_clear_socket(const struct channel *channel)
+bool ring_shares_processor(struct ring *ring, uint32_t processor)
 {
-	uint8_t wake_ups[1024];
+	if (atomic_load_explicit(&ring->own->processor, memory_order_relaxed) != processor + 1)
+		atomic_store_explicit(&ring->own->processor, processor + 1, memory_order_relaxed);
+	return atomic_load_explicit(&ring->peer->processor, memory_order_relaxed) == processor + 1;
+}
 
-	nocancel_recv(channel->socket, wake_ups, sizeof(wake_ups), 0);
+/* A read stops at each descriptor. */
+void ring_read_socket(struct channel *channel)
+{
+	for (bool has_more = true; has_more;) {
+		uint8_t wake_ups[1024];
+		int fds[MOST_FDS_IN_MESSAGE] = { -1, -1 };
+
+		has_more = false;
+		fd_message_receive(channel->socket, wake_ups, sizeof(wake_ups), fds, &has_more);
+		for (size_t i = 0; i < ARRAY_SIZE(fds) && fds[i] >= 0; i++) {
+			mappings_add(&channel->ring.mappings, fds[i]);
+			close(fds[i]);
+			has_more = true;
+		}
+	}
 }

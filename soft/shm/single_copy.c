@@ -3,8 +3,10 @@
 #include "soft/shm/peer.h"
 
 enum {
-	/* Replaces LEAST_GET for a peer that is not polling, whose thread has the kernel copy in any case. */
-	LEAST_GET_BY_THREAD = 8 * 1024,
+	/* Below these sizes the ring is faster: */
+	LEAST_GET_BY_THREAD =
+		8 * 1024, /* for a peer that is not polling, whose thread has the kernel copy in any case */
+	LEAST_GET_FROM_ABSENT = BULK_SIZE, /* when we are not polling, and our thread would have to refill the ring */
 };
 
 static bool is_polling(const struct shm_peer *shm_peer)
@@ -12,15 +14,15 @@ static bool is_polling(const struct shm_peer *shm_peer)
 	return atomic_load_explicit(&shm_peer->doorbell->is_polled, memory_order_relaxed);
 }
 
-bool single_copy_suits_send(const struct ring *ring, uint32_t size)
+bool single_copy_suits_send(const struct ring *ring, uint32_t size, bool we_poll)
 {
-	return ring->peer_can_get &&
-	       (size >= LEAST_GET || (size >= LEAST_GET_BY_THREAD && !is_polling(ring->shm_peer)));
+	return ring->peer_can_get && size >= LEAST_GET_BY_THREAD &&
+	       (!is_polling(ring->shm_peer) || (!we_poll && size >= LEAST_GET_FROM_ABSENT));
 }
 
-bool single_copy_suits_read(const struct ring *ring, uint32_t size)
+bool single_copy_suits_read(const struct ring *ring)
 {
-	return ring->shm_peer && ring->shm_peer->is_readable && (size >= LEAST_GET || !is_polling(ring->shm_peer));
+	return ring->shm_peer && ring->shm_peer->is_readable && !is_polling(ring->shm_peer);
 }
 
 static struct iovec remote_bytes(uint64_t address, size_t size)
@@ -82,7 +84,8 @@ OUT_OF_LINE bool single_copy_get(const struct ring *ring, const struct get_sourc
 
 	if (!shm_peer->is_readable || !chunk || !atomic_load(&ring->peer->is_open))
 		return false;
-	if (fetch_key(shm_peer, key_address, &entry, sizeof(entry)) &&
+	/* A read of memory that we could map goes to the owner, who then passes us the mapping. */
+	if (fetch_key(shm_peer, key_address, &entry, sizeof(entry)) && !(rights && (entry.rights & RIGHT_MAP)) &&
 	    key_entry_allows(&entry, tag, source->address, size, rights | RIGHT_LOCAL_READ) &&
 	    fetch_data(shm_peer, remote_bytes(source->address, size), key_address, destination, rest) == tag) {
 		/* Pairs with ring_send_close: a peer that has closed may have reused its buffers. */

@@ -6,8 +6,12 @@
 #include <sys/param.h>
 #include <sys/socket.h>
 
+#include "dapl/util/clock.h"
 #include "dapl/util/nocancel.h"
 #include "soft/channel.h"
+
+/* A post that follows a send this closely is part of a burst. */
+#define BURST_TIME (5 * MICROSECOND)
 
 enum {
 	SMALL_PAYLOAD = 1024, /* copying it beside its header is cheaper than a list of buffers */
@@ -19,6 +23,10 @@ enum {
 	POLLS_FOR_REPLY = 4,
 	/* A payload of up to this size goes into the socket whole or not at all, if its pages are gone. */
 	MAX_LAST_DATA = 4096,
+	/* A burst's first frames go at once, since a write and the send that announces it are no stream. */
+	SENDS_BEFORE_BATCH = 2,
+	MOST_BATCHED_PAYLOAD = 8 * 1024,
+	BATCH_SIZE = 60 * 1024,
 };
 
 /* An ACK that rides along, and the frame's own header. */
@@ -84,8 +92,8 @@ static void drop_front(struct iov_list *iov, size_t size)
 }
 
 /* A frame that has begun must be finished, even after a fault, or nothing could follow it. */
-static COLD enum put_result keep_rest(struct channel *channel, const struct headers *headers, const struct frame *frame,
-				      struct iov_list rest, uint32_t sent)
+static enum put_result keep_rest(struct channel *channel, const struct headers *headers, const struct frame *frame,
+				 struct iov_list rest, uint32_t sent)
 {
 	struct buffer *output = &channel->stream.output;
 	const uint32_t headers_sent = MIN(sent, headers->size);
@@ -132,6 +140,47 @@ static void note_ack_sent(struct stream *stream, struct ack ack)
 	stream->owes_ack = stream->has_unacked_write = false;
 }
 
+static void end_batch(struct channel *channel)
+{
+	if (channel->stream.is_batching)
+		channel_report_batch(channel, false);
+	channel->stream.is_batching = false;
+}
+
+static void write_output(struct channel *channel)
+{
+	struct stream *stream = &channel->stream;
+
+	end_batch(channel);
+	channel_note_buffer_use(channel);
+	if (!stream_write_buffer(channel->socket, &stream->output))
+		note_send_error(channel, errno);
+}
+
+/*
+ * A system call costs as much as a hundred small frames, so those of a burst of posts go together: at the next poll,
+ * when the batch is full, or from the adapter's thread if the program has stopped calling.
+ */
+static bool joins_batch(struct channel *channel, const struct frame *frame)
+{
+	struct stream *stream = &channel->stream;
+	const bool may_wait =
+		channel->caller == CALLER_POSTER && frame->type != FRAME_DATA && frame->size <= MOST_BATCHED_PAYLOAD;
+
+	if (stream->is_batching && may_wait && buffer_size(&stream->output) + frame->size < BATCH_SIZE)
+		return true;
+	if (stream->is_batching) {
+		write_output(channel);
+		stream->sent_at = clock_now();
+	}
+	if (!may_wait || buffer_size(&stream->output) || stream->error || stream->sends_in_a_row < SENDS_BEFORE_BATCH ||
+	    clock_now() - stream->sent_at > BURST_TIME)
+		return false;
+	stream->is_batching = true;
+	channel_report_batch(channel, true);
+	return true;
+}
+
 OUT_OF_LINE enum put_result stream_put(struct channel *channel, const struct frame *frame, const struct iov_list *iov,
 				       struct ack ack)
 {
@@ -140,14 +189,21 @@ OUT_OF_LINE enum put_result stream_put(struct channel *channel, const struct fra
 	struct headers headers = { .size = 0 };
 	enum put_result result = PUT_DONE;
 
-	if (buffer_size(&stream->output) || stream->error || stream->is_closed)
+	if (stream->error || stream->is_closed)
+		return PUT_NO_ROOM;
+
+	const bool is_batched = joins_batch(channel, frame);
+
+	if (!is_batched && (buffer_size(&stream->output) || stream->error))
 		return PUT_NO_ROOM;
 	if (takes_ack)
 		add_header(&headers, ack_frame(ack));
 	add_header(&headers, *frame);
 
-	const long sent = send_frame(channel, &headers, frame, iov);
+	const long sent = is_batched ? 0 : send_frame(channel, &headers, frame, iov);
 
+	if (!is_batched && channel->caller == CALLER_POSTER && ++stream->sends_in_a_row >= SENDS_BEFORE_BATCH)
+		stream->sent_at = clock_now();
 	if (unlikely(sent < 0) && errno != EAGAIN) {
 		if (errno == EFAULT)
 			return PUT_FAULT;
@@ -180,11 +236,9 @@ void stream_flush(struct channel *channel, struct ack ack)
 {
 	struct stream *stream = &channel->stream;
 
-	if (stream->error)
+	if (stream->error || (stream->is_batching && channel->caller == CALLER_POSTER))
 		return;
-	channel_note_buffer_use(channel);
-	if (!stream_write_buffer(channel->socket, &stream->output))
-		note_send_error(channel, errno);
+	write_output(channel);
 	/* Send it now, or the acknowledgement would never get a turn between our own replies. */
 	stream_acknowledge(channel, ack, true);
 }
@@ -207,11 +261,13 @@ void stream_acknowledge(struct channel *channel, struct ack ack, bool at_once)
 		note_ack_sent(stream, ack);
 }
 
-void stream_send_close(struct stream *stream, uint32_t done, enum syndrome syndrome)
+void stream_send_close(struct channel *channel, uint32_t done, enum syndrome syndrome)
 {
+	struct stream *stream = &channel->stream;
 	const struct frame close =
 		frame_reordered((struct frame){ .type = FRAME_CLOSE, .syndrome = (uint16_t)syndrome, .value = done });
 
+	end_batch(channel);
 	if (stream->error)
 		buffer_clear(&stream->output);
 	else if (!stream->is_closed)
@@ -361,6 +417,9 @@ static bool read_once(struct channel *channel)
 
 void stream_receive(struct channel *channel)
 {
+	channel->stream.sends_in_a_row = 0;
+	if (channel->stream.is_batching)
+		write_output(channel);
 	while (read_once(channel) && channel_is_open(channel) && channel->work_done < WORK_PER_POLL)
 		continue;
 }

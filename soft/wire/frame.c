@@ -49,3 +49,14 @@ bool frame_is_sound(const struct frame *frame, bool in_shared_memory)
 		return false;
 	}
 }
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the builtins write to it */
+uint64_t frame_do_atomic(const struct frame *request, struct operands operands, uint64_t *target)
+{
+	uint64_t former = le64toh(operands.operand);
+
+	if (request->type == FRAME_FETCH_AND_ADD)
+		return __atomic_fetch_add(target, former, __ATOMIC_SEQ_CST);
+	__atomic_compare_exchange_n(target, &former, le64toh(operands.swap), false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+	return former;
+}

@@ -141,5 +141,8 @@ static inline uint32_t frame_cost(const struct frame *frame)
 	return frame_payload_size(frame) + (frame_is_last(frame) ? (uint32_t)sizeof(*frame) : 0);
 }
 
+/* Carries out an atomic request, and returns the word's former value. */
+uint64_t frame_do_atomic(const struct frame *request, struct operands operands, uint64_t *target);
+
 /* The one check of a peer's frame, as far as that needs no state. */
 bool frame_is_sound(const struct frame *frame, bool in_shared_memory);

@@ -28,7 +28,7 @@ void peer_attach(struct qp *qp, int qp_socket)
 	own->scope = qp->scope;
 	own->can_get = true;
 	ring_put_qp_info(&ring, qp->number, qp->scope);
-	ring_get_qp_info(&ring, device->max_inline);
+	ring_get_qp_info(&ring);
 	insist(qp_attach(qp, qp_socket, &ring, NULL));
 }
 

@@ -179,9 +179,11 @@ static void open_device(void)
 	const DAT_MEM_PRIV_FLAGS all = DAT_MEM_PRIV_ALL_FLAG | DAT_IB_MEM_PRIV_REMOTE_ATOMIC;
 	static struct adapter_info info;
 	static struct domain *foreign;
+	static struct event_loop loop;
 
+	insist(event_loop_init(&loop));
 	insist(cm_open_device("lo 0", &info, &device) == DAT_SUCCESS);
-	insist(transport_start(device, NULL, NULL) == DAT_SUCCESS);
+	insist(transport_start(device, NULL, &loop) == DAT_SUCCESS);
 	insist(transport_domain_create(device, &domain) == DAT_SUCCESS);
 	insist(transport_domain_create(device, &foreign) == DAT_SUCCESS);
 	keys[OPEN_KEY] = register_region(domain, memory.open, OPEN_SIZE, all);

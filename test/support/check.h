@@ -13,6 +13,7 @@
 #include <dat2/udat.h>
 
 #include <dat2/dat_ib_extensions.h>
+#include <dat2/datx.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MAY_BE_UNUSED __attribute__((unused))

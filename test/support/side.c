@@ -227,3 +227,11 @@ struct buffer create_buffer(const struct side *side, size_t size, DAT_MEM_PRIV_F
 {
 	return register_memory(side, scratch_pages(size), size, rights);
 }
+
+uint8_t *allocate_memory(const struct side *side, size_t size)
+{
+	void *bytes = NULL;
+
+	assert_ok(datx_memory_alloc(side->ia, size, &bytes));
+	return bytes;
+}

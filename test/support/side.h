@@ -79,3 +79,5 @@ DAT_EP_STATE ep_state(const struct side *side);
 DAT_RETURN try_register(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, void *bytes, DAT_VLEN size, DAT_LMR_HANDLE *lmr);
 struct buffer register_memory(const struct side *side, void *bytes, size_t size, DAT_MEM_PRIV_FLAGS rights);
 struct buffer create_buffer(const struct side *side, size_t size, DAT_MEM_PRIV_FLAGS rights);
+/* Memory that peers may map. It goes with the adapter. */
+uint8_t *allocate_memory(const struct side *side, size_t size);

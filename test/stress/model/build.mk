@@ -8,6 +8,6 @@ SOAK_SECONDS ?= 600
 ## soak: runs the model test with new seeds for a long time
 soak:
 	test/scripts/install-packages build guest test
-	$(MAKE) all $(BUILD)/test/model
+	$(MAKE) all $(BUILD)/test/model $(BUILD)/test/mpi
 	test/stress/model/soak $(BUILD) $(SOAK_SECONDS)
 .PHONY: soak

@@ -89,7 +89,10 @@ static void end_now(struct player *player, struct lane *lane)
 		lane->history->is_freed = true;
 		assert_ok(dat_ep_free(lane->side.ep));
 	} else if (ending == FREED_REGION) {
-		free_region(lane);
+		if (!free_region(lane)) {
+			continue_peer(player);
+			assert_eventually(free_region(lane));
+		}
 		/* A failure has time to come, and nobody dequeues it. */
 		pause_for(draw_size(&player->dice, LONGEST_PAUSE));
 		disconnect(lane, DAT_CLOSE_GRACEFUL_FLAG);

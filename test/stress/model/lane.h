@@ -31,6 +31,8 @@ struct lane {
 	uint32_t number, episode;
 	const struct provider *provider;
 	bool is_soft;
+	/* Its buffer is memory that the peer may map. */
+	bool is_mapped;
 	struct side side;
 	/* Null if the provider has none. */
 	DAT_RMR_HANDLE window;
@@ -86,7 +88,8 @@ void post_to_unmapped_region(struct lane *lane, uint64_t *dice);
 
 /* regions.c */
 void prepare_regions(struct lane *lane, uint32_t largest);
-void free_region(struct lane *lane);
+/* False if a peer that is in the middle of a copy keeps the region. */
+bool free_region(struct lane *lane);
 /* It returns when the peer's access has ended. */
 void unmap_region(struct lane *lane);
 

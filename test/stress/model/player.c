@@ -25,6 +25,7 @@ DAT_COUNT count_shared_receives(const struct player *player)
 static void open_lane(struct player *player, uint32_t number)
 {
 	struct lane *lane = &player->lanes[number];
+	const size_t size = buffer_size(player->largest);
 
 	lane->number = number;
 	lane->provider = provider_of(&player->side);
@@ -33,8 +34,10 @@ static void open_lane(struct player *player, uint32_t number)
 	lane->account = player->account;
 	lane->peer_account = player->peer_account;
 	lane->side = player->side;
-	lane->side.buffer = (struct buffer){ .bytes = scratch_pages(buffer_size(player->largest)) };
-	lane->snapshot = scratch_pages(buffer_size(player->largest));
+	lane->is_mapped = draw(&player->dice, 2);
+	lane->side.buffer =
+		(struct buffer){ .bytes = lane->is_mapped ? allocate_memory(&lane->side, size) : scratch_pages(size) };
+	lane->snapshot = scratch_pages(size);
 	lane->window_buffer = &player->side.buffer;
 	/* On Soft-RoCE, a bind among requests that must be repeated stops the queue pair. */
 	if (player->side.attributes->ia.max_rmrs > 0 && !is_soft_roce(&player->side))

@@ -101,6 +101,7 @@ void disconnect(struct lane *lane, DAT_CLOSE_FLAGS flags);
 
 /* processes.c. The first does nothing unless the episode's plan allows it. */
 void stop_peer(struct player *player);
+void continue_peer(struct player *player);
 bool continue_peer_when_due(struct player *player);
 void start_forking(struct player *player);
 void finish_forking(struct player *player);

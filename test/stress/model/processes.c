@@ -89,8 +89,10 @@ void stop_peer(struct player *player)
 		player->ledger->long_stop = 0;
 }
 
-static void continue_peer(struct player *player)
+void continue_peer(struct player *player)
 {
+	if (!player->stop.is_on)
+		return;
 	check_rule(NO_CALL_WAITS_FOR_A_STOPPED_PEER, &player->lanes[0], now() < player->stop.until + TEST_TIMEOUT);
 	if (player->stop.is_long)
 		player->ledger->long_stop_end = now();
@@ -166,8 +168,7 @@ void leave(struct player *player)
 	if (player->plan.departure == EXITS_ABRUPTLY)
 		_exit(EXIT_SUCCESS);
 	/* A close may wait a while for its peers to hear of it. */
-	if (player->stop.is_on)
-		continue_peer(player);
+	continue_peer(player);
 	assert_ok(close_adapter(player->side.ia, DAT_CLOSE_ABRUPT_FLAG));
 	require(shutdown(PARENT_CHANNEL, SHUT_WR) == 0);
 	channel_await_end(PARENT_CHANNEL);

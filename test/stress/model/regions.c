@@ -21,12 +21,17 @@ void prepare_regions(struct lane *lane, uint32_t largest)
 	lane->history->unmappable = register_memory(&lane->side, unmappable[lane->number], UNMAPPABLE_SIZE, ALL_RIGHTS);
 }
 
-void free_region(struct lane *lane)
+bool free_region(struct lane *lane)
 {
-	assert_ok(dat_lmr_free(lane->side.buffer.lmr));
+	const DAT_RETURN status = dat_lmr_free(lane->side.buffer.lmr);
+
+	if (lane->is_mapped && lane->is_soft && DAT_GET_TYPE(status) == DAT_INVALID_STATE)
+		return false;
+	assert_ok(status);
 	lane->history->freed_region = true;
 	lane->side.buffer.lmr = DAT_HANDLE_NULL;
 	memcpy(lane->snapshot, lane->side.buffer.bytes, buffer_size(lane->plan.largest));
+	return true;
 }
 
 /* No DAT call is made meanwhile: on soft, a thread that polls or posts may serve the access, and fault, itself. */

@@ -1,10 +1,13 @@
 #include "test/stress/mpi/adapter.h"
 
+#include <dat2/datx.h>
+#include <errno.h>
 #include <libgen.h>
 #include <limits.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
 	/* Each peer can cause a refusal, an establishment and an end. */
@@ -47,6 +50,7 @@ void adapter_open(struct adapter *adapter, const struct job *job, DAT_COUNT comp
 	must(dat_ia_open(job->provider, events, &async_evd, &adapter->ia));
 	if (job->libraries)
 		dl_iterate_phdr(check_origin, (void *)job->libraries);
+	adapter->has_mapped_memory = job->mapped;
 	must(dat_pz_create(adapter->ia, &adapter->pz));
 	adapter->completion_evds = job->evd_per_peer ? job->ranks : 1;
 	for (uint32_t i = 0; i < adapter->completion_evds; i++)
@@ -69,6 +73,28 @@ void adapter_close(struct adapter *adapter)
 		must(dat_evd_free(adapter->completions[i]));
 	must(dat_pz_free(adapter->pz));
 	must(dat_ia_close(adapter->ia, DAT_CLOSE_GRACEFUL_FLAG));
+}
+
+void *map_memory(const struct adapter *adapter, size_t size)
+{
+	void *start;
+
+	if (adapter->has_mapped_memory) {
+		must(datx_memory_alloc(adapter->ia, size, &start));
+		return start;
+	}
+	start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (start == MAP_FAILED)
+		fail("mmap: %s", strerror(errno));
+	return start;
+}
+
+void unmap_memory(const struct adapter *adapter, void *start, size_t size)
+{
+	if (adapter->has_mapped_memory)
+		must(datx_memory_free(adapter->ia, start));
+	else if (munmap(start, size) != 0)
+		fail("munmap: %s", strerror(errno));
 }
 
 struct region register_memory(const struct adapter *adapter, void *start, size_t size)

@@ -13,6 +13,7 @@ struct adapter {
 	DAT_EVD_HANDLE connection_events;
 	DAT_EVD_HANDLE connection_requests;
 	DAT_PSP_HANDLE psp;
+	bool has_mapped_memory;
 };
 
 struct region {
@@ -25,6 +26,9 @@ struct region {
 void adapter_open(struct adapter *adapter, const struct job *job, DAT_COUNT completions_per_peer,
 		  struct listener *listener);
 void adapter_close(struct adapter *adapter);
+/* Zeroed pages. The adapter's own cannot be given back while they are registered. */
+void *map_memory(const struct adapter *adapter, size_t size);
+void unmap_memory(const struct adapter *adapter, void *start, size_t size);
 struct region register_memory(const struct adapter *adapter, void *start, size_t size);
 /* False if the EVD is empty. */
 bool dequeue(DAT_EVD_HANDLE evd, DAT_EVENT *event);

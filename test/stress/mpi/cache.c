@@ -1,9 +1,5 @@
 #include "test/stress/mpi/cache.h"
 
-#include <errno.h>
-#include <string.h>
-#include <sys/mman.h>
-
 enum {
 	USES_PER_MAPPING = 2
 };
@@ -13,9 +9,7 @@ void cache_acquire(const struct cache *cache, struct buffer *buffer)
 	if (buffer->bytes)
 		return;
 	/* The kernel tends to choose the address that was unmapped last, so this overlaps a stale entry. */
-	buffer->bytes = mmap(NULL, BUFFER_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (buffer->bytes == MAP_FAILED)
-		fail("mmap: %s", strerror(errno));
+	buffer->bytes = map_memory(cache->adapter, BUFFER_SIZE);
 	buffer->region = register_memory(cache->adapter, buffer->bytes, BUFFER_SIZE);
 }
 
@@ -39,10 +33,11 @@ void cache_unmap(struct cache *cache, struct buffer *buffer)
 
 	DAT_LMR_HANDLE *entry = &cache->stale[cache->stale_count++ % MAX_STALE_ENTRIES];
 
-	if (munmap(buffer->bytes, BUFFER_SIZE) != 0)
-		fail("munmap: %s", strerror(errno));
 	evict(entry);
 	*entry = buffer->region.lmr;
+	if (cache->adapter->has_mapped_memory)
+		evict(entry);
+	unmap_memory(cache->adapter, buffer->bytes, BUFFER_SIZE);
 	*buffer = (struct buffer){ 0 };
 }
 

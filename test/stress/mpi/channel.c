@@ -1,6 +1,5 @@
 #include "test/stress/mpi/channel.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -19,7 +18,7 @@ static void post_receive(struct channel *channel, uint32_t index)
 
 struct channel *channel_create(const struct adapter *adapter, const struct job *job, uint32_t peer)
 {
-	struct channel *channel = calloc(1, sizeof(*channel));
+	struct channel *channel = map_memory(adapter, sizeof(*channel));
 	DAT_EVD_HANDLE completions = adapter->completions[peer % adapter->completion_evds];
 	DAT_EP_ATTR attr = {
 		.service_type = DAT_SERVICE_TYPE_RC,
@@ -30,8 +29,7 @@ struct channel *channel_create(const struct adapter *adapter, const struct job *
 		.max_request_iov = 1,
 	};
 
-	if (!channel)
-		fail("out of memory");
+	channel->adapter = adapter;
 	channel->job = job;
 	channel->peer = peer;
 	channel->credits = CREDITS;
@@ -68,7 +66,7 @@ void channel_destroy(struct channel *channel)
 	must(dat_lmr_free(channel->out_region.lmr));
 	if (freed[0] != FREED_BYTE || memcmp(freed, freed + 1, sizeof(channel->in) - 1) != 0)
 		fail("the receive region for rank %u changed after it was freed", channel->peer);
-	free(channel);
+	unmap_memory(channel->adapter, channel, sizeof(*channel));
 }
 
 static bool has_room(const struct channel *channel)

@@ -46,6 +46,7 @@ struct slot {
 
 struct channel {
 	const struct job *job;
+	const struct adapter *adapter;
 	uint32_t peer;
 	DAT_EP_HANDLE ep;
 	bool is_established;

@@ -25,6 +25,7 @@ struct job {
 	uint32_t timeout; /* The seconds without a step of any rank that count as a hang. */
 	bool on_demand;
 	bool write_ring;
+	bool mapped;
 	bool evd_per_peer;
 	bool separate_last_byte;
 	bool requester_first;

@@ -16,6 +16,7 @@ static _Noreturn void usage(void)
 	      "  --ranks N             2 to 64 processes (4)\n"
 	      "  --on-demand           connect at a pair's first message, and not at the start\n"
 	      "  --write-ring          small messages are RDMA writes into a ring, and not sends\n"
+	      "  --mapped              all buffers come from datx_memory_alloc\n"
 	      "  --evd-per-peer        and not one EVD for all completions\n"
 	      "  --separate-last-byte  write it by itself, for a device that may store it early\n"
 	      "  --requester-first     an acceptor sends nothing until it has had a message, as iWARP demands\n"
@@ -41,12 +42,19 @@ static uint32_t parse_number(const char *text, uint32_t least, uint32_t most)
 int main(int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "ranks", required_argument, NULL, 'n' },     { "on-demand", no_argument, NULL, 'd' },
-		{ "write-ring", no_argument, NULL, 'w' },      { "separate-last-byte", no_argument, NULL, 'b' },
-		{ "requester-first", no_argument, NULL, 'r' }, { "seed", required_argument, NULL, 's' },
-		{ "timeout", required_argument, NULL, 'p' },   { "libraries", required_argument, NULL, 'l' },
-		{ "evd-per-peer", no_argument, NULL, 'e' },    { "even", required_argument, NULL, '0' },
-		{ "odd", required_argument, NULL, '1' },       { 0 },
+		{ "ranks", required_argument, NULL, 'n' },
+		{ "on-demand", no_argument, NULL, 'd' },
+		{ "write-ring", no_argument, NULL, 'w' },
+		{ "separate-last-byte", no_argument, NULL, 'b' },
+		{ "requester-first", no_argument, NULL, 'r' },
+		{ "seed", required_argument, NULL, 's' },
+		{ "timeout", required_argument, NULL, 'p' },
+		{ "libraries", required_argument, NULL, 'l' },
+		{ "evd-per-peer", no_argument, NULL, 'e' },
+		{ "even", required_argument, NULL, '0' },
+		{ "odd", required_argument, NULL, '1' },
+		{ "mapped", no_argument, NULL, 'm' },
+		{ 0 },
 	};
 	struct job job = { .ranks = 4, .seed = 1, .timeout = 30 };
 
@@ -60,6 +68,9 @@ int main(int argc, char **argv)
 			break;
 		case 'w':
 			job.write_ring = true;
+			break;
+		case 'm':
+			job.mapped = true;
 			break;
 		case 'e':
 			job.evd_per_peer = true;

@@ -1,0 +1,70 @@
+#include "soft/shm/bulk_store.h"
+
+#include <sys/param.h>
+
+#include "dapl/util/clock.h"
+
+/* ThreadSanitizer does not see such stores. */
+#if defined(__SSE2__) && !defined(__SANITIZE_THREAD__)
+#include <emmintrin.h>
+
+enum {
+	COPIES_PER_TRIAL = 64,
+	COPIES_PER_SAMPLE = 7, /* odd, so that samples fall on every part of a message */
+	COST_BYTES = 64 * 1024,
+	MOST_FIRST_COST = 20 * 1000,
+};
+
+static void store_uncached(uint8_t *to, const uint8_t *from, size_t size)
+{
+	const size_t head = MIN(-(uintptr_t)to % sizeof(__m128i), size);
+	size_t offset = head;
+
+	memcpy(to, from, head);
+#pragma GCC unroll 4
+	for (; size - offset >= sizeof(__m128i); offset += sizeof(__m128i))
+		_mm_stream_si128((__m128i *)(to + offset), _mm_loadu_si128((const __m128i *)(from + offset)));
+	memcpy(to + offset, from + offset, size - offset);
+}
+
+static void copy_uncached(uint8_t *to, const struct iov_list *iov)
+{
+	for (const struct iovec *entry = iov->entry; entry < iov->entry + iov->count; to += entry++->iov_len)
+		store_uncached(to, entry->iov_base, entry->iov_len);
+	_mm_sfence(); /* the release store of the cell's stamp does not order these */
+}
+
+/* A copy that was interrupted, or met new pages, says little. So a cost rises slowly, and falls at once. */
+static void add_sample(uint32_t *cost, uint64_t sample)
+{
+	if (!*cost)
+		*cost = (uint32_t)MIN(sample, MOST_FIRST_COST);
+	else
+		*cost = (uint32_t)MIN(sample, (*cost + MIN(sample, 2 * (uint64_t)*cost)) / 2);
+}
+
+OUT_OF_LINE void bulk_store_copy(struct bulk_store *store, uint8_t *to, const struct iov_list *iov, uint32_t size)
+{
+	/* The reader finds uncached bytes only in memory, so they must win clearly. */
+	const bool prefers_uncached =
+		store->cost[true] && 2 * (uint64_t)store->cost[false] > 3 * (uint64_t)store->cost[true];
+	const bool is_trial = ++store->copies % COPIES_PER_TRIAL == 0;
+	const bool is_uncached = prefers_uncached != is_trial;
+	const bool is_sample = is_trial || store->copies % COPIES_PER_SAMPLE == 0;
+	const uint64_t began_at = is_sample ? clock_now() : 0;
+
+	if (is_uncached)
+		copy_uncached(to, iov);
+	else
+		copy_from_iov(to, iov);
+	if (is_sample)
+		add_sample(&store->cost[is_uncached], (clock_now() - began_at) * COST_BYTES / size);
+}
+#else
+void bulk_store_copy(struct bulk_store *store, uint8_t *to, const struct iov_list *iov, uint32_t size)
+{
+	(void)store;
+	(void)size;
+	copy_from_iov(to, iov);
+}
+#endif
