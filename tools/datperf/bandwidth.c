@@ -52,18 +52,19 @@ static void stream_writes(struct link *link, uint32_t size, uint64_t count)
 }
 
 /* A check has to stop after each window, to look at it. */
-static void stream_reads(struct link *link, uint32_t size, uint64_t count)
+static void stream_fetches(struct link *link, struct run run)
 {
+	const uint64_t count = run.count;
 	const uint64_t burst = link->settings.check ? link->settings.window : count;
 
 	for (uint64_t first = 0; first < count; first += burst) {
 		const uint64_t end = first + burst < count ? first + burst : count;
 
 		for (uint64_t i = first; i < end; i++)
-			post_read(link, i, size, i == end - 1 ? COMPLETE_ALWAYS : COMPLETE_SOMETIMES);
+			post_fetch(link, &run, i, i == end - 1 ? COMPLETE_ALWAYS : COMPLETE_SOMETIMES);
 		await_requests(link);
 		for (uint64_t i = first; link->settings.check && i < end; i++)
-			verify_read(link, i, size);
+			verify_fetch(link, &run, i);
 	}
 }
 
@@ -74,8 +75,10 @@ void bandwidth_loop(struct link *link, const struct run *run)
 		run->operation == OPERATION_SEND || (run->operation == OPERATION_WRITE && link->settings.check);
 
 	if (!uses_messages) {
-		if (link->is_client)
-			(run->operation == OPERATION_WRITE ? stream_writes : stream_reads)(link, run->size, run->count);
+		if (link->is_client && run->operation == OPERATION_WRITE)
+			stream_writes(link, run->size, run->count);
+		else if (link->is_client)
+			stream_fetches(link, *run);
 		release_target(link);
 	} else if (!link->is_client) {
 		take_messages(link, run->operation == OPERATION_SEND ? run->size : 0, run->size, run->count);

@@ -106,14 +106,14 @@ static void echo_writes(struct link *link, uint32_t size, uint64_t count)
 	}
 }
 
-static void ping_reads(struct link *link, uint32_t size, uint64_t count, struct stopwatch watch)
+static void ping_fetches(struct link *link, struct run run, struct stopwatch watch)
 {
-	for (uint64_t round = 0; round < count; round++) {
-		post_read(link, round, size, COMPLETE_ALWAYS);
+	for (uint64_t round = 0; round < run.count; round++) {
+		post_fetch(link, &run, round, COMPLETE_ALWAYS);
 		lap(&watch, round);
 		await_requests(link);
 		if (CHECKING(link))
-			verify_read(link, round, size);
+			verify_fetch(link, &run, round);
 	}
 }
 
@@ -133,7 +133,7 @@ void latency_loop(struct link *link, const struct run *run, uint64_t *samples)
 			echo_writes(link, run->size, run->count);
 	} else {
 		if (link->is_client)
-			ping_reads(link, run->size, run->count, watch);
+			ping_fetches(link, *run, watch);
 		release_target(link);
 	}
 }

@@ -2,6 +2,7 @@
 
 #include "tools/datperf/transfer.h"
 
+#include <dat2/datx.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -46,6 +47,20 @@ static DAT_EVD_HANDLE make_evd(const struct link *link, DAT_COUNT length, DAT_EV
 	return evd;
 }
 
+static void *allocate(const struct link *link, size_t size)
+{
+	void *address;
+
+	if (link->settings.mapped) {
+		must(datx_memory_alloc(link->ia, size, &address), "datx_memory_alloc");
+		return address;
+	}
+	address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (address == MAP_FAILED)
+		fail("cannot allocate %zu bytes: %s", size, strerror(errno));
+	return address;
+}
+
 /* Returns the key by which the peer reaches the buffers. */
 static DAT_RMR_CONTEXT make_boxes(struct link *link, DAT_PZ_HANDLE pz)
 {
@@ -53,20 +68,18 @@ static DAT_RMR_CONTEXT make_boxes(struct link *link, DAT_PZ_HANDLE pz)
 	link->slot_mask = link->settings.check ? CHECKED_SLOTS - 1 : 0;
 
 	const size_t size = 2 * box_size(link);
-	DAT_REGION_DESCRIPTION start = {
-		.for_va = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
-	};
+	const DAT_REGION_DESCRIPTION start = { .for_va = allocate(link, size) };
+	/* Asking an adapter that has no atomics for that right does no harm. */
+	const DAT_MEM_PRIV_FLAGS rights = DAT_MEM_PRIV_ALL_FLAG | (DAT_MEM_PRIV_FLAGS)DAT_IB_MEM_PRIV_REMOTE_ATOMIC;
 	DAT_LMR_HANDLE lmr;
 	DAT_RMR_CONTEXT remote_key;
 
-	if (start.for_va == MAP_FAILED)
-		fail("cannot allocate %zu bytes: %s", size, strerror(errno));
 	/* Untouched memory is all one page of zeros, which would flatter a copy. */
 	memset(start.for_va, 1, size);
 	link->inbox = start.for_va;
 	link->outbox = link->inbox + box_size(link);
-	must(dat_lmr_create(link->ia, DAT_MEM_TYPE_VIRTUAL, start, size, pz, DAT_MEM_PRIV_ALL_FLAG, DAT_VA_TYPE_VA,
-			    &lmr, &link->key, &remote_key, NULL, NULL),
+	must(dat_lmr_create(link->ia, DAT_MEM_TYPE_VIRTUAL, start, size, pz, rights, DAT_VA_TYPE_VA, &lmr, &link->key,
+			    &remote_key, NULL, NULL),
 	     "cannot register the buffers (is ulimit -l too low?)");
 	return remote_key;
 }
@@ -194,5 +207,6 @@ void link_close(struct link *link)
 		must(dat_ep_disconnect(link->ep, DAT_CLOSE_ABRUPT_FLAG), "dat_ep_disconnect");
 	expect(link->connection_events, DAT_CONNECTION_EVENT_DISCONNECTED);
 	must(dat_ia_close(link->ia, DAT_CLOSE_ABRUPT_FLAG), "dat_ia_close");
-	munmap(link->inbox, 2 * box_size(link));
+	if (!link->settings.mapped)
+		munmap(link->inbox, 2 * box_size(link));
 }

@@ -31,8 +31,11 @@ static void be_client(struct link *link, int control, const struct options *opti
 	link_connect(link, control, &options->settings, true);
 	report_begin(options, link_path(link));
 	for (enum operation operation = 0; operation < OPERATION_COUNT; operation++) {
-		for (size_t i = 0; options->operations[operation] && i < options->size_count; i++) {
-			const struct row row = measure_row(link, control, options, operation, options->sizes[i]);
+		const bool is_atomic = operation == OPERATION_ADD;
+
+		for (size_t i = 0; options->operations[operation] && i < (is_atomic ? 1 : options->size_count); i++) {
+			const struct row row = measure_row(link, control, options, operation,
+							   is_atomic ? ATOMIC_SIZE : options->sizes[i]);
 
 			report_row(options, &row, is_first);
 			is_first = false;

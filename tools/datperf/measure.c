@@ -24,6 +24,8 @@ static void prepare_buffers(struct link *link, const struct run *run)
 	/* A mark left by an earlier run would pass for the first write. */
 	if (run->operation == OPERATION_WRITE)
 		link->inbox[run->size - 1] = 0;
+	if (run->operation == OPERATION_ADD && !link->is_client)
+		memset(link->outbox, 0, ATOMIC_SIZE);
 	if (run->operation == OPERATION_READ && link->settings.check && !link->is_client)
 		for (uint64_t i = 0; i <= link->slot_mask; i++)
 			pattern_fill(link->outbox + slot(link, i), run->size, i);
@@ -87,7 +89,7 @@ static struct latency measure_latency(struct link *link, int control, const stru
 	run.count = iterations + 1;
 
 	const struct elapsed elapsed = perform(link, control, &run);
-	const double legs = run.operation == OPERATION_READ ? 1 : 2;
+	const double legs = run.operation == OPERATION_READ || run.operation == OPERATION_ADD ? 1 : 2;
 	const double scale = elapsed.nanoseconds / elapsed.ticks / legs;
 	const bool wrapped = run.count > MAX_SAMPLES;
 	uint64_t *whole = wrapped ? samples : samples + 1;

@@ -17,7 +17,7 @@ enum {
 	MAX_SECONDS = 3600,
 };
 
-const char *const operation_names[OPERATION_COUNT] = { "send", "write", "read" };
+const char *const operation_names[OPERATION_COUNT] = { "send", "write", "read", "add" };
 static const char *const measure_names[MEASURE_COUNT] = { "latency", "bandwidth" };
 
 static const char help[] =
@@ -27,22 +27,23 @@ static const char help[] =
 	"\n"
 	"Measures latency, bandwidth and message rate. PROVIDER is a name in dat.conf (soft).\n"
 	"\n"
-	"  -o, --operations LIST  any of send,write,read (all)\n"
+	"  -o, --operations LIST  any of send,write,read,add (all but add, an atomic of 8 bytes)\n"
 	"  -m, --measure LIST     any of latency,bandwidth (both)\n"
 	"  -s, --sizes LIST       bytes, with k, m or g; 8..4k doubles from 8 to 4k (8,64,512,4k,32k,256k,1m)\n"
 	"  -t, --time SECONDS     for each figure (0.1)\n"
 	"  -n, --iterations N     for each figure, in place of a time\n"
 	"  -w, --window N         operations in flight for bandwidth (256)\n"
 	"      --wait             sleep in dat_evd_wait, rather than poll\n"
-	"      --passive          the target of a write or read does not call the library while it waits\n"
+	"      --passive          the target of a write, read or add does not call the library while it waits\n"
 	"      --signal-all       every request asks for a completion, which is dequeued\n"
+	"      --mapped           both ends take their buffers from datx_memory_alloc\n"
 	"      --check            vary the data and compare every byte; the figures include that work\n"
 	"      --json             print one JSON object\n"
 	"  -c, --cpus A[,B]       pin this end to CPU A; with both ends here, the server to B\n"
 	"  -p, --port N           the TCP port on which client and server meet (7472; 0 lets a server choose)\n"
 	"  -h, --help\n"
 	"\n"
-	"Latency is half a round trip for send and write, and a whole one for read.\n";
+	"Latency is half a round trip for send and write, and a whole one for read and add.\n";
 
 static const struct option long_options[] = {
 	{ "operations", required_argument, NULL, 'o' },
@@ -54,6 +55,7 @@ static const struct option long_options[] = {
 	{ "wait", no_argument, NULL, 'W' },
 	{ "passive", no_argument, NULL, 'P' },
 	{ "signal-all", no_argument, NULL, 'S' },
+	{ "mapped", no_argument, NULL, 'M' },
 	{ "check", no_argument, NULL, 'K' },
 	{ "json", no_argument, NULL, 'J' },
 	{ "cpus", required_argument, NULL, 'c' },
@@ -180,6 +182,9 @@ static void parse_option(struct options *options, int letter, char *value)
 	case 'S':
 		options->settings.signal_all = true;
 		break;
+	case 'M':
+		options->settings.mapped = true;
+		break;
 	case 'K':
 		options->settings.check = true;
 		break;
@@ -234,6 +239,8 @@ void options_parse(struct options *options, int argc, char **argv)
 		refuse("a server takes only --port and --cpus; its client chooses the rest");
 	if ((options->listen_address || options->server_host) && options->cpus[1] != ANY_CPU)
 		refuse("a client or a server takes one CPU");
+	if (options->operations[OPERATION_ADD] && options->settings.largest_size < ATOMIC_SIZE)
+		options->settings.largest_size = ATOMIC_SIZE;
 	if (options->settings.check && options->settings.window > MAX_CHECKED_WINDOW)
 		options->settings.window = MAX_CHECKED_WINDOW;
 }

@@ -6,6 +6,7 @@
 
 enum {
 	MAX_SIZE = 1 << 30,
+	ATOMIC_SIZE = 8,
 	MAX_WINDOW = 1 << 15,
 	/* A check gives each message in flight a buffer of its own, so it keeps few in flight. */
 	MAX_CHECKED_WINDOW = 8,
@@ -15,6 +16,7 @@ enum operation {
 	OPERATION_SEND,
 	OPERATION_WRITE,
 	OPERATION_READ,
+	OPERATION_ADD,
 	OPERATION_COUNT
 };
 
@@ -32,6 +34,7 @@ struct settings {
 	bool wait;
 	bool passive;
 	bool signal_all;
+	bool mapped;
 };
 
 /* One timed loop. */

@@ -27,18 +27,20 @@ static void begin_json(const struct options *options, const char *path)
 	json_print_string(options->provider);
 	fputs(", \"path\": ", stdout);
 	json_print_string(path);
-	printf(", \"window\": %u, \"wait\": %s, \"passive\": %s, \"signal_all\": %s, \"check\": %s, \"rows\": [",
+	printf(", \"window\": %u, \"wait\": %s, \"passive\": %s, \"signal_all\": %s, \"mapped\": %s, \"check\": %s, "
+	       "\"rows\": [",
 	       settings->window, json_bool(settings->wait), json_bool(settings->passive),
-	       json_bool(settings->signal_all), json_bool(settings->check));
+	       json_bool(settings->signal_all), json_bool(settings->mapped), json_bool(settings->check));
 }
 
 static void begin_table(const struct options *options, const char *path)
 {
 	const struct settings *settings = &options->settings;
 
-	printf("%s%s%s, %s%s%s, window %u\n", options->provider, path ? " over " : "", path ? path : "",
+	printf("%s%s%s, %s%s%s%s, window %u\n", options->provider, path ? " over " : "", path ? path : "",
 	       settings->wait ? "waiting" : "polling", settings->passive ? ", passive target" : "",
-	       settings->signal_all ? ", all signalled" : "", settings->window);
+	       settings->signal_all ? ", all signalled" : "", settings->mapped ? ", mapped memory" : "",
+	       settings->window);
 	printf("%-9s %10s", "operation", "bytes");
 	if (options->measures[MEASURE_LATENCY])
 		printf(" %12s %12s", "median us", "p99 us");

@@ -5,6 +5,9 @@
 #include "tools/datperf/link.h"
 #include "tools/datperf/pattern.h"
 
+#include <dat2/dat_ib_extensions.h>
+#include <string.h>
+
 #define STEP static inline __attribute__((always_inline))
 #define CHECKING(link) __builtin_expect((link)->settings.check, false)
 
@@ -160,22 +163,35 @@ STEP void post_write(struct link *link, const uint8_t *payload, size_t offset, u
 	     "dat_ep_post_rdma_write");
 }
 
-/* Reads a slot of the peer's outbox, whose pattern is the slot's number, into the same slot of our inbox. */
-STEP void post_read(struct link *link, uint64_t number, uint32_t size, enum completion completion)
+/*
+ * Reads a slot of the peer's outbox, whose pattern is the slot's number, into the same slot of our inbox. An add counts
+ * the first word of that outbox up from 0, and fetches it into the same place.
+ */
+STEP void post_fetch(struct link *link, const struct run *run, uint64_t number, enum completion completion)
 {
+	const bool adds = run->operation == OPERATION_ADD;
 	const DAT_COMPLETION_FLAGS flags = begin_request(link, completion);
-	DAT_LMR_TRIPLET local = { (uintptr_t)link->inbox + slot(link, number), size, link->key };
-	DAT_RMR_TRIPLET remote = { link->peer.outbox + slot(link, number), size, link->peer.key };
+	const DAT_DTO_COOKIE cookie = { .as_64 = link->posted };
+	DAT_LMR_TRIPLET local = { (uintptr_t)link->inbox + slot(link, number), run->size, link->key };
+	DAT_RMR_TRIPLET remote = { link->peer.outbox + (adds ? 0 : slot(link, number)), run->size, link->peer.key };
 
-	if (CHECKING(link)) /* So that a read which does nothing is caught. */
-		pattern_fill(link->inbox + slot(link, number), size, link->slot_mask + 1);
-	must(dat_ep_post_rdma_read(link->ep, 1, &local, (DAT_DTO_COOKIE){ .as_64 = link->posted }, &remote, flags),
-	     "dat_ep_post_rdma_read");
+	if (CHECKING(link)) /* So that a request which does nothing is caught. */
+		pattern_fill(link->inbox + slot(link, number), run->size, link->slot_mask + 1);
+	if (adds)
+		must(dat_ib_post_fetch_and_add(link->ep, 1, &local, cookie, &remote, flags),
+		     "dat_ib_post_fetch_and_add");
+	else
+		must(dat_ep_post_rdma_read(link->ep, 1, &local, cookie, &remote, flags), "dat_ep_post_rdma_read");
 }
 
-STEP void verify_read(const struct link *link, uint64_t number, uint32_t size)
+STEP void verify_fetch(const struct link *link, const struct run *run, uint64_t number)
 {
-	pattern_verify(link->inbox + slot(link, number), size, number & link->slot_mask);
+	const uint8_t *fetched = link->inbox + slot(link, number);
+
+	if (run->operation == OPERATION_READ)
+		pattern_verify(fetched, run->size, number & link->slot_mask);
+	else if (memcmp(fetched, &number, sizeof(number)) != 0)
+		fail("the data check failed: an add has fetched the wrong value");
 }
 
 /* Ends a loop in which the target has no part. Unless it is passive, it polls or waits here meanwhile. */
