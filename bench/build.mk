@@ -9,7 +9,8 @@ $(BUILD)/bench/bare_verbs: $(call objects,bench/bare_verbs.c bench/measure.c)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ -libverbs
 
-$(BUILD)/bench/connections: $(call objects,bench/connections.c bench/partner.c) $(BENCH_BASE)
+$(BUILD)/bench/connections $(BUILD)/bench/features: $(BUILD)/bench/%: $(BUILD)/obj/bench/%.o \
+		$(call objects,bench/pair.c bench/partner.c) $(BENCH_BASE)
 	@mkdir -p $(@D)
 	$(LINK_PROGRAM)
 
@@ -17,7 +18,7 @@ $(BUILD)/bench/look: $(call objects,bench/look.c) $(BENCH_BASE)
 	@mkdir -p $(@D)
 	$(LINK_PROGRAM)
 
-$(BUILD)/bench/bare_pingpong: $(call objects,bench/bare_pingpong.c bench/partner.c bench/measure.c)
+$(BUILD)/bench/bare_pingpong: $(call objects,bench/bare_pingpong.c bench/partner.c bench/measure.c dapl/util/*.c)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^
 
@@ -33,7 +34,7 @@ ROWS ?=
 ## bench: times soft beside UCX and libfabric
 bench:
 	test/scripts/install-packages build peers
-	$(MAKE) all $(BUILD)/bench/connections $(BUILD)/bench/bare_pingpong
+	$(MAKE) all $(addprefix $(BUILD)/bench/,connections features bare_pingpong)
 	bench/compare $(if $(PEER_PREFIX),--peer-prefix '$(PEER_PREFIX)') $(if $(PAIRS),--pairs $(PAIRS)) $(BUILD) $(ROWS:%='%')
 
 ## bench-scale-verbs: measures what each of many connections costs on verbs

@@ -11,14 +11,11 @@
  * Memory is that of the end which grew more, shared pages counted in full. A first connection, which pays for what
  * is done only once, is left out of the last three.
  */
-#include "bench/loopback.h"
-#include "bench/partner.h"
+#include "bench/pair.h"
 
-#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -30,11 +27,8 @@ enum {
 };
 
 struct crowd {
-	struct partner partner;
-	struct loopback adapter;
+	struct pair pair;
 	struct end shared; /* Its endpoint is the newest. */
-	struct sockaddr_in6 peer_address;
-	DAT_CONN_QUAL peer_qualifier;
 	DAT_LMR_CONTEXT key;
 	DAT_EP_HANDLE *endpoints;
 	int count;
@@ -42,45 +36,17 @@ struct crowd {
 
 static uint8_t buffer[LARGEST];
 
-static void open_crowd(struct crowd *crowd, char *provider, int most)
+static void open_crowd(struct crowd *crowd, int most)
 {
-	struct loopback *adapter = &crowd->adapter;
-	struct rlimit files;
-	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
-	DAT_PSP_HANDLE psp;
+	const struct loopback *adapter = &crowd->pair.adapter;
 	DAT_LMR_HANDLE lmr;
 
-	require(getrlimit(RLIMIT_NOFILE, &files) == 0, "getrlimit");
-	files.rlim_cur = files.rlim_max;
-	require(setrlimit(RLIMIT_NOFILE, &files) == 0, "setrlimit");
 	crowd->endpoints = calloc((size_t)most, sizeof(*crowd->endpoints));
 	require(crowd->endpoints, "calloc");
 	memset(buffer, 1, sizeof(buffer));
-
-	MUST(dat_ia_open(provider, DEPTH, &async_evd, &adapter->ia));
-	MUST(dat_ia_query(adapter->ia, NULL, DAT_IA_FIELD_ALL, &adapter->attr, 0, NULL));
-	MUST(dat_pz_create(adapter->ia, &adapter->pz));
-	MUST(dat_evd_create(adapter->ia, DEPTH, DAT_HANDLE_NULL, DAT_EVD_CR_FLAG, &adapter->requests));
-	MUST(dat_psp_create_any(adapter->ia, &crowd->peer_qualifier, adapter->requests, DAT_PSP_CONSUMER_FLAG, &psp));
 	make_evds(adapter, &crowd->shared, 4 * DEPTH);
 	MUST(dat_lmr_create(adapter->ia, DAT_MEM_TYPE_VIRTUAL, (DAT_REGION_DESCRIPTION){ .for_va = buffer }, LARGEST,
 			    adapter->pz, DAT_MEM_PRIV_ALL_FLAG, DAT_VA_TYPE_VA, &lmr, &crowd->key, NULL, NULL, NULL));
-	memcpy(&crowd->peer_address, adapter->attr.ia_address_ptr, sizeof(crowd->peer_address));
-	trade(&crowd->partner, &crowd->peer_address, sizeof(crowd->peer_address));
-	trade(&crowd->partner, &crowd->peer_qualifier, sizeof(crowd->peer_qualifier));
-}
-
-static void connect_newest(struct crowd *crowd)
-{
-	if (crowd->partner.is_parent) {
-		MUST(dat_ep_connect(crowd->shared.ep, (DAT_IA_ADDRESS_PTR)&crowd->peer_address, crowd->peer_qualifier,
-				    DAT_TIMEOUT_INFINITE, 0, NULL, DAT_QOS_BEST_EFFORT, DAT_CONNECT_DEFAULT_FLAG));
-	} else {
-		const DAT_EVENT request = expect(crowd->adapter.requests, DAT_CONNECTION_REQUEST_EVENT);
-
-		MUST(dat_cr_accept(request.event_data.cr_arrival_event_data.cr_handle, crowd->shared.ep, 0, NULL));
-	}
-	expect(crowd->shared.connections, DAT_CONNECTION_EVENT_ESTABLISHED);
 }
 
 static void grow_to(struct crowd *crowd, int count)
@@ -93,8 +59,9 @@ static void grow_to(struct crowd *crowd, int count)
 			     .max_request_iov = 1 };
 
 	while (crowd->count < count) {
-		make_endpoint(&crowd->adapter, &crowd->shared, &attr);
-		connect_newest(crowd);
+		make_endpoint(&crowd->pair.adapter, &crowd->shared, &attr);
+		connect_pair(&crowd->pair, &crowd->shared, DAT_CONNECTION_REQUEST_EVENT,
+			     DAT_CONNECTION_EVENT_ESTABLISHED);
 		crowd->endpoints[crowd->count++] = crowd->shared.ep;
 	}
 }
@@ -106,7 +73,7 @@ static void exchange(const struct crowd *crowd, DAT_EP_HANDLE ep, int messages, 
 
 	for (int i = 0; i < messages; i++)
 		MUST(dat_ep_post_recv(ep, 1, &segment, (DAT_DTO_COOKIE){ 0 }, DAT_COMPLETION_DEFAULT_FLAG));
-	meet(&crowd->partner);
+	meet(&crowd->pair.partner);
 	for (int i = 0; i < messages; i++)
 		MUST(dat_ep_post_send(ep, 1, &segment, (DAT_DTO_COOKIE){ 0 }, DAT_COMPLETION_DEFAULT_FLAG));
 	for (int i = 0; i < 2 * messages; i++)
@@ -163,7 +130,7 @@ static double memory_for_each(struct crowd *crowd, int count, void (*use)(const 
 	const double ours = resident_kib() - before;
 	double theirs = ours;
 
-	trade(&crowd->partner, &theirs, sizeof(theirs));
+	trade(&crowd->pair.partner, &theirs, sizeof(theirs));
 	return (ours > theirs ? ours : theirs) / count;
 }
 
@@ -184,7 +151,7 @@ static double time_empty_dequeue(struct crowd *crowd, int count)
 
 	grow_to(crowd, count);
 	use_lightly(crowd);
-	if (!crowd->partner.is_parent)
+	if (!crowd->pair.partner.is_parent)
 		return 0;
 	for (int batch = 0; batch < DEQUEUE_BATCHES; batch++) {
 		const double began = wall_time();
@@ -214,16 +181,14 @@ int main(int argc, char **argv)
 	require(argc == 6, "reading \"dequeue|memory|time|footprint PROVIDER COUNT CPU CPU\"");
 
 	const int count = parse_rounds(argv[3]);
-	struct crowd crowd = { .partner = fork_partner(argv + 4) };
+	static struct crowd crowd;
 
-	open_crowd(&crowd, argv[2], 1 + count);
+	open_pair(&crowd.pair, argv[2], argv + 4);
+	open_crowd(&crowd, 1 + count);
 
 	const double figure = measure(&crowd, argv[1], count);
 
-	meet(&crowd.partner);
-	MUST(dat_ia_close(crowd.adapter.ia, DAT_CLOSE_ABRUPT_FLAG));
-	free(crowd.endpoints);
-	end_partner(&crowd.partner);
+	close_pair(&crowd.pair);
 	printf("%.2f\n", figure);
 	return 0;
 }

@@ -20,18 +20,18 @@ class Failure(Exception):
 
 
 class Work(NamedTuple):
-    """Its figure is nanoseconds for half a round trip, or bytes a second."""
+    """Its figure is nanoseconds: for half a round trip, or for each message of a stream."""
     path: str
     measure: str
     size: int
-    seconds: float = 0.15
+    seconds: float = 0.04
 
-    def iterations(self):
+    def iterations(self) -> int:
         """About as many as fit in the time, for the programs that take only a count."""
-        overhead, speed = {"shm": (150e-9, 15e9), "tcp": (4e-6, 3e9)}[self.path]
+        overhead, speed = {"shm": (150e-9, 15e9), "tcp": (6e-6, 3e9)}[self.path]
         if self.measure == "bandwidth":
-            return round(self.seconds / (overhead / 3 + self.size / speed))
-        return round(self.seconds / (overhead + self.size / speed) / 2)
+            return max(10, round(self.seconds / (overhead / 3 + self.size / speed)))
+        return max(10, round(self.seconds / (overhead + self.size / speed) / 2))
 
 
 def output_of(command, **environment):
@@ -88,21 +88,28 @@ class Dapple:
         return output_of([self.build / program, *arguments], DAT_OVERRIDE="dat.conf",
                          LD_LIBRARY_PATH=str(self.build / "lib"), **environment)
 
-    def figure(self, work, *options, **environment):
-        answer = self.run("bin/datperf", "--json", "--cpus", ",".join(map(str, self.cpus)), "--operations", "send",
-                          "--measure", work.measure, "--sizes", work.size, "--time", work.seconds, *options, "soft",
-                          DAPL_SOFT_PATH=work.path, **environment)
-        row, = json.loads(answer)["rows"]
-        return row[work.measure]["mean_ns" if work.measure == "latency" else "bytes_per_second"]
+    def figures(self, works: list[Work], *options: object) -> list[float]:
+        """In one process, with every request signalled. The works differ only in size.
 
-    def figures(self, works):
-        return [self.figure(work) for work in works]
+        A wake-up is compared by its median, since the scheduler now and then delays one for a millisecond.
+        """
+        first = works[0]
+        average = "median_ns" if "--passive" in options and "--mapped" not in options else "mean_ns"
+        answer = self.run("bin/datperf", "--json", "--cpus", ",".join(map(str, self.cpus)), "--operations", "send",
+                          "--signal-all", "--measure", first.measure, "--time", first.seconds,
+                          "--sizes", ",".join(str(work.size) for work in works), *options, "soft",
+                          DAPL_SOFT_PATH=first.path)
+        return [row["latency"][average] if first.measure == "latency" else
+                1e9 / row["bandwidth"]["messages_per_second"] for row in json.loads(answer)["rows"]]
+
+    def feature(self, name: str, size: int) -> float:
+        return float(self.run("bench/features", name, "soft", size, *self.cpus, DAPL_SOFT_PATH="shm"))
 
     def connections(self, what, count, path):
         return float(self.run("bench/connections", what, "soft", count, *self.cpus, DAPL_SOFT_PATH=path))
 
-    def bare(self, kind):
-        return float(self.run("bench/bare_pingpong", kind, *self.cpus))
+    def bare(self, kind: str) -> float:
+        return float(self.run("bench/bare_pingpong", kind, self.cpus[0], self.cpus[kind != "yield"]))
 
 
 class Ucx:
@@ -111,13 +118,13 @@ class Ucx:
         self.prefix = self.program.resolve().parent.parent
         self.version = re.search(r"\d+\.\d+\.\d+", output_of([self.prefix / "bin/ucx_info", "-v"]))[0]
 
-    def figures(self, works):
-        """In one process, which is slow to start. They must share a path."""
+    def figures(self, works: list[Work], test: str = "") -> list[float]:
+        """In one process, which is slow to start. They must share a path. Without a test, it times tagged sends."""
         port = free_port()
         with tempfile.NamedTemporaryFile("w") as batch:
             for work in works:
-                test, count = "tag_lat" if work.measure == "latency" else "tag_bw", work.iterations()
-                print(f"row -t {test} -s {work.size} -n {count} -w {count // 4}", file=batch, flush=True)
+                name, count = test or ("tag_lat" if work.measure == "latency" else "tag_bw"), work.iterations()
+                print(f"row -t {name} -s {work.size} -n {count} -w {count // 4}", file=batch, flush=True)
             command = [self.program, "-p", port, "-b", batch.name, "-f", "-v"]
             output = client_output(self.cpus, port, command, [*command, LOOPBACK], UCX_NET_DEVICES="lo",
                                    UCX_TLS="sm,self" if works[0].path == "shm" else "tcp")
@@ -125,10 +132,7 @@ class Ucx:
         rates = [float(line.split(",")[-1]) for line in output.splitlines() if line.startswith("row,")]
         if len(rates) != len(works):
             raise Failure(f"ucx_perftest printed: {output}")
-        return [1e9 / rate if work.measure == "latency" else rate * work.size for work, rate in zip(works, rates)]
-
-    def figure(self, work):
-        return self.figures([work])[0]
+        return [1e9 / rate for rate in rates]
 
 
 class Libfabric:
@@ -141,7 +145,7 @@ class Libfabric:
         self.version = re.search(r"libfabric: (\S+)", about)[1]
 
     def figure(self, work):
-        """Its bandwidth is that of a ping-pong too."""
+        """Half a round trip, even for a stream: fi_pingpong has none."""
         port = free_port()
         provider = ["-p", "shm", "-e", "rdm"] if work.path == "shm" else ["-p", "tcp", "-e", "msg", "-d", "lo"]
         command = [self.program, *provider, "-S", work.size, "-I", work._replace(measure="latency").iterations()]
@@ -150,10 +154,14 @@ class Libfabric:
         *_, megabytes_a_second, microseconds, _ = output.split()
         # Each column has two decimals, so take the one with the larger number.
         if float(microseconds) > float(megabytes_a_second):
-            nanoseconds = float(microseconds) * 1e3
-        else:
-            nanoseconds = work.size * 1e3 / float(megabytes_a_second)
-        return nanoseconds if work.measure == "latency" else work.size * 1e9 / nanoseconds
+            return float(microseconds) * 1e3
+        return work.size * 1e3 / float(megabytes_a_second)
 
-    def figures(self, works):
+    def figures(self, works: list[Work]) -> list[float]:
         return [self.figure(work) for work in works]
+
+
+class Programs(NamedTuple):
+    dapple: Dapple
+    ucx: Ucx
+    libfabric: Libfabric

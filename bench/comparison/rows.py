@@ -1,79 +1,158 @@
-"""What is compared with what, and the targets."""
-from typing import Callable, NamedTuple, Optional
+"""What is compared with what, and the targets. In every row less is better."""
+from typing import Callable, Iterator, NamedTuple, Optional, Sequence
 
-from .programs import Work
+from .programs import Programs, Work
 
 KIB, MIB = 1 << 10, 1 << 20
+# Powers of two, and sizes between them that are no limit of ours.
+SMALL_SIZES = [8, 16, 40, 64, 100, 200, 600, KIB, 2500, 4 * KIB, 6000, 12000, 16 * KIB, 40000, 64 * KIB]
+LARGE_SIZES = [256 * KIB, 700000, MIB, 4 * MIB, 16 * MIB]
+SPARSE_SIZES = [8, 100, 2500, 40000, MIB]
+FEATURE_SIZES = [8, 3000, 300000]
+# No message may take this many times as long as a larger one.
+MOST_CLIFF = 1.15
+
+# Gives a figure for each of a row's sizes.
+Contestant = Callable[[Programs], list[float]]
+# The most that the ratio may be, at a size and in a state.
+Target = Callable[[int, str], Optional[float]]
 
 
 class Row(NamedTuple):
-    """Each of the two functions is given the programs, and returns a figure in the unit."""
     name: str
     work: str
-    unit: str
-    ours: Callable
+    sizes: Sequence[int]
+    ours: Contestant
     against: str
-    theirs: Callable
-    at_most: Optional[float] = None
-    at_least: Optional[float] = None
+    theirs: Contestant
+    target: Target = lambda size, state: None
+    unit: str = "ns"
+    by_state: bool = True
+    has_no_cliff: bool = False
+
+    @property
+    def is_timed(self) -> bool:
+        return self.unit != "KiB"
 
 
-def dapple(work, *options, **environment):
-    return lambda programs: programs.dapple.figure(work, *options, **environment)
+def at_most(ratio: float, **by_size: float) -> Target:
+    """A keyword such as at_8 is for that size alone. A ratio of 0 sets no target for the others."""
+    return lambda size, state: by_size.get(f"at_{size}", ratio) or None
 
 
-def ucx(work):
-    return "UCX", lambda programs: programs.ucx.figure(work)
+def works(path: str, measure: str, sizes: Sequence[int]) -> list[Work]:
+    return [Work(path, measure, size, 0.015 if len(sizes) > 5 else 0.04) for size in sizes]
 
 
-def libfabric(work):
-    return "libfabric", lambda programs: programs.libfabric.figure(work)
+def dapple(timed: list[Work], *options: str) -> Contestant:
+    return lambda programs: programs.dapple.figures(timed, *options)
 
 
-def faster_peer(work):
-    return "the faster peer", lambda programs: max(programs.ucx.figure(work), programs.libfabric.figure(work))
+def ucx(timed: list[Work], test: str = "") -> tuple[str, Contestant]:
+    return f"UCX {test}".strip(), lambda programs: programs.ucx.figures(timed, test)
 
 
-def connections(what, count, path):
-    return lambda programs: programs.dapple.connections(what, count, path)
+def libfabric(timed: list[Work]) -> tuple[str, Contestant]:
+    return "libfabric", lambda programs: programs.libfabric.figures(timed)
 
 
-def all_rows():
-    small, page, large = (Work("shm", "latency", 8), Work("shm", "latency", 4 * KIB), Work("shm", "bandwidth", MIB))
-    rate = Work("shm", "bandwidth", 8)
-    write, passive_write = ("--operations", "write"), ("--operations", "write", "--passive")
-    writev = "process_vm_writev", lambda programs: programs.dapple.bare("writev")
-    yield Row("shm-8", "shm, 8 B send latency", "ns", dapple(small), *ucx(small), at_most=1.25)
-    yield Row("shm-8-signalled", "shm, 8 B send, all signalled", "ns", dapple(small, "--signal-all"), *ucx(small),
-              at_most=1.15)
-    yield Row("shm-8-libfabric", "shm, 8 B send latency", "ns", dapple(small), *libfabric(small), at_most=0.25)
-    yield Row("shm-4k", "shm, 4 KiB send latency", "ns", dapple(page), *ucx(page), at_most=0.8)
-    yield Row("shm-rate", "shm, 8 B message rate", "M/s", dapple(rate), *ucx(rate), at_least=0.6)
+def faster_peer(timed: list[Work]) -> tuple[str, Contestant]:
+    return "the faster peer", lambda programs: list(
+        map(min, programs.ucx.figures(timed), programs.libfabric.figures(timed)))
+
+
+def bare(kind: str) -> tuple[str, Contestant]:
+    return f"a bare {kind}", lambda programs: [programs.dapple.bare(kind)]
+
+
+def feature(name: str, sizes: Sequence[int]) -> Contestant:
+    return lambda programs: [programs.dapple.feature(name, size) for size in sizes]
+
+
+def connections(what: str, count: int, path: str) -> Contestant:
+    return lambda programs: [programs.dapple.connections(what, count, path)]
+
+
+def shared_memory_rows() -> Iterator[Row]:
+    def large_target(size: int, state: str) -> float:
+        return 0.6 if state == "near" else 1.0
+
+    latency, stream = works("shm", "latency", SMALL_SIZES), works("shm", "bandwidth", SMALL_SIZES)
+    yield Row("shm-latency", "send latency", SMALL_SIZES, dapple(latency), *ucx(latency), at_most(1.0, at_8=0.9),
+              has_no_cliff=True)
+    yield Row("shm-stream", "stream of sends", SMALL_SIZES, dapple(stream), *ucx(stream),
+              at_most(0, at_8=0.83, at_200=1.0), has_no_cliff=True)
+    latency, stream = works("shm", "latency", LARGE_SIZES), works("shm", "bandwidth", LARGE_SIZES)
+    yield Row("shm-large-latency", "send latency", LARGE_SIZES, dapple(latency), *ucx(latency), has_no_cliff=True)
     for operation in "send", "write", "read":
-        yield Row(f"shm-1m-{operation}", f"shm, 1 MiB {operation}", "GB/s", dapple(large, "--operations", operation),
-                  *ucx(large), at_least=0.95)
-    yield Row("write-polling", "shm, 8 B write, target polling", "ns", dapple(small, *write), "our send",
-              dapple(small), at_most=1.5)
-    yield Row("write-signalled", "shm, 8 B write, all signalled", "ns", dapple(small, *write, "--signal-all"), "our send",
-              dapple(small), at_most=1.5)
-    yield Row("write-passive", "shm, 8 B write, target passive", "ns", dapple(small, *passive_write), *writev)
+        yield Row(f"shm-large-{operation}", f"stream of {operation}s", LARGE_SIZES,
+                  dapple(stream, "--operations", operation), *ucx(stream), large_target, has_no_cliff=True)
+    latency = works("shm", "latency", SPARSE_SIZES)
+    yield Row("shm-libfabric", "send latency", SPARSE_SIZES, dapple(latency), *libfabric(latency))
 
-    small, large = Work("tcp", "latency", 8), Work("tcp", "bandwidth", MIB)
-    echo = large._replace(measure="latency")
-    yield Row("tcp-8", "tcp, 8 B send latency", "ns", dapple(small), *ucx(small), at_most=1.0)
-    yield Row("tcp-1m", "tcp, 1 MiB send", "GB/s", dapple(large), *faster_peer(large), at_least=1.0)
-    yield Row("tcp-1m-latency", "tcp, 1 MiB send latency", "ns", dapple(echo), *libfabric(echo))
+    sizes = [8, 40, 200, 3000]
+    for name, timed in ("latency", works("shm", "latency", sizes)), ("stream", works("shm", "bandwidth", sizes)):
+        yield Row(f"write-{name}", f"{name} of writes, target polling", sizes, dapple(timed, "--operations", "write"),
+                  "our send", dapple(timed), at_most(1.1))
+    one = works("shm", "latency", [8])
+    yield Row("one-core", "send latency on one core", [8], lambda programs: programs.dapple.figures(
+        one, "--cpus", "{0},{0}".format(programs.dapple.cpus[0])), *bare("yield"), at_most(2), by_state=False)
 
+
+def passive_rows() -> Iterator[Row]:
+    latency, stream, large = (works("shm", "latency", [8]), works("shm", "bandwidth", [8]),
+                              works("shm", "bandwidth", [MIB]))
+    write, add = ("--passive", "--operations", "write"), ("--passive", "--operations", "add")
+    yield Row("mapped-1m", "stream of writes, mapped (not UCX's)", [MIB], dapple(large, *write, "--mapped"),
+              *ucx(large), at_most(0.25))
+    yield Row("mapped-write-latency", "write latency, mapped", [8], dapple(latency, *write, "--mapped"),
+              *ucx(latency, "ucp_put_lat"), at_most(1.0))
+    yield Row("mapped-write-stream", "stream of writes, mapped", [8], dapple(stream, *write, "--mapped"),
+              *ucx(stream, "ucp_put_bw"), at_most(1.0))
+    yield Row("mapped-add", "stream of atomics, mapped", [8], dapple(stream, *add, "--mapped"),
+              *ucx(stream, "ucp_fadd"), at_most(1.0))
+    yield Row("passive-write", "write latency, passive target", [8], dapple(latency, *write), *bare("wake"),
+              at_most(1.2), by_state=False)
+    yield Row("passive-add", "atomic's round trip, passive target", [8], dapple(latency, *add), *bare("wake"),
+              at_most(1.2), by_state=False)
+
+
+def tcp_rows() -> Iterator[Row]:
+    latency, stream = works("tcp", "latency", SPARSE_SIZES), works("tcp", "bandwidth", SPARSE_SIZES)
+    large = works("tcp", "bandwidth", [MIB])
+    for row in (Row("tcp-latency", "TCP, send latency", SPARSE_SIZES, dapple(latency), *ucx(latency),
+                    at_most(0, at_8=0.9)),
+                Row("tcp-stream", "TCP, stream of sends", SPARSE_SIZES, dapple(stream), *ucx(stream),
+                    at_most(0, at_8=0.5)),
+                Row("tcp-libfabric", "TCP, send latency", SPARSE_SIZES, dapple(latency), *libfabric(latency)),
+                Row("tcp-1m", "TCP, stream of sends", [MIB], dapple(large), *faster_peer(large), at_most(0.8))):
+        yield row._replace(by_state=False)
+
+
+def feature_rows() -> Iterator[Row]:
+    """bench/features.c describes each."""
+    for name in ("scatter", "immediate", "srq", "window", "wait", "cno", "descriptor", "datagram", "peers", "threads",
+                 "register", "bind", "query", "open"):
+        sizes = FEATURE_SIZES[:{"datagram": 2, "peers": 2, "threads": 2, "bind": 1, "query": 1, "open": 1}.get(name)]
+        base = "one-peer" if name in ("peers", "threads") else "send"
+        yield Row(f"feature-{name}", name, sizes, feature(name, sizes), f"our {base}", feature(base, sizes),
+                  by_state=False)
+    one = works("shm", "latency", [8])
+    yield Row("feature-atomic", "atomic's round trip, target polling", [8], dapple(one, "--operations", "add"),
+              "our send", dapple(one), by_state=False)
+    yield Row("feature-connect", "make and connect", [0], connections("time", 100, "shm"), "on TCP",
+              connections("time", 100, "tcp"), unit="us", by_state=False)
+
+
+def scale_rows() -> Iterator[Row]:
     for path in "shm", "tcp":
-        yield Row(f"idle-dequeue-{path}", f"{path}, empty dequeue, 1,000 idle", "ns",
-                  connections("dequeue", 1000, path), "one idle", connections("dequeue", 1, path), at_most=3)
-    for path in "shm", "tcp":
-        yield Row(f"idle-memory-{path}", f"{path}, an idle connection's memory", "KiB",
-                  connections("memory", 50, path), "the limit", lambda programs: 64, at_most=1)
-    for path in "shm", "tcp":
+        yield Row(f"idle-dequeue-{path}", f"{path}, empty dequeue, 1,000 idle", [0], connections("dequeue", 1000, path),
+                  "one idle", connections("dequeue", 1, path), at_most(3), by_state=False)
+        yield Row(f"idle-memory-{path}", f"{path}, an idle connection's memory", [0], connections("memory", 50, path),
+                  "the limit", lambda programs: [64], at_most(1), "KiB", by_state=False)
         for name, what, unit in ("time", "time", "us"), ("memory", "footprint", "KiB"):
-            yield Row(f"scale-{name}-{path}", f"{path}, {name} for each of 10,000", unit,
-                      connections(what, 10000, path), "of 1,000", connections(what, 1000, path), at_most=1.5)
+            yield Row(f"scale-{name}-{path}", f"{path}, {name} for each of 10,000", [0], connections(what, 10000, path),
+                      "of 1,000", connections(what, 1000, path), at_most(1.5), unit, by_state=False)
 
 
-ROWS = list(all_rows())
+ROWS = [*shared_memory_rows(), *passive_rows(), *tcp_rows(), *feature_rows(), *scale_rows()]
