@@ -8,6 +8,7 @@
 #include "dapl/endpoint/ud_resolve.h"
 #include "dapl/memory/allocation.h"
 #include "dapl/query.h"
+#include "dapl/tag/extension.h"
 #include "dapl/util/status.h"
 
 static DAT_RETURN post_atomic(DAT_EP_HANDLE ep_handle, enum operation operation, va_list arguments)
@@ -79,6 +80,8 @@ static DAT_RETURN allocate(DAT_IA_HANDLE ia_handle, va_list arguments)
 
 DAT_RETURN dapl_extensions(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments)
 {
+	if (is_tag_op(op))
+		return tag_extension(handle, (DATX_OP)op, arguments);
 	switch (op) {
 	case DAT_IB_FETCH_AND_ADD_OP:
 		return post_atomic(handle, OPERATION_FETCH_AND_ADD, arguments);

@@ -200,7 +200,10 @@ void ep_establish(struct ep *ep, struct private_data data)
 	ep_move(ep, EP_ESTABLISH);
 	ep_start_keepalive(ep, requested);
 	ep->object.ia->counters[requested ? DCNT_IA_CM_ACTIVE_EST : DCNT_IA_CM_PASSIVE_EST]++;
+	ep->is_requester = requested;
+	ep_notify_owner(ep, CHANGE_CONNECTED);
 	ep_post_connection_event(ep, DAT_CONNECTION_EVENT_ESTABLISHED, requested ? &data : NULL);
+	ep_notify_owner(ep, CHANGE_ANNOUNCED);
 	ep_release_receives(ep);
 	if (ep_qp_error(ep) != QP_ERROR_NONE)
 		event_loop_defer(&ep->object.ia->loop, &ep->error_task);

@@ -119,7 +119,7 @@ void ep_on_error_task(struct task *error_task)
 
 	if (qp_error == QP_ERROR_FAILED && (!is_connected || transport_qp_has_failed(ep->qp)))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
-	else if (qp_error != QP_ERROR_FAILED && ep->awaits_drain_wr && !ep_queue_backlog(&ep->requests))
+	else if (qp_error != QP_ERROR_FAILED && ep->awaits_drain_wr && !ep_work_left(ep))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
 	else if (qp_error != QP_ERROR_NONE && is_connected)
 		ep_start_timer(ep, end_as_broken, EXPLANATION_TIME);
@@ -142,7 +142,7 @@ static void end_abruptly(struct ep *ep)
 static void linger_while_requests_finish(struct timer *timer)
 {
 	struct ep *ep = container_of(timer, struct ep, timer);
-	const uint32_t left = ep_queue_backlog(&ep->requests);
+	const uint32_t left = ep_work_left(ep);
 
 	if (left == 0 || left == ep->requests_left) {
 		end_abruptly(ep);
@@ -249,7 +249,9 @@ struct ep *ep_finish_ending(struct ep *ep)
 static void linger(struct ep *ep)
 {
 	ep_move(ep, EP_LINGER);
-	if (!ep_queue_backlog(&ep->requests) || !ep_post_hidden(ep, &ep->requests.drain_wr)) {
+	ep_notify_owner(ep, CHANGE_LEAVING);
+	/* An owner suppresses nothing, so it needs no drain request. */
+	if (!ep_work_left(ep) || !(ep->config.owner || ep_post_hidden(ep, &ep->requests.drain_wr))) {
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
 		return;
 	}

@@ -64,6 +64,7 @@ void ep_finish_drain(struct ep *ep)
 	list_remove(&ep->drain.link);
 	ep->qp_is_quiet = ep->drain.deadline && has_drained(ep);
 	ep_flush_queues(ep);
+	ep_notify_owner(ep, CHANGE_DRAINED);
 	rmr_unbind_failed(ia);
 	if (ep->receives.srq && was_connected)
 		srq_note_end(ep->receives.srq);

@@ -8,10 +8,6 @@
 #include "dapl/util/cause.h"
 #include "dapl/util/status.h"
 
-#define OBJECT_FIELDS                                                                                                  \
-	(DAT_EP_FIELD_PZ_HANDLE | DAT_EP_FIELD_RECV_EVD_HANDLE | DAT_EP_FIELD_REQUEST_EVD_HANDLE |                     \
-	 DAT_EP_FIELD_CONNECT_EVD_HANDLE)
-
 static void count_use(const struct ep_config *config, bool using)
 {
 	struct evd *const evds[] = { config->receive_evd, config->request_evd, config->connect_evd };
@@ -74,7 +70,7 @@ static DAT_RETURN create(DAT_IA_HANDLE ia_handle, DAT_EP_PARAM param, bool with_
 		return bad_handle(DAT_INVALID_HANDLE_SRQ);
 	param.ep_attr = attr ? *attr : config.attr;
 
-	DAT_RETURN ret = ep_config_change(ia, &config, OBJECT_FIELDS | (attr ? DAT_EP_FIELD_EP_ATTR_ALL : 0), &param,
+	DAT_RETURN ret = ep_config_change(ia, &config, EP_OBJECT_FIELDS | (attr ? DAT_EP_FIELD_EP_ATTR_ALL : 0), &param,
 					  attr_position);
 
 	if (ret == DAT_SUCCESS)
@@ -159,10 +155,13 @@ DAT_RETURN ep_get_status(DAT_EP_HANDLE ep_handle, DAT_EP_STATE *state, DAT_BOOLE
 		ep_check_drains(ia);
 	if (state)
 		*state = ep->state;
+	/* An owner's receives are not the consumer's. */
 	if (receives_idle)
-		*receives_idle = ep_queue_is_idle(ep, &ep->receives) ? DAT_TRUE : DAT_FALSE;
+		*receives_idle = ep->config.owner || ep_queue_is_idle(ep, &ep->receives) ? DAT_TRUE : DAT_FALSE;
 	if (requests_idle)
-		*requests_idle = ep_queue_is_idle(ep, &ep->requests) ? DAT_TRUE : DAT_FALSE;
+		*requests_idle = (ep->config.owner ? !ep_work_left(ep) : ep_queue_is_idle(ep, &ep->requests))
+					 ? DAT_TRUE
+					 : DAT_FALSE;
 	return DAT_SUCCESS;
 }
 
@@ -194,7 +193,7 @@ DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_
 
 	if (!ia)
 		return bad_handle(DAT_INVALID_HANDLE_EP);
-	if (mask & ~(OBJECT_FIELDS | DAT_EP_FIELD_EP_ATTR_ALL))
+	if (mask & ~(EP_OBJECT_FIELDS | DAT_EP_FIELD_EP_ATTR_ALL))
 		return bad_argument(2);
 	if (!param)
 		return bad_argument(3);
@@ -204,7 +203,7 @@ DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_
 	const bool is_reserved =
 		ep->state == DAT_EP_STATE_RESERVED || ep->state == DAT_EP_STATE_PASSIVE_CONNECTION_PENDING;
 
-	if (!ep_allows(ep, EP_MODIFY) || (is_reserved && (mask & DAT_EP_FIELD_PZ_HANDLE)))
+	if (!ep_allows(ep, EP_MODIFY) || config.owner || (is_reserved && (mask & DAT_EP_FIELD_PZ_HANDLE)))
 		return ep_wrong_state(ep);
 	if (!list_is_empty(&ep->ud_resolves))
 		return bad_state(DAT_INVALID_STATE_EP_ACTCONNPENDING);
@@ -234,8 +233,10 @@ DAT_RETURN ep_reset(DAT_EP_HANDLE ep_handle)
 		return DAT_SUCCESS;
 
 	/* A new QP, so that no late packet of the old connection can enter the next. */
-	const DAT_RETURN ret = ep_build_queues(ep, &ep->config);
+	DAT_RETURN ret = ep_build_queues(ep, &ep->config);
 
+	if (ret == DAT_SUCCESS && ep->config.owner)
+		ret = ep->config.owner->start(ep->config.owner);
 	if (ret != DAT_SUCCESS)
 		return ret;
 	memset(&ep->ends, 0, sizeof(ep->ends));
@@ -248,13 +249,16 @@ void ep_destroy(struct object *object)
 {
 	struct ep *ep = (struct ep *)object;
 
+	ep_notify_owner(ep, CHANGE_REVOKED);
 	handle_revoke(object->handle, OBJECT_EP);
 	ep->is_being_freed = true;
 	if (ep_allows(ep, EP_END))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
 	if (ep_is_draining(ep))
 		ep_finish_drain(ep);
+	ep_notify_owner(ep, CHANGE_STOPPING);
 	ep_destroy_queues(ep);
+	ep_notify_owner(ep, CHANGE_DESTROYED);
 	ud_resolve_destroy_all(ep);
 	count_use(&ep->config, false);
 	object_free(object);

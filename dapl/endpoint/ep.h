@@ -11,6 +11,31 @@
 /* A device flushes, or sends a datagram, within microseconds. This only bounds the wait for one that is broken. */
 #define DEVICE_TIME (500 * MILLISECOND)
 
+#define EP_OBJECT_FIELDS                                                                                               \
+	(DAT_EP_FIELD_PZ_HANDLE | DAT_EP_FIELD_RECV_EVD_HANDLE | DAT_EP_FIELD_REQUEST_EVD_HANDLE |                     \
+	 DAT_EP_FIELD_CONNECT_EVD_HANDLE)
+
+enum ep_change {
+	CHANGE_CONNECTED, /* just before ESTABLISHED is posted */
+	CHANGE_ANNOUNCED, /* just after */
+	CHANGE_LEAVING,	  /* a graceful disconnect begins */
+	CHANGE_STOPPING,  /* nothing may be posted from now on */
+	CHANGE_DRAINED,	  /* no completion will come any more */
+	CHANGE_REVOKED,	  /* the endpoint is being freed, and its handle is about to go */
+	CHANGE_DESTROYED, /* its queues are gone, and the owner is to free itself */
+};
+
+/* A layer that uses an endpoint's queues in place of the consumer. The calls are made under the adapter's mutex. */
+struct ep_owner {
+	struct queue_owner queues;
+	void (*notify)(struct ep_owner *owner, enum ep_change change);
+	/* The endpoint has new queues. */
+	DAT_RETURN (*start)(struct ep_owner *owner);
+	/* What a graceful disconnect waits for. Once that has begun, the owner defers `error_task` when this reaches 0.
+	 */
+	uint32_t (*work_left)(struct ep_owner *owner);
+};
+
 /* What dat_ep_create is given, and dat_ep_modify can change. Any of the objects may be null. */
 struct ep_config {
 	struct pz *pz;
@@ -19,6 +44,7 @@ struct ep_config {
 	struct evd *connect_evd;
 	struct evd *keepalive_evd; /* the adapter's own, where keep-alives complete if there is no request EVD */
 	struct srq *srq;
+	struct ep_owner *owner;
 	DAT_EP_ATTR attr;
 	struct path_options path;
 };
@@ -46,7 +72,8 @@ struct ep {
 	struct timer keepalive;
 	uint64_t early_pause; /* before the next early keep-alive, or 0 */
 	struct drain drain;
-	/* These five flags describe the present or the last connection. */
+	/* These six flags describe the present or the last connection. */
+	bool is_requester;
 	bool was_left_gracefully;
 	bool was_ended_by_peer;
 	bool awaits_drain_wr;
@@ -102,6 +129,12 @@ static inline bool ep_has_watermarks(const struct ep *ep)
 	return ep->soft_watermark != DAT_WATERMARK_INFINITE || ep->hard_watermark != DAT_WATERMARK_INFINITE;
 }
 
+static inline void ep_notify_owner(const struct ep *ep, enum ep_change change)
+{
+	if (ep->config.owner)
+		ep->config.owner->notify(ep->config.owner, change);
+}
+
 /* ep.c: creating, changing and freeing. */
 
 DAT_RETURN ep_new(struct ia *ia, const struct ep_config *config, struct ep **ep);
@@ -142,6 +175,8 @@ void ep_close_queues(struct ep *ep);
 bool ep_queue_is_idle(struct ep *ep, const struct work_queue *queue);
 /* Polls the queue's CQ, and returns how many operations have not completed. */
 uint32_t ep_queue_backlog(const struct work_queue *queue);
+/* The same for all that a graceful disconnect waits for. */
+uint32_t ep_work_left(const struct ep *ep);
 uint64_t ep_queue_backlog_bytes(const struct work_queue *queue);
 /* Whether the newest request that has not completed is suppressed, and so may have succeeded unseen. */
 bool ep_queue_ends_suppressed(const struct work_queue *queue);
@@ -244,9 +279,15 @@ void ep_finish_drain(struct ep *ep);
 uint64_t ep_check_drains(struct ia *ia);
 void ep_post_async_broken(struct ep *ep, DAT_EP_ASYNC_ERROR_REASON reason);
 
-/* post.c: the data path. All but the first function are called with nothing locked. */
+/* post.c: the data path. All but the first two functions are called with nothing locked. */
 
 DAT_RETURN ep_post_under_mutex(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie);
+
+/*
+ * For an owner, under the EVD's lock, between its start and CHANGE_STOPPING, when the queue has room. False if the
+ * transport refuses.
+ */
+bool ep_post_owned(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie);
 
 DAT_RETURN ep_post_receive(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
 			   DAT_COMPLETION_FLAGS flags);

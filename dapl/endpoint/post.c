@@ -128,12 +128,12 @@ static COLD DAT_RETURN withdraw(struct ep *ep, enum operation operation, DAT_RET
 }
 
 /* Call under the queue's lock, when the queue has room. */
-static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
+static DAT_RETURN post_as(struct ep *ep, const struct work *work, enum operation marked_as, DAT_DTO_COOKIE cookie)
 {
 	struct work_queue *queue = queue_for(ep, work);
 	const bool is_receive = work->operation == OPERATION_RECEIVE;
 	const uint64_t length = work_length(work);
-	struct slot *slot = work_queue_prepare(queue, slot_operation(queue, work), cookie);
+	struct slot *slot = work_queue_prepare(queue, marked_as, cookie);
 
 	slot->length = (uint32_t)length;
 	if (!is_receive)
@@ -145,6 +145,20 @@ static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_C
 					  : transport_post_request(ep->qp, slot, work, length);
 
 	return likely(ret == DAT_SUCCESS) ? ret : withdraw(ep, work->operation, ret);
+}
+
+static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
+{
+	return post_as(ep, work, slot_operation(queue_for(ep, work), work), cookie);
+}
+
+bool ep_post_owned(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
+{
+	const enum operation marked_as = work->operation == OPERATION_RECEIVE ? OPERATION_OWN_RECEIVE
+					 : work->operation == OPERATION_READ  ? OPERATION_OWN_READ
+									      : OPERATION_OWN_SEND;
+
+	return post_as(ep, work, marked_as, cookie) == DAT_SUCCESS;
 }
 
 static struct lock *lock_for(struct handle *handle, const struct work *work)
@@ -236,6 +250,8 @@ OUT_OF_LINE DAT_RETURN ep_post_under_mutex(struct ep *ep, const struct work *wor
 	const uint32_t limit = limit_for(queue, work) | queue->watched_limit;
 	const bool is_receive = work->operation == OPERATION_RECEIVE;
 
+	if (ep->config.owner)
+		return ep_wrong_state(ep);
 	if (!is_receive && ep_has_datagrams(ep) != (work->operation == OPERATION_SEND_DATAGRAM))
 		return not_supported();
 	if (limit)

@@ -40,6 +40,7 @@ static void install(struct ep *ep, struct work_queue *queue, const struct queue_
 		.keepalive_wr.slot = { .queue = queue, .operation = OPERATION_KEEPALIVE },
 		.ep_handle = ep->object.handle,
 		.lock = lock_of(ep, queue),
+		.owner = config->owner ? &config->owner->queues : NULL,
 		.error_task = &ep->error_task,
 		.stats = stats,
 		/* Sequence numbers go on from the former QP's, so that they stay in step with the statistics. */
@@ -124,7 +125,8 @@ static void set_limit(struct ep *ep, struct work_queue *queue, DAT_COUNT limit)
 
 void ep_gate_queues(struct ep *ep)
 {
-	const bool takes_receives = ep->qp && ep->state != DAT_EP_STATE_DISCONNECTED && !ep_is_draining(ep);
+	const bool takes_receives =
+		ep->qp && !ep->config.owner && ep->state != DAT_EP_STATE_DISCONNECTED && !ep_is_draining(ep);
 	const bool takes_requests = takes_receives && (ep_has_datagrams(ep) || ep->state == DAT_EP_STATE_CONNECTED);
 
 	ep_publish_state(ep);
@@ -159,6 +161,13 @@ uint32_t ep_queue_backlog(const struct work_queue *queue)
 	lock_release(queue->lock);
 	evd_unlock(queue->evd);
 	return backlog;
+}
+
+uint32_t ep_work_left(const struct ep *ep)
+{
+	const uint32_t backlog = ep_queue_backlog(&ep->requests);
+
+	return ep->config.owner ? ep->config.owner->work_left(ep->config.owner) : backlog;
 }
 
 uint64_t ep_queue_backlog_bytes(const struct work_queue *queue)
@@ -275,6 +284,7 @@ static void pass_suppressed(struct work_queue *queue)
 
 bool ep_stop_queues(struct ep *ep)
 {
+	ep_notify_owner(ep, CHANGE_STOPPING);
 	ep_close_queues(ep);
 	await_what_is_posted(&ep->requests);
 	await_what_is_posted(&ep->receives);

@@ -25,10 +25,11 @@ static struct backlog read_backlog(const struct work_queue *queue, bool has_requ
 
 	for (uint32_t sequence = queue->done; sequence != queue->head && !backlog.awaits_completion; sequence++) {
 		const struct slot *slot = &queue->slots[sequence & queue->mask];
+		const struct operation_traits *traits = slot_traits(slot);
 
 		backlog.has_send |= slot->operation == OPERATION_SEND || slot->operation == OPERATION_WRITE_IMMEDIATE;
 		backlog.awaits_completion =
-			!has_requests || (!slot_traits(slot)->is_hidden && !slot_is_suppressed(slot));
+			!has_requests || traits->is_owned || (!traits->is_hidden && !slot_is_suppressed(slot));
 	}
 	lock_release(queue->lock);
 	evd_unlock(queue->evd);
@@ -103,6 +104,8 @@ static void take_sample(struct timer *sample_timer)
 	}
 	list_for_each(struct evd, evd, &ia->objects[OBJECT_EVD], object.link)
 		has_changed |= sample_evd(evd, now);
+	if (ia->sample_tagqs)
+		has_changed |= ia->sample_tagqs(ia, now);
 	ia->sample_pause = has_changed ? SHORTEST_PAUSE : is_in_use ? MIN(2 * ia->sample_pause, LONGEST_PAUSE) : 0;
 	if (ia->sample_pause)
 		event_loop_start_timer(&ia->loop, sample_timer, ia->sample_pause);

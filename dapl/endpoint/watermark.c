@@ -7,7 +7,7 @@
 /* A connection holds a shared receive only while a message is copied into it, so there is never one to count. */
 static DAT_COUNT receives_held(const struct ep *ep)
 {
-	return ep->config.srq ? DAT_VALUE_UNKNOWN : (DAT_COUNT)ep_queue_backlog(&ep->receives);
+	return ep->config.srq || ep->config.owner ? DAT_VALUE_UNKNOWN : (DAT_COUNT)ep_queue_backlog(&ep->receives);
 }
 
 static bool passes(DAT_COUNT held, DAT_COUNT watermark)

@@ -8,6 +8,7 @@
 
 /* While completions keep coming, the thread polls only this often, so that it seldom takes the consumer's lock. */
 #define PAUSE (200 * MILLISECOND)
+#define PAUSE_FOR_OWNERS (10 * MILLISECOND)
 
 /* False if nothing has completed since the CQ was last armed. */
 static bool collect(struct evd *evd)
@@ -20,6 +21,12 @@ static bool collect(struct evd *evd)
 	return notified;
 }
 
+static void start_pause(struct evd *evd)
+{
+	event_loop_start_timer(&evd->object.ia->loop, &evd->cq_watch.pause,
+			       evd->cq_watch.owned_queues ? PAUSE_FOR_OWNERS : PAUSE);
+}
+
 static void on_notification(struct watch *descriptor)
 {
 	struct evd *evd = container_of(descriptor, struct evd, cq_watch.descriptor);
@@ -29,7 +36,7 @@ static void on_notification(struct watch *descriptor)
 	if (evd->cq_watch.drain_wrs_awaited)
 		return;
 	event_loop_change_watch(loop, descriptor, 0);
-	event_loop_start_timer(loop, &evd->cq_watch.pause, PAUSE);
+	start_pause(evd);
 }
 
 static void resume(struct evd *evd)
@@ -43,7 +50,7 @@ static void on_pause_over(struct timer *pause)
 	struct evd *evd = container_of(pause, struct evd, cq_watch.pause);
 
 	if (collect(evd))
-		event_loop_start_timer(&evd->object.ia->loop, pause, PAUSE);
+		start_pause(evd);
 	else
 		resume(evd);
 }

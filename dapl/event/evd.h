@@ -34,6 +34,7 @@ struct cq_watch {
 	struct watch descriptor;
 	struct timer pause;
 	uint32_t drain_wrs_awaited; /* by graceful disconnects, for which the progress thread must poll the CQ */
+	uint32_t owned_queues;	    /* whose owners need their completions soon, even if nobody polls */
 };
 
 struct evd {
@@ -152,6 +153,11 @@ void evd_drain(struct evd *evd);
 void evd_poll(struct evd *evd);
 /* Adds an event even past the EVD's length. False if memory runs out, which the async EVD is told. */
 bool evd_post(struct evd *evd, const DAT_EVENT *event);
+/* The same for a queue's owner, which fills the event in, and which may be in the middle of a drain. Null on failure.
+ */
+DAT_EVENT *evd_add(struct evd *evd);
+/* Has the progress thread end the connection of a slot that has failed or been flushed. */
+void evd_note_failure(struct evd *evd, const struct slot *slot, DAT_DTO_COMPLETION_STATUS status);
 /* Adds an event, unless the EVD already holds its length plus the allowance. */
 bool evd_offer(struct evd *evd, const DAT_EVENT *event, uint32_t allowance);
 /* Completes a slot that the device never had, or will never report. */

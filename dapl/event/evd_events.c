@@ -8,7 +8,7 @@
 #include "dapl/util/status.h"
 
 /* A poller holds the EVD's lock and may not take the adapter's mutex, so the progress thread does the rest. */
-static COLD void note_unusual(struct evd *evd, const struct slot *slot, DAT_DTO_COMPLETION_STATUS status)
+COLD void evd_note_failure(struct evd *evd, const struct slot *slot, DAT_DTO_COMPLETION_STATUS status)
 {
 	struct work_queue *queue = slot->queue;
 	const enum qp_error qp_error = status == DAT_DTO_ERR_FLUSHED ? QP_ERROR_FLUSHING : QP_ERROR_FAILED;
@@ -41,13 +41,18 @@ static struct listed_event *append(struct evd *evd, struct event_list *list)
 	return listed;
 }
 
-/* Holds a receive's event until ESTABLISHED. The message also shows that the requester is connected. */
-static COLD struct listed_event *hold(struct evd *evd, struct work_queue *queue, DAT_DTO_COMPLETION_STATUS status)
+/* A message ahead of ESTABLISHED shows that the requester is connected. */
+static COLD void note_early_message(struct evd *evd, struct work_queue *queue, DAT_DTO_COMPLETION_STATUS status)
 {
 	if (status != DAT_DTO_ERR_FLUSHED && !queue->has_early_message) {
 		queue->has_early_message = true;
 		event_loop_defer(&evd->object.ia->loop, queue->error_task);
 	}
+}
+
+static COLD struct listed_event *hold(struct evd *evd, struct work_queue *queue, DAT_DTO_COMPLETION_STATUS status)
+{
+	note_early_message(evd, queue, status);
 	return append(evd, &queue->held);
 }
 
@@ -57,7 +62,7 @@ static struct listed_event *list_event(struct evd *evd, const struct completion 
 	const struct slot *slot = completion->slot;
 
 	if (unlikely(completion->status != DAT_DTO_SUCCESS))
-		note_unusual(evd, slot, completion->status);
+		evd_note_failure(evd, slot, completion->status);
 	if (unlikely(completion->immediate == IMMEDIATE_INVALIDATED))
 		rmr_note_invalidation(evd->object.ia, completion->immediate_data);
 
@@ -121,7 +126,7 @@ static COLD void finish_hidden(struct evd *evd, const struct completion *complet
 		return;
 	if (!slot_is_done(slot))
 		work_queue_set_done(slot->queue, slot->sequence);
-	note_unusual(evd, slot, completion->status);
+	evd_note_failure(evd, slot, completion->status);
 }
 
 /* A completion shows that suppressed requests before it have succeeded. But siw also skips reads that it flushes. */
@@ -140,12 +145,35 @@ static COLD void flush_skipped(struct evd *evd, const struct slot *failed)
 	}
 }
 
+static void pass_to_owner(struct evd *evd, const struct completion *completion)
+{
+	const struct slot slot = *completion->slot;
+	struct work_queue *queue = slot.queue;
+
+	if (unlikely(slot_is_done(&slot)))
+		return;
+	if (unlikely(queue->holds_events))
+		note_early_message(evd, queue, completion->status);
+	if (likely(completion->status == DAT_DTO_SUCCESS)) {
+		queue->stats->completed[COMPLETED_PLAIN].count++;
+		queue->stats->completed[COMPLETED_PLAIN].bytes +=
+			slot.operation == OPERATION_OWN_RECEIVE ? completion->length : slot.length;
+	}
+	work_queue_set_done(queue, slot.sequence + 1);
+	work_queue_free_through(queue, slot.sequence);
+	queue->owner->complete(queue->owner, &slot, completion);
+}
+
 static void list_completion(struct evd *evd, const struct completion *completion)
 {
 	const struct slot *slot = completion->slot;
 
 	if (slot->operation == OPERATION_RECEIVE_SHARED) {
 		list_shared_receive(evd, *completion);
+		return;
+	}
+	if (slot_traits(slot)->is_owned) {
+		pass_to_owner(evd, completion);
 		return;
 	}
 	if (unlikely(completion->status != DAT_DTO_SUCCESS))
@@ -197,16 +225,24 @@ void evd_report_completions(struct evd *evd)
 	evd_unlock(evd);
 }
 
-static bool add(struct evd *evd, const DAT_EVENT *event)
+DAT_EVENT *evd_add(struct evd *evd)
 {
 	struct listed_event *listed = append(evd, &evd->events);
 
-	if (!listed)
-		return false;
-	listed->event = *event;
+	if (unlikely(!listed))
+		return NULL;
 	evd->wait.solicited = true;
 	evd_signal_listed(evd);
-	return true;
+	return &listed->event;
+}
+
+static bool add(struct evd *evd, const DAT_EVENT *event)
+{
+	DAT_EVENT *added = evd_add(evd);
+
+	if (added)
+		*added = *event;
+	return added != NULL;
 }
 
 bool evd_post(struct evd *evd, const DAT_EVENT *event)
@@ -351,9 +387,9 @@ static DAT_RETURN deliver(struct evd *evd, DAT_EVENT *event, const struct comple
 }
 
 /* Takes the completion's fields one by one, so that the caller can keep them in registers. */
-static OUT_OF_LINE DAT_RETURN dequeue_unusual(struct evd *evd, DAT_EVENT *event, struct slot *slot,
-					      DAT_DTO_COMPLETION_STATUS status, uint32_t length,
-					      enum immediate immediate, uint32_t immediate_data)
+static HOT_PATH OUT_OF_LINE DAT_RETURN dequeue_unusual(struct evd *evd, DAT_EVENT *event, struct slot *slot,
+						       DAT_DTO_COMPLETION_STATUS status, uint32_t length,
+						       enum immediate immediate, uint32_t immediate_data)
 {
 	const struct completion completion = { slot, status, length, immediate, immediate_data };
 

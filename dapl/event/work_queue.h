@@ -48,6 +48,12 @@ struct hidden_request {
 	bool is_posted; /* under the EVD's lock */
 };
 
+/* A layer that posts an endpoint's work itself, under the EVD's lock, and takes the completions in place of events. */
+struct queue_owner {
+	/* The slot is free again by then, so this gets a copy. It may post, and add events. */
+	void (*complete)(struct queue_owner *owner, const struct slot *slot, const struct completion *completion);
+};
+
 struct work_queue {
 	/* Changed only under the adapter's mutex, while the queue is closed. */
 	struct slot *slots;
@@ -61,7 +67,8 @@ struct work_queue {
 	DAT_EP_HANDLE ep_handle;
 	struct queue_stats *stats;
 	struct lock *lock;
-	struct task *error_task; /* runs when `qp_error` changes, or a drain request completes */
+	struct queue_owner *owner; /* or null */
+	struct task *error_task;   /* runs when `qp_error` changes, or a drain request completes */
 
 	uint32_t limit;		 /* the depth, or 0 while the queue is closed: one comparison tests for both */
 	uint32_t datagram_limit; /* replaces `limit` on a datagram endpoint, so that no other request gets in */

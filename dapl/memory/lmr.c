@@ -58,6 +58,9 @@ static void lmr_destroy(struct object *object)
 {
 	struct lmr *lmr = (struct lmr *)object;
 
+	handle_revoke(object->handle, OBJECT_LMR);
+	if (lmr->forget)
+		lmr->forget(lmr);
 	if (lmr->region)
 		transport_deregister(lmr->region);
 	object->ia->stats.header->registered_bytes -= lmr->length;

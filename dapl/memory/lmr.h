@@ -12,7 +12,10 @@ struct lmr {
 	void *address;
 	size_t length;
 	DAT_MEM_PRIV_FLAGS rights;
-	bool is_changing;    /* it is being made or freed, outside the adapter's mutex */
+	bool is_changing; /* it is being made or freed, outside the adapter's mutex */
+	/* Set under a lock of the handle by whoever keeps facts of the region. It is called once no call can find it.
+	 */
+	void (*forget)(const struct lmr *lmr);
 	atomic_uint windows; /* that are bound to it */
 
 	/* As the consumer gave them. */

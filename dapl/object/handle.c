@@ -1,5 +1,6 @@
 #include "dapl/object/handle.h"
 
+#include <dat2/datx.h>
 #include <sys/mman.h>
 
 #include "dapl/util/status.h"
@@ -124,6 +125,7 @@ void handle_revoke_all_in_child(void)
 
 		for (struct handle *handle = pool.chunks[chunk]; handle < pool.chunks[chunk] + used; handle++) {
 			handle->type = OBJECT_NONE;
+			handle->guard = NULL;
 			release_both(handle);
 		}
 	}
@@ -171,7 +173,7 @@ DAT_RETURN handle_get_type(DAT_HANDLE any, DAT_HANDLE_TYPE *type)
 		[OBJECT_EP] = DAT_HANDLE_TYPE_EP,   [OBJECT_PSP] = DAT_HANDLE_TYPE_PSP,
 		[OBJECT_CR] = DAT_HANDLE_TYPE_CR,   [OBJECT_RMR] = DAT_HANDLE_TYPE_RMR,
 		[OBJECT_SRQ] = DAT_HANDLE_TYPE_SRQ, [OBJECT_RSP] = DAT_HANDLE_TYPE_RSP,
-		[OBJECT_CSP] = DAT_HANDLE_TYPE_CSP,
+		[OBJECT_CSP] = DAT_HANDLE_TYPE_CSP, [OBJECT_TAGQ] = DATX_HANDLE_TYPE_TAGQ,
 	};
 	DAT_CONTEXT context;
 	const enum object_type found = inspect(any, NULL, &context);

@@ -26,6 +26,7 @@ enum object_type {
 	OBJECT_RSP,
 	OBJECT_CSP,
 	OBJECT_CR,
+	OBJECT_TAGQ,
 	OBJECT_TYPE_COUNT
 };
 
@@ -40,6 +41,12 @@ struct handle {
 	uint32_t generation; /* tells the uses of one slot apart */
 	struct object *object;
 	struct ia *ia;
+
+	/*
+	 * The EVD whose lock is this object's data-path lock, or null. It is changed under that lock, so whoever holds
+	 * the lock and finds it unchanged may use the type and the object.
+	 */
+	struct handle *_Atomic guard;
 
 	DAT_CONTEXT context;
 	struct handle *next_free;

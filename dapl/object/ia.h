@@ -66,6 +66,7 @@ struct ia {
 	uint64_t port_offsets[DCNT_IA_ALL_COUNTERS - DCNT_IA_LNK_ERR_RCV];
 	struct timer sample_timer;
 	uint64_t sample_pause;
+	bool (*sample_tagqs)(struct ia *ia, uint64_t now); /* or null; true if anything has changed */
 };
 
 /* An adapter with no device and no objects, and one reference. Null on failure. */

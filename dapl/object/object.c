@@ -33,6 +33,7 @@ static const enum record_kind record_kinds[OBJECT_TYPE_COUNT] = {
 	[OBJECT_EP] = RECORD_EP,
 	[OBJECT_EVD] = RECORD_EVD,
 	[OBJECT_CR] = RECORD_CR,
+	[OBJECT_TAGQ] = RECORD_TAGQ,
 };
 
 static bool is_first_time(const char *attribute)

@@ -14,7 +14,7 @@ struct stats {
 	size_t chunk_count;
 	struct stats_record **spare; /* a stack with room for every record */
 	size_t spare_count;
-	uint32_t last_numbers[RECORD_CR + 1];
+	uint32_t last_numbers[RECORD_KINDS];
 	struct lock notes_lock; /* the last in the order of locks */
 };
 

@@ -17,7 +17,7 @@
 
 enum {
 	/* Raise it with any change to this file. The magic and the version keep their places. */
-	STATS_VERSION = 1,
+	STATS_VERSION = 2,
 	/* The header takes one chunk. Each is whole pages of any size. */
 	STATS_CHUNK_SIZE = 64 * 1024,
 	STATS_NOTES = 16,
@@ -104,6 +104,7 @@ struct ep_stats {
 	uint32_t disconnects;
 	uint32_t request_evd; /* the numbers of their records, or 0 */
 	uint32_t receive_evd;
+	uint32_t tagq;
 	char path[8]; /* soft's: "shm" or "tcp" */
 	char peer[STATS_NAME_SIZE];
 	char fallback[STATS_TEXT_SIZE]; /* why a connection within the host is on TCP */
@@ -130,11 +131,37 @@ struct cr_stats {
 	char peer[STATS_NAME_SIZE];
 };
 
+/* The oldest of a tag queue's unmatched receives, or of its held messages, as of the last sample. */
+struct oldest_tag {
+	uint64_t since;	   /* the first sample that found it the oldest; 0 if there was none */
+	uint64_t sequence; /* tells it from others */
+	uint64_t tag;
+	uint64_t ignore;
+	uint32_t source; /* the number of the endpoint's record, or 0 for any */
+	uint32_t length;
+};
+
+struct tagq_stats {
+	uint32_t evd; /* the number of its record */
+	uint32_t max_receives;
+
+	/* Under the EVD's lock. */
+	uint32_t posted;	   /* receives that no message has matched */
+	uint32_t unexpected;	   /* messages that no receive has matched, the claimed ones included */
+	uint64_t unexpected_bytes; /* of their payloads, as far as those are here */
+	uint64_t matched;	   /* messages so far */
+
+	/* From a sample. When one of them leaves the queue, its `since` is set to 0 under the EVD's lock. */
+	struct oldest_tag receive, message;
+};
+
 enum record_kind {
 	RECORD_FREE,
 	RECORD_EP,
 	RECORD_EVD,
 	RECORD_CR,
+	RECORD_TAGQ,
+	RECORD_KINDS
 };
 
 struct stats_record {
@@ -144,6 +171,7 @@ struct stats_record {
 		struct ep_stats ep;
 		struct evd_stats evd;
 		struct cr_stats cr;
+		struct tagq_stats tagq;
 	};
 };
 

@@ -28,6 +28,7 @@ static const char *const names[NAMED_COUNT] = {
 	[NAMED_LINK_SPEED] = DAT_ATTR_LINK_SPEED,
 	[NAMED_REACHES_OTHER_HOSTS] = DAT_ATTR_REACHES_OTHER_HOSTS,
 	[NAMED_MEMORY] = DATX_ATTR_MEMORY,
+	[NAMED_TAGS] = DATX_ATTR_TAGS,
 };
 
 __attribute__((format(printf, 3, 4))) static void set_named(struct adapter_info *info, enum named_attribute attribute,
@@ -83,6 +84,7 @@ void adapter_info_finish(struct adapter_info *info)
 	set_flag(info, NAMED_IMMEDIATE_DATA, info->has_immediate_data);
 	set_flag(info, NAMED_COUNTERS, true);
 	set_flag(info, NAMED_MEMORY, true);
+	set_flag(info, NAMED_TAGS, adapter_has_tags(info));
 	if (info->max_datagram)
 		set_flag(info, NAMED_DATAGRAMS, true);
 	for (size_t i = 0; i < NAMED_COUNT; i++)

@@ -33,6 +33,7 @@ enum named_attribute {
 	NAMED_LINK_SPEED,
 	NAMED_REACHES_OTHER_HOSTS,
 	NAMED_MEMORY,
+	NAMED_TAGS,
 	NAMED_COUNT
 };
 
@@ -98,6 +99,13 @@ struct adapter_info {
 static inline uint32_t extra_read_wrs(const struct adapter_info *info, uint32_t segments)
 {
 	return segments ? (segments - 1) / (uint32_t)info->limits.max_iov_segments_per_rdma_read : 0;
+}
+
+/* A tagged message is sent as a header and a payload, or is read. */
+static inline bool adapter_has_tags(const struct adapter_info *info)
+{
+	return info->limits.max_iov_segments_per_dto >= 2 && info->limits.max_rdma_read_per_ep_out > 0 &&
+	       info->limits.max_rdma_read_per_ep_in > 0;
 }
 
 /* Derives the named attributes from the fields. Nothing is set after this. */

@@ -26,6 +26,10 @@ enum operation {
 	OPERATION_DRAIN,
 	OPERATION_KEEPALIVE,
 	OPERATION_UNBIND, /* stands for the request that a device needs before it binds a window again */
+	/* Nor do these, which complete to the endpoint's owner. The transport sees the ordinary operations. */
+	OPERATION_OWN_SEND,
+	OPERATION_OWN_READ,
+	OPERATION_OWN_RECEIVE,
 	OPERATION_COUNT
 };
 
@@ -46,6 +50,7 @@ struct operation_traits {
 	const char *name; /* in the message about its failure */
 	enum post_kind counted_as;
 	bool is_hidden; /* it is the core's own, and gives no event */
+	bool is_owned;
 	bool is_receive;
 	bool is_datagram;
 	bool is_atomic;
@@ -77,6 +82,9 @@ static const struct operation_traits operation_traits[OPERATION_COUNT] = {
 	[OPERATION_DRAIN] = { .name = "drain request", .is_hidden = true },
 	[OPERATION_KEEPALIVE] = { .name = "keep-alive", .is_hidden = true },
 	[OPERATION_UNBIND] = { .name = "unbind", .counted_as = POST_BIND, .is_hidden = true },
+	[OPERATION_OWN_SEND] = { .name = "tagged send", .is_hidden = true, .is_owned = true },
+	[OPERATION_OWN_READ] = { .name = "read of a tagged message", .is_hidden = true, .is_owned = true },
+	[OPERATION_OWN_RECEIVE] = { .name = "tagged receive", .is_hidden = true, .is_owned = true, .is_receive = true },
 };
 
 /* Whether a plain DTO event describes the operation, under the same number. The data path makes only this test. */

@@ -1,6 +1,6 @@
 /*
  * The contract with a transport, which moves data. Each provider library links the core with one implementation.
- * Control calls are made with the adapter's mutex held. Posts are made under their queue's lock, and all calls on a
+ * Control calls are made with the adapter's mutex held. Posts on one queue are made under one lock, and all calls on a
  * live CQ under its EVD's lock; those must not report to the core or take the mutex.
  */
 #pragma once
