@@ -39,6 +39,7 @@ struct channel {
 	enum channel_state state;
 	enum channel_kind kind;
 	enum caller caller;
+	bool is_polled_now;  /* by a CQ of its own, which will soon come back for more */
 	bool polled;	     /* changed under the device's lock too */
 	uint8_t sweeps_left; /* until its buffers are given back; 0 if it has none */
 	uint32_t work_done;  /* of the present turn: frames, and bytes copied */

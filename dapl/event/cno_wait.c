@@ -24,8 +24,11 @@ static bool has_triggered(const struct cno *cno, struct handle *evd_handle, bool
 	if (!evd)
 		return false;
 	if (evd->cno == cno && evd->triggers_cno) {
+		/* Events that a spin has reported leave the CQ's descriptor readable, but not the signal. */
+		const uint32_t reported = evd->signal.is_set ? 0 : evd->events.count;
+
 		evd_settle(evd);
-		triggered = evd->events.count > 0 && evd->waiter == WAITER_NONE;
+		triggered = evd->events.count > reported && evd->waiter == WAITER_NONE;
 		if (triggered && keep_trigger)
 			evd_signal_listed(evd);
 	}

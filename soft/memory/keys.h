@@ -107,6 +107,21 @@ static inline bool key_is_shared(const struct key_table *table, uint32_t key)
 	return atomic_load_explicit(&key_entry(table, key)->rights, memory_order_relaxed) & RIGHT_MAP;
 }
 
+/* Remembers some keys. A new one may push another out. */
+struct key_set {
+	uint32_t keys[16];
+};
+
+/* False if it was there already. */
+static inline bool key_set_add(struct key_set *set, uint32_t key)
+{
+	uint32_t *place = &set->keys[(key >> KEY_GENERATION_BITS) % ARRAY_SIZE(set->keys)];
+	const bool is_new = *place != key;
+
+	*place = key;
+	return is_new;
+}
+
 void key_entry_grant(struct key *entry, uint64_t tag, uint64_t start, uint64_t length, uint32_t rights);
 
 /* The table must be all zero. */

@@ -150,7 +150,9 @@ static OUT_OF_LINE void serve_doorbell(struct cq *cq)
 
 static OUT_OF_LINE void progress(struct cq *cq, struct qp *qp)
 {
+	qp->channel.is_polled_now = qp->channel.polled;
 	note_work(cq, qp_progress(qp, cq, LAZY_ACKS));
+	qp->channel.is_polled_now = false;
 	if (channel_uses_socket(&qp->channel))
 		cq->polls_to_tick -= STREAM_POLL_WEIGHT;
 }
@@ -224,8 +226,7 @@ bool transport_cq_poll(struct cq *cq, struct completion *completion)
 		cq->ready_end = &cq->ready;
 		if (unlikely(--cq->polls_to_tick <= 0))
 			busy_poll_tick(cq);
-		if (!has_pushed(cq))
-			poll_qps(cq);
+		poll_qps(cq);
 	}
 
 	const bool is_found = transport_cq_take(cq, completion);

@@ -127,12 +127,11 @@ void qp_push(struct qp *qp)
 }
 
 /* A poller that has just taken frames from a ring, and owes nothing, can leave the rest to its next poll. */
-static bool can_skip_push(const struct qp *qp, enum progress_flags flags)
+static bool can_skip_push(const struct qp *qp)
 {
 	const struct channel *channel = &qp->channel;
 
-	return flags == LAZY_ACKS && channel->caller == CALLER_POLLER && channel->kind == CHANNEL_RING &&
-	       channel->polled && channel_is_open(channel) &&
+	return channel->is_polled_now && channel->kind == CHANNEL_RING && channel_is_open(channel) &&
 	       !atomic_load_explicit(&qp->needs_progress, memory_order_relaxed) && !qp_has_backlog(qp) &&
 	       !responder_is_behind(&qp->responder) && !ring_owes_tail(&channel->ring) &&
 	       atomic_load_explicit(&channel->ring.own->need_wakeup, memory_order_relaxed) == WAKE_NEVER;
@@ -150,7 +149,7 @@ OUT_OF_LINE uint32_t qp_progress(struct qp *qp, struct cq *poller, enum progress
 	uint32_t work_done = qp->channel.work_done;
 
 	qp->channel.work_done = 0;
-	if (!work_done || !can_skip_push(qp, flags))
+	if (!work_done || !can_skip_push(qp))
 		work_done += push(qp, flags);
 	qp->poller = NULL;
 	qp->channel.caller = CALLER_LIBRARY;

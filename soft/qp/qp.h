@@ -8,10 +8,6 @@
 #include "soft/qp/requester.h"
 #include "soft/qp/responder.h"
 
-enum {
-	NOTED_KEYS = 16
-};
-
 /* What the core is to be told of a QP that has ended by itself. */
 enum end_reason {
 	ENDED_BY_PEER,
@@ -59,7 +55,7 @@ struct qp {
 	struct task *on_end;
 	bool is_key_user; /* it is on the device's list `key_users` */
 	struct qp *next_key_user;
-	uint32_t noted_keys[NOTED_KEYS]; /* to shared regions, which the peer has lately used through the channel */
+	struct key_set noted_keys; /* to shared regions, which the peer has lately used through the channel */
 	struct task offer_segments;
 
 	/* Under the device's lock. */

@@ -40,7 +40,8 @@ static COLD void fail_receive(struct qp *qp, DAT_DTO_COMPLETION_STATUS status)
 static bool may_access(struct qp *qp, const struct frame *request, uint32_t length, enum right right)
 {
 	if (likely(key_allows(qp->keys, request->key, qp->scope, request->address, length, right))) {
-		sharing_note_use(qp, request->key);
+		if (!(request->flags & FRAME_IMMEDIATE)) /* which a mapping cannot serve */
+			sharing_note_use(qp, request->key);
 		return true;
 	}
 	if (!length || key_allows(qp->keys, request->key, qp->number, request->address, length, right))

@@ -53,28 +53,20 @@ void sharing_withdraw(const struct region *region)
 	grant_of(region)->length = 0;
 }
 
-void sharing_note_new_key(struct qp *qp, uint32_t key)
-{
-	qp->noted_keys[(key >> KEY_GENERATION_BITS) % NOTED_KEYS] = key;
-	if (qp->channel.kind == CHANNEL_RING)
-		event_loop_defer(qp->device->loop, &qp->offer_segments);
-}
-
 void sharing_offer_segments(struct task *task)
 {
 	struct qp *qp = container_of(task, struct qp, offer_segments);
-	uint32_t keys[NOTED_KEYS];
 
 	lock_acquire(&qp->lock);
 	const bool is_open = channel_is_open(&qp->channel);
-	memcpy(keys, qp->noted_keys, sizeof(keys));
+	const struct key_set noted = qp->noted_keys;
 	lock_release(&qp->lock);
 
 	list_for_each(struct segment, segment, &qp->device->segments, link) {
-		for (size_t i = 0; is_open && i < NOTED_KEYS; i++) {
-			const struct key *grant = segment_grant(segment->header, keys[i]);
+		for (size_t i = 0; is_open && i < ARRAY_SIZE(noted.keys); i++) {
+			const struct key *grant = segment_grant(segment->header, noted.keys[i]);
 
-			if (grant->tag == key_tag(keys[i], qp->scope))
+			if (grant->tag == key_tag(noted.keys[i], qp->scope))
 				segment_offer(segment, qp->channel.socket, qp->number,
 					      grant->rights & (RIGHT_WRITE | RIGHT_ATOMIC));
 		}

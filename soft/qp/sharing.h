@@ -7,13 +7,12 @@
 /* Revokes the copy of the region's key, if it has one, and does not wait for peers. */
 void sharing_withdraw(const struct region *region);
 
-COLD void sharing_note_new_key(struct qp *qp, uint32_t key);
-
 /* Call when the peer has used a valid key through the channel. If it could map that memory, it gets it soon. */
 static inline void sharing_note_use(struct qp *qp, uint32_t key)
 {
-	if (unlikely(key_is_shared(qp->keys, key)) && qp->noted_keys[(key >> KEY_GENERATION_BITS) % NOTED_KEYS] != key)
-		sharing_note_new_key(qp, key);
+	if (unlikely(key_is_shared(qp->keys, key)) && qp->channel.kind == CHANNEL_RING &&
+	    key_set_add(&qp->noted_keys, key))
+		event_loop_defer(qp->device->loop, &qp->offer_segments);
 }
 
 /* The body of a QP's task `offer_segments`. */

@@ -245,8 +245,8 @@ HOT_PATH OUT_OF_LINE void ring_receive(struct channel *channel)
 		ring_pass_cell(ring);
 		if (ring->bytes_taken - ring->published_tail.bytes >= MAX_RING_FRAGMENT)
 			publish_tail(channel, channel_query_ack(channel).credit);
-		if (channel->caller == CALLER_POLLER && channel->polled && frame_is_last(&frame) &&
-		    (is_small || !ring->stream.is_on) && !ring_follow_stream(ring, header))
+		if (channel->is_polled_now && frame_is_last(&frame) && (is_small || !ring->stream.is_on) &&
+		    !ring_follow_stream(ring, header))
 			return;
 		if (!wants_more)
 			return;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "dapl/util/clock.h"
@@ -17,6 +18,14 @@
 /* A writer that runs needs a millisecond at most, but it may first have to wait for a processor. */
 #define WRITER_WAIT (250 * MILLISECOND)
 
+/* A new descriptor is the lowest that is free. The upper half is left to the program and its connections. */
+static bool leaves_descriptors(int fd)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd < limit.rlim_cur / 2;
+}
+
 struct segment *segment_create(size_t length)
 {
 	struct segment *segment = calloc(1, sizeof(*segment));
@@ -24,7 +33,9 @@ struct segment *segment_create(size_t length)
 	if (!segment)
 		return NULL;
 	segment->bytes = memfd_map_new(length + SEGMENT_HEADER_SIZE, &segment->fd);
-	if (!segment->bytes) {
+	if (!segment->bytes || !leaves_descriptors(segment->fd)) {
+		memfd_unmap(segment->bytes, length + SEGMENT_HEADER_SIZE);
+		close_on_fork_close(&segment->fd);
 		free(segment);
 		return NULL;
 	}

@@ -69,11 +69,17 @@ static uint64_t fetch_data(const struct shm_peer *shm_peer, struct iovec source,
 	return size == (ssize_t)(source.iov_len + sizeof(tag)) ? tag : 0;
 }
 
+/* The first read of memory that we could map goes to the owner, who then passes us the mapping. */
+static bool asks_for_mapping(struct ring *ring, uint32_t key, const struct key *entry)
+{
+	return (entry->rights & RIGHT_MAP) && key_set_add(&ring->asked_keys, key);
+}
+
 /*
  * Only regions have the local right, so this refuses a window's key: the owner alone may judge an access to a window.
  */
-OUT_OF_LINE bool single_copy_get(const struct ring *ring, const struct get_source *source, uint32_t size,
-				 uint32_t rights, const struct iov_list *destination, struct iovec rest)
+OUT_OF_LINE bool single_copy_get(struct ring *ring, const struct get_source *source, uint32_t size, uint32_t rights,
+				 const struct iov_list *destination, struct iovec rest)
 {
 	struct shm_peer *shm_peer = ring->shm_peer;
 	const uint32_t key = (uint32_t)source->key;
@@ -84,8 +90,8 @@ OUT_OF_LINE bool single_copy_get(const struct ring *ring, const struct get_sourc
 
 	if (!shm_peer->is_readable || !chunk || !atomic_load(&ring->peer->is_open))
 		return false;
-	/* A read of memory that we could map goes to the owner, who then passes us the mapping. */
-	if (fetch_key(shm_peer, key_address, &entry, sizeof(entry)) && !(rights && (entry.rights & RIGHT_MAP)) &&
+	if (fetch_key(shm_peer, key_address, &entry, sizeof(entry)) &&
+	    !(rights && asks_for_mapping(ring, key, &entry)) &&
 	    key_entry_allows(&entry, tag, source->address, size, rights | RIGHT_LOCAL_READ) &&
 	    fetch_data(shm_peer, remote_bytes(source->address, size), key_address, destination, rest) == tag) {
 		/* Pairs with ring_send_close: a peer that has closed may have reused its buffers. */

@@ -17,5 +17,5 @@ bool single_copy_suits_send(const struct ring *ring, uint32_t size, bool we_poll
 /* Whether we should do a read without the peer. False on a channel with no ring. */
 bool single_copy_suits_read(const struct ring *ring);
 /* Fetches bytes for which the peer's key must give those rights. What `destination` has no room for goes to `rest`. */
-bool single_copy_get(const struct ring *ring, const struct get_source *source, uint32_t size, uint32_t rights,
+bool single_copy_get(struct ring *ring, const struct get_source *source, uint32_t size, uint32_t rights,
 		     const struct iov_list *destination, struct iovec rest);

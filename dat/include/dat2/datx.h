@@ -84,6 +84,9 @@ typedef struct datx_tag_info {
  * does atomics there with plain instructions, whether or not this process polls. Such a peer can reach the whole
  * allocation. Everywhere else this is ordinary memory, in huge pages where the system has them.
  *
+ * Memory that peers can map takes one file descriptor, so make few allocations and divide them. Once half of the
+ * process's descriptors are in use, new allocations are ordinary memory.
+ *
  * A forked child must not use the memory, since it may share it with its parent. dat_ia_close() frees it.
  *
  * @param length The number of bytes, which is rounded up to whole pages.

@@ -300,3 +300,19 @@ CONNECTED_TEST(waits_of_no_length_drain_an_evd_for_the_descriptor_as_dequeues_do
 		assert_false(is_readable(descriptor));
 	}
 }
+
+CONNECTED_TEST(a_completion_triggers_its_cno_once)
+{
+	DAT_CNO_HANDLE cno = create_cno(server);
+	DAT_EVD_HANDLE evd;
+
+	assert_ok(dat_evd_modify_cno(server->recv_evd, cno));
+	for (uint64_t n = 0; n < 40; n++) {
+		post_receives(server, n, n + 1);
+		post_sends(client, n, n + 1);
+		expect_success(client->request_evd, n);
+		assert_ptr_equal(next_trigger(cno), server->recv_evd);
+		assert_error_type(dat_cno_wait(cno, 0, &evd), DAT_QUEUE_EMPTY);
+		assert_ok(dat_evd_dequeue(server->recv_evd, &(DAT_EVENT){ 0 }));
+	}
+}

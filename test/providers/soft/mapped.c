@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/uio.h>
 
 enum {
 	SIZE = 3 << 20,
@@ -289,4 +290,39 @@ TEST(an_adapter_closes_under_a_stopped_writer_which_then_harms_nothing)
 	resume_child(writer);
 	expect_clean_exit(writer);
 	assert_true(bytes_are(next, SIZE, 0));
+}
+
+TEST_IN_CHILD(many_allocations_leave_the_program_half_of_its_descriptors)
+{
+	enum {
+		LIMIT = 128
+	};
+	const struct side *side = open_side();
+
+	require(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ LIMIT, LIMIT }) == 0);
+	for (int i = 0; i < 2 * LIMIT; i++)
+		*allocate_memory(side, 1) = 1;
+	assert_in_range(count_descriptors(), 0, LIMIT / 2 + 1);
+}
+
+TEST(a_peer_that_cannot_map_still_reads_without_the_owner)
+{
+	force_path("shm");
+	set_environment("DAPL_SOFT_CROSS_MEMORY", "1");
+
+	const struct side *side = open_side();
+	const struct child_peer *peer = connect_to_child(side, "lend_mapped_memory");
+	struct rlimit usual;
+
+	if (process_vm_readv(peer->child->pid, &(struct iovec){ side->buffer.bytes, 1 }, 1,
+			     &(struct iovec){ peer->side.buffer.bytes, 1 }, 1, 0) != 1)
+		skip_on_this_machine("cross-memory calls are refused");
+	/* The owner can then open no file to pass. */
+	require(prlimit(peer->child->pid, RLIMIT_NOFILE, NULL, &usual) == 0);
+	require(prlimit(peer->child->pid, RLIMIT_NOFILE, &(struct rlimit){ 3, usual.rlim_max }, NULL) == 0);
+	assert_int_equal(move(side, false, &side->buffer, &peer->side.buffer, 0, 8), DAT_DTO_SUCCESS);
+	pause_for(QUIET_TIME);
+	stop_child(peer->child);
+	assert_int_equal(move(side, false, &side->buffer, &peer->side.buffer, 0, 8), DAT_DTO_SUCCESS);
+	assert_int_equal(count_mappings("rw-s"), 0);
 }
