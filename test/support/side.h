@@ -35,6 +35,8 @@ struct side {
 	DAT_EVD_HANDLE async_evd, cr_evd, connect_evd, recv_evd, request_evd;
 	DAT_EP_HANDLE ep;
 	struct buffer buffer;
+	/* Of a tagged side, whose events all come on the receive EVD. */
+	DATX_TAGQ_HANDLE tagq;
 	/* Set once the side listens. */
 	DAT_PSP_HANDLE psp;
 	DAT_CONN_QUAL qualifier;
