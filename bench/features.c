@@ -14,10 +14,14 @@
  *   wait        dat_evd_wait in place of dat_evd_dequeue
  *   cno         dat_cno_wait
  *   descriptor  poll() on a CNO's descriptor
+ *   tag         tagged messages
+ *   tag-posted  the same, beside 10,000 receives for other tags
+ *   tag-held    the same, beside 10,000 held messages with other tags
  *
  *   peers       the time for each message, when 64 connections on one EVD each keep one going back and forth
  *   one-peer    the same, with those 64 messages on one connection
  *   threads     as peers, with two threads in each process that have an EVD and 32 connections each
+ *   tag-peers   as peers, with tagged messages to one tag queue
  *   register    dat_lmr_create and dat_lmr_free
  *   bind        dat_rmr_bind and its completion
  *   query       dat_ia_query
@@ -26,6 +30,7 @@
 #include "bench/pair.h"
 
 #include <dat2/dat_ib_extensions.h>
+#include <dat2/datx.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -36,6 +41,7 @@ enum {
 	DEPTH = 128,
 	CROWD = 64,
 	SEGMENTS = 4,
+	UNRELATED = 10000,
 	LARGEST = 1 << 20,
 	ROUTING_HEADER = 40,
 	BATCHES = 15,
@@ -54,6 +60,10 @@ enum feature {
 	WAIT,
 	CNO,
 	DESCRIPTOR,
+	TAG,
+	TAG_POSTED,
+	TAG_HELD,
+	TAG_PEERS,
 	PEERS,
 	ONE_PEER,
 	THREADS,
@@ -64,9 +74,10 @@ enum feature {
 	FEATURES
 };
 
-static const char *const names[FEATURES] = { "send",	 "scatter", "immediate",  "srq",   "datagram", "window",
-					     "wait",	 "cno",	    "descriptor", "peers", "one-peer", "threads",
-					     "register", "bind",    "query",	  "open" };
+static const char *const names[FEATURES] = { "send",	   "scatter",  "immediate", "srq",	  "datagram",
+					     "window",	   "wait",     "cno",	    "descriptor", "tag",
+					     "tag-posted", "tag-held", "tag-peers", "peers",	  "one-peer",
+					     "threads",	   "register", "bind",	    "query",	  "open" };
 
 /* What one thread works on. */
 struct lane {
@@ -89,6 +100,7 @@ static DAT_LMR_CONTEXT key;
 static DAT_RMR_TRIPLET target;
 static DAT_RMR_HANDLE rmr;
 static DAT_SRQ_HANDLE srq;
+static DATX_TAGQ_HANDLE tagq;
 static DAT_CNO_HANDLE cno;
 static DAT_FD descriptor;
 static DAT_IB_ADDR_HANDLE destination;
@@ -108,8 +120,12 @@ static void post_receive(DAT_EP_HANDLE ep)
 	const DAT_COUNT count = cut(segments, memory.in, size + (feature == DATAGRAM ? ROUTING_HEADER : 0));
 	const DAT_DTO_COOKIE cookie = { .as_ptr = ep };
 
-	MUST(srq ? dat_srq_post_recv(srq, count, segments, cookie)
-		 : dat_ep_post_recv(ep, count, segments, cookie, DAT_COMPLETION_DEFAULT_FLAG));
+	if (tagq)
+		MUST(datx_tag_recv(tagq, &(DATX_BUFFER){ lmr, memory.in, size }, &(DATX_MATCH){ .source = ep },
+				   cookie));
+	else
+		MUST(srq ? dat_srq_post_recv(srq, count, segments, cookie)
+			 : dat_ep_post_recv(ep, count, segments, cookie, DAT_COMPLETION_DEFAULT_FLAG));
 }
 
 static void post_message(DAT_EP_HANDLE ep)
@@ -118,7 +134,10 @@ static void post_message(DAT_EP_HANDLE ep)
 	const DAT_COUNT count = cut(segments, memory.out, size);
 	const DAT_DTO_COOKIE none = { 0 };
 
-	if (feature == IMMEDIATE || feature == WINDOW)
+	if (tagq)
+		MUST(datx_tag_send(ep, &(DATX_BUFFER){ lmr, memory.out, size }, 0, DAT_FALSE, none,
+				   DAT_COMPLETION_DEFAULT_FLAG));
+	else if (feature == IMMEDIATE || feature == WINDOW)
 		MUST(dat_ib_post_rdma_write_immed(ep, count, segments, none, &target, 1, DAT_COMPLETION_DEFAULT_FLAG));
 	else if (feature == DATAGRAM)
 		MUST(dat_ib_post_send_ud(ep, count, segments, &destination, none, DAT_COMPLETION_DEFAULT_FLAG));
@@ -202,7 +221,9 @@ static void add_endpoint(struct lane *lane)
 
 	if (feature == DATAGRAM)
 		attr.service_type = (DAT_SERVICE_TYPE)DAT_IB_SERVICE_TYPE_UD;
-	if (srq)
+	if (tagq)
+		MUST(datx_tag_ep_create(tagq, end->connections, DEPTH, &end->ep));
+	else if (srq)
 		MUST(dat_ep_create_with_srq(adapter->ia, adapter->pz, end->completions, end->completions,
 					    end->connections, srq, &attr, &end->ep));
 	else
@@ -222,14 +243,37 @@ static void add_endpoint(struct lane *lane)
 	}
 }
 
+static bool has_crowd(void)
+{
+	return feature == PEERS || feature == ONE_PEER || feature == THREADS || feature == TAG_PEERS;
+}
+
 static void open_lane(struct lane *lane)
 {
-	lane->messages = feature == THREADS ? CROWD / 2 : feature == PEERS || feature == ONE_PEER ? CROWD : 1;
+	const DATX_TAGQ_ATTR roomy = { .max_receives = CROWD * DEPTH + UNRELATED, .budget = 4 << 20 };
+
+	lane->messages = feature == THREADS ? CROWD / 2 : has_crowd() ? CROWD : 1;
 	make_evds(&pair.adapter, &lane->end, 2 * DEPTH);
 	if (cno)
 		MUST(dat_evd_modify_cno(lane->end.completions, cno));
+	if (feature >= TAG && feature <= TAG_PEERS)
+		MUST(datx_tagq_create(pair.adapter.pz, lane->end.completions, &roomy, &tagq));
 	while (lane->endpoint_count < (feature == ONE_PEER ? 1 : lane->messages))
 		add_endpoint(lane);
+}
+
+static void add_unrelated(const struct lane *lane, uint64_t tag)
+{
+	const DATX_BUFFER empty = { 0 };
+	DAT_EVENT event;
+
+	if (feature == TAG_POSTED) {
+		MUST(datx_tag_recv(tagq, &empty, &(DATX_MATCH){ .source = lane->end.ep, .tag = tag },
+				   (DAT_DTO_COOKIE){ 0 }));
+		return;
+	}
+	MUST(datx_tag_send(lane->end.ep, &empty, tag, DAT_FALSE, (DAT_DTO_COOKIE){ 0 }, DAT_COMPLETION_DEFAULT_FLAG));
+	take_event(lane->end.completions, &event);
 }
 
 static void prepare(struct lane lanes[2])
@@ -252,6 +296,8 @@ static void prepare(struct lane lanes[2])
 		MUST(dat_rmr_create(adapter->pz, &rmr));
 		bind_window(lanes);
 	}
+	for (uint64_t tag = 1; (feature == TAG_POSTED || feature == TAG_HELD) && tag <= UNRELATED; tag++)
+		add_unrelated(lanes, tag);
 	trade(&pair.partner, &target, sizeof(target));
 }
 
@@ -298,7 +344,7 @@ static int run_batch(struct lane lanes[2])
 /* A batch takes some milliseconds at most. */
 static int choose_rounds(void)
 {
-	if (feature == PEERS || feature == ONE_PEER || feature == THREADS)
+	if (has_crowd())
 		return 4 * MOST_ROUNDS;
 	if (feature == OPEN)
 		return FEW_ROUNDS / 8;

@@ -144,6 +144,27 @@ def feature_rows() -> Iterator[Row]:
               connections("time", 100, "tcp"), unit="us", by_state=False)
 
 
+def tag_rows() -> Iterator[Row]:
+    sizes = [8, 200, 4 * KIB, 4200, 40000]
+    for path in "shm", "tcp":
+        one, latency, stream = works(path, "latency", [8]), works(path, "latency", sizes), works(path, "bandwidth", sizes)
+        large = works(path, "bandwidth", [MIB])
+        rows = [Row(f"tag-latency-{path}", "tagged latency", sizes, dapple(latency, "-o", "tag"), *ucx(latency),
+                    at_most(1.1)),
+                Row(f"tag-stream-{path}", "stream of tagged sends", sizes, dapple(stream, "-o", "tag"), *ucx(stream),
+                    at_most(1.11)),
+                Row(f"tag-1m-{path}", "stream of tagged sends", [MIB], dapple(large, "-o", "tag"), "our send",
+                    dapple(large), at_most(1.1))]
+        for way, test in ("unexpected", "tag_lat -U"), ("wildcard", "tag_lat -C"), ("sync", "tag_sync_lat"):
+            rows.append(Row(f"tag-{way}-{path}", f"tagged latency, {way}", [8], dapple(one, "-o", f"tag-{way}"),
+                            *ucx(one, test), at_most(1.1)))
+        yield from (row._replace(by_state=path == "shm") for row in rows)
+    for name, work, base, target in (("tag-posted", "beside 10,000 receives", "tag", 1.2),
+                                     ("tag-held", "beside 10,000 held messages", "tag", 1.2),
+                                     ("tag-peers", "64 senders to one tag queue", "peers", 0)):
+        yield Row(name, work, [8], feature(name, [8]), f"our {base}", feature(base, [8]), at_most(target), by_state=False)
+
+
 def scale_rows() -> Iterator[Row]:
     for path in "shm", "tcp":
         yield Row(f"idle-dequeue-{path}", f"{path}, empty dequeue, 1,000 idle", [0], connections("dequeue", 1000, path),
@@ -155,4 +176,4 @@ def scale_rows() -> Iterator[Row]:
                       "of 1,000", connections(what, 1000, path), at_most(1.5), unit, by_state=False)
 
 
-ROWS = [*shared_memory_rows(), *passive_rows(), *tcp_rows(), *feature_rows(), *scale_rows()]
+ROWS = [*shared_memory_rows(), *passive_rows(), *tcp_rows(), *feature_rows(), *tag_rows(), *scale_rows()]

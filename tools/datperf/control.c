@@ -15,8 +15,12 @@
 
 /* "datperf" and the version of these messages. */
 #define MAGIC UINT64_C(0x6461747065726602)
-/* The same for settings that ask for mapped memory. A server that knows nothing of it then says so. */
-#define MAPPED_MAGIC (MAGIC | 0x80)
+
+/* Settings may add these to it, so that a server which lacks them says so. */
+enum {
+	WITH_MAPPED_MEMORY = 0x80,
+	WITH_TAGS = 0x40,
+};
 
 /* Every message is this many big-endian words. */
 enum {
@@ -162,9 +166,12 @@ void control_meet(int control)
 
 void control_send_settings(int control, const struct settings *settings)
 {
-	send_message(control, (struct message){ { settings->mapped ? MAPPED_MAGIC : MAGIC, settings->largest_size,
-						  settings->window, settings->check, settings->wait, settings->passive,
-						  settings->signal_all } });
+	const uint64_t extensions =
+		(settings->mapped ? WITH_MAPPED_MEMORY : 0U) | (settings->has_tags ? WITH_TAGS : 0U);
+
+	send_message(control,
+		     (struct message){ { MAGIC | extensions, settings->largest_size, settings->window, settings->check,
+					 settings->wait, settings->passive, settings->signal_all } });
 }
 
 struct settings control_receive_settings(int control)
@@ -174,7 +181,7 @@ struct settings control_receive_settings(int control)
 	const uint64_t window = message.words[2];
 	const bool check = message.words[3];
 
-	if (message.words[0] != MAGIC && message.words[0] != MAPPED_MAGIC)
+	if ((message.words[0] & ~(uint64_t)(WITH_MAPPED_MEMORY | WITH_TAGS)) != MAGIC)
 		fail("the client is not this version of datperf");
 	if (size < 1 || size > MAX_SIZE || window < 1 || window > (check ? MAX_CHECKED_WINDOW : MAX_WINDOW))
 		fail("the client's settings are out of range");
@@ -184,7 +191,8 @@ struct settings control_receive_settings(int control)
 				  .wait = message.words[4],
 				  .passive = message.words[5],
 				  .signal_all = message.words[6],
-				  .mapped = message.words[0] == MAPPED_MAGIC };
+				  .mapped = message.words[0] & WITH_MAPPED_MEMORY,
+				  .has_tags = message.words[0] & WITH_TAGS };
 }
 
 struct card control_trade_cards(int control, const struct card *ours)
@@ -218,7 +226,8 @@ struct run control_receive_run(int control, const struct settings *settings)
 	const uint64_t count = message.words[3];
 
 	if (message.words[0] >= OPERATION_COUNT || message.words[1] >= MEASURE_COUNT || size > settings->largest_size ||
-	    (size == 0 && count > 0) || (message.words[0] == OPERATION_ADD && size != ATOMIC_SIZE))
+	    (size == 0 && count > 0) || (message.words[0] == OPERATION_ADD && size != ATOMIC_SIZE) ||
+	    (is_tagged((enum operation)message.words[0]) && !settings->has_tags))
 		fail("the client asks for an impossible run");
 	return (struct run){ (enum operation)message.words[0], (enum measure)message.words[1], (uint32_t)size, count };
 }

@@ -11,19 +11,6 @@ enum {
 	SETTLING_NANOSECONDS = 2000 * 1000 * 1000,
 };
 
-struct stopwatch {
-	uint64_t *samples;
-	uint64_t last;
-};
-
-STEP void lap(struct stopwatch *watch, uint64_t round)
-{
-	const uint64_t now = ticks();
-
-	watch->samples[round % MAX_SAMPLES] = now - watch->last;
-	watch->last = now;
-}
-
 static void ping_sends(struct link *link, uint32_t size, uint64_t count, struct stopwatch watch)
 {
 	for (uint64_t round = 0; round < count; round++) {

@@ -2,7 +2,6 @@
 
 #include "tools/datperf/transfer.h"
 
-#include <dat2/datx.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -71,15 +70,14 @@ static DAT_RMR_CONTEXT make_boxes(struct link *link, DAT_PZ_HANDLE pz)
 	const DAT_REGION_DESCRIPTION start = { .for_va = allocate(link, size) };
 	/* Asking an adapter that has no atomics for that right does no harm. */
 	const DAT_MEM_PRIV_FLAGS rights = DAT_MEM_PRIV_ALL_FLAG | (DAT_MEM_PRIV_FLAGS)DAT_IB_MEM_PRIV_REMOTE_ATOMIC;
-	DAT_LMR_HANDLE lmr;
 	DAT_RMR_CONTEXT remote_key;
 
 	/* Untouched memory is all one page of zeros, which would flatter a copy. */
 	memset(start.for_va, 1, size);
 	link->inbox = start.for_va;
 	link->outbox = link->inbox + box_size(link);
-	must(dat_lmr_create(link->ia, DAT_MEM_TYPE_VIRTUAL, start, size, pz, rights, DAT_VA_TYPE_VA, &lmr, &link->key,
-			    &remote_key, NULL, NULL),
+	must(dat_lmr_create(link->ia, DAT_MEM_TYPE_VIRTUAL, start, size, pz, rights, DAT_VA_TYPE_VA, &link->lmr,
+			    &link->key, &remote_key, NULL, NULL),
 	     "cannot register the buffers (is ulimit -l too low?)");
 	return remote_key;
 }
@@ -146,26 +144,37 @@ static DAT_EVENT expect(DAT_EVD_HANDLE evd, DAT_EVENT_NUMBER number)
 	return event;
 }
 
-static void request_connection(struct link *link, int control, const struct card *card)
+static void make_tagged_endpoint(struct link *link, DAT_PZ_HANDLE pz)
 {
-	link->peer = control_trade_cards(control, card);
-	must(dat_ep_connect(link->ep, (DAT_IA_ADDRESS_PTR)&link->peer.address, link->peer.qualifier, TIMEOUT, 0, NULL,
-			    DAT_QOS_BEST_EFFORT, DAT_CONNECT_DEFAULT_FLAG),
-	     "dat_ep_connect");
+	const DAT_COUNT window = (DAT_COUNT)link->settings.window;
+
+	link->tag_events = make_evd(link, 2 * window, DAT_EVD_DTO_FLAG);
+	must(datx_tagq_create(pz, link->tag_events, &(DATX_TAGQ_ATTR){ .max_receives = window }, &link->tagq),
+	     "datx_tagq_create");
+	must(datx_tag_ep_create(link->tagq, link->connection_events, window, &link->tag_ep), "datx_tag_ep_create");
 }
 
-static void accept_connection(struct link *link, int control, struct card *card)
+static void listen_for_client(struct link *link, struct card *card)
 {
-	DAT_EVD_HANDLE requests = make_evd(link, CONTROL_EVD_LENGTH, DAT_EVD_CR_FLAG);
 	DAT_PSP_HANDLE psp;
 
-	must(dat_psp_create_any(link->ia, &card->qualifier, requests, DAT_PSP_CONSUMER_FLAG, &psp),
+	link->connection_requests = make_evd(link, CONTROL_EVD_LENGTH, DAT_EVD_CR_FLAG);
+	must(dat_psp_create_any(link->ia, &card->qualifier, link->connection_requests, DAT_PSP_CONSUMER_FLAG, &psp),
 	     "dat_psp_create_any");
-	link->peer = control_trade_cards(control, card);
+}
 
-	const DAT_EVENT request = expect(requests, DAT_CONNECTION_REQUEST_EVENT);
+static void connect_endpoint(struct link *link, DAT_EP_HANDLE ep)
+{
+	if (link->is_client) {
+		must(dat_ep_connect(ep, (DAT_IA_ADDRESS_PTR)&link->peer.address, link->peer.qualifier, TIMEOUT, 0, NULL,
+				    DAT_QOS_BEST_EFFORT, DAT_CONNECT_DEFAULT_FLAG),
+		     "dat_ep_connect");
+	} else {
+		const DAT_EVENT request = expect(link->connection_requests, DAT_CONNECTION_REQUEST_EVENT);
 
-	must(dat_cr_accept(request.event_data.cr_arrival_event_data.cr_handle, link->ep, 0, NULL), "dat_cr_accept");
+		must(dat_cr_accept(request.event_data.cr_arrival_event_data.cr_handle, ep, 0, NULL), "dat_cr_accept");
+	}
+	expect(link->connection_events, DAT_CONNECTION_EVENT_ESTABLISHED);
 }
 
 void link_connect(struct link *link, int control, const struct settings *settings, bool is_client)
@@ -183,11 +192,14 @@ void link_connect(struct link *link, int control, const struct settings *setting
 	memcpy(&card.address, address, address->sa_family == AF_INET ? sizeof(*address) : sizeof(card.address));
 	make_endpoint(link, pz);
 
-	if (is_client)
-		request_connection(link, control, &card);
-	else
-		accept_connection(link, control, &card);
-	expect(link->connection_events, DAT_CONNECTION_EVENT_ESTABLISHED);
+	if (!is_client)
+		listen_for_client(link, &card);
+	link->peer = control_trade_cards(control, &card);
+	connect_endpoint(link, link->ep);
+	if (settings->has_tags) {
+		make_tagged_endpoint(link, pz);
+		connect_endpoint(link, link->tag_ep);
+	}
 }
 
 const char *link_path(const struct link *link)

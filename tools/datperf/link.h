@@ -3,6 +3,8 @@
 
 #include "tools/datperf/control.h"
 
+#include <dat2/datx.h>
+
 enum {
 	/* Receives beyond the window, for credits and for a reply that overtakes a repost. */
 	SPARE_RECEIVES = 8,
@@ -31,9 +33,16 @@ struct link {
 
 	uint64_t signal_mask; /* A request asks for a completion when these bits of its number are 0. */
 
+	/* A second connection, if the settings ask for tags. */
+	DATX_TAGQ_HANDLE tagq;
+	DAT_EP_HANDLE tag_ep;
+	DAT_EVD_HANDLE tag_events;
+	DAT_LMR_HANDLE lmr;
+
 	bool is_client;
 	DAT_IA_HANDLE ia;
 	DAT_EVD_HANDLE connection_events;
+	DAT_EVD_HANDLE connection_requests;
 	DAT_IA_ATTR adapter;
 	uint32_t lengths[CHECKED_SLOTS]; /* With a check, of the message in each slot. */
 };

@@ -42,9 +42,9 @@ static struct elapsed perform(struct link *link, int control, const struct run *
 	const uint64_t first_tick = ticks();
 
 	if (run->measure == MEASURE_LATENCY)
-		latency_loop(link, run, samples);
+		(is_tagged(run->operation) ? tag_latency_loop : latency_loop)(link, run, samples);
 	else
-		bandwidth_loop(link, run);
+		(is_tagged(run->operation) ? tag_bandwidth_loop : bandwidth_loop)(link, run);
 
 	const uint64_t last_tick = ticks();
 

@@ -17,7 +17,8 @@ enum {
 	MAX_SECONDS = 3600,
 };
 
-const char *const operation_names[OPERATION_COUNT] = { "send", "write", "read", "add" };
+const char *const operation_names[OPERATION_COUNT] = { "send", "write",		 "read",	 "add",
+						       "tag",  "tag-unexpected", "tag-wildcard", "tag-sync" };
 static const char *const measure_names[MEASURE_COUNT] = { "latency", "bandwidth" };
 
 static const char help[] =
@@ -27,7 +28,8 @@ static const char help[] =
 	"\n"
 	"Measures latency, bandwidth and message rate. PROVIDER is a name in dat.conf (soft).\n"
 	"\n"
-	"  -o, --operations LIST  any of send,write,read,add (all but add, an atomic of 8 bytes)\n"
+	"  -o, --operations LIST  any of send,write,read (these three); add, an atomic of 8 bytes;\n"
+	"                         and tag,tag-unexpected,tag-wildcard,tag-sync for tagged messages\n"
 	"  -m, --measure LIST     any of latency,bandwidth (both)\n"
 	"  -s, --sizes LIST       bytes, with k, m or g; 8..4k doubles from 8 to 4k (8,64,512,4k,32k,256k,1m)\n"
 	"  -t, --time SECONDS     for each figure (0.1)\n"
@@ -43,7 +45,7 @@ static const char help[] =
 	"  -p, --port N           the TCP port on which client and server meet (7472; 0 lets a server choose)\n"
 	"  -h, --help\n"
 	"\n"
-	"Latency is half a round trip for send and write, and a whole one for read and add.\n";
+	"Latency is a whole round trip for read and add, and half of one for the others.\n";
 
 static const struct option long_options[] = {
 	{ "operations", required_argument, NULL, 'o' },
@@ -239,6 +241,8 @@ void options_parse(struct options *options, int argc, char **argv)
 		refuse("a server takes only --port and --cpus; its client chooses the rest");
 	if ((options->listen_address || options->server_host) && options->cpus[1] != ANY_CPU)
 		refuse("a client or a server takes one CPU");
+	for (enum operation operation = 0; operation < OPERATION_COUNT; operation++)
+		options->settings.has_tags |= options->operations[operation] && is_tagged(operation);
 	if (options->operations[OPERATION_ADD] && options->settings.largest_size < ATOMIC_SIZE)
 		options->settings.largest_size = ATOMIC_SIZE;
 	if (options->settings.check && options->settings.window > MAX_CHECKED_WINDOW)

@@ -17,8 +17,17 @@ enum operation {
 	OPERATION_WRITE,
 	OPERATION_READ,
 	OPERATION_ADD,
+	OPERATION_TAG,
+	OPERATION_TAG_UNEXPECTED,
+	OPERATION_TAG_WILDCARD,
+	OPERATION_TAG_SYNC,
 	OPERATION_COUNT
 };
+
+static inline bool is_tagged(enum operation operation)
+{
+	return operation >= OPERATION_TAG;
+}
 
 enum measure {
 	MEASURE_LATENCY,
@@ -35,6 +44,7 @@ struct settings {
 	bool passive;
 	bool signal_all;
 	bool mapped;
+	bool has_tags;
 };
 
 /* One timed loop. */

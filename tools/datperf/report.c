@@ -33,6 +33,11 @@ static void begin_json(const struct options *options, const char *path)
 	       json_bool(settings->signal_all), json_bool(settings->mapped), json_bool(settings->check));
 }
 
+static int name_width(const struct options *options)
+{
+	return (int)strlen(options->settings.has_tags ? operation_names[OPERATION_TAG_UNEXPECTED] : "operation");
+}
+
 static void begin_table(const struct options *options, const char *path)
 {
 	const struct settings *settings = &options->settings;
@@ -41,7 +46,7 @@ static void begin_table(const struct options *options, const char *path)
 	       settings->wait ? "waiting" : "polling", settings->passive ? ", passive target" : "",
 	       settings->signal_all ? ", all signalled" : "", settings->mapped ? ", mapped memory" : "",
 	       settings->window);
-	printf("%-9s %10s", "operation", "bytes");
+	printf("%-*s %10s", name_width(options), "operation", "bytes");
 	if (options->measures[MEASURE_LATENCY])
 		printf(" %12s %12s", "median us", "p99 us");
 	if (options->measures[MEASURE_BANDWIDTH])
@@ -73,11 +78,11 @@ static void print_json_row(const struct row *row, bool is_first)
 	putchar('}');
 }
 
-static void print_table_row(const struct row *row)
+static void print_table_row(const struct options *options, const struct row *row)
 {
 	const double rate = row->bandwidth.messages_per_second;
 
-	printf("%-9s %10u", operation_names[row->operation], row->size);
+	printf("%-*s %10u", name_width(options), operation_names[row->operation], row->size);
 	if (row->latency.iterations)
 		printf(" %12.3f %12.3f", row->latency.median / 1e3, row->latency.p99 / 1e3);
 	if (row->bandwidth.iterations)
@@ -90,7 +95,7 @@ void report_row(const struct options *options, const struct row *row, bool is_fi
 	if (options->json)
 		print_json_row(row, is_first);
 	else
-		print_table_row(row);
+		print_table_row(options, row);
 	flush();
 }
 

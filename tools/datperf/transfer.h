@@ -26,14 +26,19 @@ STEP size_t slot(const struct link *link, uint64_t number)
 	return (number & link->slot_mask) * link->stride;
 }
 
-STEP void count_completion(struct link *link, const DAT_EVENT *event)
+STEP void require_success(const DAT_DTO_COMPLETION_EVENT_DATA *completion)
 {
-	const DAT_DTO_COMPLETION_EVENT_DATA *completion = &event->event_data.dto_completion_event_data;
-
 	if (completion->status == DAT_DTO_ERR_FLUSHED)
 		fail("the connection ended early");
 	if (completion->status != DAT_DTO_SUCCESS)
 		fail("a transfer failed with DAT_DTO_COMPLETION_STATUS %u", completion->status);
+}
+
+STEP void count_completion(struct link *link, const DAT_EVENT *event)
+{
+	const DAT_DTO_COMPLETION_EVENT_DATA *completion = &event->event_data.dto_completion_event_data;
+
+	require_success(completion);
 	if (completion->user_cookie.as_64 != RECEIVE_COOKIE) {
 		link->completed = completion->user_cookie.as_64;
 		return;
@@ -43,33 +48,34 @@ STEP void count_completion(struct link *link, const DAT_EVENT *event)
 	link->received++;
 }
 
+/* False if there was none, or the wait was interrupted. */
+STEP bool take_event(DAT_EVD_HANDLE evd, bool waits, DAT_EVENT *event)
+{
+	DAT_COUNT remaining;
+	const DAT_RETURN status = __builtin_expect(waits, false)
+					  ? dat_evd_wait(evd, DAT_TIMEOUT_INFINITE, 1, event, &remaining)
+					  : dat_evd_dequeue(evd, event);
+
+	if (status != DAT_SUCCESS && DAT_GET_TYPE(status) != (waits ? DAT_INTERRUPTED_CALL : DAT_QUEUE_EMPTY))
+		fail_status(status, waits ? "dat_evd_wait" : "dat_evd_dequeue");
+	return status == DAT_SUCCESS;
+}
+
 STEP void poll_once(struct link *link)
 {
 	DAT_EVENT event;
-	const DAT_RETURN status = dat_evd_dequeue(link->completions, &event);
 
-	if (status == DAT_SUCCESS)
+	if (take_event(link->completions, false, &event))
 		count_completion(link, &event);
-	else if (DAT_GET_TYPE(status) != DAT_QUEUE_EMPTY)
-		fail_status(status, "dat_evd_dequeue");
 }
 
 /* For a caller that is sure of a completion to come. */
 STEP void advance(struct link *link)
 {
-	if (__builtin_expect(!link->settings.wait, true)) {
-		poll_once(link);
-		return;
-	}
-
 	DAT_EVENT event;
-	DAT_COUNT remaining;
-	const DAT_RETURN status = dat_evd_wait(link->completions, DAT_TIMEOUT_INFINITE, 1, &event, &remaining);
 
-	if (status == DAT_SUCCESS)
+	if (take_event(link->completions, link->settings.wait, &event))
 		count_completion(link, &event);
-	else if (DAT_GET_TYPE(status) != DAT_INTERRUPTED_CALL)
-		fail_status(status, "dat_evd_wait");
 }
 
 STEP void post_receive(struct link *link, uint64_t number)
