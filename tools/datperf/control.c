@@ -14,17 +14,11 @@
 #include <unistd.h>
 
 /* "datperf" and the version of these messages. */
-#define MAGIC UINT64_C(0x6461747065726602)
-
-/* Settings may add these to it, so that a server which lacks them says so. */
-enum {
-	WITH_MAPPED_MEMORY = 0x80,
-	WITH_TAGS = 0x40,
-};
+#define MAGIC UINT64_C(0x6461747065726603)
 
 /* Every message is this many big-endian words. */
 enum {
-	WORDS = 7
+	WORDS = 9
 };
 
 struct message {
@@ -166,12 +160,9 @@ void control_meet(int control)
 
 void control_send_settings(int control, const struct settings *settings)
 {
-	const uint64_t extensions =
-		(settings->mapped ? WITH_MAPPED_MEMORY : 0U) | (settings->has_tags ? WITH_TAGS : 0U);
-
-	send_message(control,
-		     (struct message){ { MAGIC | extensions, settings->largest_size, settings->window, settings->check,
-					 settings->wait, settings->passive, settings->signal_all } });
+	send_message(control, (struct message){ { MAGIC, settings->largest_size, settings->window, settings->check,
+						  settings->wait, settings->passive, settings->signal_all,
+						  settings->mapped, settings->has_tags } });
 }
 
 struct settings control_receive_settings(int control)
@@ -181,7 +172,7 @@ struct settings control_receive_settings(int control)
 	const uint64_t window = message.words[2];
 	const bool check = message.words[3];
 
-	if ((message.words[0] & ~(uint64_t)(WITH_MAPPED_MEMORY | WITH_TAGS)) != MAGIC)
+	if (message.words[0] != MAGIC)
 		fail("the client is not this version of datperf");
 	if (size < 1 || size > MAX_SIZE || window < 1 || window > (check ? MAX_CHECKED_WINDOW : MAX_WINDOW))
 		fail("the client's settings are out of range");
@@ -191,8 +182,8 @@ struct settings control_receive_settings(int control)
 				  .wait = message.words[4],
 				  .passive = message.words[5],
 				  .signal_all = message.words[6],
-				  .mapped = message.words[0] & WITH_MAPPED_MEMORY,
-				  .has_tags = message.words[0] & WITH_TAGS };
+				  .mapped = message.words[7],
+				  .has_tags = message.words[8] };
 }
 
 struct card control_trade_cards(int control, const struct card *ours)
