@@ -52,7 +52,7 @@ def phrase(summary: str) -> str:
 def synopsis(header: str, declaration: List[str]) -> List[str]:
     if header.startswith("dat_ib_"):
         header = "dat_ib_extensions.h"
-    elif header != "dat_registry.h":
+    elif header not in ("dat_registry.h", "datx.h"):
         header = "udat.h"
     return [".nf", f".B #include <dat2/{header}>", *declaration, ".fi", ".PP", r"Link with \fB\-ldat2\fP."]
 
@@ -104,7 +104,9 @@ def call_page(call: Call, header: Header, types: Dict[str, List[str]]) -> List[s
             sys.exit(f"{header.name}: {call.name} does not describe its parameter {name}.")
 
     parameters = {name: comment.parameters[name] for name in call.parameters}
-    used = dict.fromkeys(re.findall(r"DAT_\w+", " ".join(call.parameters.values())))
+    # An event's extension data is no parameter, so only the description names its type.
+    used = dict.fromkeys(re.findall(r"DATX?_\w+", " ".join(call.parameters.values()))
+                         + re.findall(r"DATX_\w+", " ".join(comment.paragraphs)))
     definitions = [line for name in used if name in types and not name.endswith(("_MASK", "_BOOLEAN", "_PROVIDER"))
                    for line in definition(types[name])]
     macro = ["The call is a macro."] if call.expansion else []
@@ -125,7 +127,7 @@ def call_page(call: Call, header: Header, types: Dict[str, List[str]]) -> List[s
 def overview(all_headers: List[Header]) -> List[str]:
     comment = next(header.comment for header in all_headers if header.name == "udat.h")
     calls = []
-    for header in sorted(all_headers, key=lambda header: header.name.startswith("dat_ib_")):
+    for header in sorted(all_headers, key=lambda header: header.name.startswith(("dat_ib_", "datx"))):
         if header.calls:
             calls += [f".SS dat2/{header.name}", prose(header.comment.summary)]
             calls += tagged("B", {rf"{call.name}\fR(3)": call.comment.summary for call in header.calls})

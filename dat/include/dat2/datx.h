@@ -4,7 +4,8 @@
  *
  * Each call is an inline function over dat_extension_op(), so a program that uses one needs no new symbol, and still
  * starts on any other uDAPL. There the call gives DAT_NOT_IMPLEMENTED. An adapter has an addition if dat_ia_query()
- * lists the addition's named attribute with the value "TRUE".
+ * lists the addition's named attribute with the value "TRUE". That is DATX_MEMORY for the calls on memory, and
+ * DATX_TAGS for those on tag queues and tagged messages.
  *
  * @param ia The adapter.
  * @param tagq The tag queue.
@@ -139,7 +140,9 @@ static inline DAT_RETURN datx_tagq_create(DAT_PZ_HANDLE pz, DAT_EVD_HANDLE evd, 
 }
 
 /**
- * Frees a tag queue, and flushes its receives.
+ * Frees a tag queue.
+ *
+ * Free its endpoints first, with dat_ep_free(). Each receive that is still posted ends with DAT_DTO_ERR_FLUSHED.
  *
  * @retval DAT_INVALID_STATE The queue still has an endpoint.
  */
@@ -203,6 +206,9 @@ static inline DAT_RETURN datx_tag_send(DAT_EP_HANDLE ep, const DATX_BUFFER *from
  * and the connection stays. If the buffer's region is freed first, the receive ends with DAT_DTO_ERR_LOCAL_PROTECTION.
  * The buffer is checked as in datx_tag_send(), with the same codes.
  *
+ * The event has dto_completion_event_data, and a DATX_TAG_INFO at the start of event_extension_data, which gives the
+ * message's source, tag and whole length.
+ *
  * @param to The buffer. Its region must allow local writes, and remote writes too if the provider's attribute
  *     rdma_write_for_rdma_read_req is set.
  * @retval DAT_INSUFFICIENT_RESOURCES The queue has its most receives outstanding.
@@ -216,11 +222,15 @@ static inline DAT_RETURN datx_tag_recv(DATX_TAGQ_HANDLE tagq, const DATX_BUFFER 
 }
 
 /**
- * Polls once, and describes the message that a receive would take now.
+ * Describes the message that a receive would take now.
+ *
+ * The call polls once for new messages, and does not wait. The message stays in the queue, so a program can learn its
+ * length before it chooses a buffer.
  *
  * @param claim DAT_TRUE to hide the message from all but datx_tag_recv_claimed(), so that no other thread takes it.
  * @param info Receives the description, with the claim if one is made.
  * @retval DAT_QUEUE_EMPTY The queue holds no such message.
+ * @see datx_tag_recv()
  */
 static inline DAT_RETURN datx_tag_probe(DATX_TAGQ_HANDLE tagq, const DATX_MATCH *match, DAT_BOOLEAN claim,
 					DATX_TAG_INFO *info)
@@ -244,10 +254,14 @@ static inline DAT_RETURN datx_tag_recv_claimed(DATX_TAGQ_HANDLE tagq, const DATX
 }
 
 /**
- * Flushes the oldest receive with that cookie that no message has matched.
+ * Cancels a tagged receive.
+ *
+ * Of the receives that no message has matched, the oldest with that cookie ends with DAT_DTO_ERR_FLUSHED. A receive
+ * that a message has matched cannot be cancelled, and ends as usual.
  *
  * @param cookie The receive's cookie. All 64 bits are compared.
  * @retval DAT_QUEUE_EMPTY There is no such receive.
+ * @see datx_tag_recv()
  */
 static inline DAT_RETURN datx_tag_cancel(DATX_TAGQ_HANDLE tagq, DAT_DTO_COOKIE cookie)
 {

@@ -26,9 +26,9 @@ case_an_example_runs_from_a_fresh_prefix_with_the_sources_gone() {
 case_each_folder_can_be_chosen_and_uninstall_leaves_nothing() {
     local folders=(DESTDIR="$scratch/stage" PREFIX=/opt/dat LIBDIR=/opt/dat/lib64 SYSCONFDIR=/etc/opt/dat) file
     make_shared install "${folders[@]}"
-    for file in opt/dat/share/doc/dapple/examples/dat.conf opt/dat/{bin/dat{info,perf},include/dat{,2}/udat.h} \
+    for file in opt/dat/share/doc/dapple/examples/dat.conf opt/dat/{bin/dat{info,perf},include/{dat{,2}/udat.h,dat2/datx.h}} \
         opt/dat/lib64/{libdat{,2}.so,lib{dat2,daplo{fa,scm,ucm,soft}}.so{,.2},pkgconfig/dat{,2}.pc} \
-        opt/dat/share/man/{man1/dat{info,perf}.1,man3/dat_ia_open.3,man5/dat.conf.5,man7/dat.7}; do
+        opt/dat/share/man/{man1/dat{info,perf}.1,man3/dat{_ia_open,x_tag_send}.3,man5/dat.conf.5,man7/dat.7}; do
         test -s "$scratch/stage/$file"
     done
     expect_exit 1 grep -rlF "$scratch/stage" "$scratch/stage"
@@ -130,7 +130,7 @@ case_the_manual_pages_have_no_faults() {
     mandoc -T lint -W error man/*.[15]
     mandoc -T lint -W warning "$work"/source/build/man/man[37]/*
     # Each call that a page refers to has a page itself.
-    expect_equal "$(grep -rhoP 'dats?_\w+(?=\\f[PR]\(3?\))' "$work"/source/build/man/man[37] | sort -u | without_a_page "$work/source")" ''
+    expect_equal "$(grep -rhoP 'dat[sx]?_\w+(?=\\f[PR]\(3?\))' "$work"/source/build/man/man[37] | sort -u | without_a_page "$work/source")" ''
 }
 
 # without_a_page TREE: passes on those names of its input that have no page
@@ -138,8 +138,8 @@ without_a_page() { comm -23 - <(files_in "$1/build/man/man3" | sed 's/\.3$//' | 
 
 # calls_in TREE: the functions and macros that the compiler finds in the headers, which doxygen has no part in
 calls_in() {
-    printf '#include <dat2/%s>\n' dat_registry.h dat_ib_extensions.h | cc -E -P -dD -I"$1/dat/include" -x c - |
-        grep -oP '^#define \Kdats?_\w+|\bdats?_\w+(?=\()' | sort -u
+    printf '#include <dat2/%s>\n' dat_registry.h dat_ib_extensions.h datx.h | cc -E -P -dD -I"$1/dat/include" -x c - |
+        grep -oP '^#define \Kdat[sx]?_\w+|\bdat[sx]?_\w+(?=\()' | sort -u
 }
 
 case_every_call_has_a_page() {
