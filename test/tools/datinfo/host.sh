@@ -113,6 +113,11 @@ soft soft lo 0'
     expect_equal "$(DAT_DBG_TYPE=4 try_each 2>&1 | grep -c 'ofa-v2-ib1: not listed')" 1
 }
 
+case_the_attributes_name_the_additions() {
+    expect_exit 0 datinfo soft
+    expect_equal "$(awk '/DATX_/ { print $1, $2 }' <<<"$output")" $'DATX_MEMORY TRUE\nDATX_TAGS TRUE'
+}
+
 # Causes
 
 case_a_line_that_programs_cannot_ask_for_is_named() {
