@@ -1,9 +1,10 @@
-EXAMPLES := $(addprefix $(BUILD)/bin/example-,server client srq-server threaded-server choose)
+EXAMPLES := $(addprefix $(BUILD)/bin/example-,server client srq-server threaded-server tagged choose)
 
 $(BUILD)/bin/example-server: $(call objects,examples/server.c)
 $(BUILD)/bin/example-client: $(call objects,examples/client.c)
 $(BUILD)/bin/example-srq-server: $(call objects,examples/srq_server.c)
 $(BUILD)/bin/example-threaded-server: $(call objects,examples/threaded_server.c)
+$(BUILD)/bin/example-tagged: $(call objects,examples/tagged.c)
 $(BUILD)/bin/example-choose: $(call objects,examples/choose.c)
 $(EXAMPLES): $(call objects,examples/common.c) $(REGISTRY)
 	$(LINK_PROGRAM)

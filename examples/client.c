@@ -8,34 +8,12 @@
 #include "common.h"
 
 #include <endian.h>
-#include <netdb.h>
 #include <string.h>
-
-/* A host name may have both kinds of address. This picks the kind that our own adapter has, if it can. */
-static struct sockaddr_storage resolve(const struct node *node, const char *host)
-{
-	DAT_IA_ATTR adapter;
-	check(dat_ia_query(node->ia, NULL, DAT_IA_FIELD_IA_ADDRESS_PTR, &adapter, DAT_PROVIDER_FIELD_NONE, NULL),
-	      "dat_ia_query");
-
-	struct addrinfo *found;
-	int error = getaddrinfo(host, NULL, NULL, &found);
-	if (error)
-		fail("%s: %s", host, gai_strerror(error));
-	const struct addrinfo *choice = found;
-	while (choice->ai_family != adapter.ia_address_ptr->sa_family && choice->ai_next)
-		choice = choice->ai_next;
-
-	struct sockaddr_storage address = { 0 };
-	memcpy(&address, choice->ai_addr, choice->ai_addrlen);
-	freeaddrinfo(found);
-	return address;
-}
 
 /* Returns the memory that the server lends us. */
 static DAT_RMR_TRIPLET connect_to_server(struct node *node, const char *host, DAT_CONN_QUAL qualifier)
 {
-	struct sockaddr_storage address = resolve(node, host);
+	struct sockaddr_storage address = resolve(node->ia, host);
 	char greeting[] = GREETING;
 	check(dat_ep_connect(node->ep, (DAT_IA_ADDRESS_PTR)&address, qualifier, TIMEOUT, sizeof(greeting), greeting,
 			     DAT_QOS_BEST_EFFORT, DAT_CONNECT_DEFAULT_FLAG),

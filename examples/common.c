@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <err.h>
+#include <netdb.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,6 +42,27 @@ DAT_CONN_QUAL parse_qualifier(const char *text)
 	return number;
 }
 
+/* A host name may have both kinds of address. This picks the kind that our own adapter has, if it can. */
+struct sockaddr_storage resolve(DAT_IA_HANDLE ia, const char *host)
+{
+	DAT_IA_ATTR adapter;
+	check(dat_ia_query(ia, NULL, DAT_IA_FIELD_IA_ADDRESS_PTR, &adapter, DAT_PROVIDER_FIELD_NONE, NULL),
+	      "dat_ia_query");
+
+	struct addrinfo *found;
+	int error = getaddrinfo(host, NULL, NULL, &found);
+	if (error)
+		fail("%s: %s", host, gai_strerror(error));
+	const struct addrinfo *choice = found;
+	while (choice->ai_family != adapter.ia_address_ptr->sa_family && choice->ai_next)
+		choice = choice->ai_next;
+
+	struct sockaddr_storage address = { 0 };
+	memcpy(&address, choice->ai_addr, choice->ai_addrlen);
+	freeaddrinfo(found);
+	return address;
+}
+
 /* The adapter moves data without the processor, so it has to be told of every buffer beforehand. */
 struct region region_create(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_SEG_LENGTH size, DAT_MEM_PRIV_FLAGS rights)
 {
@@ -65,10 +87,10 @@ void region_free(struct region *region)
 	free(region->bytes);
 }
 
-static DAT_EVD_HANDLE evd_create(const struct node *node, DAT_EVD_FLAGS streams)
+DAT_EVD_HANDLE evd_open(DAT_IA_HANDLE ia, DAT_EVD_FLAGS streams)
 {
 	DAT_EVD_HANDLE evd;
-	check(dat_evd_create(node->ia, EVD_LENGTH, DAT_HANDLE_NULL, streams, &evd), "dat_evd_create");
+	check(dat_evd_create(ia, EVD_LENGTH, DAT_HANDLE_NULL, streams, &evd), "dat_evd_create");
 	return evd;
 }
 
@@ -86,9 +108,9 @@ void node_open(struct node *node, char *provider)
 
 	/* Calls only start things, and events report how they ended. With an EVD for each kind, their order is known.
 	 */
-	node->recv_evd = evd_create(node, DAT_EVD_DTO_FLAG);
-	node->request_evd = evd_create(node, DAT_EVD_DTO_FLAG);
-	node->connect_evd = evd_create(node, DAT_EVD_CONNECTION_FLAG);
+	node->recv_evd = evd_open(node->ia, DAT_EVD_DTO_FLAG);
+	node->request_evd = evd_open(node->ia, DAT_EVD_DTO_FLAG);
+	node->connect_evd = evd_open(node->ia, DAT_EVD_CONNECTION_FLAG);
 	check(dat_ep_create(node->ia, node->pz, node->recv_evd, node->request_evd, node->connect_evd, NULL, &node->ep),
 	      "dat_ep_create");
 

@@ -52,6 +52,12 @@ void check(DAT_RETURN status, const char *call);
 
 DAT_CONN_QUAL parse_qualifier(const char *text);
 
+/* The address of a host, in the form that dat_ep_connect() takes on that adapter. */
+struct sockaddr_storage resolve(DAT_IA_HANDLE ia, const char *host);
+
+/* Makes a short EVD for those kinds of event. */
+DAT_EVD_HANDLE evd_open(DAT_IA_HANDLE ia, DAT_EVD_FLAGS streams);
+
 /* Allocates zeroed memory and registers it. */
 struct region region_create(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_SEG_LENGTH size, DAT_MEM_PRIV_FLAGS rights);
 void region_free(struct region *region);
