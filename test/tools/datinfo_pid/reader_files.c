@@ -57,11 +57,13 @@ TEST(garbage_bad_enums_and_repeated_numbers_are_refused)
 {
 	const struct file file = make_file();
 
-	file.records[0] = (struct stats_record){ .kind = RECORD_CR + 1, .number = 1 };
+	file.records[0] = (struct stats_record){ .kind = RECORD_KINDS, .number = 1 };
 	assert_refused(getpid(), "damaged", "damaged");
 	file.records[0] = (struct stats_record){ RECORD_EP, 1, .ep.state = DAT_EP_STATE_CONNECTED_MULTI_PATH + 1 };
 	assert_refused(getpid(), "damaged", "damaged");
 	file.records[0] = file.records[1] = (struct stats_record){ .kind = RECORD_EVD, .number = 1 };
+	assert_refused(getpid(), "damaged", "damaged");
+	file.records[0].kind = file.records[1].kind = RECORD_TAGQ;
 	assert_refused(getpid(), "damaged", "damaged");
 	fill_pattern(file.header, 2 * (size_t)STATS_CHUNK_SIZE, 1);
 	assert_refused(getpid(), "damaged", "damaged");
@@ -89,8 +91,9 @@ TEST(garbage_in_a_valid_frame_is_shown_safely)
 	for (uint32_t i = 0; i < STATS_RECORDS_PER_CHUNK; i++) {
 		struct ep_stats *ep = &file.records[i].ep;
 
-		file.records[i].kind = i % (RECORD_CR + 1);
+		file.records[i].kind = i % RECORD_KINDS;
 		file.records[i].number = i + 1;
+		ep->tagq *= i % 2; /* so that some endpoints are plain */
 		ep->state = DAT_EP_STATE_CONNECTED;
 		ep->requests.sampled_done = ep->requests.done;
 	}
@@ -99,6 +102,33 @@ TEST(garbage_in_a_valid_frame_is_shown_safely)
 	assert_printable("--metrics");
 	assert_shows(getpid(), "(client.errors.last | length) == %d", STATS_NOTES);
 	assert_promtool_accepts(getpid());
+}
+
+TEST(a_tag_queues_sample_counts_only_where_its_counts_agree)
+{
+	struct stats_record *record = make_file().records;
+	const struct oldest_tag ancient = { .since = 1, .tag = UINT64_MAX };
+
+	*record = (struct stats_record){
+		RECORD_TAGQ, 1, .tagq = { .max_receives = 4, .posted = 9, .receive = ancient, .message = ancient }
+	};
+	assert_shows(getpid(), "causes == [] and (client.tag_queues[0] | .posted_receives == 4 and "
+			       ".oldest_receive.tag == \"0xffffffffffffffff\" and .oldest_message == null)");
+	record->tagq.unexpected = 1;
+	assert_shows(getpid(), "causes == [\"tag-mismatch\"]");
+	record->tagq.message.since = UINT64_MAX;
+	assert_shows(getpid(), "causes == [] and client.tag_queues[0].oldest_message.waited_ms == 0");
+}
+
+TEST(a_tagged_endpoints_own_receives_are_never_a_stall)
+{
+	struct stats_record *record = make_file().records;
+
+	*record = (struct stats_record){ RECORD_EP, 1, .ep.state = DAT_EP_STATE_CONNECTED };
+	record->ep.receives = (struct queue_stats){ .stall = STALL_NO_OWN_RECEIVE, .outstanding_since = 1 };
+	assert_shows(getpid(), "causes == [\"no-own-receive\"]");
+	record->ep.tagq = 1;
+	assert_shows(getpid(), "causes == []");
 }
 
 TEST_IN_CHILD(names_stay_text)

@@ -42,6 +42,7 @@ static void report_endpoint(struct report *report, const struct endpoint *endpoi
 	report_string(report, "fallback", endpoint->fallback);
 	report_flag(report, "datagrams", endpoint->has_datagrams);
 	report_flag(report, "srq", endpoint->has_srq);
+	report_number(report, "tag_queue", endpoint->tagq);
 	report_begin_group(report, "posted");
 	for (size_t kind = 0; kind < POST_KINDS; kind++)
 		if (endpoint->posted[kind].count)
@@ -72,6 +73,38 @@ static void report_request(struct report *report, const struct connection_reques
 	report_string(report, "peer", request->peer);
 	report_number(report, "qualifier", request->qualifier);
 	report_age(report, "waited_ms", request->age);
+	report_end_group(report);
+}
+
+/* Tags are strings, since many readers of JSON keep only 53 bits of a number. */
+static void report_unmatched(struct report *report, const char *name, const struct unmatched *oldest, bool has_mask)
+{
+	if (!oldest->is_known) {
+		report_string(report, name, NULL);
+		return;
+	}
+	report_begin_group(report, name);
+	report_string(report, "tag", tag_words(oldest->tag).text);
+	if (has_mask)
+		report_string(report, "ignore", tag_words(oldest->ignore).text);
+	report_number(report, "endpoint", oldest->source);
+	report_number(report, "length", oldest->length);
+	report_age(report, "waited_ms", oldest->age);
+	report_end_group(report);
+}
+
+static void report_tagq(struct report *report, const struct tagq *tagq)
+{
+	report_begin_group(report, NULL);
+	report_number(report, "number", tagq->number);
+	report_number(report, "evd", tagq->evd);
+	report_number(report, "posted_receives", tagq->posted);
+	report_number(report, "max_receives", tagq->max_receives);
+	report_number(report, "unexpected_messages", tagq->unexpected.count);
+	report_number(report, "unexpected_bytes", tagq->unexpected.bytes);
+	report_number(report, "matched_messages", tagq->matched);
+	report_unmatched(report, "oldest_receive", &tagq->receive, true);
+	report_unmatched(report, "oldest_message", &tagq->message, false);
 	report_end_group(report);
 }
 
@@ -127,6 +160,10 @@ static void report_adapter(struct report *report, const struct adapter *adapter)
 	report_begin_list(report, "endpoints");
 	for_each_endpoint(endpoint, adapter)
 		report_endpoint(report, endpoint);
+	report_end_list(report);
+	report_begin_list(report, "tag_queues");
+	for_each_tagq(tagq, adapter)
+		report_tagq(report, tagq);
 	report_end_list(report);
 	report_begin_list(report, "evds");
 	for_each_evd(evd, adapter)

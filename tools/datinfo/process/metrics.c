@@ -152,6 +152,42 @@ static void request_wait(const struct series *series)
 		put_of(series, "endpoint", endpoint->number, "", endpoint->requests.age / SECOND);
 }
 
+static void tagq_posted(const struct series *series)
+{
+	for_each_tagq(tagq, series->adapter)
+		put_of(series, "tag_queue", tagq->number, "", tagq->posted);
+}
+
+static void tagq_unexpected_messages(const struct series *series)
+{
+	for_each_tagq(tagq, series->adapter)
+		put_of(series, "tag_queue", tagq->number, "", tagq->unexpected.count);
+}
+
+static void tagq_unexpected_bytes(const struct series *series)
+{
+	for_each_tagq(tagq, series->adapter)
+		put_of(series, "tag_queue", tagq->number, "", tagq->unexpected.bytes);
+}
+
+static void tagq_matched(const struct series *series)
+{
+	for_each_tagq(tagq, series->adapter)
+		put_of(series, "tag_queue", tagq->number, "", tagq->matched);
+}
+
+static void tagq_receive_wait(const struct series *series)
+{
+	for_each_tagq(tagq, series->adapter)
+		put_of(series, "tag_queue", tagq->number, "", tagq->receive.age / SECOND);
+}
+
+static void tagq_message_wait(const struct series *series)
+{
+	for_each_tagq(tagq, series->adapter)
+		put_of(series, "tag_queue", tagq->number, "", tagq->message.age / SECOND);
+}
+
 static void evd_queued(const struct series *series)
 {
 	for_each_evd(evd, series->adapter)
@@ -196,6 +232,14 @@ static const struct metric of_adapters[] = {
 	{ "endpoint_received_bytes_total", "counter", received_bytes, "The bytes of the receives that succeeded." },
 	{ "endpoint_outstanding_operations", "gauge", outstanding, "Work that is posted and not known to be done." },
 	{ "endpoint_request_wait_seconds", "gauge", request_wait, "The least that its oldest request has waited." },
+	{ "tag_queue_posted_receives", "gauge", tagq_posted, "Receives that no message has matched." },
+	{ "tag_queue_unexpected_messages", "gauge", tagq_unexpected_messages, "Messages that no receive has matched." },
+	{ "tag_queue_unexpected_bytes", "gauge", tagq_unexpected_bytes, "The bytes that are held for those messages." },
+	{ "tag_queue_matched_messages_total", "counter", tagq_matched, "Messages that a receive has matched." },
+	{ "tag_queue_receive_wait_seconds", "gauge", tagq_receive_wait,
+	  "The least that its oldest receive has waited." },
+	{ "tag_queue_message_wait_seconds", "gauge", tagq_message_wait,
+	  "The least that its oldest message has waited." },
 	{ "evd_queued_events", "gauge", evd_queued, "Events that have not been dequeued." },
 	{ "evd_capacity_events", "gauge", evd_length, "The length of the EVD." },
 	{ "evd_waiters", "gauge", evd_waiters, "1 if a thread waits on the EVD." },

@@ -23,6 +23,7 @@ struct endpoint {
 	uint64_t qualifier;
 	bool has_datagrams, has_srq;
 	uint32_t request_evd, receive_evd;
+	uint32_t tagq; /* 0 unless it is for tagged messages */
 	struct tally posted[POST_KINDS];
 	struct tally requested; /* the sum of those */
 	struct tally received;
@@ -43,6 +44,25 @@ struct connection_request {
 	char *peer;
 	uint64_t qualifier;
 	uint64_t age;
+};
+
+/* A tag queue's oldest unmatched receive, or its oldest unexpected message. */
+struct unmatched {
+	bool is_known; /* false if there is none, or no sample has seen it yet */
+	uint64_t tag;
+	uint64_t ignore; /* of a receive */
+	uint32_t source; /* an endpoint's number, or 0 for any */
+	uint32_t length;
+	uint64_t age; /* a lower bound, or 0 */
+};
+
+struct tagq {
+	uint32_t number;
+	uint32_t evd;
+	uint32_t posted, max_receives;
+	struct tally unexpected;
+	uint64_t matched;
+	struct unmatched receive, message;
 };
 
 /* The newest comes first. */
@@ -69,7 +89,8 @@ struct adapter {
 	struct endpoint *endpoints;
 	struct evd *evds;
 	struct connection_request *requests;
-	size_t endpoint_count, evd_count, request_count;
+	struct tagq *tagqs;
+	size_t endpoint_count, evd_count, request_count, tagq_count;
 };
 
 enum process_status {
@@ -120,5 +141,6 @@ void snapshot_free(struct snapshot *snapshot);
 #define for_each_endpoint(item, adapter)                                                                               \
 	for_each(struct endpoint, item, (adapter)->endpoints, (adapter)->endpoint_count)
 #define for_each_evd(item, adapter) for_each(struct evd, item, (adapter)->evds, (adapter)->evd_count)
+#define for_each_tagq(item, adapter) for_each(struct tagq, item, (adapter)->tagqs, (adapter)->tagq_count)
 #define for_each_request(item, adapter)                                                                                \
 	for_each(struct connection_request, item, (adapter)->requests, (adapter)->request_count)

@@ -6,12 +6,15 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 /* A shorter wait is part of a healthy program's work. */
 #define SHORTEST_STALL (2 * SECOND)
 
 const struct cause_words cause_words[CAUSES] = {
 	[CAUSE_NO_OWN_RECEIVE] = { "no-own-receive", "endpoint", "This program must post a receive." },
+	[CAUSE_TAG_MISMATCH] = { "tag-mismatch", "tag_queue",
+				 "If the two were meant for each other, correct the tag, the mask or the source." },
 	[CAUSE_REQUEST_UNANSWERED] = { "request-unanswered", "request",
 				       "This program must call dat_cr_accept or dat_cr_reject." },
 	[CAUSE_UNDEQUEUED] = { "undequeued", "evd",
@@ -84,6 +87,10 @@ struct findings find_stalls(const struct adapter *adapter)
 	for_each_request(request, adapter)
 		add(&findings,
 		    (struct finding){ CAUSE_REQUEST_UNANSWERED, request->number, request->age, .request = request });
+	/* Either alone is usual: a server awaits its next request, or a message comes early. */
+	for_each_tagq(tagq, adapter)
+		add(&findings, (struct finding){ CAUSE_TAG_MISMATCH, tagq->number,
+						 MIN(tagq->receive.age, tagq->message.age), .tagq = tagq });
 	if (findings.count > 1)
 		qsort(findings.all, findings.count, sizeof(*findings.all), by_cause_and_age);
 	return findings;
@@ -105,8 +112,25 @@ static const char *peer_of(const struct endpoint *endpoint)
 	return endpoint->peer ? endpoint->peer : "unknown";
 }
 
+static struct sentence describe_mismatch(const struct tagq *tagq)
+{
+	const struct unmatched *receive = &tagq->receive, *message = &tagq->message;
+	struct sentence sentence;
+
+	snprintf(sentence.text, sizeof(sentence.text),
+		 "Tag queue %u: a receive for tag %s (ignore %s) from %s has waited for at least %s, "
+		 "while a message with tag %s from %s has found no receive for at least %s.",
+		 tagq->number, tag_words(receive->tag).text, tag_words(receive->ignore).text,
+		 source_words(receive->source).text, age_words(receive->age).text, tag_words(message->tag).text,
+		 source_words(message->source).text, age_words(message->age).text);
+	return sentence;
+}
+
 struct sentence describe_stall(const struct finding *finding)
 {
+	if (finding->cause == CAUSE_TAG_MISMATCH)
+		return describe_mismatch(finding->tagq);
+
 	const struct words age = age_words(finding->age);
 	const char *const *phrases = endpoint_phrases[finding->cause];
 	struct sentence sentence;

@@ -6,6 +6,7 @@
 /* In the order in which they are shown: this program's own doing first. */
 enum cause {
 	CAUSE_NO_OWN_RECEIVE,
+	CAUSE_TAG_MISMATCH,
 	CAUSE_REQUEST_UNANSWERED,
 	CAUSE_UNDEQUEUED,
 	CAUSE_NO_PEER_RECEIVE,
@@ -19,7 +20,7 @@ enum cause {
 
 struct cause_words {
 	const char *name;
-	const char *object; /* "endpoint", "evd" or "request" */
+	const char *object; /* "endpoint", "evd", "request" or "tag_queue" */
 	const char *remedy;
 };
 
@@ -33,6 +34,7 @@ struct finding {
 		const struct endpoint *endpoint;
 		const struct evd *evd;
 		const struct connection_request *request;
+		const struct tagq *tagq;
 	};
 };
 

@@ -69,10 +69,12 @@ static void add_endpoint(struct adapter *adapter, uint32_t number, const struct 
 		.has_srq = stats->has_srq,
 		.request_evd = stats->request_evd,
 		.receive_evd = stats->receive_evd,
+		.tagq = stats->tagq,
 		.requested = sum_of(stats->requests.posted, POST_KINDS),
 		.received = sum_of(stats->receives.completed, COMPLETED_KINDS),
 		.requests = read_queue(&stats->requests, now),
-		.receives = read_queue(&stats->receives, now),
+		/* A tagged endpoint's receives are the library's own. The program's are in the tag queue. */
+		.receives = stats->tagq ? (struct queue){ 0 } : read_queue(&stats->receives, now),
 	};
 	memcpy(endpoint->posted, stats->requests.posted, sizeof(endpoint->posted));
 }
@@ -88,6 +90,37 @@ static void add_evd(struct adapter *adapter, uint32_t number, const struct evd_s
 		.queued = queued,
 		.age = queued && stats->taken == stats->sampled_taken ? age_of(stats->undequeued_since, now) : 0,
 		.has_waiter = stats->has_waiter,
+	};
+}
+
+/* The count is exact, so it overrules the sample. */
+static struct unmatched read_unmatched(const struct oldest_tag *oldest, uint32_t count, uint64_t now)
+{
+	if (!count || !oldest->since)
+		return (struct unmatched){ 0 };
+	return (struct unmatched){
+		.is_known = true,
+		.tag = oldest->tag,
+		.ignore = oldest->ignore,
+		.source = oldest->source,
+		.length = oldest->length,
+		.age = age_of(oldest->since, now),
+	};
+}
+
+static void add_tagq(struct adapter *adapter, uint32_t number, const struct tagq_stats *stats, uint64_t now)
+{
+	const uint32_t posted = MIN(stats->posted, stats->max_receives);
+
+	*append(adapter->tagqs, adapter->tagq_count) = (struct tagq){
+		.number = number,
+		.evd = stats->evd,
+		.posted = posted,
+		.max_receives = stats->max_receives,
+		.unexpected = { stats->unexpected, stats->unexpected_bytes },
+		.matched = stats->matched,
+		.receive = read_unmatched(&stats->receive, posted, now),
+		.message = read_unmatched(&stats->message, stats->unexpected, now),
 	};
 }
 
@@ -110,6 +143,9 @@ static bool add_record(struct adapter *adapter, const struct stats_record *recor
 			.qualifier = record->cr.qualifier,
 			.age = age_of(record->cr.arrived_at, now),
 		};
+		return true;
+	case RECORD_TAGQ:
+		add_tagq(adapter, record->number, &record->tagq, now);
 		return true;
 	default:
 		return record->kind == RECORD_FREE;
@@ -178,6 +214,7 @@ static bool read_records(int fd, off_t size, struct adapter *adapter)
 	}
 	return sort_by_number(adapter->endpoints, adapter->endpoint_count, sizeof(struct endpoint)) &&
 	       sort_by_number(adapter->evds, adapter->evd_count, sizeof(struct evd)) &&
+	       sort_by_number(adapter->tagqs, adapter->tagq_count, sizeof(struct tagq)) &&
 	       sort_by_number(adapter->requests, adapter->request_count, sizeof(struct connection_request));
 }
 
@@ -223,6 +260,7 @@ void adapter_free(const struct adapter *adapter)
 	free(adapter->endpoints);
 	free(adapter->evds);
 	free(adapter->requests);
+	free(adapter->tagqs);
 	free(adapter->entry);
 	free(adapter->provider);
 	free(adapter->device);

@@ -90,6 +90,17 @@ static struct words outstanding_words(const struct queue *queue)
 	return words;
 }
 
+static struct words receives_words(const struct endpoint *endpoint)
+{
+	struct words words = { "shared" };
+
+	if (endpoint->tagq)
+		snprintf(words.text, sizeof(words.text), "tag queue %u", endpoint->tagq);
+	else if (!endpoint->has_srq)
+		words = outstanding_words(&endpoint->receives);
+	return words;
+}
+
 static void print_endpoints(const struct adapter *adapter)
 {
 #define ROW "%-13s %-4s %6s %10s %6s %10s  %-13s %-13s "
@@ -106,7 +117,7 @@ static void print_endpoints(const struct adapter *adapter)
 		       endpoint->has_datagrams ? "ud" : path, count_words(endpoint->requested.count).text,
 		       size_words(endpoint->requested.bytes).text, count_words(endpoint->received.count).text,
 		       size_words(endpoint->received.bytes).text, outstanding_words(&endpoint->requests).text,
-		       endpoint->has_srq ? "shared" : outstanding_words(&endpoint->receives).text);
+		       receives_words(endpoint).text);
 		if (endpoint->peer)
 			printf("%s %" PRIu64 "\n", endpoint->peer, endpoint->qualifier);
 		else
@@ -115,6 +126,49 @@ static void print_endpoints(const struct adapter *adapter)
 	print_omitted(adapter->endpoint_count);
 	free(sorted);
 #undef ROW
+}
+
+static int unexpected_or_posted_first(const void *left, const void *right)
+{
+	const struct tagq *one = left, *other = right;
+
+	if (one->unexpected.count != other->unexpected.count)
+		return ascending(other->unexpected.count, one->unexpected.count);
+	return one->posted != other->posted ? ascending(other->posted, one->posted)
+					    : ascending(one->number, other->number);
+}
+
+/* The two tags stand one above the other, so that a digit that differs shows. */
+static void print_oldest(const struct tagq *tagq)
+{
+	const struct unmatched *receive = &tagq->receive, *message = &tagq->message;
+
+	if (receive->is_known)
+		printf("%12soldest receive: tag 0x%016" PRIx64 " from %s, ignore %s, unmatched for %s+\n", "",
+		       receive->tag, source_words(receive->source).text, tag_words(receive->ignore).text,
+		       age_words(receive->age).text);
+	if (message->is_known)
+		printf("%12soldest message: tag 0x%016" PRIx64 " from %s, %s, unmatched for %s+\n", "", message->tag,
+		       source_words(message->source).text, size_words(message->length).text,
+		       age_words(message->age).text);
+}
+
+static void print_tagqs(const struct adapter *adapter)
+{
+	struct tagq *sorted =
+		sorted_copy(adapter->tagqs, adapter->tagq_count, sizeof(*sorted), unexpected_or_posted_first);
+
+	printf("\n  %9s %-15s %10s %10s %7s %5s\n", "TAG QUEUE", "RECEIVES", "UNEXPECTED", "BYTES", "MATCHED", "EVD");
+	for_each(struct tagq, tagq, sorted, MIN(adapter->tagq_count, MOST_ROWS)) {
+		const struct queue receives = { .outstanding = tagq->posted, .depth = tagq->max_receives };
+
+		printf("  %9u %-15s %10" PRIu64 " %10s %7s %5u\n", tagq->number, outstanding_words(&receives).text,
+		       tagq->unexpected.count, size_words(tagq->unexpected.bytes).text, count_words(tagq->matched).text,
+		       tagq->evd);
+		print_oldest(tagq);
+	}
+	print_omitted(adapter->tagq_count);
+	free(sorted);
 }
 
 static int fullest_first(const void *left, const void *right)
@@ -167,6 +221,8 @@ static void print_adapter(const struct process *process, const struct adapter *a
 		printf("  Connection requests that await an answer: %zu\n", adapter->request_count);
 	if (adapter->endpoint_count)
 		print_endpoints(adapter);
+	if (adapter->tagq_count)
+		print_tagqs(adapter);
 	if (adapter->evd_count)
 		print_evds(adapter);
 	print_notes("Errors", &adapter->errors);

@@ -96,6 +96,23 @@ struct words age_words(uint64_t nanoseconds)
 	return words;
 }
 
+struct words tag_words(uint64_t tag)
+{
+	struct words words;
+
+	snprintf(words.text, sizeof(words.text), "0x%" PRIx64, tag);
+	return words;
+}
+
+struct words source_words(uint32_t endpoint)
+{
+	struct words words = { "any endpoint" };
+
+	if (endpoint)
+		snprintf(words.text, sizeof(words.text), "endpoint %u", endpoint);
+	return words;
+}
+
 struct words evd_kind_words(uint32_t flags)
 {
 	static const struct {

@@ -20,6 +20,10 @@ struct words {
 struct words size_words(uint64_t bytes);
 struct words count_words(uint64_t count);
 struct words age_words(uint64_t nanoseconds);
+/* Such as "0x2a". */
+struct words tag_words(uint64_t tag);
+/* "endpoint 3", or "any endpoint" for 0. */
+struct words source_words(uint32_t endpoint);
 /* Such as "dto,bind". */
 struct words evd_kind_words(uint32_t flags);
 
