@@ -7,6 +7,7 @@
  *   MODEL_STOP_SECONDS   makes one stop this long, at most 50. The others last milliseconds
  */
 #include "test/stress/model/player.h"
+#include "test/stress/model/setting.h"
 #include "test/support/child.h"
 
 #include <errno.h>
@@ -19,13 +20,6 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-
-static uint64_t setting(const char *name, uint64_t usual)
-{
-	const char *text = getenv(name);
-
-	return text ? strtoull(text, NULL, 0) : usual;
-}
 
 CHILD_ROLE(play_round)
 {
