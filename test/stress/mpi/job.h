@@ -5,7 +5,9 @@
 #include <stdint.h>
 
 enum {
-	MAX_RANKS = 64
+	MAX_RANKS = 64,
+	/* Enough for a buffer to be used again, unmapped, and replaced. */
+	ROUNDS = 3,
 };
 
 /* Which ranks this launcher starts. */
@@ -26,6 +28,7 @@ struct job {
 	bool on_demand;
 	bool write_ring;
 	bool mapped;
+	bool tags;
 	bool evd_per_peer;
 	bool separate_last_byte;
 	bool requester_first;

@@ -3,6 +3,7 @@
 #include "test/stress/mpi/partner.h"
 #include "test/stress/mpi/pmi.h"
 #include "test/stress/mpi/rank.h"
+#include "test/stress/mpi/tags.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -39,7 +40,7 @@ static bool start_ranks(const struct job *job, const sigset_t *signal_mask)
 				_exit(EXIT_FAILURE);
 			sigprocmask(SIG_SETMASK, signal_mask, NULL);
 			pmi_join(rank);
-			run_rank(job, rank);
+			(job->tags ? run_tagged_rank : run_rank)(job, rank);
 			exit(EXIT_SUCCESS);
 		}
 		pids[rank] = pid;

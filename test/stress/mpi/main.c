@@ -16,6 +16,7 @@ static _Noreturn void usage(void)
 	      "  --ranks N             2 to 64 processes (4)\n"
 	      "  --on-demand           connect at a pair's first message, and not at the start\n"
 	      "  --write-ring          small messages are RDMA writes into a ring, and not sends\n"
+	      "  --tags                all messages are tagged, which excludes the two options above\n"
 	      "  --mapped              all buffers come from datx_memory_alloc\n"
 	      "  --evd-per-peer        and not one EVD for all completions\n"
 	      "  --separate-last-byte  write it by itself, for a device that may store it early\n"
@@ -54,6 +55,7 @@ int main(int argc, char **argv)
 		{ "even", required_argument, NULL, '0' },
 		{ "odd", required_argument, NULL, '1' },
 		{ "mapped", no_argument, NULL, 'm' },
+		{ "tags", no_argument, NULL, 't' },
 		{ 0 },
 	};
 	struct job job = { .ranks = 4, .seed = 1, .timeout = 30 };
@@ -71,6 +73,9 @@ int main(int argc, char **argv)
 			break;
 		case 'm':
 			job.mapped = true;
+			break;
+		case 't':
+			job.tags = true;
 			break;
 		case 'e':
 			job.evd_per_peer = true;
@@ -99,7 +104,7 @@ int main(int argc, char **argv)
 			usage();
 		}
 	}
-	if (optind != argc - 1)
+	if (optind != argc - 1 || (job.tags && (job.on_demand || job.write_ring)))
 		usage();
 	job.provider = argv[optind];
 	return launch(&job) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -4,11 +4,6 @@
 #include "test/stress/mpi/messages.h"
 #include "test/stress/mpi/payload.h"
 
-enum {
-	/* Enough for a buffer to be used again, unmapped, and replaced. */
-	ROUNDS = 3
-};
-
 static void await_connection(struct rank *rank, uint32_t peer)
 {
 	waiting_for("its connection with rank %u", peer);
