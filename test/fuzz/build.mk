@@ -1,5 +1,5 @@
 FUZZ_BUILD := $(BUILD)/fuzz
-FUZZERS := $(addprefix $(BUILD)/test/fuzz-,conf message cm_msg stream ring)
+FUZZERS := $(addprefix $(BUILD)/test/fuzz-,conf message cm_msg tag stream ring)
 # For each target, from a random seed. Without it, each makes a short pass that repeats from run to run.
 FUZZ_SECONDS ?=
 
@@ -9,6 +9,7 @@ $(FUZZERS): $(BUILD)/test/fuzz-%: $(BUILD)/obj/test/fuzz/%.o
 $(BUILD)/test/fuzz-conf: $(call objects,$(addprefix dat/conf/,parser.c text.c fields.c key.c))
 $(BUILD)/test/fuzz-message: $(call objects,openib_common/handshake/message.c)
 $(BUILD)/test/fuzz-cm_msg: $(call objects,soft/wire/cm_msg.c)
+$(BUILD)/test/fuzz-tag: $(call objects,dapl/tag/wire.c)
 # All of soft but its connection manager. victim.c stands in for the core, and for the device's thread.
 $(BUILD)/test/fuzz-stream $(BUILD)/test/fuzz-ring: $(call objects,test/fuzz/victim.c dapl/util/*.c \
 	dapl/provider/*.c dapl/net/address.c dapl/net/interface*.c) \
