@@ -2,89 +2,14 @@
  * Each call for a resource fails in turn. The DAT call above it either copes or gives an error, and then works when it
  * is repeated. Nothing is left behind; a sanitized build sees to the heap.
  */
-#include "test/stress/failures/fallible.h"
+#include "test/stress/failures/attempt.h"
+#include "test/stress/failures/trials.h"
 #include "test/support/child.h"
 #include "test/support/datagram.h"
-#include "test/support/process.h"
 #include "test/support/suite.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-enum {
-	MAX_TRIALS = 1000,
-	CONNECT_TIMEOUT = 3 * SECOND,
-};
-
-/* One failure excuses one error. */
-static bool is_excused;
-
-static bool needs_repeating(struct place place, const char *call, DAT_RETURN status)
-{
-	if (status == DAT_SUCCESS)
-		return false;
-	if (!call_has_failed() || is_excused)
-		check_status(place, call, status, DAT_SUCCESS, UINT32_MAX);
-	check_status(place, call, status, DAT_CLASS_ERROR, DAT_CLASS_ERROR);
-	is_excused = true;
-	return true;
-}
-
-/* The call makes the handle. */
-#define make(handle, call)                                                                                             \
-	for (prefill(handle); needs_repeating(HERE, #call, call);)                                                     \
-	assert_untouched(handle)
-
-static size_t count_shared_mappings(void)
-{
-	FILE *maps = fopen("/proc/self/maps", "re");
-	char rights[5];
-	size_t count = 0;
-
-	require(maps != NULL);
-	while (fscanf(maps, "%*s %4s%*[^\n]", rights) == 1)
-		count += rights[3] == 's';
-	fclose(maps);
-	return count;
-}
-
-static void begin_trial(int spared)
-{
-	is_excused = false;
-	fail_untried_call(spared);
-}
-
-static bool end_trial(void *unused)
-{
-	(void)unused;
-	stop_failing();
-	return true;
-}
-
-/* The scenario calls begin_trial() where the failures are to start. */
-static void fail_each_call_of(void (*scenario)(void))
-{
-	size_t descriptors = 0, threads = 0, mappings = 0;
-	int trials = 0;
-
-	forget_trials();
-	do {
-		require(++trials < MAX_TRIALS);
-		defer(STOP_ACTIVITY, end_trial, NULL);
-		scenario();
-		require(run_deferred());
-		/* Libraries may keep what they open at their first use. */
-		if (trials == 1) {
-			descriptors = count_descriptors();
-			threads = count_threads();
-			mappings = count_shared_mappings();
-		}
-		assert_int_equal(count_descriptors(), descriptors);
-		assert_int_equal(count_shared_mappings(), mappings);
-		assert_eventually(count_threads() <= threads);
-	} while (call_has_failed());
-	require(trials > 1);
-}
 
 /* A graceful close is refused if a failed call has left an object behind. */
 static void opening(void)
@@ -188,43 +113,6 @@ TEST(while_creating)
 	fail_each_call_of(creating);
 	require(was_ever_failed("calloc") && was_ever_failed("epoll_create1"));
 	require(!provider_of(open_side())->uses_verbs || was_ever_failed("ibv_create_qp"));
-}
-
-/* A request may be left from an earlier attempt. Returns whether this attempt's has been accepted. */
-static bool accepts(const struct side *server, uint8_t attempt)
-{
-	DAT_EVENT event;
-
-	if (dat_evd_dequeue(server->cr_evd, &event) != DAT_SUCCESS)
-		return false;
-
-	const DAT_CR_HANDLE cr = event.event_data.cr_arrival_event_data.cr_handle;
-
-	if (*(const uint8_t *)query_request(cr).private_data != attempt) {
-		assert_ok(dat_cr_reject(cr, 0, NULL));
-		return false;
-	}
-	while (needs_repeating(HERE, "dat_cr_accept", dat_cr_accept(cr, server->ep, 0, NULL)))
-		continue;
-	return true;
-}
-
-/* Each end that has begun gets an event. */
-static bool connects(const struct side *client, const struct side *server, DAT_TIMEOUT timeout)
-{
-	static uint8_t attempt;
-	bool is_accepted = false;
-	DAT_EVENT event;
-
-	for (attempt++; needs_repeating(HERE, "dat_ep_connect",
-					dat_ep_connect(client->ep, address_of(server), server->qualifier, timeout, 1,
-						       &attempt, DAT_QOS_BEST_EFFORT, DAT_CONNECT_DEFAULT_FLAG));
-	     attempt++)
-		assert_int_equal(ep_state(client), DAT_EP_STATE_UNCONNECTED);
-	assert_eventually((is_accepted = is_accepted || accepts(server, attempt),
-			   dat_evd_dequeue(client->connect_evd, &event) == DAT_SUCCESS));
-	return is_accepted && next_event(server->connect_evd).event_number == DAT_CONNECTION_EVENT_ESTABLISHED &&
-	       event.event_number == DAT_CONNECTION_EVENT_ESTABLISHED;
 }
 
 /* A connection may also break as soon as it is made. Then both ends hear of that. */
