@@ -5,6 +5,7 @@
 #include "dapl/net/interface.h"
 #include "dapl/util/log.h"
 #include "openib_cma/cma.h"
+#include "openib_common/discovery/device_list.h"
 
 static DAT_RETURN open_port(struct ibv_device **devices, const struct interface *interface, struct device **device)
 {
@@ -39,25 +40,30 @@ static DAT_RETURN open_port(struct ibv_device **devices, const struct interface 
 
 static DAT_RETURN find_and_open(const char *parameters, struct interface *interface, struct device **device)
 {
-	struct ibv_device **devices = device_list();
-	DAT_RETURN ret = failure(DAT_PROVIDER_NOT_FOUND, DAT_RESOURCE_DEVICE);
+	/* An absent interface need not load the drivers, and a machine with no device must not wait for a name server.
+	 */
+	const bool is_interface_first = !interface_may_ask_name_server(parameters);
+	DAT_RETURN ret = is_interface_first ? interface_find(parameters, interface) : DAT_SUCCESS;
 
-	/* Devices first: a machine with none must not wait for a name server. */
-	if (devices && devices[0])
-		ret = interface_find(parameters, interface);
-	else
+	if (ret != DAT_SUCCESS)
+		return ret;
+
+	const struct device_list list = device_list_get(NULL);
+
+	if (!list.devices || !list.devices[0]) {
 		log_message(LOG_DEVICE, "this host has no RDMA device");
-	if (ret == DAT_SUCCESS)
-		ret = open_port(devices, interface, device);
-	if (devices)
-		ibv_free_device_list(devices);
+		ret = failure(DAT_PROVIDER_NOT_FOUND, DAT_RESOURCE_DEVICE);
+	} else if (is_interface_first || (ret = interface_find(parameters, interface)) == DAT_SUCCESS) {
+		ret = open_port(list.devices, interface, device);
+	}
+	device_list_put(list);
 	return ret;
 }
 
 DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, struct device **device)
 {
 	struct interface interface;
-	struct device *opened;
+	struct device *opened = NULL;
 	const DAT_RETURN ret = find_and_open(parameters, &interface, &opened);
 
 	if (ret != DAT_SUCCESS)

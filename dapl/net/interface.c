@@ -103,14 +103,31 @@ static const struct interface *best_of_host(const struct interface_list *all, co
 	return best;
 }
 
+struct word {
+	char text[256];
+};
+
+static struct word first_word(const char *parameters)
+{
+	struct word word = { "" };
+
+	sscanf(parameters, "%255s", word.text);
+	return word;
+}
+
+bool interface_may_ask_name_server(const char *parameters)
+{
+	return !looks_like_interface(first_word(parameters).text);
+}
+
 DAT_RETURN interface_find(const char *parameters, struct interface *interface)
 {
-	char name[256] = "";
+	const struct word word = first_word(parameters);
+	const char *name = word.text;
 	struct interface_list all;
 
 	if (!interface_list_read(&all))
 		return out_of(DAT_RESOURCE_MEMORY);
-	sscanf(parameters, "%255s", name);
 
 	const struct interface *chosen = best_of_interface(&all, name);
 

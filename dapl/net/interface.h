@@ -25,6 +25,8 @@ struct interface {
  * Where there is a choice IPv4 comes first, since many programs copy only 16 bytes, and link-local IPv6 last.
  */
 DAT_RETURN interface_find(const char *parameters, struct interface *interface);
+/* Whether interface_find could take the parameters for a host name, which may be slow. */
+bool interface_may_ask_name_server(const char *parameters);
 
 /* In Mb/s, or 0 if its driver does not say. */
 uint32_t interface_speed(const struct interface *interface);

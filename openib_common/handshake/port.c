@@ -4,6 +4,7 @@
 
 #include "dapl/provider/settings.h"
 #include "dapl/util/log.h"
+#include "openib_common/discovery/device_list.h"
 #include "openib_common/handshake/path_config.h"
 #include "openib_common/verbs/trials.h"
 
@@ -13,8 +14,8 @@ enum {
 
 static DAT_RETURN open_by_name(const char *name, long port, struct device **device)
 {
-	struct ibv_device **devices = device_list();
-	struct ibv_device **found = devices;
+	const struct device_list list = device_list_get(name);
+	struct ibv_device **found = list.devices;
 	DAT_RETURN ret = failure(DAT_PROVIDER_NOT_FOUND, DAT_RESOURCE_DEVICE);
 
 	while (found && *found && strcmp(ibv_get_device_name(*found), name) != 0)
@@ -31,8 +32,7 @@ static DAT_RETURN open_by_name(const char *name, long port, struct device **devi
 		if (ret == DAT_SUCCESS)
 			ret = device_adopt(context, &gids, (uint8_t)port, device);
 	}
-	if (devices)
-		ibv_free_device_list(devices);
+	device_list_put(list);
 	return ret;
 }
 
@@ -180,7 +180,7 @@ DAT_RETURN port_open_device(const char *parameters, struct device **device)
 {
 	char name[IBV_SYSFS_NAME_MAX + 1] = "";
 	char port[16] = "1";
-	struct device *opened;
+	struct device *opened = NULL;
 
 	sscanf(parameters, "%64s %15s", name, port);
 

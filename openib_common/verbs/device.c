@@ -32,13 +32,6 @@ static DAT_RETURN read_attributes(struct device *device)
 	return DAT_SUCCESS;
 }
 
-struct ibv_device **device_list(void)
-{
-	NO_FORK;
-
-	return ibv_get_device_list(NULL);
-}
-
 DAT_RETURN device_open_context(struct ibv_device *verbs, struct ibv_context **context, struct gid_table *gids)
 {
 	NO_FORK;

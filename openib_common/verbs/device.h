@@ -56,8 +56,6 @@ struct device {
 	uint32_t port_changes; /* a count; a path that was made before a change may be out of date */
 };
 
-/* As ibv_get_device_list. */
-struct ibv_device **device_list(void);
 /* Opens a context and reads its GIDs, which show the port to choose. On failure there is nothing to undo. */
 DAT_RETURN device_open_context(struct ibv_device *verbs, struct ibv_context **context, struct gid_table *gids);
 /* Keeps the descriptors of a context, which may be null, off those of the standard streams. */

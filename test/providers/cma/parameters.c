@@ -94,3 +94,17 @@ TEST(a_query_asks_the_device_for_no_resource)
 	open_side();
 	assert_int_not_equal(fake->resources_asked, 0);
 }
+
+TEST(an_interface_has_the_device_that_is_there_at_the_open)
+{
+	static const char early[] = "early0", late[] = "late0";
+
+	assert_entry_fails("no-rdma", DAT_PROVIDER_NOT_FOUND);
+	add_device(early, "eth4");
+	assert_entry_is_on("no-rdma", early);
+	remove_device(early);
+	add_device(late, "eth4");
+	assert_entry_is_on("no-rdma", late);
+	remove_device(late);
+	assert_entry_fails("no-rdma", DAT_PROVIDER_NOT_FOUND);
+}

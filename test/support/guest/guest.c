@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <net/if.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -27,6 +28,16 @@ void assert_entry_fails(const char *name, DAT_RETURN_TYPE type)
 	assert_string_equal(end_capture(capture), "");
 	assert_error_type(opened, type);
 	assert_error_type(queried, type);
+}
+
+void assert_entry_is_on(const char *name, const char *device)
+{
+	DAT_IA_HANDLE query;
+	DAT_IA_ATTR attr;
+
+	assert_ok(dat_ib_open_query((char *)name, &query, DAT_IA_FIELD_ALL, &attr, 0, NULL));
+	assert_ok(dat_ib_close_query(query));
+	assert_string_equal(attr.adapter_name, device);
 }
 
 void assert_address(const DAT_SOCK_ADDR *address, const char *expected)
@@ -62,4 +73,35 @@ void set_link(const char *interface, bool up)
 {
 	defer(STOP_ACTIVITY, bring_up, (void *)interface);
 	require(change_link(interface, up));
+}
+
+static bool run_rdma_link(const char *arguments)
+{
+	char command[128];
+
+	snprintf(command, sizeof(command), "rdma link %s", arguments);
+	return system(command) == 0; /* NOLINT(cert-env33-c): the test's own command */
+}
+
+static bool delete_device(void *name)
+{
+	char arguments[64];
+
+	snprintf(arguments, sizeof(arguments), "delete %s", (const char *)name);
+	return run_rdma_link(arguments);
+}
+
+void add_device(const char *name, const char *interface)
+{
+	char arguments[64];
+
+	snprintf(arguments, sizeof(arguments), "add %s type rxe netdev %s", name, interface);
+	require(run_rdma_link(arguments));
+	defer(RELEASE_MEMORY, delete_device, (void *)name);
+}
+
+void remove_device(const char *name)
+{
+	cancel_deferred(delete_device, name);
+	require(delete_device((void *)name));
 }
