@@ -136,17 +136,18 @@ static enum immediate immediate_of(const struct cq *cq, const struct ibv_wc *wc)
 
 bool transport_cq_poll(struct cq *cq, struct completion *completion)
 {
-	const struct ibv_wc *wc = cq->next;
+	if (cq->next == cq->end) {
+		/* Stored first, so that no register must keep it across the driver's call. */
+		cq->next = cq->end = cq->batch;
 
-	if (wc == cq->end) {
 		const int count = cq->poll(cq->polled, CQ_BATCH, cq->batch);
 
 		if (count <= 0)
 			return false;
-		wc = cq->batch;
-		cq->end = wc + count;
+		cq->end += count;
 	}
-	cq->next = wc + 1;
+
+	const struct ibv_wc *wc = cq->next++;
 
 	*completion = (struct completion){ .slot = (struct slot *)(uintptr_t)wc->wr_id, .length = wc->byte_len };
 	if (unlikely(wc->status != IBV_WC_SUCCESS)) {

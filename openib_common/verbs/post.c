@@ -30,16 +30,28 @@ DAT_RETURN post_outcome(int error)
 	return likely(!error) ? DAT_SUCCESS : refusal(error);
 }
 
-#define FLAGS_FOR(dat)                                                                                                 \
-	(((dat)&DAT_COMPLETION_SUPPRESS_FLAG ? 0 : IBV_SEND_SIGNALED) |                                                \
-	 ((dat)&DAT_COMPLETION_SOLICITED_WAIT_FLAG ? IBV_SEND_SOLICITED : 0) |                                         \
-	 ((dat)&DAT_COMPLETION_BARRIER_FENCE_FLAG ? IBV_SEND_FENCE : IBV_SEND_INLINE))
-#define FOUR_FROM(dat) FLAGS_FOR(dat), FLAGS_FOR((dat) + 1), FLAGS_FOR((dat) + 2), FLAGS_FOR((dat) + 3)
+/* A fenced request is never inline, since it must take its bytes only after the reads before it. */
+static uint8_t flags_for(unsigned int dat)
+{
+	return (dat & DAT_COMPLETION_SUPPRESS_FLAG ? 0 : IBV_SEND_SIGNALED) |
+	       (dat & DAT_COMPLETION_SOLICITED_WAIT_FLAG ? IBV_SEND_SOLICITED : 0) |
+	       (dat & DAT_COMPLETION_BARRIER_FENCE_FLAG ? IBV_SEND_FENCE : IBV_SEND_INLINE);
+}
 
-/*
- * The flags that matter are among the lowest four bits. A lookup takes a third of the instructions of the tests.
- * A fenced request is never inline, since it must take its bytes only after the reads before it.
- */
+void qp_prepare_posts(struct qp *qp)
+{
+	const struct device *device = qp->device;
+
+	qp->post_send = device_is_iwarp(device) ? post_request_on_iwarp : device->context->ops.post_send;
+	qp->post_recv = device_is_iwarp(device) ? post_receive_on_iwarp : device->context->ops.post_recv;
+	if (qp->siw_requests)
+		qp->post_send = post_on_siw;
+	qp->send = (struct ibv_send_wr){ .opcode = IBV_WR_SEND, .num_sge = 1 };
+	qp->write = (struct ibv_send_wr){ .opcode = IBV_WR_RDMA_WRITE, .num_sge = 1 };
+	for (unsigned int dat = 0; dat < FLAG_COMBINATIONS; dat++)
+		qp->send_flags[dat] = flags_for(dat);
+}
+
 /* Splits a read. Each request has the slot of the whole, and only the last gives a completion if all goes well. */
 static COLD DAT_RETURN post_unusual_read(struct qp *qp, const struct ibv_send_wr *whole)
 {
@@ -97,14 +109,6 @@ static COLD DAT_RETURN post_unusual_receive(const struct device *device, const s
 	return ret;
 }
 
-static unsigned int send_flags(DAT_COMPLETION_FLAGS flags, bool fits_inline)
-{
-	static const uint8_t table[] = { FOUR_FROM(0), FOUR_FROM(4), FOUR_FROM(8), FOUR_FROM(12) };
-	const unsigned int found = table[flags % ARRAY_SIZE(table)];
-
-	return fits_inline ? found : found & ~(unsigned int)IBV_SEND_INLINE;
-}
-
 static bool sends_bytes(enum operation operation)
 {
 	return operation != OPERATION_READ && operation != OPERATION_FETCH_AND_ADD &&
@@ -125,14 +129,35 @@ static void set_atomic_target(struct ibv_send_wr *wr, const struct work *work)
 	wr->wr.atomic.swap = work->swap;
 }
 
+static void set_common_fields(const struct qp *qp, struct ibv_send_wr *wr, const struct slot *slot,
+			      const struct work *work, uint64_t length)
+{
+	wr->wr_id = (uintptr_t)slot;
+	wr->sg_list = (struct ibv_sge *)work->segments;
+	/* A lookup takes a third of the instructions of the tests. */
+	wr->send_flags = qp->send_flags[work->flags % FLAG_COMBINATIONS];
+	if (!sends_bytes(work->operation) || length > qp->max_inline)
+		wr->send_flags &= ~(unsigned int)IBV_SEND_INLINE;
+}
+
+static DAT_RETURN post_prepared(struct qp *qp, const struct slot *slot, const struct work *work, uint64_t length)
+{
+	struct ibv_send_wr *wr = work->operation == OPERATION_SEND ? &qp->send : &qp->write;
+
+	set_common_fields(qp, wr, slot, work, length);
+	if (work->operation == OPERATION_WRITE)
+		set_rdma_target(wr, work);
+	return post_outcome(qp->post_send(qp->verbs, wr, &qp->refused_request));
+}
+
 DAT_RETURN transport_post_request(struct qp *qp, struct slot *slot, const struct work *work, uint64_t length)
 {
 	struct ibv_send_wr *wr = &qp->request;
 
-	wr->wr_id = (uintptr_t)slot;
-	wr->sg_list = (struct ibv_sge *)work->segments;
+	if (work->segment_count == 1 && (work->operation == OPERATION_SEND || work->operation == OPERATION_WRITE))
+		return post_prepared(qp, slot, work, length);
+	set_common_fields(qp, wr, slot, work, length);
 	wr->num_sge = (int)work->segment_count;
-	wr->send_flags = send_flags(work->flags, sends_bytes(work->operation) && length <= qp->max_inline);
 	switch (work->operation) {
 	case OPERATION_WRITE_IMMEDIATE:
 		wr->opcode = IBV_WR_RDMA_WRITE_WITH_IMM;

@@ -61,7 +61,7 @@ static bool create(struct qp *qp, struct device *device, const struct qp_init_at
 	for (qp->max_inline = device->max_inline;; qp->max_inline /= 2) {
 		struct ibv_qp_init_attr attr = wanted;
 
-		attr.cap.max_inline_data = qp->max_inline;
+		attr.cap.max_inline_data = (uint32_t)qp->max_inline;
 		errno = 0; /* bnxt_re sets none */
 		qp->verbs = ibv_create_qp(init_attr->domain->pd, &attr);
 		if (qp->verbs || errno == ENOMEM || errno == EPERM)
@@ -162,10 +162,7 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 		transport_qp_destroy(made, false);
 		return out_of(DAT_RESOURCE_MEMORY);
 	}
-	made->post_send = device_is_iwarp(device) ? post_request_on_iwarp : device->context->ops.post_send;
-	made->post_recv = device_is_iwarp(device) ? post_receive_on_iwarp : device->context->ops.post_recv;
-	if (made->siw_requests)
-		made->post_send = post_on_siw;
+	qp_prepare_posts(made);
 	made->requests_use = begin_use(&init_attr->requests);
 	made->receives_use = begin_use(&init_attr->receives);
 	*qp = made;

@@ -21,12 +21,31 @@ struct cq_use {
 	uint32_t slots;
 };
 
+/* The completion flags that matter to a post are among the lowest four bits. */
+enum {
+	FLAG_COMBINATIONS = 16
+};
+
 struct qp {
+	/*
+	 * These work requests are built once, and each is used under its queue's lock. The first two are for one
+	 * segment, so their opcodes and counts are never stored again.
+	 */
+	struct ibv_send_wr send;
+	struct ibv_send_wr write;
+	struct ibv_send_wr request;
+	struct ibv_recv_wr receive;
+	/* Never read. Keeping them here spares each post a stack frame. */
+	struct ibv_send_wr *refused_request;
+	struct ibv_recv_wr *refused_receive;
+	/* For work that fits inline. It is the same in every QP, but here a post need not load its address. */
+	uint8_t send_flags[FLAG_COMBINATIONS];
+
 	struct ibv_qp *verbs;
 	/* The driver's own functions, which saves each post a load. */
 	int (*post_send)(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused);
 	int (*post_recv)(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **refused);
-	uint32_t max_inline;
+	uint64_t max_inline; /* as wide as the length that it is compared with */
 	struct device *device;
 	struct ep *ep; /* null once it is orphaned */
 	struct cq_use requests_use;
@@ -46,18 +65,14 @@ struct qp {
 	bool has_reported_failure;
 	struct ibv_ah *own_port;	   /* where a datagram QP's drain requests go; made when first needed */
 	struct siw_requests *siw_requests; /* null on other devices, and if it has no request queue */
-	/* These work requests are built once, and each is used under its queue's lock. */
-	struct ibv_send_wr request;
-	struct ibv_recv_wr receive;
-	/* Never read. Keeping them here spares each post a stack frame. */
-	struct ibv_send_wr *refused_request;
-	struct ibv_recv_wr *refused_receive;
 };
 
 /* Ends `is_held`. If the core has destroyed the QP meanwhile, it goes now. */
 void qp_release(struct qp *qp);
 /* Takes a datagram QP from RESET to RTS. On failure errno is set. */
 bool datagram_qp_start(struct ibv_qp *qp, uint8_t port, uint16_t pkey_index);
+/* Fills in what every post of the QP has in common. */
+void qp_prepare_posts(struct qp *qp);
 /* The code for what a verbs post returns. */
 DAT_RETURN post_outcome(int error);
 /* post_iwarp.c */
