@@ -40,8 +40,7 @@ static DAT_RETURN open_port(struct ibv_device **devices, const struct interface 
 
 static DAT_RETURN find_and_open(const char *parameters, struct interface *interface, struct device **device)
 {
-	/* An absent interface need not load the drivers, and a machine with no device must not wait for a name server.
-	 */
+	/* An absent interface need not load drivers, but a host with no device must not wait for a name server. */
 	const bool is_interface_first = !interface_may_ask_name_server(parameters);
 	DAT_RETURN ret = is_interface_first ? interface_find(parameters, interface) : DAT_SUCCESS;
 
