@@ -132,6 +132,7 @@ static void end_abruptly(struct ep *ep)
 	if (is_connected && ep->connection && transport_qp_half_close(ep->qp)) {
 		ep->is_half_closed = true;
 		ep_move(ep, EP_LINGER);
+		ep_notify_owner(ep, CHANGE_LEAVING);
 		ep_start_timer(ep, end_as_disconnected, HALF_CLOSED_TIME);
 	} else {
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
@@ -144,7 +145,8 @@ static void linger_while_requests_finish(struct timer *timer)
 	struct ep *ep = container_of(timer, struct ep, timer);
 	const uint32_t left = ep_work_left(ep);
 
-	if (left == 0 || left == ep->requests_left) {
+	/* An owner's work can also grow, since it still answers the peer. */
+	if (left == 0 || left >= ep->requests_left) {
 		end_abruptly(ep);
 		return;
 	}
@@ -257,7 +259,7 @@ static void linger(struct ep *ep)
 	}
 	ep->awaits_drain_wr = true;
 	evd_await_drain_wr(ep->requests.evd, true);
-	ep->requests_left = 0;
+	ep->requests_left = UINT32_MAX;
 	linger_while_requests_finish(&ep->timer);
 }
 

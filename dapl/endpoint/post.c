@@ -92,7 +92,7 @@ static DAT_RETURN check_work(const struct ep *ep, const struct work_queue *queue
 	return DAT_SUCCESS;
 }
 
-/* Call under the queue's lock, when the queue has room. */
+/* Call when the queue has room, under its lock or, if the endpoint has an owner, under the EVD's. */
 static COLD DAT_RETURN post_bind(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
 {
 	struct work_queue *queue = &ep->requests;

@@ -198,6 +198,8 @@ static void greet(struct tag_ep *tag_ep)
 
 uint32_t tag_ep_work_left(const struct tag_ep *tag_ep)
 {
+	if (tag_ep->phase >= PHASE_STOPPED)
+		return 0; /* nothing more is posted, so only the end of the connection can finish the rest */
 	return tag_ep->send_count + tag_ep->answers_begun + work_queue_slots_in_use(&tag_ep->ep->requests);
 }
 
@@ -254,8 +256,10 @@ static const char *take_send(struct tag_ep *tag_ep, const struct tag_header *hea
 		return "more than the budget";
 	if (header->kind != TAG_EAGER && unlikely(++tag_ep->unanswered > tag_ep->peer.max_sends))
 		return "more sends than it said";
-	if (header->kind == TAG_OFFER && unlikely(tag_ep->phase != PHASE_OPEN))
-		return NULL; /* it can no longer be read */
+	/* It can no longer be read. Yet it takes its receive, to be flushed, or a later message would fill that. */
+	if (header->kind == TAG_OFFER && unlikely(tag_ep->phase != PHASE_OPEN) &&
+	    !matcher_find_receive(&tag_ep->tagq->matcher, tag_ep, header->tag))
+		return NULL;
 	return likely(receive_take_arrival(tag_ep, header, payload)) ? NULL : "a message for which there is no memory";
 }
 

@@ -107,7 +107,6 @@ static DAT_RETURN send_locked(struct tag_ep *tag_ep, const DATX_BUFFER *from, ui
 	send->awaited = 0;
 	send->until_matched = until_matched;
 	send->is_suppressed = flags != 0;
-	send->is_offered = false;
 	list_append(&tag_ep->unsent, &send->link);
 	if (unlikely(tag_ep->phase == PHASE_ENDED))
 		send_flush_all(tag_ep);

@@ -42,6 +42,26 @@ TAGGED_TEST(an_end_flushes_what_needs_the_connection_and_keeps_the_rest)
 	assert_ok(datx_tag_cancel(server->tagq, cookie_of(1)));
 }
 
+TAGGED_TEST(a_later_message_never_takes_the_receive_of_one_that_an_end_cuts_off)
+{
+	DAT_EVENT event;
+	unsigned int ended = 0;
+
+	receive_tagged(server, 0, (DATX_MATCH){ server->ep, 7, 0 });
+	receive_tagged(server, 1, (DATX_MATCH){ server->ep, 7, 0 });
+	send_tagged(client, 0, 7, LONG_SIZE);
+	send_tagged(client, 1, 7, 8);
+	expect_sent(client, 1);
+	disconnect_pair(server, client, DAT_CLOSE_ABRUPT_FLAG);
+	for (; dat_evd_dequeue(server->recv_evd, &event) == DAT_SUCCESS; ended++) {
+		const DAT_DTO_COMPLETION_EVENT_DATA transfer = tag_event_of(&event).transfer;
+
+		if (transfer.status != DAT_DTO_ERR_FLUSHED)
+			assert_int_equal(transfer.transfered_length, transfer.user_cookie.as_64 ? 8 : LONG_SIZE);
+	}
+	assert_int_equal(ended, 2);
+}
+
 TAGGED_TEST(a_reset_forgets_the_held_messages_and_the_endpoint_connects_again)
 {
 	DATX_TAG_INFO info;
