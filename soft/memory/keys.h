@@ -112,14 +112,19 @@ struct key_set {
 	uint32_t keys[16];
 };
 
-/* False if it was there already. */
-static inline bool key_set_add(struct key_set *set, uint32_t key)
+static inline uint32_t *key_set_place(struct key_set *set, uint32_t key)
 {
-	uint32_t *place = &set->keys[(key >> KEY_GENERATION_BITS) % ARRAY_SIZE(set->keys)];
-	const bool is_new = *place != key;
+	return &set->keys[(key >> KEY_GENERATION_BITS) % ARRAY_SIZE(set->keys)];
+}
 
-	*place = key;
-	return is_new;
+static inline bool key_set_has(struct key_set *set, uint32_t key)
+{
+	return *key_set_place(set, key) == key;
+}
+
+static inline void key_set_add(struct key_set *set, uint32_t key)
+{
+	*key_set_place(set, key) = key;
 }
 
 void key_entry_grant(struct key *entry, uint64_t tag, uint64_t start, uint64_t length, uint32_t rights);

@@ -11,8 +11,10 @@ void sharing_withdraw(const struct region *region);
 static inline void sharing_note_use(struct qp *qp, uint32_t key)
 {
 	if (unlikely(key_is_shared(qp->keys, key)) && qp->channel.kind == CHANNEL_RING &&
-	    key_set_add(&qp->noted_keys, key))
+	    !key_set_has(&qp->noted_keys, key)) {
+		key_set_add(&qp->noted_keys, key);
 		event_loop_defer(qp->device->loop, &qp->offer_segments);
+	}
 }
 
 /* The body of a QP's task `offer_segments`. */

@@ -123,6 +123,8 @@ static bool put_read_or_atomic(struct qp *qp, const struct send_wqe *request)
 	iov_of_one(&operands, &request->segments[1], frame.size);
 	if (put(qp, &frame, &operands) != PUT_DONE)
 		return false;
+	if (qp->channel.kind == CHANNEL_RING)
+		key_set_add(&qp->channel.ring.asked_keys, frame.key);
 	qp->requester.unanswered++;
 	qp->requester.has_unasked = false;
 	return true;

@@ -163,7 +163,7 @@ struct ring {
 	struct bulk_store bulk_store;
 
 	struct mapping *mappings;  /* of the peer's segments */
-	struct key_set asked_keys; /* under which a read has gone to the peer, so that it passes a segment */
+	struct key_set asked_keys; /* under which a read or atomic has gone to the peer, so that it passes a segment */
 	struct ring_memory *memory;
 	struct shm_peer *shm_peer;
 	uint32_t peer_number;

@@ -72,7 +72,7 @@ static uint64_t fetch_data(const struct shm_peer *shm_peer, struct iovec source,
 /* The first read of memory that we could map goes to the owner, who then passes us the mapping. */
 static bool asks_for_mapping(struct ring *ring, uint32_t key, const struct key *entry)
 {
-	return (entry->rights & RIGHT_MAP) && key_set_add(&ring->asked_keys, key);
+	return (entry->rights & RIGHT_MAP) && !key_set_has(&ring->asked_keys, key);
 }
 
 /*

@@ -191,7 +191,8 @@ TEST(a_peer_keeps_neither_the_pages_nor_the_mappings_of_memory_that_was_freed)
 		server->buffer = create_mapped(server, ALL_RIGHTS);
 		assert_int_equal(move(client, false, &source, &server->buffer, 0, 8), DAT_DTO_SUCCESS);
 		pause_for(QUIET_TIME);
-		assert_eventually(count_mappings("rw-s") == 2 && count_descriptors() <= descriptors);
+		assert_eventually(count_mappings("rw-s") == 2);
+		assert_eventually(count_descriptors() <= descriptors);
 	}
 	disconnect_pair(client, server, DAT_CLOSE_ABRUPT_FLAG);
 	assert_int_equal(count_mappings("rw-s"), 1);
@@ -297,12 +298,13 @@ TEST_IN_CHILD(many_allocations_leave_the_program_half_of_its_descriptors)
 	enum {
 		LIMIT = 128
 	};
+	const size_t before = count_descriptors(); /* some may lie in the upper half */
 	const struct side *side = open_side();
 
 	require(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ LIMIT, LIMIT }) == 0);
 	for (int i = 0; i < 2 * LIMIT; i++)
 		*allocate_memory(side, 1) = 1;
-	assert_in_range(count_descriptors(), 0, LIMIT / 2 + 1);
+	assert_in_range(count_descriptors(), 0, LIMIT / 2 + before);
 }
 
 TEST(a_peer_that_cannot_map_still_reads_without_the_owner)
