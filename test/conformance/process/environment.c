@@ -4,6 +4,7 @@
 #include "test/support/suite.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/stat.h>
 
 static void connect_and_use(void)
@@ -122,6 +123,8 @@ TEST_IN_CHILD(the_limit_on_descriptors_is_named_once)
 TEST_IN_CHILD(the_limit_on_address_space_is_named_once)
 {
 	skip_if_sanitized("it reserves terabytes");
+	/* A thread's own arena maps 64 MiB more for a moment, which would leave room under the limit. */
+	require(mallopt(M_ARENA_MAX, 1) == 1);
 	open_side();
 
 	struct capture *capture = begin_capture();
