@@ -51,13 +51,30 @@ static void send_message(int control, struct message message)
 	send_bytes(control, &message, sizeof(message));
 }
 
+static void receive_words(int control, uint64_t *words, size_t count)
+{
+	receive_bytes(control, words, count * sizeof(*words));
+	for (size_t i = 0; i < count; i++)
+		words[i] = be64toh(words[i]);
+}
+
 static struct message receive_message(int control)
 {
 	struct message message;
 
-	receive_bytes(control, &message, sizeof(message));
-	for (size_t i = 0; i < WORDS; i++)
-		message.words[i] = be64toh(message.words[i]);
+	receive_words(control, message.words, WORDS);
+	return message;
+}
+
+/* The first word is judged alone, since another program or version may never send the rest. */
+static struct message receive_marked_message(int control)
+{
+	struct message message;
+
+	receive_words(control, message.words, 1);
+	if (message.words[0] != MAGIC)
+		fail("the other end is not this version of datperf");
+	receive_words(control, message.words + 1, WORDS - 1);
 	return message;
 }
 
@@ -167,13 +184,11 @@ void control_send_settings(int control, const struct settings *settings)
 
 struct settings control_receive_settings(int control)
 {
-	const struct message message = receive_message(control);
+	const struct message message = receive_marked_message(control);
 	const uint64_t size = message.words[1];
 	const uint64_t window = message.words[2];
 	const bool check = message.words[3];
 
-	if (message.words[0] != MAGIC)
-		fail("the client is not this version of datperf");
 	if (size < 1 || size > MAX_SIZE || window < 1 || window > (check ? MAX_CHECKED_WINDOW : MAX_WINDOW))
 		fail("the client's settings are out of range");
 	return (struct settings){ .largest_size = (uint32_t)size,
@@ -192,14 +207,12 @@ struct card control_trade_cards(int control, const struct card *ours)
 						  ours->address.sin6_family } });
 	send_bytes(control, &ours->address, sizeof(ours->address));
 
-	const struct message message = receive_message(control);
+	const struct message message = receive_marked_message(control);
 	struct card theirs = { .qualifier = message.words[1],
 			       .inbox = message.words[2],
 			       .outbox = message.words[3],
 			       .key = (DAT_RMR_CONTEXT)message.words[4] };
 
-	if (message.words[0] != MAGIC)
-		fail("the other end is not this version of datperf");
 	receive_bytes(control, &theirs.address, sizeof(theirs.address));
 	theirs.address.sin6_family = (sa_family_t)message.words[5]; /* The one field in the host's byte order. */
 	return theirs;

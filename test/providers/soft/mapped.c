@@ -192,7 +192,8 @@ TEST(a_peer_keeps_neither_the_pages_nor_the_mappings_of_memory_that_was_freed)
 		assert_int_equal(move(client, false, &source, &server->buffer, 0, 8), DAT_DTO_SUCCESS);
 		pause_for(QUIET_TIME);
 		assert_eventually(count_mappings("rw-s") == 2);
-		assert_eventually(count_descriptors() <= descriptors);
+		/* Each side may get the other's eventfd, once, when it first has to wake it. */
+		assert_eventually(count_descriptors() <= descriptors + 2);
 	}
 	disconnect_pair(client, server, DAT_CLOSE_ABRUPT_FLAG);
 	assert_int_equal(count_mappings("rw-s"), 1);
