@@ -24,8 +24,7 @@ DAT_RETURN trace(const DAT_PROVIDER *table, const char *call, DAT_HANDLE handle,
 #define FORWARD(call, handle, ...)                                                                                     \
 	trace(table_of(handle), #call, handle, TARGET(call, handle)(inner(handle), ##__VA_ARGS__))
 
-/* Ends a call that makes an object: gives the program a proxy for it, or else frees it. */
-static DAT_RETURN adopt(DAT_HANDLE parent, DAT_HANDLE *made, DAT_RETURN (*undo)(DAT_HANDLE), DAT_RETURN status)
+DAT_RETURN adopt(DAT_HANDLE parent, DAT_HANDLE *made, DAT_RETURN (*undo)(DAT_HANDLE), DAT_RETURN status)
 {
 	if (status != DAT_SUCCESS)
 		return status;
@@ -584,8 +583,12 @@ static DAT_RETURN handle_extendedop(DAT_HANDLE handle, DAT_EXTENDED_OP operation
 	/* Other opens and closes would have to go through the registry, with arguments that we do not know. */
 	if (operation & (DAT_OPEN_EXTENSION_BASE | DAT_CLOSE_EXTENSION_BASE))
 		return DAT_CLASS_ERROR | DAT_NOT_IMPLEMENTED;
+
+	tag_call *const call = find_tag_call(operation);
+
 	return trace(table_of(handle), "extension_op", handle,
-		     TARGET(handle_extendedop, handle)(inner(handle), operation, arguments));
+		     call ? call(handle, arguments)
+			  : TARGET(handle_extendedop, handle)(inner(handle), operation, arguments));
 }
 
 const DAT_PROVIDER trace_calls = {

@@ -142,6 +142,7 @@ void event_to_outer(const DAT_PROVIDER *table, DAT_EVENT *event)
 		data->asynch_error_event_data.dat_handle = outer_ia(table, data->asynch_error_event_data.dat_handle);
 		break;
 	default:
+		tag_event_to_outer(table, event);
 		break;
 	}
 }

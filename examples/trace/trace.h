@@ -20,6 +20,9 @@ extern const DAT_PROVIDER trace_calls;
 /* Prints a call that has returned, and passes its status on. */
 DAT_RETURN trace(const DAT_PROVIDER *table, const char *call, DAT_HANDLE handle, DAT_RETURN status);
 
+/* Ends a call that makes an object: gives the program a proxy for it, or else frees it. */
+DAT_RETURN adopt(DAT_HANDLE parent, DAT_HANDLE *made, DAT_RETURN (*undo)(DAT_HANDLE), DAT_RETURN status);
+
 /* entry.c: the calls that begin or end a use of the target */
 
 DAT_RETURN ia_open(DAT_NAME_PTR name, DAT_COUNT qlen, DAT_EVD_HANDLE *async_evd, DAT_IA_HANDLE *ia);
@@ -28,6 +31,16 @@ DAT_RETURN open_query(const char *name, va_list arguments);
 
 /* A program expects the name that it opened, not the target's. attr may be null. */
 void give_own_name(const DAT_PROVIDER *table, DAT_PROVIDER_ATTR *attr);
+
+/* tags.c: tag matching */
+
+typedef DAT_RETURN tag_call(DAT_HANDLE handle, va_list arguments);
+
+/* Null if the operation has no handle to translate but its first. */
+tag_call *find_tag_call(DAT_EXTENDED_OP operation);
+
+/* Leaves any other event as it is. */
+void tag_event_to_outer(const DAT_PROVIDER *table, DAT_EVENT *event);
 
 /* proxy.c: translation. A null handle stays null. */
 
