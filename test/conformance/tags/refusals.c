@@ -1,6 +1,8 @@
 /* Calls that are refused, and change nothing. */
 #include "test/support/tag.h"
 
+#include <dat2/dat_registry.h>
+
 static const DATX_MATCH any = { .ignore = ANY_TAG };
 
 SIDE_TEST(a_queue_has_its_limits_and_holds_its_zone_and_its_evd)
@@ -95,7 +97,9 @@ TAGGED_TEST(tagged_and_ordinary_calls_do_not_mix)
 	assert_bad_argument(datx_tag_recv(client->tagq, &from, NULL, cookie_of(0)), 3);
 	assert_bad_argument(datx_tag_probe(client->tagq, &any, DAT_FALSE, NULL), 4);
 
-	DAT_HANDLE strangers[] = { plain->ep, server->ep, client->tagq, &param };
+	static const DAT_PROVIDER other_provider;
+	const DAT_PROVIDER *foreign_object = &other_provider;
+	DAT_HANDLE strangers[] = { plain->ep, server->ep, client->tagq, &foreign_object };
 
 	for (size_t i = 0; i < COUNT_OF(strangers); i++)
 		assert_bad_handle(
