@@ -207,8 +207,11 @@ OUT_OF_LINE void tag_ep_transmit(struct tag_ep *tag_ep)
 {
 	if (unlikely(tag_ep->phase == PHASE_GREETING))
 		greet(tag_ep);
-	while (!list_is_empty(&tag_ep->to_answer) && tag_ep->spendable.slots && can_post(tag_ep))
-		post_done(tag_ep, container_of(tag_ep->to_answer.next, struct message, of_source));
+	list_for_each_safe(struct message, message, &tag_ep->to_answer, of_source) {
+		if (!tag_ep->spendable.slots || !can_post(tag_ep))
+			break;
+		post_done(tag_ep, message);
+	}
 	while (!list_is_empty(&tag_ep->to_read) && can_post(tag_ep))
 		post_read(tag_ep, container_of(tag_ep->to_read.next, struct message, of_source));
 	tag_ep_transmit_sends(tag_ep);

@@ -20,7 +20,7 @@ bool table_reserve(struct table *table, uint32_t count)
 
 	if (!grown.buckets)
 		return false;
-	for (struct table_link **bucket = table->buckets; table->count; bucket++) {
+	for (struct table_link **bucket = table->buckets; bucket && table->count; bucket++) {
 		for (struct table_link *link; (link = *bucket);) {
 			table_remove(table, link);
 			table_add(&grown, link, link->key);

@@ -29,7 +29,7 @@ struct busy_poll {
 	_Atomic uint64_t ticked_at; /* may be set without the lock */
 	bool is_checked;
 	uint32_t work_done; /* by pollers, since busy polling began */
-	uint32_t backoff; /* how often in a row the pollers have left work waiting */
+	uint32_t backoff;   /* how often in a row the pollers have left work waiting */
 	uint64_t began_at;
 	uint64_t backoff_until;
 	struct list polled;

@@ -73,9 +73,8 @@ OUT_OF_LINE enum direct requester_go_directly(struct qp *qp, struct send_wqe *re
 
 	fragment.offset = requester->direct_bytes;
 	fragment.size = MIN(fragment.total - fragment.offset, (uint32_t)MAX_GET);
-	if (!mapping &&
-	    (fragment.type != FRAME_READ || !fragment.size ||
-	     !(fragment.offset || single_copy_suits_read(&qp->channel.ring))))
+	if (!mapping && (fragment.type != FRAME_READ || !fragment.size ||
+			 !(fragment.offset || single_copy_suits_read(&qp->channel.ring))))
 		return give_up(requester);
 	if (!requester_all_is_done(qp))
 		return mapping || fragment.total >= BULK_SIZE ? DIRECT_LATER : give_up(requester);
