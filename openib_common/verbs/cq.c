@@ -95,7 +95,8 @@ struct work_queue *transport_cq_receiver(struct cq *cq)
 	return receiver;
 }
 
-static COLD DAT_DTO_COMPLETION_STATUS status_of(enum ibv_wc_status status)
+/* Not COLD: across a call, every dequeue would have to save more registers. */
+static DAT_DTO_COMPLETION_STATUS status_of(enum ibv_wc_status status)
 {
 	switch (status) {
 	case IBV_WC_WR_FLUSH_ERR:
