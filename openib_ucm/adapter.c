@@ -78,6 +78,11 @@ static void read_settings(struct cm *cm, const struct device *device)
 	cm->service.pkey_index = setting_read(SETTING_UCM_DEFAULT_PKEY) ? 0 : device->pkey_index;
 }
 
+static bool is_sending(struct cm *cm)
+{
+	return service_is_sending(&cm->service);
+}
+
 DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct event_loop *loop, struct cm **cm)
 {
 	struct cm *made = calloc(1, sizeof(*made));
@@ -105,6 +110,7 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct even
 		return ret;
 	}
 	info->address = address_of(device, made->service.qp->qp_num);
+	info->is_sending = is_sending;
 	*cm = made;
 	return DAT_SUCCESS;
 }

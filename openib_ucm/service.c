@@ -133,6 +133,12 @@ void service_send(struct service *service, struct shared_ah *ah, const struct me
 		event_loop_start_timer(service->loop, &service->backlog_timer, BACKLOG_PAUSE);
 }
 
+bool service_is_sending(struct service *service)
+{
+	advance_sends(service);
+	return service->sends_in_flight > 0;
+}
+
 void service_finish_sends(struct service *service)
 {
 	uint64_t deadline = clock_now() + SEND_TIME;

@@ -35,6 +35,8 @@ void service_stop(struct service *service);
 void service_destroy(struct service *service);
 /* It never waits. A message that cannot be sent is lost like any other. */
 void service_send(struct service *service, struct shared_ah *ah, const struct message *message);
+/* Whether a message has yet to leave the device. */
+bool service_is_sending(struct service *service);
 /* For a close: waits for all messages to leave, unless the device stops sending. */
 void service_finish_sends(struct service *service);
 /* Handles the messages that have arrived. The event loop does this by itself. */

@@ -195,9 +195,12 @@ static bool peer_is_storing(const struct ep *ep)
 	return ep->state == DAT_EP_STATE_CONNECTED && ep->connection && transport_qp_peer_is_storing(ep->qp);
 }
 
-/* Lets go of the mutex while the condition holds. Returns null if the endpoint has been freed meanwhile. */
+/* Lets go of the mutex while the condition holds. Returns null if the endpoint has been freed, before or meanwhile. */
 static struct ep *wait_while(struct ep *ep, bool (*condition)(const struct ep *ep), uint64_t longest)
 {
+	if (!ep)
+		return NULL;
+
 	struct ia *ia = ep->object.ia;
 	DAT_EP_HANDLE ep_handle = ep->object.handle;
 	const uint64_t deadline = clock_now() + longest;
@@ -284,7 +287,7 @@ static void withdraw_broken(struct ep *ep)
 	evd_unlock(evd);
 }
 
-static void disconnect_gracefully(struct ep *ep)
+static struct ep *disconnect_gracefully(struct ep *ep)
 {
 	ep->was_left_gracefully = true;
 	if (ep->has_broken)
@@ -292,10 +295,17 @@ static void disconnect_gracefully(struct ep *ep)
 	else if (ep_allows(ep, EP_LINGER) && ep->connection)
 		linger(ep);
 	else if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
-		return;
+		return ep;
 	else if (ep_allows(ep, EP_END))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
-	wait_for_end(ep);
+	return wait_for_end(ep);
+}
+
+static bool manager_is_sending(const struct ep *ep)
+{
+	const struct ia *ia = ep->object.ia;
+
+	return ia->info.is_sending && ia->info.is_sending(ia->cm) && clock_now() >= ia->no_request_wait_until;
 }
 
 DAT_RETURN ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags)
@@ -313,9 +323,8 @@ DAT_RETURN ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags)
 		return DAT_SUCCESS;
 	if (!ep_allows(ep, EP_END) && !ep_is_draining(ep) && ep->state != DAT_EP_STATE_DISCONNECTED)
 		return ep_wrong_state(ep);
-	if (flags == DAT_CLOSE_GRACEFUL_FLAG)
-		disconnect_gracefully(ep);
-	else
-		ep_disconnect_abruptly(ep);
+	ep = flags == DAT_CLOSE_GRACEFUL_FLAG ? disconnect_gracefully(ep) : ep_disconnect_abruptly(ep);
+	/* The program may exit at once, and what has not left by then would never tell the peer. */
+	wait_while(ep, manager_is_sending, ACKNOWLEDGEMENT_TIME);
 	return DAT_SUCCESS;
 }

@@ -5,6 +5,8 @@
 #include <netinet/in.h>
 #include <stdbool.h>
 
+struct cm;
+
 /* Programs read 28 bytes of any address, so each one is kept in this and padded with zeros. */
 union address {
 	struct sockaddr_in6 v6;
@@ -84,6 +86,8 @@ struct adapter_info {
 	bool address_has_no_port; /* so there are no common service points */
 	/* Writes a peer's address for a message. Null if addresses are IP addresses. */
 	void (*describe_address)(const union address *address, char *text, size_t size);
+	/* Whether a message to a peer has yet to leave. Null if the kernel sends them even after the process's end. */
+	bool (*is_sending)(struct cm *cm);
 	bool needs_keepalive; /* nothing else would show that an idle peer is gone */
 	DAT_COUNT max_connect_data;
 	DAT_COUNT max_accept_data;
