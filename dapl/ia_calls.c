@@ -84,9 +84,9 @@ static void destroy_all(struct ia *ia, enum object_type type)
 static void dismantle(struct ia *ia)
 {
 	/* Each type is destroyed before the types that it uses. */
-	static const enum object_type order[] = { OBJECT_PSP, OBJECT_RSP,  OBJECT_CSP, OBJECT_CR,
-						  OBJECT_EP,  OBJECT_TAGQ, OBJECT_EVD, OBJECT_SRQ,
-						  OBJECT_RMR, OBJECT_LMR,  OBJECT_PZ };
+	static const enum object_type order[] = { OBJECT_PSP, OBJECT_RSP,  OBJECT_CSP, OBJECT_CR,  OBJECT_SEP,
+						  OBJECT_EP,  OBJECT_TAGQ, OBJECT_STX, OBJECT_EVD, OBJECT_SRQ,
+						  OBJECT_KEY, OBJECT_RMR,  OBJECT_LMR, OBJECT_PZ };
 
 	/* Waiters go first, so that they see DAT_ABORT and not the events of the close itself. */
 	destroy_all(ia, OBJECT_CNO);

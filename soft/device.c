@@ -88,6 +88,7 @@ static void describe(const struct device *device, const struct interface *interf
 	describe_limits(&info->limits);
 	info->has_immediate_data = true;
 	info->has_atomics = true;
+	info->folds_keys = true;
 	info->has_zone_windows = true;
 	info->has_connection_windows = true;
 	info->max_srq_segments = MAX_SEGMENTS;

@@ -30,10 +30,8 @@ static const struct accounting {
 };
 
 static const enum record_kind record_kinds[OBJECT_TYPE_COUNT] = {
-	[OBJECT_EP] = RECORD_EP,
-	[OBJECT_EVD] = RECORD_EVD,
-	[OBJECT_CR] = RECORD_CR,
-	[OBJECT_TAGQ] = RECORD_TAGQ,
+	[OBJECT_EP] = RECORD_EP,   [OBJECT_EVD] = RECORD_EVD, [OBJECT_CR] = RECORD_CR,	 [OBJECT_TAGQ] = RECORD_TAGQ,
+	[OBJECT_KEY] = RECORD_KEY, [OBJECT_SEP] = RECORD_SEP, [OBJECT_STX] = RECORD_STX,
 };
 
 static bool is_first_time(const char *attribute)

@@ -11,7 +11,7 @@ struct object {
 	struct ia *ia;
 	struct list link; /* among the adapter's objects of one type */
 	enum object_type type;
-	struct stats_record *record;		/* of an endpoint, an EVD, a request or a tag queue; else null */
+	struct stats_record *record;		/* null for the types that `datinfo --pid` does not show */
 	void (*destroy)(struct object *object); /* whatever state it is in */
 };
 

@@ -17,7 +17,7 @@
 
 enum {
 	/* Raise it with any change to this file. The magic and the version keep their places. */
-	STATS_VERSION = 2,
+	STATS_VERSION = 3,
 	/* The header takes one chunk. Each is whole pages of any size. */
 	STATS_CHUNK_SIZE = 64 * 1024,
 	STATS_NOTES = 16,
@@ -105,7 +105,10 @@ struct ep_stats {
 	uint32_t request_evd; /* the numbers of their records, or 0 */
 	uint32_t receive_evd;
 	uint32_t tagq;
-	char path[8]; /* soft's: "shm" or "tcp" */
+	uint32_t stx;
+	uint32_t sep;
+	uint32_t lane; /* its index there */
+	char path[8];  /* soft's: "shm" or "tcp" */
 	char peer[STATS_NAME_SIZE];
 	char fallback[STATS_TEXT_SIZE]; /* why a connection within the host is on TCP */
 };
@@ -155,12 +158,47 @@ struct tagq_stats {
 	struct oldest_tag receive, message;
 };
 
+/* A service point's published name. */
+struct name_stats {
+	uint64_t qualifier;
+	uint64_t answers;
+	uint32_t port; /* on UDP */
+	char name[STATS_NAME_SIZE];
+	char address[STATS_NAME_SIZE]; /* that it answers on */
+};
+
+/* A folded key. */
+struct key_stats {
+	uint64_t length;
+	uint32_t run_count;
+	uint32_t repeat;
+};
+
+/* A scalable endpoint. Its lanes' records name it. */
+struct sep_stats {
+	uint64_t state_since;
+	uint32_t state; /* a DAT_EP_STATE */
+	uint32_t lanes;
+	uint32_t agreed;    /* 0 until the accept */
+	uint32_t connected; /* lanes so far */
+};
+
+/* A shared transmit context. What is outstanding is the sum over the endpoints whose records name it. */
+struct stx_stats {
+	uint32_t evd; /* the number of its record */
+	uint32_t depth;
+};
+
 enum record_kind {
 	RECORD_FREE,
 	RECORD_EP,
 	RECORD_EVD,
 	RECORD_CR,
 	RECORD_TAGQ,
+	RECORD_NAME,
+	RECORD_KEY,
+	RECORD_SEP,
+	RECORD_STX,
 	RECORD_KINDS
 };
 
@@ -172,6 +210,10 @@ struct stats_record {
 		struct evd_stats evd;
 		struct cr_stats cr;
 		struct tagq_stats tagq;
+		struct name_stats name;
+		struct key_stats key;
+		struct sep_stats sep;
+		struct stx_stats stx;
 	};
 };
 

@@ -29,6 +29,11 @@ static const char *const names[NAMED_COUNT] = {
 	[NAMED_REACHES_OTHER_HOSTS] = DAT_ATTR_REACHES_OTHER_HOSTS,
 	[NAMED_MEMORY] = DATX_ATTR_MEMORY,
 	[NAMED_TAGS] = DATX_ATTR_TAGS,
+	[NAMED_NAMES] = DATX_ATTR_NAMES,
+	[NAMED_LAYOUTS] = DATX_ATTR_LAYOUTS,
+	[NAMED_FOLDED_KEYS] = DATX_ATTR_FOLDED_KEYS,
+	[NAMED_SCALABLE] = DATX_ATTR_SCALABLE,
+	[NAMED_STX] = DATX_ATTR_STX,
 };
 
 __attribute__((format(printf, 3, 4))) static void set_named(struct adapter_info *info, enum named_attribute attribute,
@@ -85,6 +90,12 @@ void adapter_info_finish(struct adapter_info *info)
 	set_flag(info, NAMED_COUNTERS, true);
 	set_flag(info, NAMED_MEMORY, true);
 	set_flag(info, NAMED_TAGS, adapter_has_tags(info));
+	set_flag(info, NAMED_NAMES, true);
+	set_flag(info, NAMED_LAYOUTS, true);
+	set_flag(info, NAMED_SCALABLE, true);
+	set_flag(info, NAMED_STX, true);
+	if (info->folds_keys)
+		set_flag(info, NAMED_FOLDED_KEYS, true);
 	if (info->max_datagram)
 		set_flag(info, NAMED_DATAGRAMS, true);
 	for (size_t i = 0; i < NAMED_COUNT; i++)

@@ -36,6 +36,11 @@ enum named_attribute {
 	NAMED_REACHES_OTHER_HOSTS,
 	NAMED_MEMORY,
 	NAMED_TAGS,
+	NAMED_NAMES,
+	NAMED_LAYOUTS,
+	NAMED_FOLDED_KEYS,
+	NAMED_SCALABLE,
+	NAMED_STX,
 	NAMED_COUNT
 };
 
@@ -67,6 +72,7 @@ struct adapter_info {
 	bool has_immediate_data; /* without it the adapter has no extensions at all */
 	bool has_atomics;
 	bool pins_memory;
+	bool folds_keys;
 	bool has_zone_windows;
 	bool has_connection_windows; /* and sends that invalidate them */
 	bool rebinds_in_two_steps;   /* a rebind of such a window takes two places in the device's queue */

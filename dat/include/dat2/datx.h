@@ -4,13 +4,18 @@
  *
  * Each call is an inline function over dat_extension_op(), so a program that uses one needs no new symbol, and still
  * starts on any other uDAPL. There the call gives DAT_NOT_IMPLEMENTED. An adapter has an addition if dat_ia_query()
- * lists the addition's named attribute with the value "TRUE". That is DATX_MEMORY for the calls on memory, and
- * DATX_TAGS for those on tag queues and tagged messages.
+ * lists the addition's named attribute with the value "TRUE". The attributes are DATX_MEMORY for the calls on memory,
+ * DATX_TAGS for tagged messages, DATX_NAMES for names, DATX_LAYOUTS for layouts, DATX_FOLDED_KEYS for folded keys,
+ * DATX_SCALABLE for scalable endpoints, and DATX_STX for shared transmit contexts.
  *
  * @param ia The adapter.
  * @param tagq The tag queue.
  * @param cookie A value that comes back in the event.
  * @param match The messages that fit.
+ * @param sep The scalable endpoint.
+ * @param stx The shared transmit context.
+ * @param data_size The number of bytes of private data. It may be 16 less than an ordinary endpoint's most.
+ * @param data The private data.
  */
 #ifndef _DATX_H_
 #define _DATX_H_
@@ -26,6 +31,11 @@ extern "C" {
 /* The named attributes. */
 #define DATX_ATTR_MEMORY "DATX_MEMORY"
 #define DATX_ATTR_TAGS "DATX_TAGS"
+#define DATX_ATTR_NAMES "DATX_NAMES"
+#define DATX_ATTR_LAYOUTS "DATX_LAYOUTS"
+#define DATX_ATTR_FOLDED_KEYS "DATX_FOLDED_KEYS"
+#define DATX_ATTR_SCALABLE "DATX_SCALABLE"
+#define DATX_ATTR_STX "DATX_STX"
 
 /* The operations that the calls below pass to dat_extension_op(). */
 typedef enum datx_op {
@@ -38,17 +48,44 @@ typedef enum datx_op {
 	DATX_TAG_RECV_OP,
 	DATX_TAG_PROBE_OP,
 	DATX_TAG_RECV_CLAIMED_OP,
-	DATX_TAG_CANCEL_OP
+	DATX_TAG_CANCEL_OP,
+	DATX_NAME_PUBLISH_OP = 0x120,
+	DATX_NAME_WITHDRAW_OP,
+	DATX_NAME_RESOLVE_OP,
+	DATX_POST_WRITE_LAYOUT_OP = 0x130,
+	DATX_POST_READ_LAYOUT_OP,
+	DATX_KEY_FOLD_OP,
+	DATX_KEY_FREE_OP,
+	DATX_SEP_CREATE_OP = 0x140,
+	DATX_SEP_LISTEN_OP,
+	DATX_SEP_CONNECT_OP,
+	DATX_SEP_ACCEPT_OP,
+	DATX_SEP_DISCONNECT_OP,
+	DATX_SEP_FREE_OP,
+	DATX_STX_CREATE_OP = 0x150,
+	DATX_STX_EP_CREATE_OP,
+	DATX_STX_QUERY_OP,
+	DATX_STX_FREE_OP
 } DATX_OP;
 
 /* Both events have dto_completion_event_data, and a DATX_TAG_INFO at the start of event_extension_data. */
 #define DATX_TAG_SEND_EVENT ((DAT_EVENT_NUMBER)(DAT_EXTENSION_EVENT + 0x100))
 #define DATX_TAG_RECV_EVENT ((DAT_EVENT_NUMBER)(DAT_EXTENSION_EVENT + 0x101))
 
-/* What dat_get_handle_type() gives for a tag queue. */
+/* What dat_get_handle_type() gives for the objects of this header. */
 #define DATX_HANDLE_TYPE_TAGQ ((DAT_HANDLE_TYPE)(DAT_HANDLE_TYPE_EXTENSION_BASE + 16))
+#define DATX_HANDLE_TYPE_KEY ((DAT_HANDLE_TYPE)(DAT_HANDLE_TYPE_EXTENSION_BASE + 17))
+#define DATX_HANDLE_TYPE_SEP ((DAT_HANDLE_TYPE)(DAT_HANDLE_TYPE_EXTENSION_BASE + 18))
+#define DATX_HANDLE_TYPE_STX ((DAT_HANDLE_TYPE)(DAT_HANDLE_TYPE_EXTENSION_BASE + 19))
+
+#define DATX_MAX_NAME_LENGTH 48
+#define DATX_MAX_RUNS 4096
+#define DATX_MAX_LANES 64
 
 typedef DAT_HANDLE DATX_TAGQ_HANDLE;
+typedef DAT_HANDLE DATX_KEY_HANDLE;
+typedef DAT_HANDLE DATX_SEP_HANDLE;
+typedef DAT_HANDLE DATX_STX_HANDLE;
 
 /* A field that is 0 gets its default. The last three hold for each connection. */
 typedef struct datx_tagq_attr {
@@ -76,6 +113,21 @@ typedef struct datx_tag_info {
 	DAT_UINT64 tag, claim; /* The claim is 0 unless datx_tag_probe() has made one. */
 	DAT_SEG_LENGTH length; /* Of the whole message, even if it did not fit. */
 } DATX_TAG_INFO;
+
+/* In repeat r of its layout, a run is `length` bytes at `address + r * stride`. */
+typedef struct datx_run {
+	DAT_VADDR address;
+	DAT_UINT64 stride;
+	DAT_SEG_LENGTH length;
+	DAT_UINT32 key; /* An lmr_context in a local layout, and otherwise an rmr_context. */
+} DATX_RUN;
+
+/* A layout's bytes are those of each run in turn, for each repeat in turn, less the first `skip`. */
+typedef struct datx_layout {
+	const DATX_RUN *runs;
+	DAT_UINT32 run_count, repeat;
+	DAT_VLEN skip;
+} DATX_LAYOUT;
 
 /**
  * Allocates memory that peers on this host can map.
@@ -266,6 +318,325 @@ static inline DAT_RETURN datx_tag_recv_claimed(DATX_TAGQ_HANDLE tagq, const DATX
 static inline DAT_RETURN datx_tag_cancel(DATX_TAGQ_HANDLE tagq, DAT_DTO_COOKIE cookie)
 {
 	return dat_extension_op(tagq, DATX_TAG_CANCEL_OP, cookie);
+}
+
+/**
+ * Publishes a service point under a name, so that other hosts can find its address and qualifier.
+ *
+ * The adapter's progress thread answers on a UDP port that follows from the name. Anyone who can reach that port can
+ * ask. The name goes when it is withdrawn, when the service point is freed, or when the process ends. A forked child
+ * does not keep it.
+ *
+ * @param service_point A public, reserved or common service point.
+ * @param name From 1 to 48 bytes, of which the first is not a number sign.
+ * @param at The IP address to answer on. Null means the adapter's own, or else that of DAPL_NAME_NETDEV.
+ * @retval DAT_INVALID_PARAMETER The name is not allowed.
+ * @retval DAT_INVALID_STATE The service point has a name already.
+ * @retval DAT_INVALID_ADDRESS There is no address to answer on, or it is not one of this host's.
+ * @retval DAT_CONN_QUAL_IN_USE Another service point has this name at this address.
+ * @retval DAT_CONN_QUAL_UNAVAILABLE All eight ports of the name are taken.
+ * @see datx_name_resolve(), datx_name_withdraw()
+ */
+static inline DAT_RETURN datx_name_publish(DAT_HANDLE service_point, const char *name, const DAT_SOCK_ADDR *at)
+{
+	return dat_extension_op(service_point, DATX_NAME_PUBLISH_OP, name, at);
+}
+
+/**
+ * Withdraws a service point's name.
+ *
+ * The service point goes on listening, and may be published again.
+ *
+ * @param service_point A service point that datx_name_publish() has named.
+ * @retval DAT_INVALID_STATE The service point has no name.
+ */
+static inline DAT_RETURN datx_name_withdraw(DAT_HANDLE service_point)
+{
+	return dat_extension_op(service_point, DATX_NAME_WITHDRAW_OP);
+}
+
+/**
+ * Finds the address and the qualifier that a host has published under a name.
+ *
+ * The call asks again and again until it has an answer, so it may start before the server does. It holds no lock while
+ * it waits, and nothing is cached. Pass its results to dat_ep_connect().
+ *
+ * @param host The IPv4 or IPv6 address at which the name is published. Its port is ignored.
+ * @param name The name.
+ * @param timeout How long to ask, in microseconds, or DAT_TIMEOUT_INFINITE.
+ * @param address Receives the service point's address.
+ * @param qualifier Receives its qualifier.
+ * @retval DAT_INVALID_PARAMETER The name is not allowed, or a pointer is null.
+ * @retval DAT_INVALID_ADDRESS The host is no IP address, or the name belongs to another kind of provider.
+ * @retval DAT_TIMEOUT_EXPIRED No answer came in time.
+ * @see datx_name_publish()
+ */
+static inline DAT_RETURN datx_name_resolve(DAT_IA_HANDLE ia, const DAT_SOCK_ADDR *host, const char *name,
+					   DAT_TIMEOUT timeout, DAT_SOCK_ADDR6 *address, DAT_CONN_QUAL *qualifier)
+{
+	return dat_extension_op(ia, DATX_NAME_RESOLVE_OP, host, name, timeout, address, qualifier);
+}
+
+/**
+ * Writes strided or listed memory to a peer's strided or listed memory.
+ *
+ * The two shapes need not agree. The call cuts the bytes into pieces. Each piece is an ordinary RDMA write to one
+ * contiguous range, and takes one place in the request queue, so the peer may run any uDAPL. The call posts as many
+ * pieces as fit. If it has taken fewer bytes than were asked for, add their number to both layouts' `skip`, and call
+ * again when there is room. Nothing that is passed is used after the call.
+ *
+ * A call gives one ordinary completion, for the bytes that it took. A short call gives it even under
+ * DAT_COMPLETION_SUPPRESS_FLAG. If a piece fails, the connection breaks and that event has the first real error. Any of
+ * the bytes may have landed by then. Target bytes that overlap are undefined.
+ *
+ * @param ep A connected endpoint. On one whose connection has ended, the whole length is taken and flushed.
+ * @param local The bytes here.
+ * @param remote The bytes at the peer.
+ * @param length Gives the number of bytes to move, and receives the number taken.
+ * @param flags As for dat_ep_post_rdma_write(). A fence applies to the first piece.
+ * @retval DAT_INSUFFICIENT_RESOURCES The request queue is full.
+ * @retval DAT_INVALID_PARAMETER A layout has no runs or more than 4,096, or one of its sums overflows. Or a repeat, a
+ *     run's length or @p length is 0. Or the endpoint is for datagrams.
+ * @retval DAT_LENGTH_ERROR The length is more than a layout holds, or more than 2^31.
+ * @see datx_post_read_layout(), datx_key_fold()
+ */
+static inline DAT_RETURN datx_post_write_layout(DAT_EP_HANDLE ep, const DATX_LAYOUT *local, const DATX_LAYOUT *remote,
+						DAT_SEG_LENGTH *length, DAT_DTO_COOKIE cookie,
+						DAT_COMPLETION_FLAGS flags)
+{
+	return dat_extension_op(ep, DATX_POST_WRITE_LAYOUT_OP, local, remote, length, cookie, flags);
+}
+
+/**
+ * Reads a peer's strided or listed memory into strided or listed memory.
+ *
+ * Each piece is an ordinary RDMA read. In all else the call is like datx_post_write_layout(), with the same codes.
+ *
+ * @param ep A connected endpoint.
+ * @param local The bytes here.
+ * @param remote The bytes at the peer.
+ * @param length Gives the number of bytes to move, and receives the number taken.
+ * @param flags As for dat_ep_post_rdma_read(). A fence applies to the first piece.
+ * @see datx_post_write_layout()
+ */
+static inline DAT_RETURN datx_post_read_layout(DAT_EP_HANDLE ep, const DATX_LAYOUT *local, const DATX_LAYOUT *remote,
+					       DAT_SEG_LENGTH *length, DAT_DTO_COOKIE cookie,
+					       DAT_COMPLETION_FLAGS flags)
+{
+	return dat_extension_op(ep, DATX_POST_READ_LAYOUT_OP, local, remote, length, cookie, flags);
+}
+
+/**
+ * Folds a layout into one key, through which a peer sees its bytes as one contiguous range.
+ *
+ * The range starts at address 0. Peers use it in ordinary RDMA writes and reads, and as a run of a remote layout, but
+ * not in atomics. Its rights are those that all the layout's regions share. While the key exists, dat_lmr_free() of
+ * those regions gives DAT_INVALID_STATE. Only the soft provider folds keys.
+ *
+ * @param pz The protection zone of the regions.
+ * @param exposed The layout, whose keys are rmr_contexts of regions. It is copied.
+ * @param key Receives the handle.
+ * @param triplet Receives the key and the range, for the peer.
+ * @retval DAT_MODEL_NOT_SUPPORTED The adapter cannot fold keys.
+ * @retval DAT_INVALID_PARAMETER The layout is malformed, as in datx_post_write_layout().
+ * @retval DAT_LENGTH_ERROR The layout holds no bytes, or more than 2^31.
+ * @retval DAT_PROTECTION_VIOLATION A run does not lie in a region of that zone, or has the key of a window.
+ * @see datx_key_free()
+ */
+static inline DAT_RETURN datx_key_fold(DAT_PZ_HANDLE pz, const DATX_LAYOUT *exposed, DATX_KEY_HANDLE *key,
+				       DAT_RMR_TRIPLET *triplet)
+{
+	return dat_extension_op(pz, DATX_KEY_FOLD_OP, exposed, key, triplet);
+}
+
+/**
+ * Frees a folded key.
+ *
+ * Once the call returns, no peer reads or changes memory through the key. A peer that still uses it gets
+ * DAT_DTO_ERR_REMOTE_ACCESS, and its connection breaks.
+ *
+ * @param key The handle from datx_key_fold().
+ */
+static inline DAT_RETURN datx_key_free(DATX_KEY_HANDLE key)
+{
+	return dat_extension_op(key, DATX_KEY_FREE_OP);
+}
+
+/**
+ * Creates a scalable endpoint, which connects several endpoints to a peer with one connect and one accept.
+ *
+ * The endpoints are its lanes. Lane i talks to the peer's lane i alone. Order holds within a lane, and not between
+ * lanes. Programs post on the lanes as ever, so threads that have their own lanes and EVDs share no lock.
+ *
+ * Lanes give no connection events. The whole gives the usual ones, with its own handle as their ep_handle. In
+ * DAT_CONNECTION_EVENT_ESTABLISHED, event_extension_data[0] has the number of lanes that are connected, which is the
+ * smaller of the two ends' counts. No lane takes requests before that event. A lane that breaks ends the others, and
+ * one event follows all their flushes.
+ *
+ * A scalable endpoint connects once. While it exists, connecting, accepting on, reserving, disconnecting, resetting,
+ * modifying or freeing a lane gives DAT_INVALID_STATE.
+ *
+ * @param connect_evd The EVD for its connection events. The lanes need none.
+ * @param count The number of lanes, from 1 to 64.
+ * @param lanes Distinct, unconnected endpoints of the EVD's adapter. They may be of any kind but for datagrams.
+ * @param sep Receives the handle.
+ * @retval DAT_INVALID_PARAMETER The count is out of its range, or the lanes are not such endpoints.
+ * @see datx_sep_connect(), datx_sep_accept(), datx_sep_free()
+ */
+static inline DAT_RETURN datx_sep_create(DAT_EVD_HANDLE connect_evd, DAT_COUNT count, const DAT_EP_HANDLE *lanes,
+					 DATX_SEP_HANDLE *sep)
+{
+	return dat_extension_op(connect_evd, DATX_SEP_CREATE_OP, count, lanes, sep);
+}
+
+/**
+ * Creates a public service point for scalable endpoints.
+ *
+ * Each scalable endpoint that connects gives one DAT_CONNECTION_REQUEST_EVENT, whose event_extension_data[0] has its
+ * number of lanes. Answer it with datx_sep_accept() or dat_cr_reject(). Its other lanes take no place in the backlog.
+ * An ordinary endpoint's request comes with 0 there, and is answered with dat_cr_accept().
+ *
+ * @param qualifier The qualifier to listen on.
+ * @param cr_evd The EVD for the requests.
+ * @param psp Receives the handle. Free it with dat_psp_free().
+ * @retval DAT_CONN_QUAL_IN_USE The qualifier is taken.
+ * @see datx_sep_accept(), dat_psp_create()
+ */
+static inline DAT_RETURN datx_sep_listen(DAT_IA_HANDLE ia, DAT_CONN_QUAL qualifier, DAT_EVD_HANDLE cr_evd,
+					 DAT_PSP_HANDLE *psp)
+{
+	return dat_extension_op(ia, DATX_SEP_LISTEN_OP, qualifier, cr_evd, psp);
+}
+
+/**
+ * Connects a scalable endpoint to a service point that datx_sep_listen() has made.
+ *
+ * The outcome is one connection event, as for dat_ep_connect(). A lane that fails ends the attempt. If an ordinary
+ * service point accepts the request, the event is DAT_CONNECTION_EVENT_NON_PEER_REJECTED.
+ *
+ * @param address The peer's address.
+ * @param qualifier The service point's qualifier.
+ * @param timeout For all the lanes together, in microseconds, or DAT_TIMEOUT_INFINITE.
+ * @retval DAT_INVALID_STATE The scalable endpoint has connected or accepted before.
+ * @see datx_sep_create(), datx_sep_disconnect()
+ */
+static inline DAT_RETURN datx_sep_connect(DATX_SEP_HANDLE sep, DAT_IA_ADDRESS_PTR address, DAT_CONN_QUAL qualifier,
+					  DAT_TIMEOUT timeout, DAT_COUNT data_size, const void *data)
+{
+	return dat_extension_op(sep, DATX_SEP_CONNECT_OP, address, qualifier, timeout, data_size, data);
+}
+
+/**
+ * Accepts a scalable endpoint's request.
+ *
+ * DAT_CONNECTION_EVENT_ESTABLISHED follows once all lanes are connected. If the requester gives up first, or a lane
+ * fails, the event is DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR. Keep the service point until the event, since the
+ * other lanes arrive there.
+ *
+ * @param cr The request, which is freed on success.
+ * @retval DAT_INVALID_PARAMETER The request is an ordinary endpoint's.
+ * @retval DAT_INVALID_STATE The scalable endpoint has connected or accepted before.
+ * @see datx_sep_listen()
+ */
+static inline DAT_RETURN datx_sep_accept(DATX_SEP_HANDLE sep, DAT_CR_HANDLE cr, DAT_COUNT data_size, const void *data)
+{
+	return dat_extension_op(sep, DATX_SEP_ACCEPT_OP, cr, data_size, data);
+}
+
+/**
+ * Disconnects all lanes of a scalable endpoint, or gives up its attempt to connect.
+ *
+ * A graceful disconnect lets every lane finish its requests before it closes any. When the peer closes one lane, the
+ * others are disconnected gracefully, so their last messages land. One event follows the flushes of all lanes.
+ *
+ * @param flags DAT_CLOSE_GRACEFUL_FLAG or DAT_CLOSE_ABRUPT_FLAG.
+ * @retval DAT_INVALID_STATE The scalable endpoint has neither connected nor accepted.
+ * @see dat_ep_disconnect()
+ */
+static inline DAT_RETURN datx_sep_disconnect(DATX_SEP_HANDLE sep, DAT_CLOSE_FLAGS flags)
+{
+	return dat_extension_op(sep, DATX_SEP_DISCONNECT_OP, flags);
+}
+
+/**
+ * Frees a scalable endpoint, and gives its lanes back.
+ *
+ * It is disconnected abruptly first. The lanes are ordinary endpoints again, which the program may reset or free.
+ *
+ * @see datx_sep_create()
+ */
+static inline DAT_RETURN datx_sep_free(DATX_SEP_HANDLE sep)
+{
+	return dat_extension_op(sep, DATX_SEP_FREE_OP);
+}
+
+/**
+ * Creates a shared transmit context, which is one budget of requests for many endpoints.
+ *
+ * The EVD's completion queue is sized for the budget, and not for the sum of the endpoints' queues, so one short queue
+ * serves them all and cannot overrun. Each endpoint still has its own send queue in the device, since connected queue
+ * pairs cannot share one.
+ *
+ * @param request_evd The request EVD of all its endpoints.
+ * @param depth How many requests may be outstanding on all of them together.
+ * @param stx Receives the handle.
+ * @retval DAT_INVALID_PARAMETER The depth is less than 1.
+ * @retval DAT_INSUFFICIENT_RESOURCES The completion queue cannot be that long.
+ * @see datx_stx_ep_create(), datx_stx_query(), datx_stx_free()
+ */
+static inline DAT_RETURN datx_stx_create(DAT_EVD_HANDLE request_evd, DAT_COUNT depth, DATX_STX_HANDLE *stx)
+{
+	return dat_extension_op(request_evd, DATX_STX_CREATE_OP, depth, stx);
+}
+
+/**
+ * Creates an endpoint whose requests draw on a shared transmit context.
+ *
+ * Programs use the endpoint like any other, and completions name it. A request needs a place in the endpoint and one in
+ * the context, or its post gives DAT_INSUFFICIENT_RESOURCES. So a stalled peer holds at most max_request_dtos places.
+ * A place is free once the request's event has been dequeued, once a suppressed request has completed, or once the
+ * connection has ended. dat_ep_modify() cannot change the request EVD.
+ *
+ * @param pz The protection zone.
+ * @param recv_evd The EVD for its receives, or null.
+ * @param connect_evd The EVD for its connection events, or null.
+ * @param srq A shared receive queue, or null.
+ * @param attr The attributes, as for dat_ep_create(). With null, max_request_dtos is no more than the context's depth.
+ * @param ep Receives the handle.
+ * @retval DAT_INVALID_PARAMETER max_request_dtos is more than the context's depth.
+ * @retval DAT_INSUFFICIENT_RESOURCES The completion queue has no room for another endpoint.
+ * @see dat_ep_create()
+ */
+static inline DAT_RETURN datx_stx_ep_create(DATX_STX_HANDLE stx, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE recv_evd,
+					    DAT_EVD_HANDLE connect_evd, DAT_SRQ_HANDLE srq, const DAT_EP_ATTR *attr,
+					    DAT_EP_HANDLE *ep)
+{
+	return dat_extension_op(stx, DATX_STX_EP_CREATE_OP, pz, recv_evd, connect_evd, srq, attr, ep);
+}
+
+/**
+ * Tells how much of a shared transmit context is in use.
+ *
+ * The call first takes in the completions of suppressed requests, so their places count as free.
+ *
+ * @param depth Receives the context's depth. It may be null.
+ * @param outstanding Receives the number of places that are taken. It may be null.
+ */
+static inline DAT_RETURN datx_stx_query(DATX_STX_HANDLE stx, DAT_COUNT *depth, DAT_COUNT *outstanding)
+{
+	return dat_extension_op(stx, DATX_STX_QUERY_OP, depth, outstanding);
+}
+
+/**
+ * Frees a shared transmit context.
+ *
+ * Free its endpoints first, with dat_ep_free().
+ *
+ * @retval DAT_INVALID_STATE The context still has an endpoint.
+ */
+static inline DAT_RETURN datx_stx_free(DATX_STX_HANDLE stx)
+{
+	return dat_extension_op(stx, DATX_STX_FREE_OP);
 }
 
 #ifdef __cplusplus

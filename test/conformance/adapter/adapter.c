@@ -39,10 +39,11 @@ SIDE_TEST(the_named_attributes_describe_the_port_in_the_customary_order)
 		{ DAT_IB_ATTR_IMMED_DATA, "^(TRUE|FALSE)$" },
 		{ DAT_IB_ATTR_UD, "^TRUE$" },
 	};
-	/* cma lacks the last. Counters follow, the three about the link, and the two of datx.h. */
+	/* cma lacks the last. Counters follow, the three about the link, and those of datx.h. */
 	const size_t count = COUNT_OF(expected) - !must_have(side, FEATURE_DATAGRAMS);
 
-	assert_int_equal(side->attributes->provider.num_provider_specific_attr, count + 6);
+	assert_int_equal(side->attributes->provider.num_provider_specific_attr,
+			 count + 10 + !provider_of(side)->uses_verbs);
 	for (size_t i = 0; i < count; i++) {
 		assert_attribute_matches(side, expected[i].name, expected[i].value);
 		assert_string_equal(side->attributes->provider.provider_specific_attr[i].name, expected[i].name);

@@ -115,7 +115,8 @@ soft soft lo 0'
 
 case_the_attributes_name_the_additions() {
     expect_exit 0 datinfo soft
-    expect_equal "$(awk '/DATX_/ { print $1, $2 }' <<<"$output")" $'DATX_MEMORY TRUE\nDATX_TAGS TRUE'
+    expect_equal "$(awk '/DATX_/ { print $1, $2 }' <<<"$output")" \
+        "$(printf 'DATX_%s TRUE\n' MEMORY TAGS NAMES LAYOUTS FOLDED_KEYS SCALABLE STX)"
 }
 
 # Causes
