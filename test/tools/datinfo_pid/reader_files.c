@@ -61,10 +61,12 @@ TEST(garbage_bad_enums_and_repeated_numbers_are_refused)
 	assert_refused(getpid(), "damaged", "damaged");
 	file.records[0] = (struct stats_record){ RECORD_EP, 1, .ep.state = DAT_EP_STATE_CONNECTED_MULTI_PATH + 1 };
 	assert_refused(getpid(), "damaged", "damaged");
-	file.records[0] = file.records[1] = (struct stats_record){ .kind = RECORD_EVD, .number = 1 };
+	file.records[0] = (struct stats_record){ RECORD_SEP, 1, .sep.state = DAT_EP_STATE_CONNECTED_MULTI_PATH + 1 };
 	assert_refused(getpid(), "damaged", "damaged");
-	file.records[0].kind = file.records[1].kind = RECORD_TAGQ;
-	assert_refused(getpid(), "damaged", "damaged");
+	for (uint32_t kind = RECORD_EP; kind < RECORD_KINDS; kind++) {
+		file.records[0] = file.records[1] = (struct stats_record){ .kind = kind, .number = 1 };
+		assert_refused(getpid(), "damaged", "damaged");
+	}
 	fill_pattern(file.header, 2 * (size_t)STATS_CHUNK_SIZE, 1);
 	assert_refused(getpid(), "damaged", "damaged");
 }
@@ -96,6 +98,9 @@ TEST(garbage_in_a_valid_frame_is_shown_safely)
 		ep->tagq *= i % 2; /* so that some endpoints are plain */
 		ep->state = DAT_EP_STATE_CONNECTED;
 		ep->requests.sampled_done = ep->requests.done;
+		ep->stx = RECORD_STX + 1;
+		if (file.records[i].kind == RECORD_SEP)
+			file.records[i].sep.state = DAT_EP_STATE_COMPLETION_PENDING;
 	}
 	assert_printable("");
 	assert_printable("--json");
@@ -129,6 +134,55 @@ TEST(a_tagged_endpoints_own_receives_are_never_a_stall)
 	assert_shows(getpid(), "causes == [\"no-own-receive\"]");
 	record->ep.tagq = 1;
 	assert_shows(getpid(), "causes == []");
+}
+
+static struct stats_record holder(uint32_t number, uint32_t stx, uint32_t outstanding)
+{
+	struct stats_record record = { RECORD_EP, number, .ep.stx = stx };
+
+	record.ep.requests = (struct queue_stats){ .posted[0].count = outstanding, .depth = 8, .outstanding_since = 1 };
+	return record;
+}
+
+TEST(a_context_is_stalled_only_if_it_is_full_and_all_its_holders_wait)
+{
+	struct stats_record *records = make_file().records;
+
+	records[0] = (struct stats_record){ RECORD_STX, 1, .stx.depth = 8 };
+	records[1] = holder(1, 1, 5);
+	records[2] = holder(2, 2, 5); /* of a context that has no record */
+	assert_shows(getpid(), "causes == [] and client.transmit_contexts[0].requests.outstanding == 5");
+	records[2].ep.stx = 1;
+	assert_shows(getpid(),
+		     "causes == [\"context-full\"] and client.transmit_contexts[0].requests.outstanding == 8");
+	records[2].ep.requests.outstanding_since = 0;
+	assert_shows(getpid(), "causes == []");
+}
+
+TEST(a_scalable_endpoint_is_stalled_only_while_agreed_lanes_are_missing)
+{
+	struct stats_record *record = make_file().records;
+
+	*record = (struct stats_record){
+		RECORD_SEP, 1, .sep = { .state_since = 1, .state = DAT_EP_STATE_ACTIVE_CONNECTION_PENDING, .lanes = 4 }
+	};
+	assert_shows(getpid(), "causes == []");
+	record->sep.agreed = 3;
+	record->sep.connected = 1;
+	assert_shows(getpid(), "causes == [\"lanes-pending\"] and client.stalls[0].scalable_endpoint == 1");
+	assert_says(look(getpid(), "").text, "Scalable endpoint 1: it waits for lanes, with 1 of 3 connected after");
+	record->sep.state = DAT_EP_STATE_DISCONNECTED;
+	assert_shows(getpid(), "causes == []");
+}
+
+TEST(a_published_name_stays_text)
+{
+	*make_file().records = (struct stats_record){ RECORD_NAME, 1, .name = { .name = NASTY, .address = NASTY } };
+	assert_says(look(getpid(), "").text, NASTY_AS_SHOWN " " NASTY_AS_SHOWN "\n");
+	assert_string_equal(look(getpid(), "--json | jq -j '.processes[0].adapters[0].names[0].name'").text,
+			    NASTY_AS_SHOWN);
+	assert_says(look(getpid(), "--metrics").text,
+		    "name=\"" NASTY_AS_QUOTED "\",address=\"" NASTY_AS_QUOTED "\"} 0");
 }
 
 TEST_IN_CHILD(names_stay_text)

@@ -43,6 +43,9 @@ static void report_endpoint(struct report *report, const struct endpoint *endpoi
 	report_flag(report, "datagrams", endpoint->has_datagrams);
 	report_flag(report, "srq", endpoint->has_srq);
 	report_number(report, "tag_queue", endpoint->tagq);
+	report_number(report, "transmit_context", endpoint->stx);
+	report_number(report, "scalable_endpoint", endpoint->sep);
+	report_number(report, "lane", endpoint->lane);
 	report_begin_group(report, "posted");
 	for (size_t kind = 0; kind < POST_KINDS; kind++)
 		if (endpoint->posted[kind].count)
@@ -108,6 +111,49 @@ static void report_tagq(struct report *report, const struct tagq *tagq)
 	report_end_group(report);
 }
 
+static void report_sep(struct report *report, const struct sep *sep)
+{
+	report_begin_group(report, NULL);
+	report_number(report, "number", sep->number);
+	report_string(report, "state", state_names[sep->state]);
+	report_age(report, "state_ms", sep->state_age);
+	report_number(report, "lanes", sep->lanes);
+	report_number(report, "agreed_lanes", sep->agreed);
+	report_number(report, "connected_lanes", sep->connected);
+	report_end_group(report);
+}
+
+static void report_stx(struct report *report, const struct stx *stx)
+{
+	report_begin_group(report, NULL);
+	report_number(report, "number", stx->number);
+	report_number(report, "endpoints", stx->endpoint_count);
+	report_queue(report, "requests", &stx->requests, stx->evd);
+	report_end_group(report);
+}
+
+static void report_key(struct report *report, const struct folded_key *key)
+{
+	report_begin_group(report, NULL);
+	report_number(report, "number", key->number);
+	report_number(report, "length", key->length);
+	report_number(report, "runs", key->run_count);
+	report_number(report, "repeat", key->repeat);
+	report_end_group(report);
+}
+
+static void report_name(struct report *report, const struct published_name *name)
+{
+	report_begin_group(report, NULL);
+	report_number(report, "number", name->number);
+	report_string(report, "name", name->text);
+	report_string(report, "address", name->address);
+	report_number(report, "port", name->port);
+	report_number(report, "qualifier", name->qualifier);
+	report_number(report, "answers", name->answers);
+	report_end_group(report);
+}
+
 static void report_stalls(struct report *report, const struct adapter *adapter)
 {
 	const struct findings findings = find_stalls(adapter);
@@ -164,6 +210,22 @@ static void report_adapter(struct report *report, const struct adapter *adapter)
 	report_begin_list(report, "tag_queues");
 	for_each_tagq(tagq, adapter)
 		report_tagq(report, tagq);
+	report_end_list(report);
+	report_begin_list(report, "scalable_endpoints");
+	for_each_sep(sep, adapter)
+		report_sep(report, sep);
+	report_end_list(report);
+	report_begin_list(report, "transmit_contexts");
+	for_each_stx(stx, adapter)
+		report_stx(report, stx);
+	report_end_list(report);
+	report_begin_list(report, "folded_keys");
+	for_each_key(key, adapter)
+		report_key(report, key);
+	report_end_list(report);
+	report_begin_list(report, "names");
+	for_each_published_name(name, adapter)
+		report_name(report, name);
 	report_end_list(report);
 	report_begin_list(report, "evds");
 	for_each_evd(evd, adapter)

@@ -102,6 +102,10 @@ static void endpoint_info(const struct series *series)
 			write_label(stdout, "peer", endpoint->peer);
 		if (endpoint->path)
 			write_label(stdout, "path", endpoint->path);
+		if (endpoint->stx)
+			printf(",transmit_context=\"%u\"", endpoint->stx);
+		if (endpoint->sep)
+			printf(",scalable_endpoint=\"%u\",lane=\"%u\"", endpoint->sep, endpoint->lane);
 		puts("} 1");
 	}
 }
@@ -188,6 +192,46 @@ static void tagq_message_wait(const struct series *series)
 		put_of(series, "tag_queue", tagq->number, "", tagq->message.age / SECOND);
 }
 
+static void sep_lanes(const struct series *series)
+{
+	for_each_sep(sep, series->adapter)
+		put_of(series, "scalable_endpoint", sep->number, "", sep->lanes);
+}
+
+static void sep_connected(const struct series *series)
+{
+	for_each_sep(sep, series->adapter)
+		put_of(series, "scalable_endpoint", sep->number, "", sep->connected);
+}
+
+static void stx_outstanding(const struct series *series)
+{
+	for_each_stx(stx, series->adapter)
+		put_of(series, "transmit_context", stx->number, "", stx->requests.outstanding);
+}
+
+static void stx_depth(const struct series *series)
+{
+	for_each_stx(stx, series->adapter)
+		put_of(series, "transmit_context", stx->number, "", stx->requests.depth);
+}
+
+static void folded_keys(const struct series *series)
+{
+	put(series, series->adapter->key_count);
+}
+
+/* The number keeps apart two names that differ only in bytes that cannot be shown. */
+static void name_answers(const struct series *series)
+{
+	for_each_published_name(name, series->adapter) {
+		printf("%s,number=\"%u\"", series->start, name->number);
+		write_label(stdout, "name", name->text);
+		write_label(stdout, "address", name->address);
+		printf("} %" PRIu64 "\n", name->answers);
+	}
+}
+
 static void evd_queued(const struct series *series)
 {
 	for_each_evd(evd, series->adapter)
@@ -240,6 +284,12 @@ static const struct metric of_adapters[] = {
 	  "The least that its oldest receive has waited." },
 	{ "tag_queue_message_wait_seconds", "gauge", tagq_message_wait,
 	  "The least that its oldest message has waited." },
+	{ "scalable_endpoint_lanes", "gauge", sep_lanes, "The lanes that it holds." },
+	{ "scalable_endpoint_connected_lanes", "gauge", sep_connected, "Those of them that are connected." },
+	{ "transmit_context_outstanding_requests", "gauge", stx_outstanding, "The requests of all its endpoints." },
+	{ "transmit_context_capacity_requests", "gauge", stx_depth, "The depth of the context." },
+	{ "folded_keys", "gauge", folded_keys, "Keys that fold a layout." },
+	{ "name_answers_total", "counter", name_answers, "Queries for a published name that were answered." },
 	{ "evd_queued_events", "gauge", evd_queued, "Events that have not been dequeued." },
 	{ "evd_capacity_events", "gauge", evd_length, "The length of the EVD." },
 	{ "evd_waiters", "gauge", evd_waiters, "1 if a thread waits on the EVD." },

@@ -23,7 +23,9 @@ struct endpoint {
 	uint64_t qualifier;
 	bool has_datagrams, has_srq;
 	uint32_t request_evd, receive_evd;
-	uint32_t tagq; /* 0 unless it is for tagged messages */
+	uint32_t tagq;	   /* 0 unless it is for tagged messages */
+	uint32_t stx, sep; /* 0 for none */
+	uint32_t lane;
 	struct tally posted[POST_KINDS];
 	struct tally requested; /* the sum of those */
 	struct tally received;
@@ -65,6 +67,38 @@ struct tagq {
 	struct unmatched receive, message;
 };
 
+struct published_name {
+	uint32_t number;
+	char *text, *address;
+	uint32_t port;
+	uint64_t qualifier;
+	uint64_t answers;
+};
+
+struct folded_key {
+	uint32_t number;
+	uint64_t length;
+	uint32_t run_count, repeat;
+};
+
+/* A scalable endpoint. */
+struct sep {
+	uint32_t number;
+	DAT_EP_STATE state;
+	uint64_t state_age;
+	uint32_t lanes;
+	uint32_t agreed; /* 0 until the accept */
+	uint32_t connected;
+};
+
+/* A shared transmit context. */
+struct stx {
+	uint32_t number;
+	uint32_t evd;
+	uint32_t endpoint_count;
+	struct queue requests; /* of all its endpoints. The age is the least among those that have any. */
+};
+
 /* The newest comes first. */
 struct notes {
 	uint64_t total;
@@ -90,7 +124,11 @@ struct adapter {
 	struct evd *evds;
 	struct connection_request *requests;
 	struct tagq *tagqs;
-	size_t endpoint_count, evd_count, request_count, tagq_count;
+	struct published_name *names;
+	struct folded_key *keys;
+	struct sep *seps;
+	struct stx *stxs;
+	size_t endpoint_count, evd_count, request_count, tagq_count, name_count, key_count, sep_count, stx_count;
 };
 
 enum process_status {
@@ -142,5 +180,10 @@ void snapshot_free(struct snapshot *snapshot);
 	for_each(struct endpoint, item, (adapter)->endpoints, (adapter)->endpoint_count)
 #define for_each_evd(item, adapter) for_each(struct evd, item, (adapter)->evds, (adapter)->evd_count)
 #define for_each_tagq(item, adapter) for_each(struct tagq, item, (adapter)->tagqs, (adapter)->tagq_count)
+#define for_each_published_name(item, adapter)                                                                         \
+	for_each(struct published_name, item, (adapter)->names, (adapter)->name_count)
+#define for_each_key(item, adapter) for_each(struct folded_key, item, (adapter)->keys, (adapter)->key_count)
+#define for_each_sep(item, adapter) for_each(struct sep, item, (adapter)->seps, (adapter)->sep_count)
+#define for_each_stx(item, adapter) for_each(struct stx, item, (adapter)->stxs, (adapter)->stx_count)
 #define for_each_request(item, adapter)                                                                                \
 	for_each(struct connection_request, item, (adapter)->requests, (adapter)->request_count)

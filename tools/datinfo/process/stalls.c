@@ -19,12 +19,16 @@ const struct cause_words cause_words[CAUSES] = {
 				       "This program must call dat_cr_accept or dat_cr_reject." },
 	[CAUSE_UNDEQUEUED] = { "undequeued", "evd",
 			       "This program must dequeue or wait there. See what its threads do instead." },
+	[CAUSE_CONTEXT_FULL] = { "context-full", "transmit_context",
+				 "See which endpoints hold the places. Give each fewer, or the context more." },
 	[CAUSE_NO_PEER_RECEIVE] = { "no-peer-receive", "endpoint",
 				    "The peer must post a receive. Run datinfo --pid on the peer's process." },
 	[CAUSE_SEND_UNANSWERED] = { "send-unanswered", "endpoint",
 				    "Run datinfo --pid on the peer's process to learn which." },
 	[CAUSE_PEER_SILENT] = { "peer-silent", "endpoint",
 				"Check that the peer's process is not stopped, and that its host and link are up." },
+	[CAUSE_LANES_PENDING] = { "lanes-pending", "scalable_endpoint",
+				  "Check that both processes run, and that the acceptor still has its service point." },
 	[CAUSE_CONNECT_PENDING] = { "connect-pending", "endpoint",
 				    "Check that the peer can be reached, is running, and answers its requests." },
 	[CAUSE_ACCEPT_PENDING] = { "accept-pending", "endpoint",
@@ -66,6 +70,14 @@ static void examine_endpoint(struct findings *findings, const struct endpoint *e
 		add_of_endpoint(findings, endpoint, CAUSE_TCP_FALLBACK, endpoint->state_age);
 }
 
+/* Until a count is agreed, it is lane 0 that waits, as any endpoint does. */
+static bool awaits_lanes(const struct sep *sep)
+{
+	return (sep->state == DAT_EP_STATE_ACTIVE_CONNECTION_PENDING ||
+		sep->state == DAT_EP_STATE_COMPLETION_PENDING) &&
+	       sep->connected < sep->agreed;
+}
+
 static int by_cause_and_age(const void *left, const void *right)
 {
 	const struct finding *one = left, *other = right;
@@ -91,6 +103,14 @@ struct findings find_stalls(const struct adapter *adapter)
 	for_each_tagq(tagq, adapter)
 		add(&findings, (struct finding){ CAUSE_TAG_MISMATCH, tagq->number,
 						 MIN(tagq->receive.age, tagq->message.age), .tagq = tagq });
+	for_each_stx(stx, adapter)
+		if (stx->requests.outstanding == stx->requests.depth)
+			add(&findings,
+			    (struct finding){ CAUSE_CONTEXT_FULL, stx->number, stx->requests.age, .stx = stx });
+	for_each_sep(sep, adapter)
+		if (awaits_lanes(sep))
+			add(&findings,
+			    (struct finding){ CAUSE_LANES_PENDING, sep->number, sep->state_age, .sep = sep });
 	if (findings.count > 1)
 		qsort(findings.all, findings.count, sizeof(*findings.all), by_cause_and_age);
 	return findings;
@@ -144,6 +164,14 @@ struct sentence describe_stall(const struct finding *finding)
 		snprintf(sentence.text, sizeof(sentence.text),
 			 "A request from %s to qualifier %" PRIu64 " has been neither accepted nor rejected for %s.",
 			 finding->request->peer, finding->request->qualifier, age.text);
+	else if (finding->cause == CAUSE_CONTEXT_FULL)
+		snprintf(sentence.text, sizeof(sentence.text),
+			 "Transmit context %u: its budget of %u is full, and no request has completed for at least %s.",
+			 finding->number, finding->stx->requests.depth, age.text);
+	else if (finding->cause == CAUSE_LANES_PENDING)
+		snprintf(sentence.text, sizeof(sentence.text),
+			 "Scalable endpoint %u: it waits for lanes, with %u of %u connected after %s.", finding->number,
+			 finding->sep->connected, finding->sep->agreed, age.text);
 	else if (finding->cause == CAUSE_TCP_FALLBACK)
 		snprintf(sentence.text, sizeof(sentence.text),
 			 "Endpoint %u (peer %s): this connection fell back to TCP, because %s.", finding->number,

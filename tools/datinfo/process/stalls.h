@@ -9,9 +9,11 @@ enum cause {
 	CAUSE_TAG_MISMATCH,
 	CAUSE_REQUEST_UNANSWERED,
 	CAUSE_UNDEQUEUED,
+	CAUSE_CONTEXT_FULL,
 	CAUSE_NO_PEER_RECEIVE,
 	CAUSE_SEND_UNANSWERED,
 	CAUSE_PEER_SILENT,
+	CAUSE_LANES_PENDING,
 	CAUSE_CONNECT_PENDING,
 	CAUSE_ACCEPT_PENDING,
 	CAUSE_TCP_FALLBACK,
@@ -20,7 +22,7 @@ enum cause {
 
 struct cause_words {
 	const char *name;
-	const char *object; /* "endpoint", "evd", "request" or "tag_queue" */
+	const char *object; /* its kind, as JSON names it */
 	const char *remedy;
 };
 
@@ -35,6 +37,8 @@ struct finding {
 		const struct evd *evd;
 		const struct connection_request *request;
 		const struct tagq *tagq;
+		const struct sep *sep;
+		const struct stx *stx;
 	};
 };
 

@@ -70,6 +70,9 @@ static void add_endpoint(struct adapter *adapter, uint32_t number, const struct 
 		.request_evd = stats->request_evd,
 		.receive_evd = stats->receive_evd,
 		.tagq = stats->tagq,
+		.stx = stats->stx,
+		.sep = stats->sep,
+		.lane = stats->sep ? stats->lane : 0,
 		.requested = sum_of(stats->requests.posted, POST_KINDS),
 		.received = sum_of(stats->receives.completed, COMPLETED_KINDS),
 		.requests = read_queue(&stats->requests, now),
@@ -124,6 +127,30 @@ static void add_tagq(struct adapter *adapter, uint32_t number, const struct tagq
 	};
 }
 
+static void add_name(struct adapter *adapter, uint32_t number, const struct name_stats *stats)
+{
+	*append(adapter->names, adapter->name_count) = (struct published_name){
+		.number = number,
+		.text = TEXT_OF(stats->name),
+		.address = TEXT_OF(stats->address),
+		.port = stats->port,
+		.qualifier = stats->qualifier,
+		.answers = stats->answers,
+	};
+}
+
+static void add_sep(struct adapter *adapter, uint32_t number, const struct sep_stats *stats, uint64_t now)
+{
+	*append(adapter->seps, adapter->sep_count) = (struct sep){
+		.number = number,
+		.state = (DAT_EP_STATE)stats->state,
+		.state_age = age_of(stats->state_since, now),
+		.lanes = stats->lanes,
+		.agreed = MIN(stats->agreed, stats->lanes),
+		.connected = MIN(stats->connected, stats->lanes),
+	};
+}
+
 /* False if the record cannot be the library's. */
 static bool add_record(struct adapter *adapter, const struct stats_record *record, uint64_t now)
 {
@@ -146,6 +173,29 @@ static bool add_record(struct adapter *adapter, const struct stats_record *recor
 		return true;
 	case RECORD_TAGQ:
 		add_tagq(adapter, record->number, &record->tagq, now);
+		return true;
+	case RECORD_NAME:
+		add_name(adapter, record->number, &record->name);
+		return true;
+	case RECORD_KEY:
+		*append(adapter->keys, adapter->key_count) = (struct folded_key){
+			.number = record->number,
+			.length = record->key.length,
+			.run_count = record->key.run_count,
+			.repeat = record->key.repeat,
+		};
+		return true;
+	case RECORD_SEP:
+		if (record->sep.state > DAT_EP_STATE_CONNECTED_MULTI_PATH)
+			return false;
+		add_sep(adapter, record->number, &record->sep, now);
+		return true;
+	case RECORD_STX:
+		*append(adapter->stxs, adapter->stx_count) = (struct stx){
+			.number = record->number,
+			.evd = record->stx.evd,
+			.requests.depth = record->stx.depth,
+		};
 		return true;
 	default:
 		return record->kind == RECORD_FREE;
@@ -215,7 +265,32 @@ static bool read_records(int fd, off_t size, struct adapter *adapter)
 	return sort_by_number(adapter->endpoints, adapter->endpoint_count, sizeof(struct endpoint)) &&
 	       sort_by_number(adapter->evds, adapter->evd_count, sizeof(struct evd)) &&
 	       sort_by_number(adapter->tagqs, adapter->tagq_count, sizeof(struct tagq)) &&
+	       sort_by_number(adapter->names, adapter->name_count, sizeof(struct published_name)) &&
+	       sort_by_number(adapter->keys, adapter->key_count, sizeof(struct folded_key)) &&
+	       sort_by_number(adapter->seps, adapter->sep_count, sizeof(struct sep)) &&
+	       sort_by_number(adapter->stxs, adapter->stx_count, sizeof(struct stx)) &&
 	       sort_by_number(adapter->requests, adapter->request_count, sizeof(struct connection_request));
+}
+
+/* A context's record has no count of its own, which would cost each post a store that threads share. */
+static void sum_contexts(const struct adapter *adapter)
+{
+	if (!adapter->stx_count)
+		return;
+	for_each_endpoint(endpoint, adapter) {
+		struct stx *stx = bsearch(&endpoint->stx, adapter->stxs, adapter->stx_count, sizeof(*stx), by_number);
+
+		if (!stx)
+			continue;
+
+		const struct queue *own = &endpoint->requests;
+		struct queue *all = &stx->requests;
+
+		stx->endpoint_count++;
+		if (own->outstanding)
+			all->age = all->outstanding ? MIN(all->age, own->age) : own->age;
+		all->outstanding += MIN(own->outstanding, all->depth - all->outstanding);
+	}
 }
 
 enum process_status stats_file_read(int fd, off_t size, struct adapter *adapter)
@@ -234,10 +309,12 @@ enum process_status stats_file_read(int fd, off_t size, struct adapter *adapter)
 	if (size > (off_t)LARGEST_STATS_MIB << 20)
 		return PROCESS_TOO_LARGE;
 	read_header(adapter, &chunk.header, clock_now());
-	if (read_records(fd, size, adapter))
-		return PROCESS_OK;
-	adapter_free(adapter);
-	return PROCESS_DAMAGED;
+	if (!read_records(fd, size, adapter)) {
+		adapter_free(adapter);
+		return PROCESS_DAMAGED;
+	}
+	sum_contexts(adapter);
+	return PROCESS_OK;
 }
 
 static void free_notes(const struct notes *notes)
@@ -255,12 +332,20 @@ void adapter_free(const struct adapter *adapter)
 	}
 	for_each_request(request, adapter)
 		free(request->peer);
+	for_each_published_name(name, adapter) {
+		free(name->text);
+		free(name->address);
+	}
 	free_notes(&adapter->errors);
 	free_notes(&adapter->endings);
 	free(adapter->endpoints);
 	free(adapter->evds);
 	free(adapter->requests);
 	free(adapter->tagqs);
+	free(adapter->names);
+	free(adapter->keys);
+	free(adapter->seps);
+	free(adapter->stxs);
 	free(adapter->entry);
 	free(adapter->provider);
 	free(adapter->device);

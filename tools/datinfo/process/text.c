@@ -119,9 +119,14 @@ static void print_endpoints(const struct adapter *adapter)
 		       size_words(endpoint->received.bytes).text, outstanding_words(&endpoint->requests).text,
 		       receives_words(endpoint).text);
 		if (endpoint->peer)
-			printf("%s %" PRIu64 "\n", endpoint->peer, endpoint->qualifier);
+			printf("%s %" PRIu64, endpoint->peer, endpoint->qualifier);
 		else
-			puts("-");
+			putchar('-');
+		if (endpoint->sep)
+			printf(", lane %u of scalable endpoint %u", endpoint->lane, endpoint->sep);
+		if (endpoint->stx)
+			printf(", in context %u", endpoint->stx);
+		putchar('\n');
 	}
 	print_omitted(adapter->endpoint_count);
 	free(sorted);
@@ -169,6 +174,43 @@ static void print_tagqs(const struct adapter *adapter)
 	}
 	print_omitted(adapter->tagq_count);
 	free(sorted);
+}
+
+static void print_seps(const struct adapter *adapter)
+{
+	printf("\n  %8s %-13s %5s %6s %9s\n", "SCALABLE", "STATE", "LANES", "AGREED", "CONNECTED");
+	for_each(struct sep, sep, adapter->seps, MIN(adapter->sep_count, MOST_ROWS))
+		printf("  %8u %-13s %5u %6u %9u\n", sep->number, state_names[sep->state], sep->lanes, sep->agreed,
+		       sep->connected);
+	print_omitted(adapter->sep_count);
+}
+
+static void print_stxs(const struct adapter *adapter)
+{
+	printf("\n  %8s %-17s %9s %5s\n", "CONTEXT", "REQUESTS", "ENDPOINTS", "EVD");
+	for_each(struct stx, stx, adapter->stxs, MIN(adapter->stx_count, MOST_ROWS))
+		printf("  %8u %-17s %9u %5u\n", stx->number, outstanding_words(&stx->requests).text,
+		       stx->endpoint_count, stx->evd);
+	print_omitted(adapter->stx_count);
+}
+
+static void print_keys(const struct adapter *adapter)
+{
+	printf("\n  %10s %10s %5s %10s\n", "FOLDED KEY", "BYTES", "RUNS", "REPEAT");
+	for_each(struct folded_key, key, adapter->keys, MIN(adapter->key_count, MOST_ROWS))
+		printf("  %10u %10s %5u %10u\n", key->number, size_words(key->length).text, key->run_count,
+		       key->repeat);
+	print_omitted(adapter->key_count);
+}
+
+/* The name comes last, since it may hold blanks. */
+static void print_names(const struct adapter *adapter)
+{
+	printf("\n  %9s %7s %8s %-15s %s\n", "QUALIFIER", "ANSWERS", "UDP PORT", "ADDRESS", "NAME");
+	for_each(struct published_name, name, adapter->names, MIN(adapter->name_count, MOST_ROWS))
+		printf("  %9" PRIu64 " %7s %8u %-15s %s\n", name->qualifier, count_words(name->answers).text,
+		       name->port, name->address, name->text);
+	print_omitted(adapter->name_count);
 }
 
 static int fullest_first(const void *left, const void *right)
@@ -223,6 +265,14 @@ static void print_adapter(const struct process *process, const struct adapter *a
 		print_endpoints(adapter);
 	if (adapter->tagq_count)
 		print_tagqs(adapter);
+	if (adapter->sep_count)
+		print_seps(adapter);
+	if (adapter->stx_count)
+		print_stxs(adapter);
+	if (adapter->key_count)
+		print_keys(adapter);
+	if (adapter->name_count)
+		print_names(adapter);
 	if (adapter->evd_count)
 		print_evds(adapter);
 	print_notes("Errors", &adapter->errors);
