@@ -584,7 +584,7 @@ static DAT_RETURN handle_extendedop(DAT_HANDLE handle, DAT_EXTENDED_OP operation
 	if (operation & (DAT_OPEN_EXTENSION_BASE | DAT_CLOSE_EXTENSION_BASE))
 		return DAT_CLASS_ERROR | DAT_NOT_IMPLEMENTED;
 
-	tag_call *const call = find_tag_call(operation);
+	extension_call *const call = find_datx_call(operation);
 
 	return trace(table_of(handle), "extension_op", handle,
 		     call ? call(handle, arguments)

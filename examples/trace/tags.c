@@ -1,4 +1,4 @@
-/* The calls of tag matching. Unlike other extensions, they carry handles among their arguments. */
+/* The calls of tag matching. They carry handles among their arguments. */
 #include "trace.h"
 
 #include <dat2/datx.h>
@@ -81,7 +81,7 @@ static DAT_RETURN receive_claimed(DATX_TAGQ_HANDLE tagq, va_list arguments)
 	return datx_tag_recv_claimed(inner(tagq), to, claim, va_arg(arguments, DAT_DTO_COOKIE));
 }
 
-tag_call *find_tag_call(DAT_EXTENDED_OP operation)
+extension_call *find_tag_call(DAT_EXTENDED_OP operation)
 {
 	switch (operation) {
 	case DATX_TAGQ_CREATE_OP:

@@ -32,12 +32,13 @@ DAT_RETURN open_query(const char *name, va_list arguments);
 /* A program expects the name that it opened, not the target's. attr may be null. */
 void give_own_name(const DAT_PROVIDER *table, DAT_PROVIDER_ATTR *attr);
 
-/* tags.c: tag matching */
+/* datx.c and tags.c: Dapple's additions to DAT */
 
-typedef DAT_RETURN tag_call(DAT_HANDLE handle, va_list arguments);
+typedef DAT_RETURN extension_call(DAT_HANDLE handle, va_list arguments);
 
-/* Null if the operation has no handle to translate but its first. */
-tag_call *find_tag_call(DAT_EXTENDED_OP operation);
+/* Null if the operation has no handle to translate but its first. The second knows only tag matching. */
+extension_call *find_datx_call(DAT_EXTENDED_OP operation);
+extension_call *find_tag_call(DAT_EXTENDED_OP operation);
 
 /* Leaves any other event as it is. */
 void tag_event_to_outer(const DAT_PROVIDER *table, DAT_EVENT *event);
