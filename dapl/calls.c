@@ -1,6 +1,5 @@
 #include "dapl/calls.h"
 
-#include "dapl/endpoint/bind.h"
 #include "dapl/endpoint/ep.h"
 #include "dapl/endpoint/srq_calls.h"
 #include "dapl/event/cno.h"
@@ -13,6 +12,8 @@
 #include "dapl/memory/pz.h"
 #include "dapl/memory/rmr.h"
 #include "dapl/object/handle.h"
+#include "dapl/post/bind.h"
+#include "dapl/post/post.h"
 
 const DAT_PROVIDER provider_calls = {
 	.ia_open_func = ia_open,

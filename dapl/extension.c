@@ -4,9 +4,12 @@
 #include <dat2/datx.h>
 
 #include "dapl/counter_calls.h"
-#include "dapl/endpoint/ep.h"
+#include "dapl/endpoint/stx_calls.h"
 #include "dapl/endpoint/ud_resolve.h"
 #include "dapl/memory/allocation.h"
+#include "dapl/memory/folded_key.h"
+#include "dapl/post/layout.h"
+#include "dapl/post/post.h"
 #include "dapl/query.h"
 #include "dapl/tag/extension.h"
 #include "dapl/util/status.h"
@@ -109,6 +112,19 @@ DAT_RETURN dapl_extensions(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list argume
 		return allocate(handle, arguments);
 	case DATX_MEMORY_FREE_OP:
 		return allocation_free(handle, va_arg(arguments, void *));
+	case DATX_POST_WRITE_LAYOUT_OP:
+		return ep_post_layout(handle, OPERATION_WRITE, arguments);
+	case DATX_POST_READ_LAYOUT_OP:
+		return ep_post_layout(handle, OPERATION_READ, arguments);
+	case DATX_KEY_FOLD_OP:
+		return folded_key_create(handle, arguments);
+	case DATX_KEY_FREE_OP:
+		return folded_key_free(handle);
+	case DATX_STX_CREATE_OP:
+	case DATX_STX_EP_CREATE_OP:
+	case DATX_STX_QUERY_OP:
+	case DATX_STX_FREE_OP:
+		return stx_extension(handle, (DATX_OP)op, arguments);
 	default:
 		/* Collectives need a vendor's offload library. */
 		if (op >= DAT_IB_COLLECTIVE_CREATE_MEMBER_OP && op <= DAT_IB_COLLECTIVE_BARRIER_OP)

@@ -5,6 +5,7 @@
 #include "dapl/endpoint/ep.h"
 #include "dapl/event/evd.h"
 #include "dapl/event/srq.h"
+#include "dapl/event/stx.h"
 #include "dapl/memory/pz.h"
 #include "dapl/object/ia.h"
 #include "dapl/util/status.h"
@@ -99,7 +100,8 @@ static void change_attributes(const DAT_IA_ATTR *limits, struct ep_config *confi
 
 	follow_evd(config->receive_evd, &attr->max_recv_dtos, DEFAULT_DEPTH, limits->max_dto_per_ep);
 	follow_evd(config->receive_evd, &attr->max_recv_iov, DEFAULT_SEGMENTS, limits->max_iov_segments_per_dto);
-	follow_evd(config->request_evd, &attr->max_request_dtos, DEFAULT_DEPTH, limits->max_dto_per_ep);
+	follow_evd(config->request_evd, &attr->max_request_dtos, DEFAULT_DEPTH,
+		   config->stx ? MIN((DAT_COUNT)config->stx->depth, limits->max_dto_per_ep) : limits->max_dto_per_ep);
 	follow_evd(config->request_evd, &attr->max_request_iov, DEFAULT_SEGMENTS, limits->max_iov_segments_per_dto);
 	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++)
 		if (mask & field->mask)
@@ -144,7 +146,9 @@ static bool fits_evds(const struct ep_config *config)
 	const bool requests_fit =
 		config->request_evd ? attr->max_request_dtos != 0 : !attr->max_request_dtos && !attr->max_request_iov;
 
-	return (receives_fit || config->srq) && requests_fit;
+	return (receives_fit || config->srq) && requests_fit &&
+	       (!config->stx ||
+		(config->request_evd == config->stx->evd && (uint32_t)attr->max_request_dtos <= config->stx->depth));
 }
 
 /* DAPL 2.1.10 never read the two limits on RDMA segments, so its programs may leave anything there. */
@@ -216,6 +220,7 @@ struct qp_init_attr ep_config_init_attr(const struct ep_config *config)
 			.cq = config->request_evd->cq,
 			.depth = (uint32_t)attr->max_request_dtos + HIDDEN_REQUESTS,
 			.max_segments = (uint32_t)MAX(attr->max_request_iov, rdma_segments),
+			.shares_slots = config->stx != NULL,
 		};
 	else if (config->keepalive_evd)
 		init_attr.requests = (struct queue_attr){ .cq = config->keepalive_evd->cq, .depth = 1 };

@@ -114,10 +114,9 @@ static void start_drain(struct ep *ep, DAT_EVENT_NUMBER event)
 	ep->connection = NULL;
 	event_loop_cancel_timer(&ia->loop, &ep->timer);
 	event_loop_cancel_timer(&ia->loop, &ep->keepalive);
-	ep_check_drains(ia);
 }
 
-void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data)
+void ep_begin_ending(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data)
 {
 	if (ep_establish_by_message(ep) && number == DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR)
 		number = DAT_CONNECTION_EVENT_BROKEN;
@@ -130,8 +129,15 @@ void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct priv
 	start_drain(ep, number);
 }
 
+void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data)
+{
+	ep_begin_ending(ep, number, data);
+	ep_check_drains(ep->object.ia);
+}
+
 void ep_fail(struct ep *ep)
 {
 	start_drain(ep, 0);
+	ep_check_drains(ep->object.ia);
 	ud_resolve_fail_all(ep);
 }

@@ -3,6 +3,7 @@
 #include "dapl/endpoint/ud_resolve.h"
 #include "dapl/event/evd.h"
 #include "dapl/event/srq.h"
+#include "dapl/event/stx.h"
 #include "dapl/memory/pz.h"
 #include "dapl/object/ia.h"
 #include "dapl/util/cause.h"
@@ -16,6 +17,8 @@ static void count_use(const struct ep_config *config, bool using)
 		config->pz->users = using ? config->pz->users + 1 : config->pz->users - 1;
 	if (config->srq)
 		config->srq->users = using ? config->srq->users + 1 : config->srq->users - 1;
+	if (config->stx)
+		config->stx->endpoints = using ? config->stx->endpoints + 1 : config->stx->endpoints - 1;
 	for (size_t i = 0; i < ARRAY_SIZE(evds); i++)
 		if (evds[i])
 			evds[i]->users = using ? evds[i]->users + 1 : evds[i]->users - 1;
@@ -52,22 +55,12 @@ DAT_RETURN ep_new(struct ia *ia, const struct ep_config *config, struct ep **ep)
 	return DAT_SUCCESS;
 }
 
-/* `param` names the PZ, the EVDs and the SRQ. With an SRQ, the attributes are one argument further on. */
-static DAT_RETURN create(DAT_IA_HANDLE ia_handle, DAT_EP_PARAM param, bool with_srq, const DAT_EP_ATTR *attr,
-			 DAT_EP_HANDLE *ep_handle)
+/* `param` names the PZ and the EVDs. The attributes are the call's argument at that position. */
+static DAT_RETURN create_from(struct ia *ia, struct ep_config config, DAT_EP_PARAM param, const DAT_EP_ATTR *attr,
+			      unsigned int attr_position, DAT_EP_HANDLE *ep_handle)
 {
-	ADAPTER_LOCKED struct ia *ia = ia_enter(ia_handle, OBJECT_IA);
-
-	if (!ia)
-		return bad_handle(DAT_INVALID_HANDLE_IA);
-
-	const unsigned int attr_position = with_srq ? 7 : 6;
-	struct ep_config config = ep_config_default(ia);
 	struct ep *ep;
 
-	config.srq = srq_find(ia, param.srq_handle);
-	if (with_srq && !config.srq)
-		return bad_handle(DAT_INVALID_HANDLE_SRQ);
 	param.ep_attr = attr ? *attr : config.attr;
 
 	DAT_RETURN ret = ep_config_change(ia, &config, EP_OBJECT_FIELDS | (attr ? DAT_EP_FIELD_EP_ATTR_ALL : 0), &param,
@@ -78,6 +71,36 @@ static DAT_RETURN create(DAT_IA_HANDLE ia_handle, DAT_EP_PARAM param, bool with_
 	if (ret == DAT_SUCCESS)
 		*ep_handle = ep->object.handle;
 	return ret;
+}
+
+/* With an SRQ, the attributes are one argument further on. */
+static DAT_RETURN create(DAT_IA_HANDLE ia_handle, DAT_EP_PARAM param, bool with_srq, const DAT_EP_ATTR *attr,
+			 DAT_EP_HANDLE *ep_handle)
+{
+	ADAPTER_LOCKED struct ia *ia = ia_enter(ia_handle, OBJECT_IA);
+
+	if (!ia)
+		return bad_handle(DAT_INVALID_HANDLE_IA);
+
+	struct ep_config config = ep_config_default(ia);
+
+	config.srq = srq_find(ia, param.srq_handle);
+	if (with_srq && !config.srq)
+		return bad_handle(DAT_INVALID_HANDLE_SRQ);
+	return create_from(ia, config, param, attr, with_srq ? 7 : 6, ep_handle);
+}
+
+DAT_RETURN ep_create_sharing(struct stx *stx, DAT_EP_PARAM param, const DAT_EP_ATTR *attr, DAT_EP_HANDLE *ep_handle)
+{
+	struct ia *ia = stx->object.ia;
+	struct ep_config config = ep_config_default(ia);
+
+	config.stx = stx;
+	config.srq = srq_find(ia, param.srq_handle);
+	if (param.srq_handle && !config.srq)
+		return bad_handle(DAT_INVALID_HANDLE_SRQ);
+	param.request_evd_handle = stx->evd->object.handle;
+	return create_from(ia, config, param, attr, 6, ep_handle);
 }
 
 static DAT_EP_PARAM with_objects(DAT_PZ_HANDLE pz, DAT_EVD_HANDLE receive_evd, DAT_EVD_HANDLE request_evd,

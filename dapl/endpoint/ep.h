@@ -31,8 +31,7 @@ struct ep_owner {
 	void (*notify)(struct ep_owner *owner, enum ep_change change);
 	/* The endpoint has new queues. */
 	DAT_RETURN (*start)(struct ep_owner *owner);
-	/* What a graceful disconnect waits for. Once that has begun, the owner defers `error_task` when this reaches 0.
-	 */
+	/* What a graceful disconnect waits for. During one, the owner defers `error_task` when this reaches 0. */
 	uint32_t (*work_left)(struct ep_owner *owner);
 };
 
@@ -44,6 +43,7 @@ struct ep_config {
 	struct evd *connect_evd;
 	struct evd *keepalive_evd; /* the adapter's own, where keep-alives complete if there is no request EVD */
 	struct srq *srq;
+	struct stx *stx;
 	struct ep_owner *owner;
 	DAT_EP_ATTR attr;
 	struct path_options path;
@@ -138,6 +138,8 @@ static inline void ep_notify_owner(const struct ep *ep, enum ep_change change)
 /* ep.c: creating, changing and freeing. */
 
 DAT_RETURN ep_new(struct ia *ia, const struct ep_config *config, struct ep **ep);
+/* Makes an endpoint of a shared transmit context. `param` names its other objects. */
+DAT_RETURN ep_create_sharing(struct stx *stx, DAT_EP_PARAM param, const DAT_EP_ATTR *attr, DAT_EP_HANDLE *ep_handle);
 void ep_destroy(struct object *object);
 
 DAT_RETURN ep_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_EVD_HANDLE receive_evd,
@@ -271,6 +273,8 @@ DAT_RETURN ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags);
 
 /* The one way in which a connection ends: the QP is stopped and drained, and then the consumer gets one event. */
 void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data);
+/* The same, but the drain cannot end before the next ep_check_drains, so a post can still go ahead of the event. */
+void ep_begin_ending(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data);
 /* The same for a QP that has failed with no connection, and so gives no connection event. */
 void ep_fail(struct ep *ep);
 /* Ends the drain now, and flushes whatever the device has not completed. */
@@ -278,29 +282,3 @@ void ep_finish_drain(struct ep *ep);
 /* Ends the drains that are over. Returns the time of the next check, or NEVER. */
 uint64_t ep_check_drains(struct ia *ia);
 void ep_post_async_broken(struct ep *ep, DAT_EP_ASYNC_ERROR_REASON reason);
-
-/* post.c: the data path. All but the first two functions are called with nothing locked. */
-
-DAT_RETURN ep_post_under_mutex(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie);
-
-/*
- * For an owner, under the EVD's lock, between its start and CHANGE_STOPPING, when the queue has room. False if the
- * transport refuses.
- */
-bool ep_post_owned(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie);
-
-DAT_RETURN ep_post_receive(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
-			   DAT_COMPLETION_FLAGS flags);
-DAT_RETURN ep_post_send(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
-			DAT_COMPLETION_FLAGS flags);
-DAT_RETURN ep_post_write(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
-			 const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags);
-DAT_RETURN ep_post_read(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
-			const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags);
-DAT_RETURN ep_post_send_invalidating(DAT_EP_HANDLE ep_handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments,
-				     DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags, DAT_BOOLEAN invalidate,
-				     DAT_RMR_CONTEXT key);
-DAT_RETURN ep_post_read_to_rmr(DAT_EP_HANDLE ep_handle, const DAT_RMR_TRIPLET *local, DAT_DTO_COOKIE cookie,
-			       const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags);
-/* A write with immediate data, an atomic or a datagram. */
-DAT_RETURN ep_post_extension(DAT_EP_HANDLE ep_handle, const struct work *work, DAT_DTO_COOKIE cookie);

@@ -6,6 +6,7 @@
 #include "dapl/endpoint/ep.h"
 #include "dapl/endpoint/sample.h"
 #include "dapl/event/evd.h"
+#include "dapl/event/stx.h"
 #include "dapl/object/ia.h"
 #include "dapl/util/cause.h"
 #include "dapl/util/log.h"
@@ -36,6 +37,7 @@ void ep_publish_state(struct ep *ep)
 	stats->has_srq = ep->config.srq != NULL;
 	stats->request_evd = number_of(ep->config.request_evd);
 	stats->receive_evd = number_of(ep->config.receive_evd);
+	stats->stx = ep->config.stx ? ep->config.stx->object.record->number : 0;
 	stats->requests.depth = (uint32_t)ep->config.attr.max_request_dtos;
 	stats->receives.depth = ep->config.srq ? 0 : (uint32_t)ep->config.attr.max_recv_dtos;
 	if (stats->state_since && stats->state == ep->state)

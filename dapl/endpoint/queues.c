@@ -36,6 +36,7 @@ static void install(struct ep *ep, struct work_queue *queue, const struct queue_
 		.receive_operation = ep_config_has_datagrams(config) ? OPERATION_RECEIVE_DATAGRAM : OPERATION_RECEIVE,
 		.evd = evd,
 		.srq = receives ? config->srq : NULL,
+		.stx = receives ? NULL : config->stx,
 		.drain_wr.slot = { .queue = queue, .operation = OPERATION_DRAIN },
 		.keepalive_wr.slot = { .queue = queue, .operation = OPERATION_KEEPALIVE },
 		.ep_handle = ep->object.handle,
@@ -48,6 +49,7 @@ static void install(struct ep *ep, struct work_queue *queue, const struct queue_
 		.tail = queue->head,
 		.done = queue->head,
 		.awaited = queue->head,
+		.places_returned = queue->head,
 	};
 	lock_release(lock_of(ep, queue));
 	if (evd)
@@ -70,10 +72,12 @@ static DAT_RETURN make_qp(struct ep *ep, const struct ep_config *config, const s
 			  struct qp **qp)
 {
 	struct evd *request_evd = ep_config_request_queue_evd(config);
-	const uint32_t request_slots = init_attr->requests.depth + init_attr->requests.spare;
+	const uint32_t request_slots = queue_cq_slots(&init_attr->requests);
 	const bool shares_evd = request_evd == config->receive_evd;
 	DAT_RETURN ret = DAT_SUCCESS;
 
+	if (config->stx && !evd_could_hold(request_evd, request_slots + (shares_evd ? init_attr->receives.depth : 0)))
+		return out_of(DAT_RESOURCE_TEVD);
 	if (request_evd && !shares_evd)
 		ret = evd_make_room(request_evd, request_slots);
 	if (ret == DAT_SUCCESS && config->receive_evd)
@@ -115,10 +119,14 @@ static void set_limit(struct ep *ep, struct work_queue *queue, DAT_COUNT limit)
 {
 	const bool sends_datagrams = queue == &ep->requests && ep_has_datagrams(ep);
 	const bool watched = queue == &ep->receives && ep_has_watermarks(ep);
+	const uint32_t plain = !watched && !sends_datagrams ? (uint32_t)limit : 0;
+	const uint32_t for_datagrams = sends_datagrams ? (uint32_t)limit : 0;
 
 	lock_acquire(lock_of(ep, queue));
-	queue->limit = !watched && !sends_datagrams ? (uint32_t)limit : 0;
-	queue->datagram_limit = !watched && sends_datagrams ? (uint32_t)limit : 0;
+	queue->limit = queue->stx ? 0 : plain;
+	queue->datagram_limit = queue->stx ? 0 : for_datagrams;
+	queue->shared_limit = queue->stx ? plain : 0;
+	queue->shared_datagram_limit = queue->stx ? for_datagrams : 0;
 	queue->watched_limit = watched ? (uint32_t)limit : 0;
 	lock_release(lock_of(ep, queue));
 }
@@ -165,7 +173,7 @@ uint32_t ep_queue_backlog(const struct work_queue *queue)
 
 uint32_t ep_work_left(const struct ep *ep)
 {
-	const uint32_t backlog = ep_queue_backlog(&ep->requests);
+	const uint32_t backlog = ep_queue_backlog(&ep->requests); /* its poll brings an owner up to date too */
 
 	return ep->config.owner ? ep->config.owner->work_left(ep->config.owner) : backlog;
 }

@@ -186,6 +186,12 @@ DAT_RETURN evd_make_room(struct evd *evd, uint32_t slots)
 	return ret;
 }
 
+bool evd_could_hold(const struct evd *evd, uint32_t slots)
+{
+	return within_limit("the CQ of a shared transmit context", (int64_t)(evd->sizing.shared_slots + slots),
+			    evd->object.ia->info.limits.max_evd_qlen);
+}
+
 void evd_serve_queue(struct evd *evd)
 {
 	evd->sizing.queues++;

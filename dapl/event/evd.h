@@ -27,7 +27,7 @@ struct evd_wait {
 /* What the CQ must have room for. */
 struct cq_sizing {
 	uint32_t queues;
-	uint64_t shared_slots; /* of the SRQs whose receives complete here */
+	uint64_t shared_slots; /* of the SRQs and the shared transmit contexts whose work completes here */
 };
 
 struct cq_watch {
@@ -43,12 +43,13 @@ struct evd {
 	struct cq *cq; /* null unless it takes completions */
 
 	/* Under the EVD's lock. */
-	struct cq *direct_cq; /* `cq`, or null while dequeues are counted or a work queue holds its events */
+	struct cq *direct_cq; /* `cq`, or null while a dequeue must do more than poll it */
 	struct event_list events;
 	enum waiter waiter;
 	uint32_t empty_polls; /* in a row; counted only for a CNO's descriptor */
 	uint32_t length;
 	uint32_t holding_queues;
+	uint32_t contexts; /* shared transmit contexts, whose places a dequeue gives back */
 	bool enabled;
 	bool waitable;
 	bool counting;
@@ -111,7 +112,7 @@ static inline void evd_count(struct evd *evd, DAT_EVD_COUNTERS counter)
 
 static inline void evd_choose_dequeue(struct evd *evd)
 {
-	evd->direct_cq = evd->counting || evd->holding_queues ? NULL : evd->cq;
+	evd->direct_cq = evd->counting || evd->holding_queues || evd->contexts ? NULL : evd->cq;
 }
 
 static inline bool evd_has_enough(const struct evd *evd)
@@ -126,7 +127,9 @@ DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct 
 void evd_abort(struct evd *evd);
 /* Makes room in the CQ for that many more slots. Call just before their QP is made. */
 DAT_RETURN evd_make_room(struct evd *evd, uint32_t slots);
-/* These count a work queue in and out, and note the slots of the SRQs whose receives complete here. */
+/* Whether the longest CQ of the device could hold that many slots beside the shared ones. */
+bool evd_could_hold(const struct evd *evd, uint32_t slots);
+/* These count a work queue in and out, and note the shared slots. */
 void evd_serve_queue(struct evd *evd);
 void evd_leave_queue(struct evd *evd);
 void evd_serve_shared_slots(struct evd *evd, int64_t count);
@@ -153,11 +156,12 @@ void evd_drain(struct evd *evd);
 void evd_poll(struct evd *evd);
 /* Adds an event even past the EVD's length. False if memory runs out, which the async EVD is told. */
 bool evd_post(struct evd *evd, const DAT_EVENT *event);
-/* The same for a queue's owner, which fills the event in, and which may be in the middle of a drain. Null on failure.
- */
+/* The same for a queue's owner, which fills the event in and may be in the middle of a drain. Null on failure. */
 DAT_EVENT *evd_add(struct evd *evd);
 /* Has the progress thread end the connection of a slot that has failed or been flushed. */
 void evd_note_failure(struct evd *evd, const struct slot *slot, DAT_DTO_COMPLETION_STATUS status);
+/* The event of that piece's layout is to report this status, unless an earlier piece has failed. */
+void evd_note_failed_piece(struct work_queue *queue, uint32_t sequence, DAT_DTO_COMPLETION_STATUS status);
 /* Adds an event, unless the EVD already holds its length plus the allowance. */
 bool evd_offer(struct evd *evd, const DAT_EVENT *event, uint32_t allowance);
 /* Completes a slot that the device never had, or will never report. */

@@ -3,6 +3,7 @@
 
 #include "dapl/event/evd.h"
 #include "dapl/event/srq.h"
+#include "dapl/event/stx.h"
 #include "dapl/memory/rmr.h"
 #include "dapl/object/ia.h"
 #include "dapl/util/status.h"
@@ -25,6 +26,27 @@ COLD void evd_note_failure(struct evd *evd, const struct slot *slot, DAT_DTO_COM
 		queue->failure = status;
 	}
 	event_loop_defer(&evd->object.ia->loop, queue->error_task);
+}
+
+void evd_note_failed_piece(struct work_queue *queue, uint32_t sequence, DAT_DTO_COMPLETION_STATUS status)
+{
+	if (status == DAT_DTO_ERR_FLUSHED ||
+	    (queue->piece_failure != DAT_DTO_SUCCESS && (int32_t)(sequence - queue->failed_piece) > 0))
+		return;
+	queue->piece_failure = status;
+	queue->failed_piece = sequence;
+}
+
+/* Call for the event of each slot that has not succeeded. */
+static COLD void report_failed_piece(const struct slot *slot, DAT_EVENT *event)
+{
+	struct work_queue *queue = slot->queue;
+
+	if (queue->piece_failure == DAT_DTO_SUCCESS || (int32_t)(slot->sequence - queue->failed_piece) < 0 ||
+	    (slot->operation != OPERATION_WRITE && slot->operation != OPERATION_READ))
+		return;
+	event->event_data.dto_completion_event_data.status = queue->piece_failure;
+	queue->piece_failure = DAT_DTO_SUCCESS;
 }
 
 static struct listed_event *append(struct evd *evd, struct event_list *list)
@@ -74,6 +96,8 @@ static struct listed_event *list_event(struct evd *evd, const struct completion 
 	slot_describe(slot, completion, &listed->event);
 	if (likely(completion->status == DAT_DTO_SUCCESS))
 		work_queue_count(slot->queue, slot->operation, completion->immediate, &listed->event);
+	else
+		report_failed_piece(slot, &listed->event);
 	return listed;
 }
 
@@ -164,6 +188,37 @@ static void pass_to_owner(struct evd *evd, const struct completion *completion)
 	queue->owner->complete(queue->owner, &slot, completion);
 }
 
+/* The device reports a piece only if it has failed. */
+static COLD void finish_piece(struct evd *evd, const struct completion *completion)
+{
+	const struct slot *slot = completion->slot;
+
+	if (slot_is_done(slot))
+		return;
+	evd_note_failed_piece(slot->queue, slot->sequence, completion->status);
+	evd_note_failure(evd, slot, completion->status);
+	work_queue_set_done(slot->queue, slot->sequence + 1);
+}
+
+static bool is_dropped(const struct completion *completion)
+{
+	return unlikely(completion->slot->queue->stx) && completion->slot->drops_success &&
+	       completion->status == DAT_DTO_SUCCESS;
+}
+
+static void list_own_slot(struct evd *evd, const struct completion *completion)
+{
+	const struct slot *slot = completion->slot;
+	struct listed_event *listed = is_dropped(completion) ? NULL : list_event(evd, completion);
+
+	work_queue_set_done(slot->queue, slot->sequence + 1);
+	if (likely(listed)) {
+		listed->queue = slot->queue;
+		listed->sequence = slot->sequence;
+		listed->queue->listed++;
+	}
+}
+
 static void list_completion(struct evd *evd, const struct completion *completion)
 {
 	const struct slot *slot = completion->slot;
@@ -178,18 +233,13 @@ static void list_completion(struct evd *evd, const struct completion *completion
 	}
 	if (unlikely(completion->status != DAT_DTO_SUCCESS))
 		flush_skipped(evd, slot);
-	if (unlikely(slot_traits(slot)->is_hidden)) {
+	if (unlikely(slot->operation == OPERATION_PIECE))
+		finish_piece(evd, completion);
+	else if (unlikely(slot_traits(slot)->is_hidden))
 		finish_hidden(evd, completion);
-	} else if (likely(!slot_is_done(slot))) {
-		struct listed_event *listed = list_event(evd, completion);
-
-		work_queue_set_done(slot->queue, slot->sequence + 1);
-		if (likely(listed)) {
-			listed->queue = slot->queue;
-			listed->sequence = slot->sequence;
-			listed->queue->listed++;
-		}
-	}
+	else if (likely(!slot_is_done(slot)))
+		list_own_slot(evd, completion);
+	stx_settle(slot->queue);
 }
 
 /* Lists `first`, unless it is null, and then every completion in the CQ. */
@@ -263,6 +313,7 @@ bool evd_post_flushed(struct evd *evd, const struct slot *slot)
 	DAT_EVENT event = empty_event(DAT_DTO_COMPLETION_EVENT);
 
 	slot_describe(slot, &flushed, &event);
+	report_failed_piece(slot, &event);
 	return add(evd, &event);
 }
 
@@ -318,6 +369,7 @@ void evd_flush_queue(struct evd *evd, struct work_queue *queue)
 			evd_post_flushed(evd, slot);
 	}
 	work_queue_free_through(queue, queue->head - 1);
+	stx_settle(queue);
 }
 
 void evd_take_listed(struct evd *evd, DAT_EVENT *event)
@@ -329,6 +381,7 @@ void evd_take_listed(struct evd *evd, DAT_EVENT *event)
 	if (listed->queue) {
 		listed->queue->listed--;
 		work_queue_free_through(listed->queue, listed->sequence);
+		stx_settle(listed->queue);
 	} else if (listed->srq) {
 		srq_note_dequeue(listed->srq, listed->sequence);
 	}
@@ -394,12 +447,29 @@ static HOT_PATH OUT_OF_LINE DAT_RETURN dequeue_unusual(struct evd *evd, DAT_EVEN
 	const struct completion completion = { slot, status, length, immediate, immediate_data };
 
 	if (status == DAT_DTO_SUCCESS && !slot_traits(slot)->is_hidden && slot->operation != OPERATION_RECEIVE_SHARED &&
-	    immediate != IMMEDIATE_INVALIDATED && !slot_is_done(slot))
-		return deliver(evd, event, &completion);
+	    immediate != IMMEDIATE_INVALIDATED && !slot_is_done(slot) && !is_dropped(&completion)) {
+		struct work_queue *queue = slot->queue;
+
+		deliver(evd, event, &completion);
+		stx_settle(queue);
+		return DAT_SUCCESS;
+	}
 	list_completion(evd, &completion);
 	if (!evd->events.count)
 		evd_drain(evd);
 	return dequeue_listed(evd, event);
+}
+
+/* Where the EVD has shared transmit contexts, no completion is ordinary. */
+static HOT_PATH OUT_OF_LINE DAT_RETURN dequeue_indirectly(struct evd *evd, DAT_EVENT *event)
+{
+	struct completion found;
+
+	if (evd->events.count || !evd->contexts || evd->counting || evd->holding_queues ||
+	    !transport_cq_poll(evd->cq, &found))
+		return dequeue_listed(evd, event);
+	return dequeue_unusual(evd, event, found.slot, found.status, found.length, found.immediate,
+			       found.immediate_data);
 }
 
 static bool is_ordinary(const struct completion *completion)
@@ -417,7 +487,7 @@ static DAT_RETURN dequeue_locked(struct evd *evd, DAT_EVENT *event)
 	if (unlikely(evd->waiter != WAITER_NONE))
 		return bad_state(DAT_INVALID_STATE_EVD_WAITER);
 	if (unlikely(evd->events.count || !evd->direct_cq))
-		return dequeue_listed(evd, event);
+		return dequeue_indirectly(evd, event);
 	if (!transport_cq_poll(evd->direct_cq, &found))
 		return unlikely(evd->triggers_cno) ? dequeue_listed(evd, event) : DAT_QUEUE_EMPTY;
 	if (!is_ordinary(&found))

@@ -23,7 +23,8 @@ struct slot {
 	DAT_DTO_COOKIE cookie;
 	struct work_queue *queue;
 	uint32_t sequence;
-	enum operation operation;
+	enum operation operation : 16;
+	bool drops_success; /* only with a shared transmit context, where this stands for the flag that suppresses */
 	union {
 		struct {
 			uint32_t length;
@@ -64,6 +65,7 @@ struct work_queue {
 	enum operation receive_operation; /* what a receive's slot is marked as */
 	struct evd *evd;
 	struct srq *srq; /* if the receives come from there; this queue then has none */
+	struct stx *stx; /* if the requests draw on one */
 	DAT_EP_HANDLE ep_handle;
 	struct queue_stats *stats;
 	struct lock *lock;
@@ -73,6 +75,7 @@ struct work_queue {
 	uint32_t limit;		 /* the depth, or 0 while the queue is closed: one comparison tests for both */
 	uint32_t datagram_limit; /* replaces `limit` on a datagram endpoint, so that no other request gets in */
 	uint32_t watched_limit;	 /* replaces both limits while posts must be made under the adapter's mutex */
+	uint32_t shared_limit, shared_datagram_limit; /* replace them where a request also needs a place in `stx` */
 	uint32_t head;
 
 	_Atomic uint32_t tail;
@@ -82,6 +85,10 @@ struct work_queue {
 	/* The completion that made it QP_ERROR_FAILED. */
 	enum operation failed_operation;
 	DAT_DTO_COMPLETION_STATUS failure;
+	/* The error of a layout's piece, which the first event from that sequence number on reports. */
+	DAT_DTO_COMPLETION_STATUS piece_failure;
+	uint32_t failed_piece;
+	uint32_t places_returned; /* to `stx`, counted like `head` */
 
 	struct hidden_request drain_wr;
 	struct hidden_request keepalive_wr;
@@ -133,14 +140,14 @@ static inline void work_queue_commit(struct work_queue *queue, enum operation op
 	posted->bytes += length;
 }
 
-/* Takes back the last commit, whose slot has the length, if the transport refuses the work. Under the same lock. */
-static inline void work_queue_withdraw(struct work_queue *queue, enum operation operation)
+/* Takes back the last commit, if the transport refuses the work. Its slot has its length and the earlier bytes. */
+static inline void work_queue_withdraw(struct work_queue *queue, enum operation operation, uint32_t earlier_bytes)
 {
 	struct tally *posted = &queue->stats->posted[operation_traits[operation].counted_as];
 
 	queue->head--;
 	posted->count--;
-	posted->bytes -= queue->slots[queue->head & queue->mask].length;
+	posted->bytes -= queue->slots[queue->head & queue->mask].length - earlier_bytes;
 }
 
 /* Under the EVD's lock. */

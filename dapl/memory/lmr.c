@@ -16,15 +16,12 @@ struct lmr *lmr_find_ready(const struct ia *ia, DAT_LMR_HANDLE value)
 	return lmr && !lmr->is_changing ? lmr : NULL;
 }
 
-bool lmr_find_local_key(const struct ia *ia, DAT_RMR_CONTEXT remote, DAT_LMR_CONTEXT *local)
+struct lmr *lmr_find_by_remote_key(const struct ia *ia, DAT_RMR_CONTEXT key)
 {
-	list_for_each(const struct lmr, lmr, &ia->objects[OBJECT_LMR], object.link) {
-		if (!lmr->is_changing && lmr->keys.remote == remote) {
-			*local = lmr->keys.local;
-			return true;
-		}
-	}
-	return false;
+	list_for_each(struct lmr, lmr, &ia->objects[OBJECT_LMR], object.link)
+		if (!lmr->is_changing && lmr->keys.remote == key)
+			return lmr;
+	return NULL;
 }
 
 static DAT_RETURN check_region(DAT_MEM_TYPE type, const void *address, DAT_VLEN length, DAT_MEM_PRIV_FLAGS rights,

@@ -13,10 +13,9 @@ struct lmr {
 	size_t length;
 	DAT_MEM_PRIV_FLAGS rights;
 	bool is_changing; /* it is being made or freed, outside the adapter's mutex */
-	/* Set under a lock of the handle by whoever keeps facts of the region. It is called once no call can find it.
-	 */
+	/* Set under a lock of the handle by whoever keeps facts of the region. Called once no call can find it. */
 	void (*forget)(const struct lmr *lmr);
-	atomic_uint windows; /* that are bound to it */
+	atomic_uint windows; /* that are bound to it, and runs of folded keys that lie in it */
 
 	/* As the consumer gave them. */
 	DAT_MEM_TYPE type;
@@ -36,7 +35,7 @@ static inline struct lmr *lmr_find(const struct ia *ia, DAT_HANDLE value)
 
 /* Under the adapter's mutex. */
 struct lmr *lmr_find_ready(const struct ia *ia, DAT_LMR_HANDLE value);
-bool lmr_find_local_key(const struct ia *ia, DAT_RMR_CONTEXT remote, DAT_LMR_CONTEXT *local);
+struct lmr *lmr_find_by_remote_key(const struct ia *ia, DAT_RMR_CONTEXT key);
 
 DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION description, DAT_VLEN length,
 		      DAT_PZ_HANDLE pz_handle, DAT_MEM_PRIV_FLAGS rights, DAT_VA_TYPE va_type,

@@ -97,7 +97,12 @@ bool rmr_translate(struct ia *ia, const DAT_RMR_TRIPLET *remote, DAT_LMR_TRIPLET
 	if (fits)
 		local->lmr_context = rmr->segment.lmr_context;
 	lock_release(&ia->windows.lock);
-	return rmr ? fits : lmr_find_local_key(ia, remote->rmr_context, &local->lmr_context);
+
+	const struct lmr *lmr = rmr ? NULL : lmr_find_by_remote_key(ia, remote->rmr_context);
+
+	if (lmr)
+		local->lmr_context = lmr->keys.local;
+	return fits || lmr;
 }
 
 static void rmr_destroy(struct object *object)

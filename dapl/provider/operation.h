@@ -26,6 +26,8 @@ enum operation {
 	OPERATION_DRAIN,
 	OPERATION_KEEPALIVE,
 	OPERATION_UNBIND, /* stands for the request that a device needs before it binds a window again */
+	OPERATION_PIECE,  /* of a layout, but for the last, whose event stands for all. The transport sees a write or a
+			     read. */
 	/* Nor do these, which complete to the endpoint's owner. The transport sees the ordinary operations. */
 	OPERATION_OWN_SEND,
 	OPERATION_OWN_READ,
@@ -82,6 +84,7 @@ static const struct operation_traits operation_traits[OPERATION_COUNT] = {
 	[OPERATION_DRAIN] = { .name = "drain request", .is_hidden = true },
 	[OPERATION_KEEPALIVE] = { .name = "keep-alive", .is_hidden = true },
 	[OPERATION_UNBIND] = { .name = "unbind", .counted_as = POST_BIND, .is_hidden = true },
+	[OPERATION_PIECE] = { .name = "piece of a layout", .is_hidden = true },
 	[OPERATION_OWN_SEND] = { .name = "tagged send", .is_hidden = true, .is_owned = true },
 	[OPERATION_OWN_READ] = { .name = "read of a tagged message", .is_hidden = true, .is_owned = true },
 	[OPERATION_OWN_RECEIVE] = { .name = "tagged receive", .is_hidden = true, .is_owned = true, .is_receive = true },

@@ -17,6 +17,7 @@ struct domain;
 struct region;
 struct segment;
 struct window;
+struct fold;
 struct cq;
 struct qp;
 struct transport_srq;
@@ -29,6 +30,7 @@ struct srq;
 struct slot;
 struct work_queue;
 struct event_loop;
+struct layout;
 
 /* The device comes from cm_open_device. A query-only open closes it without starting it. */
 DAT_RETURN transport_start(struct device *device, struct ia *ia, struct event_loop *loop);
@@ -62,6 +64,12 @@ void transport_share(struct segment *segment, struct region *region);
  * region after a short wait. It may be called without the adapter's mutex.
  */
 bool transport_unshare(struct region *region);
+
+/* Makes a key for the range from 0 that stands for a layout's bytes. The layout outlives it, and lies in regions. */
+DAT_RETURN transport_fold(struct domain *domain, const struct layout *layout, DAT_MEM_PRIV_FLAGS rights,
+			  struct fold **fold, DAT_RMR_CONTEXT *key);
+/* Once this returns, no peer uses the key. */
+void transport_unfold(struct fold *fold);
 
 /* A window for a connection serves only the peer of the QP that binds it, and that peer can invalidate it. */
 DAT_RETURN transport_window_create(struct domain *domain, bool for_connection, struct window **window);
@@ -103,7 +111,7 @@ struct completion {
 
 DAT_RETURN transport_cq_create(struct device *device, struct evd *evd, uint32_t length, struct cq **cq);
 void transport_cq_destroy(struct cq *cq);
-/* Call when queues have left the CQ, or the slots of the SRQs that complete on it have changed. Drain it first. */
+/* Call when queues have left the CQ, or the slots that its queues share have changed. Drain it first. */
 void transport_cq_refit(struct cq *cq, uint64_t shared_slots);
 /* Call before a QP is made whose queues have that many slots on the CQ, so that the CQ can never overrun. */
 DAT_RETURN transport_cq_make_room(struct cq *cq, uint32_t slots);
@@ -141,8 +149,15 @@ struct queue_attr {
 	struct cq *cq; /* null if the queue is not used */
 	uint32_t depth;
 	uint32_t max_segments;
-	uint32_t spare; /* more places in the device's queue, for reads that it must split */
+	uint32_t spare;	   /* more places in the device's queue, for reads that it must split */
+	bool shares_slots; /* so the CQ has room for all but its hidden requests already */
 };
+
+/* The room that the queue needs on its CQ. */
+static inline uint32_t queue_cq_slots(const struct queue_attr *queue)
+{
+	return (queue->shares_slots ? HIDDEN_REQUESTS : queue->depth) + queue->spare;
+}
 
 struct qp_init_attr {
 	struct domain *domain;

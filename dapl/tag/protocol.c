@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "dapl/object/ia.h"
+#include "dapl/post/post.h"
 #include "dapl/tag/tag.h"
 #include "dapl/util/bits.h"
 #include "dapl/util/log.h"

@@ -114,8 +114,7 @@ struct tag_ep {
 	struct list held, to_read, reading, to_answer;
 };
 
-/* Locks the EVD of a tag queue or a tagged endpoint, and returns that object. Null, with nothing locked, for any other.
- */
+/* Locks the EVD of a tag queue or a tagged endpoint, and returns that object. Null, and no lock, for any other. */
 static inline struct object *tag_enter(struct handle *handle, enum object_type type)
 {
 	struct handle *guard = atomic_load_explicit(&handle->guard, memory_order_relaxed);

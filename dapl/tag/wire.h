@@ -1,5 +1,4 @@
-/* The headers of tagged messages, which have the shape of rdma-core's ibv_tmh and ibv_rvh. docs/tags-wire.md has them.
- */
+/* The headers of tagged messages, shaped like rdma-core's ibv_tmh and ibv_rvh. docs/tags-wire.md has them. */
 #pragma once
 
 #include <stdbool.h>

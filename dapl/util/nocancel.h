@@ -28,6 +28,11 @@ static inline ssize_t nocancel_readv(int fd, const struct iovec *list, size_t co
 	return syscall(SYS_readv, fd, list, count);
 }
 
+static inline ssize_t nocancel_writev(int fd, const struct iovec *list, size_t count)
+{
+	return syscall(SYS_writev, fd, list, count);
+}
+
 /* These two begin at the start of a file. */
 static inline ssize_t nocancel_read_file(int fd, const struct iovec *list, size_t count)
 {
@@ -35,9 +40,9 @@ static inline ssize_t nocancel_read_file(int fd, const struct iovec *list, size_
 			  : syscall(SYS_preadv, fd, list, count, 0L, 0L);
 }
 
-static inline ssize_t nocancel_write_file(int fd, const void *bytes, size_t size)
+static inline ssize_t nocancel_write_file(int fd, const struct iovec *list, size_t count)
 {
-	return syscall(SYS_pwritev, fd, &(struct iovec){ (void *)bytes, size }, 1L, 0L, 0L);
+	return syscall(SYS_pwritev, fd, list, count, 0L, 0L);
 }
 
 /* None of the socket calls waits, or raises SIGPIPE. */

@@ -37,7 +37,7 @@ struct cq {
 	struct cq_part *newest;
 	struct cq_part *next_to_poll;
 	struct cq_part *with_room; /* for the QP that is about to be made */
-	uint64_t shared_slots;	   /* of SRQs; any one part may get all of their completions */
+	uint64_t shared_slots;	   /* of SRQs and transmit contexts; any one part may get all of their completions */
 	struct ibv_cq all_parts;   /* only its address is used */
 
 	/* The QPs that use an SRQ, by number, since a completion names its QP by nothing else. */

@@ -118,7 +118,7 @@ void transport_cq_refit(struct cq *cq, uint64_t shared_slots)
 
 	cq->shared_slots = shared_slots;
 	drop_unused_parts(cq);
-	/* Only an SRQ that grows needs this, and the devices that can resize an SRQ can resize a CQ. */
+	/* Only an SRQ that grows must have this, and the devices that can resize an SRQ can resize a CQ. */
 	for (const struct cq_part *part = cq->newest; has_more && part; part = part->older)
 		if (part->queues && !holds(cq, part, 0))
 			grow(cq, part, 0);

@@ -106,3 +106,22 @@ bool transport_unshare(struct region *region)
 	(void)region;
 	return true;
 }
+
+/* Only mlx5 has indirect keys, through an interface of its own. */
+/* NOLINTBEGIN(readability-non-const-parameter): the contract's */
+DAT_RETURN transport_fold(struct domain *domain, const struct layout *layout, DAT_MEM_PRIV_FLAGS rights,
+			  struct fold **fold, DAT_RMR_CONTEXT *key)
+{
+	(void)domain;
+	(void)layout;
+	(void)rights;
+	(void)fold;
+	(void)key;
+	return not_supported();
+}
+/* NOLINTEND(readability-non-const-parameter) */
+
+void transport_unfold(struct fold *fold)
+{
+	(void)fold;
+}

@@ -75,7 +75,7 @@ static bool create(struct qp *qp, struct device *device, const struct qp_init_at
 
 static struct cq_use begin_use(const struct queue_attr *queue)
 {
-	const struct cq_use use = { queue->cq ? queue->cq->with_room : NULL, queue->depth + queue->spare };
+	const struct cq_use use = { queue->cq ? queue->cq->with_room : NULL, queue_cq_slots(queue) };
 
 	if (use.part) {
 		use.part->queues++;

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "dapl/layout/layout.h"
 #include "dapl/util/cause.h"
 #include "dapl/util/close_on_fork.h"
 #include "dapl/util/fd.h"
@@ -18,6 +19,7 @@ enum {
 	/* This keeps the bytes in the cache between the two copies. */
 	MOST_AT_ONCE = 32 * 1024,
 	FILE_SIZE = MOST_AT_ONCE + LAST_BYTES,
+	MOST_STRETCHES = 256,
 };
 
 /* On other processors the tail needs a fence before it, and so a system call of its own. */
@@ -56,31 +58,54 @@ static size_t most_at_once(const struct bounce_file *file)
 	return file->bytes ? MOST_AT_ONCE : PIPE_BUF - LAST_BYTES;
 }
 
-static COLD bool copy_through_pipe(const struct bounce_file *file, const struct iovec *to, size_t count,
-				   const uint8_t *from, size_t size)
+/* Some stretches of memory, and how many bytes they hold. */
+struct stretches {
+	const struct iovec *list;
+	size_t count;
+	size_t size;
+};
+
+static COLD bool copy_through_pipe(const struct bounce_file *file, struct stretches to, struct stretches from)
 {
 	uint8_t rest[PIPE_BUF];
 
-	if (nocancel_write(file->write_fd, from, size) == (long)size &&
-	    nocancel_readv(file->fd, to, count) == (long)size)
+	if (nocancel_writev(file->write_fd, from.list, from.count) == (long)from.size &&
+	    nocancel_readv(file->fd, to.list, to.count) == (long)to.size)
 		return true;
 	nocancel_read(file->fd, rest, sizeof(rest));
 	return false;
 }
 
-static bool write_by_file(const struct bounce_file *file, const struct iovec *to, size_t count, const uint8_t *from,
-			  size_t size)
+static bool store(struct bounce_file *file, struct stretches to, const uint8_t *from)
 {
-	memcpy(file->bytes, from, size);
-	return nocancel_read_file(file->fd, to, count) == (ssize_t)size;
+	bool is_copied;
+
+	lock_acquire(&file->lock);
+	if (file->bytes) {
+		memcpy(file->bytes, from, to.size);
+		is_copied = nocancel_read_file(file->fd, to.list, to.count) == (ssize_t)to.size;
+	} else {
+		is_copied = copy_through_pipe(
+			file, to, (struct stretches){ &(struct iovec){ (void *)from, to.size }, 1, to.size });
+	}
+	lock_release(&file->lock);
+	return is_copied;
 }
 
-static bool read_by_file(const struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t size)
+static bool load(struct bounce_file *file, uint8_t *to, struct stretches from)
 {
-	if (nocancel_write_file(file->fd, from, size) != (long)size)
-		return false;
-	memcpy(to, file->bytes, size);
-	return true;
+	bool is_copied;
+
+	lock_acquire(&file->lock);
+	if (file->bytes) {
+		is_copied = nocancel_write_file(file->fd, from.list, from.count) == (ssize_t)from.size;
+		memcpy(to, file->bytes, is_copied ? from.size : 0);
+	} else {
+		is_copied = copy_through_pipe(
+			file, (struct stretches){ &(struct iovec){ to, from.size }, 1, from.size }, from);
+	}
+	lock_release(&file->lock);
+	return is_copied;
 }
 
 /* The kernel copies each entry of a list by itself, so the tail is stored in the same words as by copy_last_bytes. */
@@ -93,11 +118,7 @@ static bool copy_in(struct bounce_file *file, uint8_t *to, const uint8_t *from, 
 	for (size_t offset = body; offset < size; offset += list[count++].iov_len)
 		list[count] = (struct iovec){ to + offset, last_word_size(to + offset, size - offset) };
 	order_fence(memory_order_release); /* pairs with the program's load of the message's last word */
-	lock_acquire(&file->lock);
-	const bool is_copied = file->bytes ? write_by_file(file, list, count, from, size)
-					   : copy_through_pipe(file, list, count, from, size);
-	lock_release(&file->lock);
-	return is_copied;
+	return store(file, (struct stretches){ list, count, size }, from);
 }
 
 static bool copy_to_entry(struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t body, size_t last_bytes)
@@ -123,21 +144,15 @@ bool checked_copy_to_iov(struct bounce_file *file, const struct iov_list *iov, c
 	return true;
 }
 
-static bool copy_out(struct bounce_file *file, uint8_t *to, const uint8_t *from, size_t size)
-{
-	lock_acquire(&file->lock);
-	const bool is_copied = file->bytes ? read_by_file(file, to, from, size)
-					   : copy_through_pipe(file, &(struct iovec){ to, size }, 1, from, size);
-	lock_release(&file->lock);
-	return is_copied;
-}
-
 bool checked_copy_from_iov(struct bounce_file *file, uint8_t *to, const struct iov_list *iov)
 {
 	for (const struct iovec *entry = iov->entry; entry < iov->entry + iov->count; entry++) {
 		for (size_t offset = 0, size; offset < entry->iov_len; offset += size, to += size) {
 			size = MIN(entry->iov_len - offset, most_at_once(file));
-			if (!copy_out(file, to, (const uint8_t *)entry->iov_base + offset, size))
+
+			const struct iovec part = { (uint8_t *)entry->iov_base + offset, size };
+
+			if (!load(file, to, (struct stretches){ &part, 1, size }))
 				return false;
 		}
 	}
@@ -157,6 +172,46 @@ OUT_OF_LINE bool checked_copy_from_iov_in_order(struct bounce_file *file, uint8_
 	if (!checked_copy_from_iov(file, to, &front) || !checked_copy_from_iov(file, last_bytes, &tail))
 		return false;
 	copy_last_bytes(to + body, last_bytes, tail_size);
+	return true;
+}
+
+/* Takes as much of the next bytes as one system call can copy. */
+static struct stretches take_stretches(const struct bounce_file *file, struct layout_cursor *cursor, size_t size,
+				       struct iovec list[MOST_STRETCHES])
+{
+	const size_t most = MIN(size, most_at_once(file));
+	struct stretches taken = { .list = list };
+
+	for (; taken.size < most && taken.count < MOST_STRETCHES; taken.size += list[taken.count++].iov_len)
+		list[taken.count] = layout_take(cursor, most - taken.size);
+	return taken;
+}
+
+bool checked_copy_to_layout(struct bounce_file *file, struct layout_cursor *to, const uint8_t *from, size_t size)
+{
+	struct iovec list[MOST_STRETCHES];
+
+	for (size_t done = 0; done < size;) {
+		const struct stretches taken = take_stretches(file, to, size - done, list);
+
+		if (!store(file, taken, from + done))
+			return false;
+		done += taken.size;
+	}
+	return true;
+}
+
+bool checked_copy_from_layout(struct bounce_file *file, uint8_t *to, struct layout_cursor *from, size_t size)
+{
+	struct iovec list[MOST_STRETCHES];
+
+	for (size_t done = 0; done < size;) {
+		const struct stretches taken = take_stretches(file, from, size - done, list);
+
+		if (!load(file, to + done, taken))
+			return false;
+		done += taken.size;
+	}
 	return true;
 }
 

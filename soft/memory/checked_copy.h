@@ -9,6 +9,7 @@
 #include "dapl/util/lock.h"
 
 struct iov_list;
+struct layout_cursor;
 
 /*
  * A memfd that we have mapped, so that the kernel copies between it and a region in one call. Unlike process_vm_readv,
@@ -29,5 +30,8 @@ void bounce_file_close(struct bounce_file *file);
 bool checked_copy_to_iov(struct bounce_file *file, const struct iov_list *iov, const uint8_t *from, size_t body);
 bool checked_copy_from_iov(struct bounce_file *file, uint8_t *to, const struct iov_list *iov);
 bool checked_copy_from_iov_in_order(struct bounce_file *file, uint8_t *to, const struct iov_list *iov, size_t body);
+/* These pass that many of a layout's bytes, in any order. */
+bool checked_copy_to_layout(struct bounce_file *file, struct layout_cursor *to, const uint8_t *from, size_t size);
+bool checked_copy_from_layout(struct bounce_file *file, uint8_t *to, struct layout_cursor *from, size_t size);
 /* Tests a word before an atomic operation, which the kernel cannot do for us. It changes nothing. */
 bool word_is_writable(uint64_t *word);

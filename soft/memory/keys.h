@@ -25,6 +25,9 @@ enum right {
 	RIGHT_WRITE = DAT_MEM_PRIV_REMOTE_WRITE_FLAG,
 	RIGHT_ATOMIC = DAT_IB_MEM_PRIV_REMOTE_ATOMIC,
 	RIGHT_MAP = 0x10000, /* a segment has a copy of the key */
+	/* A folded key has only these, so no check for plain memory passes it. Its `start` is its layout's address. */
+	RIGHT_READ_FOLDED = 0x20000,
+	RIGHT_WRITE_FOLDED = 0x40000,
 };
 
 struct key {

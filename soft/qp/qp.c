@@ -145,6 +145,7 @@ void qp_detach(struct qp *qp)
 	pthread_mutex_unlock(&device->lock);
 	buffer_clear(&qp->channel.stream.input);
 	buffer_clear(&qp->responder.unexpected);
+	buffer_clear(&qp->responder.packed);
 	qp->channel.socket = -1;
 	lock_release(&qp->lock);
 
@@ -223,6 +224,7 @@ bool qp_sweep(struct qp *qp)
 	lock_acquire(&qp->lock);
 	if (qp->channel.sweeps_left && --qp->channel.sweeps_left == 0) {
 		buffer_trim(&qp->responder.unexpected);
+		buffer_trim(&qp->responder.packed);
 		if (!channel_trim(&qp->channel))
 			qp->channel.sweeps_left = 1;
 	}

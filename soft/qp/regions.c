@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "dapl/layout/layout.h"
 #include "dapl/util/cause.h"
 #include "dapl/util/status.h"
 #include "soft/qp/qp.h"
@@ -21,6 +22,10 @@ struct window {
 	struct region region;
 	bool for_connection;
 	uint32_t scope; /* of its last binding */
+};
+
+struct fold {
+	struct region region;
 };
 
 DAT_RETURN transport_domain_create(struct device *device, struct domain **domain)
@@ -150,6 +155,27 @@ bool transport_deregister(struct region *region)
 	key_release(&region->domain->device->keys, region->key);
 	free(region);
 	return true;
+}
+
+DAT_RETURN transport_fold(struct domain *domain, const struct layout *layout, DAT_MEM_PRIV_FLAGS rights,
+			  struct fold **fold, DAT_RMR_CONTEXT *key)
+{
+	struct fold *made = malloc(sizeof(*made));
+
+	if (!made || !reserve(&made->region, domain)) {
+		free(made);
+		return out_of(DAT_RESOURCE_MEMORY_REGION);
+	}
+	key_grant(&domain->device->keys, made->region.key, domain->number, (uintptr_t)layout, layout->size,
+		  (rights & RIGHT_READ ? RIGHT_READ_FOLDED : 0) | (rights & RIGHT_WRITE ? RIGHT_WRITE_FOLDED : 0));
+	*fold = made;
+	*key = made->region.key;
+	return DAT_SUCCESS;
+}
+
+void transport_unfold(struct fold *fold)
+{
+	transport_deregister(&fold->region); /* which frees the whole */
 }
 
 DAT_RETURN transport_window_create(struct domain *domain, bool for_connection, struct window **window)

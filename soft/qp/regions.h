@@ -1,4 +1,4 @@
-/* Domains, regions and windows. */
+/* Domains, regions, windows and folded keys. */
 #pragma once
 
 #include "soft/qp/device.h"

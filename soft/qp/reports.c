@@ -1,5 +1,6 @@
 /* Passes a channel's reports and questions on to the requester or to the responder. */
 #include "dapl/util/log.h"
+#include "soft/qp/fold.h"
 #include "soft/qp/short.h"
 
 static bool has_own_receive(const struct qp *qp)
@@ -112,8 +113,8 @@ struct ack channel_query_ack(const struct channel *channel)
 bool channel_query_place(struct channel *channel, const struct frame *frame)
 {
 	return !channel_is_half_closed(channel) &&
-	       (frame->type == FRAME_DATA ||
-		(frame_carries_data(frame) && responder_is_ready_for(qp_of(channel), frame)));
+	       (frame->type == FRAME_DATA || (frame_carries_data(frame) && !fold_find(qp_of(channel), frame) &&
+					      responder_is_ready_for(qp_of(channel), frame)));
 }
 
 bool channel_query_stream(const struct channel *channel)

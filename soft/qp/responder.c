@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "dapl/util/log.h"
+#include "soft/qp/fold.h"
 #include "soft/qp/sharing.h"
 #include "soft/qp/srq.h"
 #include "soft/shm/single_copy.h"
@@ -84,14 +85,20 @@ bool responder_is_ready_for(struct qp *qp, const struct frame *request)
 	return !buffer_size(&qp->responder.unexpected) && can_start(qp, request);
 }
 
+static bool is_in_order(struct qp *qp, const struct frame *fragment)
+{
+	if (likely(fragment->offset == qp->responder.received_bytes))
+		return true;
+	channel_report_violation(&qp->channel, "a piece out of order");
+	return false;
+}
+
 bool responder_locate(struct qp *qp, const struct frame *fragment, struct iov_list *iov)
 {
 	const struct recv_wqe *receive = qp->responder.claimed;
 
-	if (unlikely(fragment->offset != qp->responder.received_bytes)) {
-		channel_report_violation(&qp->channel, "a piece out of order");
+	if (!is_in_order(qp, fragment))
 		return false;
-	}
 	if (fragment->type == FRAME_WRITE) {
 		iov_of_one(iov, (void *)(uintptr_t)(fragment->address + fragment->offset), fragment->size);
 		return may_access(qp, fragment, fragment->total, RIGHT_WRITE);
@@ -142,21 +149,64 @@ static bool get(struct qp *qp, const struct frame *fragment, const uint8_t *payl
 	return false;
 }
 
-static void copy_in_fragment(struct qp *qp, const struct frame *fragment, const uint8_t *bytes)
+/* Null, and the QP ends, if memory runs out. */
+static uint8_t *reserve_packed(struct qp *qp, uint32_t size)
+{
+	struct buffer *packed = &qp->responder.packed;
+
+	channel_note_buffer_use(&qp->channel);
+	if (buffer_reserve(packed, size))
+		return packed->bytes;
+	qp_end(qp, ENDED_BY_FAILURE, SYNDROME_FAILED);
+	return NULL;
+}
+
+/* These two are false if the fragment has not been stored. */
+
+static OUT_OF_LINE bool store_folded(struct qp *qp, const struct layout *layout, const struct frame *fragment,
+				     const uint8_t *bytes)
+{
+	if (!is_in_order(qp, fragment))
+		return false;
+	if (fragment->flags & FRAME_GET) {
+		uint8_t *packed = reserve_packed(qp, fragment->size);
+		struct iov_list iov;
+
+		iov_of_one(&iov, packed, fragment->size);
+		if (!packed || !get(qp, fragment, bytes, &iov))
+			return false;
+		bytes = packed;
+	}
+	if (frame_is_last(fragment))
+		channel_note_storing(&qp->channel, qp->responder.done + 1);
+	if (fold_store(&qp->channel, layout, fragment, bytes))
+		return true;
+	responder_fail_access(qp, fragment);
+	return false;
+}
+
+static bool store_plain(struct qp *qp, const struct frame *fragment, const uint8_t *bytes)
 {
 	struct iov_list iov;
 
 	if (!responder_locate(qp, fragment, &iov))
-		return;
+		return false;
 	if (fragment->type == FRAME_WRITE && frame_is_last(fragment))
 		channel_note_storing(&qp->channel, qp->responder.done + 1);
-	if (unlikely(fragment->flags & FRAME_GET)) {
-		if (!get(qp, fragment, bytes, &iov))
-			return;
-	} else if (bytes && unlikely(!channel_copy_in(&qp->channel, &iov, bytes, frame_body_size(fragment)))) {
-		responder_fail_access(qp, fragment);
+	if (unlikely(fragment->flags & FRAME_GET))
+		return get(qp, fragment, bytes, &iov);
+	if (!bytes || likely(channel_copy_in(&qp->channel, &iov, bytes, frame_body_size(fragment))))
+		return true;
+	responder_fail_access(qp, fragment);
+	return false;
+}
+
+static void copy_in_fragment(struct qp *qp, const struct frame *fragment, const uint8_t *bytes)
+{
+	const struct layout *layout = fold_find(qp, fragment);
+
+	if (!(unlikely(layout) ? store_folded(qp, layout, fragment, bytes) : store_plain(qp, fragment, bytes)))
 		return;
-	}
 	qp->responder.received_bytes += fragment->size;
 	if (frame_is_last(fragment))
 		finish_message(qp, fragment);
@@ -183,6 +233,30 @@ static OUT_OF_LINE void do_atomic(struct qp *qp, const struct frame *request, co
 		(struct frame){ .type = FRAME_RESULT, .address = frame_do_atomic(request, operands, target) };
 }
 
+/* Finds the bytes of the reply's next fragment. False, and the QP ends, if they may not or cannot be read. */
+static bool locate_reply(struct qp *qp, struct frame *reply, struct iov_list *iov)
+{
+	const struct layout *layout = fold_find(qp, reply);
+	struct buffer *packed = &qp->responder.packed;
+
+	reply->size = channel_fragment_size(&qp->channel, reply);
+	if (likely(!layout) || !reply->size) {
+		iov_of_one(iov, (void *)(uintptr_t)(reply->address + reply->offset), reply->size);
+		return may_access(qp, reply, reply->total, RIGHT_READ);
+	}
+	if (!buffer_size(packed)) {
+		if (!reserve_packed(qp, reply->size))
+			return false;
+		if (!fold_load(&qp->channel, layout, reply, packed->bytes)) {
+			responder_fail_access(qp, reply);
+			return false;
+		}
+		packed->end = reply->size;
+	}
+	iov_of_one(iov, packed->bytes, reply->size);
+	return true;
+}
+
 /* False while the channel has no room. The key is checked for each fragment, since it may have been revoked. */
 static bool put_reply_fragment(struct qp *qp)
 {
@@ -190,12 +264,8 @@ static bool put_reply_fragment(struct qp *qp)
 	struct iov_list iov = { 0 };
 
 	reply->value = qp->responder.done;
-	if (reply->type == FRAME_DATA) {
-		if (!may_access(qp, reply, reply->total, RIGHT_READ))
-			return false;
-		reply->size = channel_fragment_size(&qp->channel, reply);
-		iov_of_one(&iov, (void *)(uintptr_t)(reply->address + reply->offset), reply->size);
-	}
+	if (reply->type == FRAME_DATA && !locate_reply(qp, reply, &iov))
+		return false;
 
 	const enum put_result result = qp_put(qp, reply, &iov);
 
@@ -203,6 +273,7 @@ static bool put_reply_fragment(struct qp *qp)
 		responder_fail_access(qp, reply);
 	if (result != PUT_DONE)
 		return false;
+	qp->responder.packed.end = 0;
 	if (frame_is_last(reply)) {
 		if (reply->type != FRAME_REWIND)
 			count_done(qp, reply);
@@ -293,6 +364,7 @@ void responder_flush(struct qp *qp)
 	struct responder *responder = &qp->responder;
 
 	buffer_clear(&responder->unexpected);
+	buffer_clear(&responder->packed);
 	responder->reply.type = 0;
 	while ((responder->claimed || responder->unclaimed != responder->vacant) && responder_claim(qp))
 		responder_complete(qp, DAT_DTO_ERR_FLUSHED, true);

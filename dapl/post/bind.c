@@ -1,9 +1,9 @@
-#include "dapl/endpoint/bind.h"
+#include "dapl/post/bind.h"
 
-#include "dapl/endpoint/ep.h"
 #include "dapl/memory/lmr.h"
 #include "dapl/memory/rmr.h"
 #include "dapl/object/ia.h"
+#include "dapl/post/post.h"
 #include "dapl/util/status.h"
 
 #define ATOMIC_RIGHT ((DAT_MEM_PRIV_FLAGS)DAT_IB_MEM_PRIV_REMOTE_ATOMIC)

@@ -1,12 +1,10 @@
 /* Posting. All calls share one body, which the compiler specialises for each operation. */
-#include "dapl/endpoint/ep.h"
+#include "dapl/post/post.h"
 #include "dapl/event/evd.h"
+#include "dapl/event/stx.h"
 #include "dapl/memory/rmr.h"
 #include "dapl/object/ia.h"
 #include "dapl/util/status.h"
-
-/* An internal result: the queue takes no post, so the endpoint's state decides, under the adapter's mutex. */
-#define QUEUE_IS_CLOSED ((DAT_RETURN)1)
 
 enum {
 	ATOMIC_SIZE = sizeof(uint64_t)
@@ -20,6 +18,11 @@ static struct work_queue *queue_for(struct ep *ep, const struct work *work)
 static uint32_t limit_for(const struct work_queue *queue, const struct work *work)
 {
 	return work->operation == OPERATION_SEND_DATAGRAM ? queue->datagram_limit : queue->limit;
+}
+
+static uint32_t shared_limit_for(const struct work_queue *queue, const struct work *work)
+{
+	return work->operation == OPERATION_SEND_DATAGRAM ? queue->shared_datagram_limit : queue->shared_limit;
 }
 
 /* As work_queue_has_room, but it reads the limit after the acquire load, which saves each post an instruction. */
@@ -121,35 +124,86 @@ static COLD DAT_RETURN post_bind(struct ep *ep, const struct work *work, DAT_DTO
 	return ret;
 }
 
-static COLD DAT_RETURN withdraw(struct ep *ep, enum operation operation, DAT_RETURN refusal)
+static COLD DAT_RETURN withdraw(struct ep *ep, enum operation operation, uint32_t earlier_bytes, DAT_RETURN refusal)
 {
-	work_queue_withdraw(operation == OPERATION_RECEIVE ? &ep->receives : &ep->requests, operation);
+	work_queue_withdraw(operation == OPERATION_RECEIVE ? &ep->receives : &ep->requests, operation, earlier_bytes);
 	return refusal;
 }
 
 /* Call under the queue's lock, when the queue has room. */
-static DAT_RETURN post_as(struct ep *ep, const struct work *work, enum operation marked_as, DAT_DTO_COOKIE cookie)
+static DAT_RETURN post_as(struct ep *ep, const struct work *work, enum operation marked_as, uint32_t earlier_bytes,
+			  DAT_DTO_COOKIE cookie)
 {
 	struct work_queue *queue = queue_for(ep, work);
 	const bool is_receive = work->operation == OPERATION_RECEIVE;
 	const uint64_t length = work_length(work);
 	struct slot *slot = work_queue_prepare(queue, marked_as, cookie);
 
-	slot->length = (uint32_t)length;
+	slot->length = earlier_bytes + (uint32_t)length;
 	if (!is_receive)
 		slot->flags = work->flags;
 	/* Committing first leaves nothing to keep in a register across the driver's call. */
-	work_queue_commit(queue, work->operation, slot->length);
+	work_queue_commit(queue, work->operation, (uint32_t)length);
 
 	const DAT_RETURN ret = is_receive ? transport_post_receive(ep->qp, slot, work)
 					  : transport_post_request(ep->qp, slot, work, length);
 
-	return likely(ret == DAT_SUCCESS) ? ret : withdraw(ep, work->operation, ret);
+	return likely(ret == DAT_SUCCESS) ? ret : withdraw(ep, work->operation, earlier_bytes, ret);
 }
 
 static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
 {
-	return post_as(ep, work, slot_operation(queue_for(ep, work), work), cookie);
+	return post_as(ep, work, slot_operation(queue_for(ep, work), work), 0, cookie);
+}
+
+DAT_RETURN ep_post_piece(struct ep *ep, const struct work *work, enum operation marked_as, uint32_t earlier_bytes,
+			 DAT_DTO_COOKIE cookie)
+{
+	return post_as(ep, work, marked_as, earlier_bytes, cookie);
+}
+
+/*
+ * Under the request queue's lock, when the queue has room. A suppressed request on a quiet endpoint would keep its
+ * place for ever, so the device is asked for every completion.
+ */
+static DAT_RETURN post_on_context(struct ep *ep, struct work work, DAT_DTO_COOKIE cookie)
+{
+	struct work_queue *queue = &ep->requests;
+	const uint32_t places = work.binding && work.binding->takes_two_slots ? 2 : 1;
+
+	if (unlikely(!stx_take(queue->stx, places)))
+		return CONTEXT_IS_FULL;
+	queue->slots[(queue->head + places - 1) & queue->mask].drops_success =
+		work.flags & DAT_COMPLETION_SUPPRESS_FLAG;
+	work.flags &= ~(DAT_COMPLETION_FLAGS)DAT_COMPLETION_SUPPRESS_FLAG;
+
+	const DAT_RETURN ret = work.binding ? post_bind(ep, &work, cookie) : post_checked(ep, &work, cookie);
+
+	if (unlikely(ret != DAT_SUCCESS))
+		stx_give_back(queue->stx, places);
+	return ret;
+}
+
+/* Under the request queue's lock, when that is open. */
+static HOT_PATH OUT_OF_LINE DAT_RETURN check_and_post_on_context(struct ep *ep, const struct work *work,
+								 DAT_DTO_COOKIE cookie)
+{
+	if (!work_queue_has_room(&ep->requests, shared_limit_for(&ep->requests, work)))
+		return CONTEXT_IS_FULL;
+
+	const DAT_RETURN ret = check_work(ep, &ep->requests, work);
+
+	return ret == DAT_SUCCESS ? post_on_context(ep, *work, cookie) : ret;
+}
+
+void post_reclaim_places(struct handle *evd_handle)
+{
+	struct evd *evd = evd_lock_handle(evd_handle);
+
+	if (!evd)
+		return;
+	evd_poll(evd);
+	evd_unlock(evd);
 }
 
 bool ep_post_owned(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
@@ -158,7 +212,7 @@ bool ep_post_owned(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie
 					 : work->operation == OPERATION_READ  ? OPERATION_OWN_READ
 									      : OPERATION_OWN_SEND;
 
-	return post_as(ep, work, marked_as, cookie) == DAT_SUCCESS;
+	return post_as(ep, work, marked_as, 0, cookie) == DAT_SUCCESS;
 }
 
 static struct lock *lock_for(struct handle *handle, const struct work *work)
@@ -166,7 +220,9 @@ static struct lock *lock_for(struct handle *handle, const struct work *work)
 	return work->operation == OPERATION_RECEIVE ? &handle->receive_lock : &handle->lock;
 }
 
-static DAT_RETURN post_if_open(struct handle *handle, const struct work *work, DAT_DTO_COOKIE cookie)
+/* With CONTEXT_IS_FULL it gives the handle of the context's EVD. */
+static DAT_RETURN post_if_open(struct handle *handle, const struct work *work, DAT_DTO_COOKIE cookie,
+			       struct handle **evd_handle)
 {
 	DAT_RETURN ret = bad_handle(DAT_INVALID_HANDLE_EP);
 
@@ -175,12 +231,16 @@ static DAT_RETURN post_if_open(struct handle *handle, const struct work *work, D
 		struct ep *ep = ep_of(handle);
 		const struct work_queue *queue = queue_for(ep, work);
 
-		if (likely(has_room(ep, work)))
+		if (likely(has_room(ep, work))) {
 			ret = check_work(ep, queue, work);
-		else
+			if (likely(ret == DAT_SUCCESS))
+				ret = post_checked(ep, work, cookie);
+		} else if (shared_limit_for(queue, work)) {
+			ret = check_and_post_on_context(ep, work, cookie);
+			*evd_handle = queue->evd->object.handle;
+		} else {
 			ret = limit_for(queue, work) ? out_of(DAT_RESOURCE_MEMORY) : QUEUE_IS_CLOSED;
-		if (likely(ret == DAT_SUCCESS))
-			ret = post_checked(ep, work, cookie);
+		}
 	}
 	lock_release(lock_for(handle, work));
 	return ret;
@@ -192,6 +252,7 @@ static DAT_RETURN flush_at_once(const struct ep *ep, struct work_queue *queue, c
 	const struct slot slot = {
 		.cookie = cookie,
 		.queue = queue,
+		.sequence = queue->head,
 		.operation = slot_operation(queue, work),
 		.rmr = work->binding ? work->binding->owner : DAT_HANDLE_NULL,
 	};
@@ -213,9 +274,11 @@ static DAT_RETURN post_behind_drain(struct ep *ep, const struct work *work, DAT_
 		queue == &ep->receives ? ep->config.attr.max_recv_dtos : ep->config.attr.max_request_dtos;
 
 	lock_acquire(queue->lock);
-	const DAT_RETURN ret =
+	DAT_RETURN ret =
 		work_queue_has_room(queue, (uint32_t)depth) ? check_work(ep, queue, work) : out_of(DAT_RESOURCE_MEMORY);
 
+	if (ret == DAT_SUCCESS && queue->stx && !stx_take(queue->stx, 1))
+		ret = out_of(DAT_RESOURCE_MEMORY);
 	if (ret == DAT_SUCCESS) {
 		struct slot *slot = work_queue_prepare(queue, slot_operation(queue, work), cookie);
 
@@ -244,6 +307,16 @@ static DAT_RETURN post_on_open_queue(struct ep *ep, const struct work *work, DAT
 	return ret;
 }
 
+static DAT_RETURN post_on_open_context(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
+{
+	post_reclaim_places(ep->requests.evd->object.handle);
+	lock_acquire(ep->requests.lock);
+	const DAT_RETURN ret = check_and_post_on_context(ep, work, cookie);
+	lock_release(ep->requests.lock);
+
+	return ret == CONTEXT_IS_FULL ? out_of(DAT_RESOURCE_MEMORY) : ret;
+}
+
 OUT_OF_LINE DAT_RETURN ep_post_under_mutex(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
 {
 	struct work_queue *queue = queue_for(ep, work);
@@ -256,6 +329,8 @@ OUT_OF_LINE DAT_RETURN ep_post_under_mutex(struct ep *ep, const struct work *wor
 		return not_supported();
 	if (limit)
 		return post_on_open_queue(ep, work, cookie, limit);
+	if (shared_limit_for(queue, work))
+		return post_on_open_context(ep, work, cookie);
 	if (queue->srq)
 		return bad_state(DAT_INVALID_STATE_SRQ_IN_USE);
 	if (!(is_receive ? ep->config.receive_evd : ep->config.request_evd))
@@ -275,10 +350,23 @@ static COLD DAT_RETURN post_on_closed_queue(struct handle *handle, const struct 
 	return ia ? ep_post_under_mutex(ep_of(handle), work, cookie) : bad_handle(DAT_INVALID_HANDLE_EP);
 }
 
+static OUT_OF_LINE DAT_RETURN post_after_reclaiming(struct handle *handle, const struct work *work,
+						    DAT_DTO_COOKIE cookie, struct handle *evd_handle)
+{
+	post_reclaim_places(evd_handle);
+
+	const DAT_RETURN ret = post_if_open(handle, work, cookie, &evd_handle);
+
+	return ret == CONTEXT_IS_FULL ? out_of(DAT_RESOURCE_MEMORY) : ret;
+}
+
 static DAT_RETURN post(struct handle *handle, const struct work *work, DAT_DTO_COOKIE cookie)
 {
-	const DAT_RETURN ret = post_if_open(handle, work, cookie);
+	struct handle *evd_handle = NULL;
+	DAT_RETURN ret = post_if_open(handle, work, cookie, &evd_handle);
 
+	if (unlikely(ret == CONTEXT_IS_FULL))
+		ret = post_after_reclaiming(handle, work, cookie, evd_handle);
 	return likely(ret != QUEUE_IS_CLOSED) ? ret : post_on_closed_queue(handle, work, cookie);
 }
 
@@ -304,6 +392,35 @@ static HOT_PATH OUT_OF_LINE DAT_RETURN post_any_transfer(struct handle *handle, 
 
 	return post(handle, &work, cookie);
 }
+
+/* The short cut below, for an endpoint of a shared transmit context. It is entered with the lock, and releases it. */
+static DAT_RETURN post_one_on_context(struct handle *handle, enum operation operation, const DAT_LMR_TRIPLET *segment,
+				      DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags)
+{
+	const struct work work = transfer(operation, 1, segment, remote, flags);
+	struct ep *ep = ep_of(handle);
+	DAT_RETURN ret = CONTEXT_IS_FULL;
+
+	if (likely(handle->type == OBJECT_EP) &&
+	    likely(work_queue_has_room(&ep->requests, ep->requests.shared_limit)) &&
+	    likely(remote || !needs_remote(&work)))
+		ret = post_on_context(ep, work, cookie);
+	lock_release(&handle->lock);
+	return likely(ret != CONTEXT_IS_FULL) ? ret
+					      : post_any_transfer(handle, 1, segment, cookie, remote, flags, operation);
+}
+
+/* One copy for each operation. */
+#define DEFINE_POST_ON_CONTEXT(name, operation)                                                                        \
+	static HOT_PATH OUT_OF_LINE DAT_RETURN name(struct handle *handle, const DAT_LMR_TRIPLET *segment,             \
+						    DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote,              \
+						    DAT_COMPLETION_FLAGS flags)                                        \
+	{                                                                                                              \
+		return post_one_on_context(handle, operation, segment, cookie, remote, flags);                         \
+	}
+
+DEFINE_POST_ON_CONTEXT(send_on_context, OPERATION_SEND)
+DEFINE_POST_ON_CONTEXT(write_on_context, OPERATION_WRITE)
 
 /* A function of its own, so that the short cut need not keep the count in a register. */
 static COLD DAT_RETURN post_one_segment(struct handle *handle, enum operation operation, const DAT_LMR_TRIPLET *segment,
@@ -333,6 +450,10 @@ static DAT_RETURN post_transfer(struct handle *handle, DAT_COUNT count, const DA
 			lock_release(queue_for(ep, &work)->lock); /* the same lock, so only `ep` needs saving */
 			return ret;
 		}
+		if (operation == OPERATION_SEND)
+			return send_on_context(handle, segments, cookie, NULL, flags);
+		if (operation == OPERATION_WRITE)
+			return write_on_context(handle, segments, cookie, remote, flags);
 		lock_release(lock);
 	}
 	return post_one_segment(handle, operation, segments, cookie, remote, flags);
