@@ -11,6 +11,7 @@
 #include "dapl/post/layout.h"
 #include "dapl/post/post.h"
 #include "dapl/query.h"
+#include "dapl/scalable/calls.h"
 #include "dapl/tag/extension.h"
 #include "dapl/util/status.h"
 
@@ -120,6 +121,13 @@ DAT_RETURN dapl_extensions(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list argume
 		return folded_key_create(handle, arguments);
 	case DATX_KEY_FREE_OP:
 		return folded_key_free(handle);
+	case DATX_SEP_CREATE_OP:
+	case DATX_SEP_LISTEN_OP:
+	case DATX_SEP_CONNECT_OP:
+	case DATX_SEP_ACCEPT_OP:
+	case DATX_SEP_DISCONNECT_OP:
+	case DATX_SEP_FREE_OP:
+		return sep_extension(handle, (DATX_OP)op, arguments);
 	case DATX_STX_CREATE_OP:
 	case DATX_STX_EP_CREATE_OP:
 	case DATX_STX_QUERY_OP:

@@ -25,20 +25,21 @@ void ep_post_connection_event(struct ep *ep, DAT_EVENT_NUMBER number, const stru
 	DAT_CONNECTION_EVENT_DATA *about = &event.event_data.connect_event_data;
 
 	log_message(LOG_CONNECTIONS, "endpoint %p: %s", (void *)ep->object.handle, event_name(number));
+	if (ep->group) {
+		ep->group->report(ep->group, ep, number, data ? *data : NO_PRIVATE_DATA);
+		return;
+	}
 	about->ep_handle = ep->object.handle;
 	if (data) {
 		about->private_data = ep->private_data;
 		about->private_data_size = private_data_keep(ep->private_data, *data);
 	}
-	evd_lock(ep->config.connect_evd);
-	evd_count(ep->config.connect_evd, DCNT_EVD_CONN_CALLBACK);
-	evd_post(ep->config.connect_evd, &event);
-	evd_unlock(ep->config.connect_evd);
+	evd_post_connection_event(ep->config.connect_evd, &event);
 }
 
 DAT_RETURN ep_check_ready(const struct ep *ep, enum ep_cause cause)
 {
-	if (!ep_allows(ep, cause))
+	if (!ep_allows(ep, cause) || ep->group)
 		return ep_wrong_state(ep);
 	if (!ep->config.connect_evd)
 		return bad_handle(DAT_INVALID_HANDLE_EVD_CONN);
@@ -97,35 +98,43 @@ static void end_as_timed_out(struct timer *timer)
 	ep_end_connection(container_of(timer, struct ep, timer), DAT_CONNECTION_EVENT_TIMED_OUT, NULL);
 }
 
-static DAT_RETURN start_connecting(struct ep *ep, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
-				   const struct attempt *attempt)
+DAT_RETURN ep_start_connecting(struct ep *ep, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
+			       struct private_data data)
 {
 	struct ia *ia = ep->object.ia;
-	const struct conn_param conn_param = ep_conn_param(ep, attempt->data);
+	const struct conn_param conn_param = ep_conn_param(ep, data);
 	struct connection *connection;
+	const DAT_RETURN ret = cm_connect(ia->cm, address, qualifier, &conn_param, &connection);
 
-	if (attempt->timeout == 0)
-		return bad_argument(attempt->timeout_position);
-	if (attempt->qos != DAT_QOS_BEST_EFFORT)
-		return not_supported();
-
-	DAT_RETURN ret = private_data_check(attempt->data, ia->info.max_connect_data, attempt->timeout_position + 1);
-
-	if (ret == DAT_SUCCESS && ep_has_datagrams(ep))
-		return ud_resolve_request(ep, address, qualifier, attempt->data);
-	if (ret == DAT_SUCCESS)
-		ret = ep_check_ready(ep, EP_CONNECT);
-	if (ret == DAT_SUCCESS)
-		ret = cm_connect(ia->cm, address, qualifier, &conn_param, &connection);
 	if (ret != DAT_SUCCESS)
 		return ret;
 	attach(ep, connection);
 	ep_move(ep, EP_CONNECT);
 	ia->counters[DCNT_IA_CM_REQ_TX]++;
 	ep_stats(ep)->connects++;
-	if (attempt->timeout != DAT_TIMEOUT_INFINITE)
-		ep_start_timer(ep, end_as_timed_out, attempt->timeout * MICROSECOND);
 	return DAT_SUCCESS;
+}
+
+static DAT_RETURN start_connecting(struct ep *ep, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
+				   const struct attempt *attempt)
+{
+	if (attempt->timeout == 0)
+		return bad_argument(attempt->timeout_position);
+	if (attempt->qos != DAT_QOS_BEST_EFFORT)
+		return not_supported();
+
+	DAT_RETURN ret =
+		private_data_check(attempt->data, ep->object.ia->info.max_connect_data, attempt->timeout_position + 1);
+
+	if (ret == DAT_SUCCESS && ep_has_datagrams(ep))
+		return ud_resolve_request(ep, address, qualifier, attempt->data);
+	if (ret == DAT_SUCCESS)
+		ret = ep_check_ready(ep, EP_CONNECT);
+	if (ret == DAT_SUCCESS)
+		ret = ep_start_connecting(ep, address, qualifier, attempt->data);
+	if (ret == DAT_SUCCESS && attempt->timeout != DAT_TIMEOUT_INFINITE)
+		ep_start_timer(ep, end_as_timed_out, attempt->timeout * MICROSECOND);
+	return ret;
 }
 
 DAT_RETURN ep_connect(DAT_EP_HANDLE ep_handle, DAT_IA_ADDRESS_PTR address, DAT_CONN_QUAL qualifier, DAT_TIMEOUT timeout,
@@ -189,6 +198,18 @@ void ep_accept(struct ep *ep, struct connection *connection, struct private_data
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR, NULL);
 }
 
+void ep_prepare_opening(struct ep *ep)
+{
+	ep_gate_queues(ep);
+	ep_notify_owner(ep, CHANGE_CONNECTED);
+}
+
+void ep_finish_opening(struct ep *ep)
+{
+	ep_notify_owner(ep, CHANGE_ANNOUNCED);
+	ep_release_receives(ep);
+}
+
 void ep_establish(struct ep *ep, struct private_data data)
 {
 	const bool requested = ep->state == DAT_EP_STATE_ACTIVE_CONNECTION_PENDING;
@@ -201,10 +222,11 @@ void ep_establish(struct ep *ep, struct private_data data)
 	ep_start_keepalive(ep, requested);
 	ep->object.ia->counters[requested ? DCNT_IA_CM_ACTIVE_EST : DCNT_IA_CM_PASSIVE_EST]++;
 	ep->is_requester = requested;
-	ep_notify_owner(ep, CHANGE_CONNECTED);
+	if (!ep->group)
+		ep_prepare_opening(ep);
 	ep_post_connection_event(ep, DAT_CONNECTION_EVENT_ESTABLISHED, requested ? &data : NULL);
-	ep_notify_owner(ep, CHANGE_ANNOUNCED);
-	ep_release_receives(ep);
+	if (!ep->group)
+		ep_finish_opening(ep);
 	if (ep_qp_error(ep) != QP_ERROR_NONE)
 		event_loop_defer(&ep->object.ia->loop, &ep->error_task);
 }

@@ -101,6 +101,17 @@ void ep_report_failure(struct ep *ep)
 		ep_fail(ep);
 }
 
+static void finish_lingering(struct ep *ep)
+{
+	if (!ep->group || ep->is_half_closed) {
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+		return;
+	}
+	ep->has_lingered = true;
+	event_loop_cancel_timer(&ep->object.ia->loop, &ep->timer);
+	event_loop_defer(&ep->object.ia->loop, &ep->group->progress);
+}
+
 void ep_on_error_task(struct task *error_task)
 {
 	struct ep *ep = container_of(error_task, struct ep, error_task);
@@ -120,15 +131,17 @@ void ep_on_error_task(struct task *error_task)
 	if (qp_error == QP_ERROR_FAILED && (!is_connected || transport_qp_has_failed(ep->qp)))
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_BROKEN, NULL);
 	else if (qp_error != QP_ERROR_FAILED && ep->awaits_drain_wr && !ep_work_left(ep))
-		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+		finish_lingering(ep);
 	else if (qp_error != QP_ERROR_NONE && is_connected)
 		ep_start_timer(ep, end_as_broken, EXPLANATION_TIME);
 }
 
-static void end_abruptly(struct ep *ep)
+void ep_end_abruptly(struct ep *ep)
 {
 	const bool is_connected = ep->state == DAT_EP_STATE_CONNECTED || ep->state == DAT_EP_STATE_DISCONNECT_PENDING;
 
+	if (!ep_allows(ep, EP_END) || ep->is_half_closed)
+		return;
 	if (is_connected && ep->connection && transport_qp_half_close(ep->qp)) {
 		ep->is_half_closed = true;
 		ep_move(ep, EP_LINGER);
@@ -145,9 +158,13 @@ static void linger_while_requests_finish(struct timer *timer)
 	struct ep *ep = container_of(timer, struct ep, timer);
 	const uint32_t left = ep_work_left(ep);
 
+	if (left == 0 && ep->group) {
+		finish_lingering(ep);
+		return;
+	}
 	/* An owner's work can also grow, since it still answers the peer. */
 	if (left == 0 || left >= ep->requests_left) {
-		end_abruptly(ep);
+		ep_end_abruptly(ep);
 		return;
 	}
 	ep->requests_left = left;
@@ -195,12 +212,9 @@ static bool peer_is_storing(const struct ep *ep)
 	return ep->state == DAT_EP_STATE_CONNECTED && ep->connection && transport_qp_peer_is_storing(ep->qp);
 }
 
-/* Lets go of the mutex while the condition holds. Returns null if the endpoint has been freed, before or meanwhile. */
+/* Lets go of the mutex while the condition holds. Returns null if the endpoint has been freed meanwhile. */
 static struct ep *wait_while(struct ep *ep, bool (*condition)(const struct ep *ep), uint64_t longest)
 {
-	if (!ep)
-		return NULL;
-
 	struct ia *ia = ep->object.ia;
 	DAT_EP_HANDLE ep_handle = ep->object.handle;
 	const uint64_t deadline = clock_now() + longest;
@@ -218,8 +232,21 @@ static struct ep *wait_while(struct ep *ep, bool (*condition)(const struct ep *e
 	return ep;
 }
 
-/* Requests that the peer has carried out must not be reported as flushed. */
-static struct ep *let_finished_requests_show(struct ep *ep)
+static bool manager_is_sending(const struct ep *ep)
+{
+	const struct ia *ia = ep->object.ia;
+
+	return ia->info.is_sending && ia->info.is_sending(ia->cm) && clock_now() >= ia->no_request_wait_until;
+}
+
+/* The program may exit at once, and what has not left by then would never tell the peer. */
+struct ep *ep_wait_for_end(struct ep *ep)
+{
+	ep = wait_for_end(ep);
+	return ep ? wait_while(ep, manager_is_sending, ACKNOWLEDGEMENT_TIME) : NULL;
+}
+
+struct ep *ep_let_finished_requests_show(struct ep *ep)
 {
 	if (clock_now() < ep->object.ia->no_request_wait_until)
 		return ep;
@@ -234,12 +261,11 @@ static struct ep *let_finished_requests_show(struct ep *ep)
 
 struct ep *ep_disconnect_abruptly(struct ep *ep)
 {
-	ep = let_finished_requests_show(ep);
+	ep = ep_let_finished_requests_show(ep);
 	if (!ep)
 		return NULL;
-	if (ep_allows(ep, EP_END) && !ep->is_half_closed)
-		end_abruptly(ep);
-	return wait_for_end(ep);
+	ep_end_abruptly(ep);
+	return ep_wait_for_end(ep);
 }
 
 struct ep *ep_finish_ending(struct ep *ep)
@@ -251,13 +277,19 @@ struct ep *ep_finish_ending(struct ep *ep)
 	return ep;
 }
 
-static void linger(struct ep *ep)
+void ep_linger(struct ep *ep)
 {
+	if (!ep_allows(ep, EP_END) || ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
+		return;
+	if (!ep_allows(ep, EP_LINGER) || !ep->connection) {
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+		return;
+	}
 	ep_move(ep, EP_LINGER);
 	ep_notify_owner(ep, CHANGE_LEAVING);
 	/* An owner suppresses nothing, so it needs no drain request. */
 	if (!ep_work_left(ep) || !(ep->config.owner || ep_post_hidden(ep, &ep->requests.drain_wr))) {
-		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+		finish_lingering(ep);
 		return;
 	}
 	ep->awaits_drain_wr = true;
@@ -287,25 +319,15 @@ static void withdraw_broken(struct ep *ep)
 	evd_unlock(evd);
 }
 
-static struct ep *disconnect_gracefully(struct ep *ep)
+static void disconnect_gracefully(struct ep *ep)
 {
 	ep->was_left_gracefully = true;
+	if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
+		return;
 	if (ep->has_broken)
 		withdraw_broken(ep);
-	else if (ep_allows(ep, EP_LINGER) && ep->connection)
-		linger(ep);
-	else if (ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
-		return ep;
-	else if (ep_allows(ep, EP_END))
-		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
-	return wait_for_end(ep);
-}
-
-static bool manager_is_sending(const struct ep *ep)
-{
-	const struct ia *ia = ep->object.ia;
-
-	return ia->info.is_sending && ia->info.is_sending(ia->cm) && clock_now() >= ia->no_request_wait_until;
+	ep_linger(ep);
+	ep_wait_for_end(ep);
 }
 
 DAT_RETURN ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags)
@@ -321,10 +343,11 @@ DAT_RETURN ep_disconnect(DAT_EP_HANDLE ep_handle, DAT_CLOSE_FLAGS flags)
 
 	if (ep_has_datagrams(ep))
 		return DAT_SUCCESS;
-	if (!ep_allows(ep, EP_END) && !ep_is_draining(ep) && ep->state != DAT_EP_STATE_DISCONNECTED)
+	if (ep->group || (!ep_allows(ep, EP_END) && !ep_is_draining(ep) && ep->state != DAT_EP_STATE_DISCONNECTED))
 		return ep_wrong_state(ep);
-	ep = flags == DAT_CLOSE_GRACEFUL_FLAG ? disconnect_gracefully(ep) : ep_disconnect_abruptly(ep);
-	/* The program may exit at once, and what has not left by then would never tell the peer. */
-	wait_while(ep, manager_is_sending, ACKNOWLEDGEMENT_TIME);
+	if (flags == DAT_CLOSE_GRACEFUL_FLAG)
+		disconnect_gracefully(ep);
+	else
+		ep_disconnect_abruptly(ep);
 	return DAT_SUCCESS;
 }

@@ -56,7 +56,8 @@ static bool has_drained(const struct ep *ep)
 	       ep_queue_has_caught_up(&ep->receives);
 }
 
-void ep_finish_drain(struct ep *ep)
+/* Flushes whatever the device has not completed. */
+static void finish_drain(struct ep *ep)
 {
 	struct ia *ia = ep->object.ia;
 	const bool was_connected = ep->state == DAT_EP_STATE_CONNECTED || ep->state == DAT_EP_STATE_DISCONNECT_PENDING;
@@ -97,7 +98,7 @@ uint64_t ep_check_drains(struct ia *ia)
 			event_loop_start_timer(&ia->loop, &ia->drain_check, pause);
 			return now + pause;
 		}
-		ep_finish_drain(ep);
+		finish_drain(ep);
 	}
 	return NEVER;
 }
@@ -123,7 +124,7 @@ void ep_begin_ending(struct ep *ep, DAT_EVENT_NUMBER number, const struct privat
 	ep_release_receives(ep);
 	if (ep->awaits_drain_wr)
 		evd_await_drain_wr(ep->requests.evd, false);
-	ep->awaits_drain_wr = ep->is_half_closed = false;
+	ep->awaits_drain_wr = ep->has_lingered = ep->is_half_closed = false;
 	if (data)
 		ep->drain.data_size = private_data_keep(ep->private_data, *data);
 	start_drain(ep, number);
@@ -140,4 +141,12 @@ void ep_fail(struct ep *ep)
 	start_drain(ep, 0);
 	ep_check_drains(ep->object.ia);
 	ud_resolve_fail_all(ep);
+}
+
+void ep_end_at_once(struct ep *ep)
+{
+	if (ep_allows(ep, EP_END))
+		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
+	if (ep_is_draining(ep))
+		finish_drain(ep);
 }

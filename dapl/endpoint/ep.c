@@ -226,7 +226,7 @@ DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_
 	const bool is_reserved =
 		ep->state == DAT_EP_STATE_RESERVED || ep->state == DAT_EP_STATE_PASSIVE_CONNECTION_PENDING;
 
-	if (!ep_allows(ep, EP_MODIFY) || config.owner || (is_reserved && (mask & DAT_EP_FIELD_PZ_HANDLE)))
+	if (!ep_allows(ep, EP_MODIFY) || config.owner || ep->group || (is_reserved && (mask & DAT_EP_FIELD_PZ_HANDLE)))
 		return ep_wrong_state(ep);
 	if (!list_is_empty(&ep->ud_resolves))
 		return bad_state(DAT_INVALID_STATE_EP_ACTCONNPENDING);
@@ -250,7 +250,7 @@ DAT_RETURN ep_reset(DAT_EP_HANDLE ep_handle)
 
 	if (!ep)
 		return bad_handle(DAT_INVALID_HANDLE_EP);
-	if (!ep_allows(ep, EP_RESET))
+	if (!ep_allows(ep, EP_RESET) || ep->group)
 		return ep_wrong_state(ep);
 	if (ep->state == DAT_EP_STATE_UNCONNECTED)
 		return DAT_SUCCESS;
@@ -275,10 +275,7 @@ void ep_destroy(struct object *object)
 	ep_notify_owner(ep, CHANGE_REVOKED);
 	handle_revoke(object->handle, OBJECT_EP);
 	ep->is_being_freed = true;
-	if (ep_allows(ep, EP_END))
-		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);
-	if (ep_is_draining(ep))
-		ep_finish_drain(ep);
+	ep_end_at_once(ep);
 	ep_notify_owner(ep, CHANGE_STOPPING);
 	ep_destroy_queues(ep);
 	ep_notify_owner(ep, CHANGE_DESTROYED);
@@ -298,7 +295,8 @@ DAT_RETURN ep_free(DAT_EP_HANDLE ep_handle)
 
 	if (ep->is_being_freed)
 		return bad_handle(DAT_INVALID_HANDLE_EP);
-	if (ep_allows(ep, EP_RELEASE)) /* a reserved service point or a request holds the endpoint */
+	/* A reserved service point, a request or a group may hold the endpoint. */
+	if (ep_allows(ep, EP_RELEASE) || ep->group)
 		return ep_wrong_state(ep);
 	ep->is_being_freed = true;
 	if (ep_has_datagrams(ep) && ep->qp)

@@ -35,6 +35,15 @@ struct ep_owner {
 	uint32_t (*work_left)(struct ep_owner *owner);
 };
 
+/* A layer that connects and disconnects several endpoints as one. The calls are made under the adapter's mutex. */
+struct ep_group {
+	/* Takes the place of a member's connection event. It must not start or end any connection. */
+	void (*report)(struct ep_group *group, struct ep *ep, DAT_EVENT_NUMBER number, struct private_data data);
+	/* A member that lingers has finished its work, and stays connected until the group ends it. */
+	struct task progress;
+	bool is_open; /* the consumer has been told that the members are connected */
+};
+
 /* What dat_ep_create is given, and dat_ep_modify can change. Any of the objects may be null. */
 struct ep_config {
 	struct pz *pz;
@@ -65,6 +74,7 @@ struct ep {
 
 	struct ep_config config;
 	DAT_EP_STATE state;
+	struct ep_group *group; /* or null. It keeps the consumer from connecting, ending or changing the endpoint. */
 	struct connection *connection;
 	struct connection_ends ends; /* of the present or the last connection */
 	struct timer timer;	     /* ends a connect, or one of the waits before a connection's end */
@@ -72,11 +82,12 @@ struct ep {
 	struct timer keepalive;
 	uint64_t early_pause; /* before the next early keep-alive, or 0 */
 	struct drain drain;
-	/* These six flags describe the present or the last connection. */
+	/* These seven flags describe the present or the last connection. */
 	bool is_requester;
 	bool was_left_gracefully;
 	bool was_ended_by_peer;
 	bool awaits_drain_wr;
+	bool has_lingered;
 	bool is_half_closed;
 	bool has_broken;
 	bool is_being_freed;
@@ -230,16 +241,27 @@ enum ep_cause {
 bool ep_allows(const struct ep *ep, enum ep_cause cause);
 /* Changes the state, and opens or closes the queues to match. The present state must allow the cause. */
 void ep_move(struct ep *ep, enum ep_cause cause);
-/* DAT_INVALID_STATE, with the subtype that names the endpoint's state. */
-DAT_RETURN ep_wrong_state(const struct ep *ep);
+/* DAT_INVALID_STATE, with the subtype that names an endpoint's state. */
+DAT_RETURN wrong_ep_state(DAT_EP_STATE state);
+
+static inline DAT_RETURN ep_wrong_state(const struct ep *ep)
+{
+	return wrong_ep_state(ep->state);
+}
 
 /* connect.c: the beginning of a connection. */
 
+/* The endpoint must allow that, and have a QP. */
+DAT_RETURN ep_start_connecting(struct ep *ep, const DAT_SOCK_ADDR *address, DAT_CONN_QUAL qualifier,
+			       struct private_data data);
 /* Accepts a request on an endpoint that is ready; if its connection is null, the requester has given up. */
 void ep_accept(struct ep *ep, struct connection *connection, struct private_data data);
 DAT_RETURN ep_check_ready(const struct ep *ep, enum ep_cause cause);
 struct conn_param ep_conn_param(const struct ep *ep, struct private_data data);
 void ep_establish(struct ep *ep, struct private_data data);
+/* The two halves of opening an established endpoint to the consumer, between which its ESTABLISHED is posted. */
+void ep_prepare_opening(struct ep *ep);
+void ep_finish_opening(struct ep *ep);
 /* Establishes an endpoint that has accepted, if a message has come ahead of the requester's confirmation. */
 bool ep_establish_by_message(struct ep *ep);
 /* Passes on the receives' events that were held during the connect, and holds no more. */
@@ -262,7 +284,16 @@ void ep_report_end(struct ep *ep, enum connection_end end, struct private_data d
 void ep_start_timer(struct ep *ep, void (*expired)(struct timer *timer), uint64_t delay);
 /* The handler of `error_task`. */
 void ep_on_error_task(struct task *error_task);
-/* These two let go of the mutex for a bounded time, and return null if the endpoint has been freed meanwhile. */
+/* These two begin a graceful and an abrupt disconnect, if the endpoint's state allows one. */
+void ep_linger(struct ep *ep);
+void ep_end_abruptly(struct ep *ep);
+
+/* These four let go of the mutex for a bounded time, and return null if the endpoint has been freed meanwhile. */
+
+/* Call before an abrupt end, so that requests which the peer has carried out are not reported as flushed. */
+struct ep *ep_let_finished_requests_show(struct ep *ep);
+/* Call after a disconnect has begun. It waits for the event, unless that needs a peer who is slow. */
+struct ep *ep_wait_for_end(struct ep *ep);
 struct ep *ep_disconnect_abruptly(struct ep *ep);
 /* Finishes a disconnect that is under way, up to its event. */
 struct ep *ep_finish_ending(struct ep *ep);
@@ -277,8 +308,8 @@ void ep_end_connection(struct ep *ep, DAT_EVENT_NUMBER number, const struct priv
 void ep_begin_ending(struct ep *ep, DAT_EVENT_NUMBER number, const struct private_data *data);
 /* The same for a QP that has failed with no connection, and so gives no connection event. */
 void ep_fail(struct ep *ep);
-/* Ends the drain now, and flushes whatever the device has not completed. */
-void ep_finish_drain(struct ep *ep);
+/* Ends the connection and its drain, if there is either, and waits for neither the peer nor the device. */
+void ep_end_at_once(struct ep *ep);
 /* Ends the drains that are over. Returns the time of the next check, or NEVER. */
 uint64_t ep_check_drains(struct ia *ia);
 void ep_post_async_broken(struct ep *ep, DAT_EP_ASYNC_ERROR_REASON reason);

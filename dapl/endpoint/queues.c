@@ -135,7 +135,8 @@ void ep_gate_queues(struct ep *ep)
 {
 	const bool takes_receives =
 		ep->qp && !ep->config.owner && ep->state != DAT_EP_STATE_DISCONNECTED && !ep_is_draining(ep);
-	const bool takes_requests = takes_receives && (ep_has_datagrams(ep) || ep->state == DAT_EP_STATE_CONNECTED);
+	const bool takes_requests = takes_receives && (ep_has_datagrams(ep) || ep->state == DAT_EP_STATE_CONNECTED) &&
+				    (!ep->group || ep->group->is_open);
 
 	ep_publish_state(ep);
 	ep->receives.may_take_shared = ep->state != DAT_EP_STATE_DISCONNECTED &&

@@ -80,7 +80,7 @@ void ep_move(struct ep *ep, enum ep_cause cause)
 	ep_gate_queues(ep);
 }
 
-DAT_RETURN ep_wrong_state(const struct ep *ep)
+DAT_RETURN wrong_ep_state(DAT_EP_STATE state)
 {
 	static const DAT_RETURN_SUBTYPE subtypes[] = {
 		[DAT_EP_STATE_UNCONNECTED] = DAT_INVALID_STATE_EP_UNCONNECTED,
@@ -94,5 +94,5 @@ DAT_RETURN ep_wrong_state(const struct ep *ep)
 		[DAT_EP_STATE_DISCONNECTED] = DAT_INVALID_STATE_EP_DISCONNECTED,
 	};
 
-	return bad_state(subtypes[ep->state]);
+	return bad_state(subtypes[state]);
 }

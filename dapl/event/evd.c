@@ -217,6 +217,14 @@ void evd_leave_queue(struct evd *evd)
 	refit_cq(evd);
 }
 
+void evd_post_connection_event(struct evd *evd, const DAT_EVENT *event)
+{
+	evd_lock(evd);
+	evd_count(evd, DCNT_EVD_CONN_CALLBACK);
+	evd_post(evd, event);
+	evd_unlock(evd);
+}
+
 struct evd *evd_find_for(const struct ia *ia, DAT_EVD_HANDLE value, DAT_EVD_FLAGS stream)
 {
 	struct evd *evd = evd_find(ia, value);

@@ -136,6 +136,8 @@ void evd_serve_shared_slots(struct evd *evd, int64_t count);
 /* Call before a QP is made on the EVD. A wait ignores unsolicited receives only while all its queues ask for that. */
 void evd_expect_queue(struct evd *evd, bool solicited_only);
 void evd_follow_counting(struct evd *evd);
+/* It takes the EVD's lock. */
+void evd_post_connection_event(struct evd *evd, const DAT_EVENT *event);
 /* Null unless the value is a live EVD of this adapter for that stream. */
 struct evd *evd_find_for(const struct ia *ia, DAT_EVD_HANDLE value, DAT_EVD_FLAGS stream);
 

@@ -67,6 +67,8 @@ DAT_RETURN cr_query(DAT_CR_HANDLE cr_handle, DAT_CR_PARAM_MASK mask, DAT_CR_PARA
 
 static DAT_RETURN accept_on(struct ep *ep, const struct cr *cr, struct private_data answer)
 {
+	if (cr->lanes)
+		return bad_argument(1);
 	if (cr->datagrams != ep_has_datagrams(ep) || (cr->ep && ep != cr->ep))
 		return bad_argument(2);
 	if (cr->datagrams)
@@ -134,8 +136,8 @@ DAT_RETURN cr_handoff(DAT_CR_HANDLE cr_handle, DAT_CONN_QUAL qualifier)
 	struct cr *cr = cr_of(cr_handle);
 	struct service_point *point = service_point_at(ia, qualifier);
 
-	if (!point)
-		return bad_argument(2);
+	if (cr->lanes || !point)
+		return bad_argument(cr->lanes ? 1 : 2);
 
 	/* The request's connection may be gone, so a temporary one carries what is known of it. */
 	struct connection known = { .ends = cr->ends, .datagrams = cr->datagrams };

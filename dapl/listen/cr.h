@@ -10,6 +10,7 @@ struct cr {
 	struct ep *ep;		       /* reserved or made for it, or null */
 	struct connection_ends ends;
 	bool datagrams;
+	uint32_t lanes; /* that a scalable endpoint offers, or 0 */
 	DAT_COUNT data_size;
 	_Alignas(max_align_t) uint8_t data[MAX_PRIVATE_DATA]; /* programs cast it to their own structures */
 };

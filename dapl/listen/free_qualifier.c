@@ -1,20 +1,14 @@
 #include "dapl/listen/free_qualifier.h"
 
 #include <stdatomic.h>
-#include <sys/random.h>
 
-#include "dapl/util/clock.h"
+#include "dapl/util/random.h"
 
 static atomic_bool is_taken[FREE_QUALIFIER_COUNT];
 
 uint32_t free_qualifier_random_place(void)
 {
-	uint32_t number;
-
-	/* Early in a boot the kernel may have no random numbers yet. */
-	if (getrandom(&number, sizeof(number), GRND_NONBLOCK) != sizeof(number))
-		number = (uint32_t)clock_now();
-	return number % FREE_QUALIFIER_COUNT;
+	return (uint32_t)(random_number() % FREE_QUALIFIER_COUNT);
 }
 
 DAT_CONN_QUAL free_qualifier_take(enum provider_kind kind, uint32_t place)

@@ -18,7 +18,8 @@ static DAT_RETURN free_point(DAT_HANDLE handle, enum object_type type, DAT_RETUR
 
 /* Either the qualifier is not 0, or `chosen` is not null. */
 static DAT_RETURN create_public(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier, DAT_CONN_QUAL *chosen,
-				DAT_EVD_HANDLE evd_handle, DAT_PSP_FLAGS flags, DAT_PSP_HANDLE *psp_handle)
+				DAT_EVD_HANDLE evd_handle, DAT_PSP_FLAGS flags, request_filter *filter,
+				DAT_PSP_HANDLE *psp_handle)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(ia_handle, OBJECT_IA);
 
@@ -35,13 +36,14 @@ static DAT_RETURN create_public(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier
 	if (flags != DAT_PSP_CONSUMER_FLAG && flags != DAT_PSP_PROVIDER_FLAG)
 		return bad_argument(4);
 	if (!psp_handle)
-		return bad_argument(5);
+		return bad_argument(filter ? 4 : 5);
 
 	const DAT_RETURN ret = service_point_new(evd, OBJECT_PSP, qualifier, &point);
 
 	if (ret != DAT_SUCCESS)
 		return ret;
 	point->makes_endpoints = flags == DAT_PSP_PROVIDER_FLAG;
+	point->filter = filter;
 	if (chosen) {
 		*chosen = point->qualifier;
 		ia->counters[DCNT_IA_PSP_CREATE_ANY]++;
@@ -53,13 +55,19 @@ static DAT_RETURN create_public(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier
 DAT_RETURN psp_create(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier, DAT_EVD_HANDLE evd_handle, DAT_PSP_FLAGS flags,
 		      DAT_PSP_HANDLE *psp_handle)
 {
-	return create_public(ia_handle, qualifier, NULL, evd_handle, flags, psp_handle);
+	return create_public(ia_handle, qualifier, NULL, evd_handle, flags, NULL, psp_handle);
 }
 
 DAT_RETURN psp_create_any(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL *qualifier, DAT_EVD_HANDLE evd_handle,
 			  DAT_PSP_FLAGS flags, DAT_PSP_HANDLE *psp_handle)
 {
-	return create_public(ia_handle, 0, qualifier, evd_handle, flags, psp_handle);
+	return create_public(ia_handle, 0, qualifier, evd_handle, flags, NULL, psp_handle);
+}
+
+DAT_RETURN psp_create_filtering(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier, DAT_EVD_HANDLE evd_handle,
+				request_filter *filter, DAT_PSP_HANDLE *psp_handle)
+{
+	return create_public(ia_handle, qualifier, NULL, evd_handle, DAT_PSP_CONSUMER_FLAG, filter, psp_handle);
 }
 
 DAT_RETURN psp_query(DAT_PSP_HANDLE psp_handle, DAT_PSP_PARAM_MASK mask, DAT_PSP_PARAM *param)
@@ -106,7 +114,7 @@ DAT_RETURN rsp_create(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier, DAT_EP_H
 		return bad_handle(DAT_INVALID_HANDLE_EVD_CR);
 	if (!rsp_handle)
 		return bad_argument(5);
-	if (ep && !ep_allows(ep, EP_RESERVE))
+	if (ep && (!ep_allows(ep, EP_RESERVE) || ep->group))
 		return ep_has_datagrams(ep) ? not_supported() : ep_wrong_state(ep);
 
 	const DAT_RETURN ret = service_point_new(evd, OBJECT_RSP, qualifier, &point);

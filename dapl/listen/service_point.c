@@ -112,6 +112,7 @@ static bool announce(const struct service_point *point, const struct cr *cr)
 	arrival->conn_qual = point->qualifier;
 	arrival->cr_handle = cr->object.handle;
 	arrival->truncate_flag = DAT_FALSE;
+	event.event_extension_data[0] = cr->lanes;
 	if (cr->datagrams)
 		event_extend(&event, DAT_IB_UD_CONNECTION_REQUEST_EVENT,
 			     &(DAT_IB_EXTENSION_EVENT_DATA){ .type = DAT_IB_UD_CONNECT_REQUEST });
@@ -158,11 +159,14 @@ DAT_RETURN service_point_offer(struct service_point *point, struct cr *cr)
 void service_point_report_request(struct service_point *point, struct connection *connection, struct private_data data)
 {
 	struct ia *ia = point->object.ia;
+
+	connection->ends.local_qualifier = point->qualifier;
+
 	struct cr *cr = cr_new(ia, connection, data);
 
 	ia->counters[connection->datagrams ? DCNT_IA_CM_AH_REQ_RX : DCNT_IA_CM_REQ_RX]++;
 	if (!cr)
 		cm_release(connection);
-	else if (service_point_offer(point, cr) != DAT_SUCCESS)
+	else if (!(point->filter && point->filter(cr)) && service_point_offer(point, cr) != DAT_SUCCESS)
 		cr_destroy(&cr->object);
 }

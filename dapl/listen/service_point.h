@@ -6,6 +6,9 @@
 
 struct cr;
 
+/* Sees each request first, and may change it. If it returns true it has answered and freed the request. */
+typedef bool request_filter(struct cr *cr);
+
 struct service_point {
 	struct object object;
 	DAT_CONN_QUAL qualifier;
@@ -15,6 +18,7 @@ struct service_point {
 
 	/* True of a public one with that flag, and of a reserved one that was given no endpoint. */
 	bool makes_endpoints;
+	request_filter *filter; /* of a public one, or null */
 
 	/* Of a reserved service point. */
 	struct ep *ep; /* null once a request has taken it */
@@ -46,6 +50,8 @@ DAT_RETURN psp_create(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier, DAT_EVD_
 		      DAT_PSP_HANDLE *psp_handle);
 DAT_RETURN psp_create_any(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL *qualifier, DAT_EVD_HANDLE evd_handle,
 			  DAT_PSP_FLAGS flags, DAT_PSP_HANDLE *psp_handle);
+DAT_RETURN psp_create_filtering(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier, DAT_EVD_HANDLE evd_handle,
+				request_filter *filter, DAT_PSP_HANDLE *psp_handle);
 DAT_RETURN psp_query(DAT_PSP_HANDLE psp_handle, DAT_PSP_PARAM_MASK mask, DAT_PSP_PARAM *param);
 DAT_RETURN psp_free(DAT_PSP_HANDLE psp_handle);
 

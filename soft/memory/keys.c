@@ -1,9 +1,8 @@
 #include "soft/memory/keys.h"
 
 #include <stdlib.h>
-#include <sys/random.h>
 
-#include "dapl/util/clock.h"
+#include "dapl/util/random.h"
 
 enum {
 	GENERATION_MASK = (1 << KEY_GENERATION_BITS) - 1,
@@ -13,8 +12,7 @@ enum {
 
 void keys_open(struct key_table *table, struct key_directory *directory, bool peers_may_read)
 {
-	if (getrandom(&table->nonce, sizeof(table->nonce), GRND_NONBLOCK) != sizeof(table->nonce))
-		table->nonce = clock_now();
+	table->nonce = random_number();
 	table->directory = directory;
 	table->count = 1; /* no key is 0 */
 	directory->nonce = peers_may_read ? table->nonce : 0;
