@@ -9,8 +9,9 @@ $(BUILD)/bench/bare_verbs: $(call objects,bench/bare_verbs.c bench/measure.c)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ -libverbs
 
-$(BUILD)/bench/connections $(BUILD)/bench/features: $(BUILD)/bench/%: $(BUILD)/obj/bench/%.o \
-		$(call objects,bench/pair.c bench/partner.c) $(BENCH_BASE)
+COMPARED := $(addprefix $(BUILD)/bench/,connections features names layouts lanes contexts)
+
+$(COMPARED): $(BUILD)/bench/%: $(BUILD)/obj/bench/%.o $(call objects,bench/pair.c bench/partner.c) $(BENCH_BASE)
 	@mkdir -p $(@D)
 	$(LINK_PROGRAM)
 
@@ -34,7 +35,7 @@ ROWS ?=
 ## bench: times soft beside UCX and libfabric
 bench:
 	test/scripts/install-packages build peers
-	$(MAKE) all $(addprefix $(BUILD)/bench/,connections features bare_pingpong)
+	$(MAKE) all $(COMPARED) $(BUILD)/bench/bare_pingpong
 	bench/compare $(if $(PEER_PREFIX),--peer-prefix '$(PEER_PREFIX)') $(if $(PAIRS),--pairs $(PAIRS)) $(BUILD) $(ROWS:%='%')
 
 ## bench-scale-verbs: measures what each of many connections costs on verbs

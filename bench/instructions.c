@@ -1,12 +1,14 @@
 /*
  * Makes each data-path call many times, with callgrind counting only inside it, and dumps a profile of each batch.
- * Two endpoints of one adapter talk to each other.
+ * Two endpoints of one adapter talk to each other. With "shared", the sender is in a shared transmit context.
  */
 #include "bench/loopback.h"
 
+#include <dat2/datx.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <valgrind/callgrind.h>
 
 enum {
@@ -54,12 +56,24 @@ static void register_words(struct pair *pair)
 	pair->remote_sink = (DAT_RMR_TRIPLET){ (uintptr_t)&pair->words[1], size, remote };
 }
 
-static void connect_pair(struct pair *pair, char *provider)
+static void make_shared_endpoint(const struct loopback *loopback, struct end *end)
+{
+	DATX_STX_HANDLE stx;
+
+	MUST(datx_stx_create(end->completions, EVD_LENGTH, &stx));
+	MUST(datx_stx_ep_create(stx, loopback->pz, end->completions, end->connections, DAT_HANDLE_NULL, NULL,
+				&end->ep));
+}
+
+static void connect_pair(struct pair *pair, char *provider, bool is_shared)
 {
 	open_loopback(&pair->loopback, provider);
 	register_words(pair);
 	make_evds(&pair->loopback, &pair->sender, EVD_LENGTH);
-	make_endpoint(&pair->loopback, &pair->sender, NULL);
+	if (is_shared)
+		make_shared_endpoint(&pair->loopback, &pair->sender);
+	else
+		make_endpoint(&pair->loopback, &pair->sender, NULL);
 	make_evds(&pair->loopback, &pair->receiver, EVD_LENGTH);
 	make_endpoint(&pair->loopback, &pair->receiver, NULL);
 	connect_ends(&pair->loopback, &pair->sender, &pair->receiver);
@@ -120,12 +134,14 @@ static void count_batch(struct pair *pair, enum call call)
 int main(int argc, char **argv)
 {
 	static struct pair pair;
+	const bool is_shared = argc == 3 && strcmp(argv[2], "shared") == 0;
 
-	if (argc != 2) {
-		fprintf(stderr, "usage: valgrind --tool=callgrind --collect-atstart=no %s PROVIDER\n", argv[0]);
+	if (argc != 2 && !is_shared) {
+		fprintf(stderr, "usage: valgrind --tool=callgrind --collect-atstart=no %s PROVIDER [shared]\n",
+			argv[0]);
 		return 2;
 	}
-	connect_pair(&pair, argv[1]);
+	connect_pair(&pair, argv[1], is_shared);
 	for (int i = 0; i < WARM_UP_CALLS; i++)
 		exchange(&pair, NO_CALL);
 	for (int batch = 0; batch < BATCHES; batch++)

@@ -8,15 +8,21 @@ enum {
 	TIMEOUT = 30 * 1000 * 1000
 };
 
-void open_loopback(struct loopback *loopback, char *provider)
+void open_adapter(struct loopback *loopback, char *provider)
 {
 	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
-	DAT_PSP_HANDLE psp;
 
 	MUST(dat_ia_open(provider, CONTROL_EVD_LENGTH, &async_evd, &loopback->ia));
 	MUST(dat_ia_query(loopback->ia, NULL, DAT_IA_FIELD_ALL, &loopback->attr, 0, NULL));
 	MUST(dat_pz_create(loopback->ia, &loopback->pz));
 	MUST(dat_evd_create(loopback->ia, CONTROL_EVD_LENGTH, DAT_HANDLE_NULL, DAT_EVD_CR_FLAG, &loopback->requests));
+}
+
+void open_loopback(struct loopback *loopback, char *provider)
+{
+	DAT_PSP_HANDLE psp;
+
+	open_adapter(loopback, provider);
 	MUST(dat_psp_create(loopback->ia, QUALIFIER, loopback->requests, DAT_PSP_CONSUMER_FLAG, &psp));
 }
 
@@ -55,4 +61,14 @@ DAT_EVENT expect(DAT_EVD_HANDLE evd, DAT_EVENT_NUMBER number)
 			event.event_data.dto_completion_event_data.status == DAT_DTO_SUCCESS,
 		"a transfer");
 	return event;
+}
+
+DAT_EP_HANDLE poll_completion(DAT_EVD_HANDLE evd)
+{
+	DAT_EVENT event;
+
+	while (dat_evd_dequeue(evd, &event) != DAT_SUCCESS)
+		;
+	require(event.event_data.dto_completion_event_data.status == DAT_DTO_SUCCESS, "a transfer");
+	return event.event_data.dto_completion_event_data.ep_handle;
 }

@@ -20,7 +20,8 @@ struct end {
 	DAT_EVD_HANDLE connections;
 };
 
-/* Opens the adapter and listens on it. */
+void open_adapter(struct loopback *loopback, char *provider);
+/* The same, and then it listens on the qualifier that connect_ends uses. */
 void open_loopback(struct loopback *loopback, char *provider);
 void make_evds(const struct loopback *loopback, struct end *end, DAT_COUNT length);
 /* On the end's EVDs. The attributes may be null. */
@@ -28,3 +29,5 @@ void make_endpoint(const struct loopback *loopback, struct end *end, DAT_EP_ATTR
 void connect_ends(const struct loopback *loopback, const struct end *requester, const struct end *acceptor);
 /* Waits for this event. A completion must be a success. */
 DAT_EVENT expect(DAT_EVD_HANDLE evd, DAT_EVENT_NUMBER number);
+/* Polls for a completion, which must be a success, and returns its endpoint. */
+DAT_EP_HANDLE poll_completion(DAT_EVD_HANDLE evd);

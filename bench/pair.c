@@ -3,14 +3,9 @@
 #include <string.h>
 #include <sys/resource.h>
 
-enum {
-	CONTROL_EVD_LENGTH = 16
-};
-
 void open_pair(struct pair *pair, char *provider, char *const cpus[2])
 {
 	struct loopback *adapter = &pair->adapter;
-	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
 	DAT_PSP_HANDLE psp;
 	struct rlimit files;
 
@@ -19,10 +14,7 @@ void open_pair(struct pair *pair, char *provider, char *const cpus[2])
 	files.rlim_cur = files.rlim_max;
 	require(setrlimit(RLIMIT_NOFILE, &files) == 0, "setrlimit");
 
-	MUST(dat_ia_open(provider, CONTROL_EVD_LENGTH, &async_evd, &adapter->ia));
-	MUST(dat_ia_query(adapter->ia, NULL, DAT_IA_FIELD_ALL, &adapter->attr, 0, NULL));
-	MUST(dat_pz_create(adapter->ia, &adapter->pz));
-	MUST(dat_evd_create(adapter->ia, CONTROL_EVD_LENGTH, DAT_HANDLE_NULL, DAT_EVD_CR_FLAG, &adapter->requests));
+	open_adapter(adapter, provider);
 	MUST(dat_psp_create_any(adapter->ia, &pair->peer_qualifier, adapter->requests, DAT_PSP_CONSUMER_FLAG, &psp));
 	memcpy(&pair->peer_address, adapter->attr.ia_address_ptr, sizeof(pair->peer_address));
 	trade(&pair->partner, &pair->peer_address, sizeof(pair->peer_address));

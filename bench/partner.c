@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static void pin(const char *cpu)
+void pin(const char *cpu)
 {
 	char *end;
 	const size_t number = strtoul(cpu, &end, 10);

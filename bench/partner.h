@@ -11,6 +11,8 @@ struct partner {
 	int channel;
 };
 
+/* Keeps the calling thread on the CPU of that number. */
+void pin(const char *cpu);
 /* Returns in both processes, the parent pinned to the first CPU named and the child to the second. */
 struct partner fork_partner(char *const cpus[2]);
 /* Both call it, and each gets the other's bytes in place of its own. */

@@ -13,6 +13,7 @@ from typing import NamedTuple
 TIMEOUT = 120
 LOOPBACK = "127.0.0.1"
 TCP_LISTEN = "0A"
+LEAST_UCX_FOR_COLUMNS = 1, 22
 
 
 class Failure(Exception):
@@ -32,6 +33,17 @@ class Work(NamedTuple):
         if self.measure == "bandwidth":
             return max(10, round(self.seconds / (overhead / 3 + self.size / speed)))
         return max(10, round(self.seconds / (overhead + self.size / speed) / 2))
+
+
+class Column(NamedTuple):
+    """Elements of one length, whose starts are a stride apart."""
+    length: int
+    elements: int
+    stride: int
+
+    @property
+    def size(self) -> int:
+        return self.length * self.elements
 
 
 def output_of(command, **environment):
@@ -108,6 +120,18 @@ class Dapple:
     def connections(self, what, count, path):
         return float(self.run("bench/connections", what, "soft", count, *self.cpus, DAPL_SOFT_PATH=path))
 
+    def resolve(self, names: int) -> float:
+        return float(self.run("bench/names", "soft", names, *self.cpus))
+
+    def layout(self, way: str, column: Column, path: str) -> float:
+        return float(self.run("bench/layouts", way, "soft", *column, *self.cpus, DAPL_SOFT_PATH=path))
+
+    def lanes(self, threads: int, size: int, path: str) -> float:
+        return float(self.run("bench/lanes", "soft", size, *self.cpus[:threads], DAPL_SOFT_PATH=path))
+
+    def context(self, kind: str, endpoints: int, burst: int, size: int) -> float:
+        return float(self.run("bench/contexts", kind, "soft", endpoints, burst, size, *self.cpus, DAPL_SOFT_PATH="shm"))
+
     def bare(self, kind: str) -> float:
         return float(self.run("bench/bare_pingpong", kind, self.cpus[0], self.cpus[kind != "yield"]))
 
@@ -119,18 +143,29 @@ class Ucx:
         self.version = re.search(r"\d+\.\d+\.\d+", output_of([self.prefix / "bin/ucx_info", "-v"]))[0]
 
     def figures(self, works: list[Work], test: str = "") -> list[float]:
-        """In one process, which is slow to start. They must share a path. Without a test, it times tagged sends."""
+        """They must share a path. Without a test, it times tagged sends."""
+        name = test or ("tag_lat" if works[0].measure == "latency" else "tag_bw")
+        return self.run_batch(works[0].path, [(f"-t {name} -s {work.size}", work.iterations()) for work in works])
+
+    def layout(self, column: Column, path: str) -> float:
+        """A stream of tagged sends, with that column at both ends."""
+        if tuple(map(int, self.version.split("."))) < LEAST_UCX_FOR_COLUMNS:
+            raise Failure(f"UCX {self.version} may read LENGTH:COUNT as one element; give --peer-prefix for 1.22 or later")
+        options = f"-t tag_bw -D iov,iov -s {column.length}:{column.elements} -i {column.stride}"
+        return self.run_batch(path, [(options, Work(path, "bandwidth", column.size).iterations() // 4)])[0]
+
+    def run_batch(self, path: str, tests: list[tuple[str, int]]) -> list[float]:
+        """Each test is options and a count. They run in one process, which is slow to start."""
         port = free_port()
         with tempfile.NamedTemporaryFile("w") as batch:
-            for work in works:
-                name, count = test or ("tag_lat" if work.measure == "latency" else "tag_bw"), work.iterations()
-                print(f"row -t {name} -s {work.size} -n {count} -w {count // 4}", file=batch, flush=True)
+            for options, count in tests:
+                print(f"row {options} -n {count} -w {count // 4}", file=batch, flush=True)
             command = [self.program, "-p", port, "-b", batch.name, "-f", "-v"]
             output = client_output(self.cpus, port, command, [*command, LOOPBACK], UCX_NET_DEVICES="lo",
-                                   UCX_TLS="sm,self" if works[0].path == "shm" else "tcp")
+                                   UCX_TLS="sm,self" if path == "shm" else "tcp")
         # The last column, messages a second overall, has the most digits.
         rates = [float(line.split(",")[-1]) for line in output.splitlines() if line.startswith("row,")]
-        if len(rates) != len(works):
+        if len(rates) != len(tests):
             raise Failure(f"ucx_perftest printed: {output}")
         return [1e9 / rate for rate in rates]
 

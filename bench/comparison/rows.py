@@ -1,7 +1,8 @@
 """What is compared with what, and the targets. In every row less is better."""
+from itertools import product
 from typing import Callable, Iterator, NamedTuple, Optional, Sequence
 
-from .programs import Programs, Work
+from .programs import Column, Programs, Work
 
 KIB, MIB = 1 << 10, 1 << 20
 # Powers of two, and sizes between them that are no limit of ours.
@@ -9,6 +10,9 @@ SMALL_SIZES = [8, 16, 40, 64, 100, 200, 600, KIB, 2500, 4 * KIB, 6000, 12000, 16
 LARGE_SIZES = [256 * KIB, 700000, MIB, 4 * MIB, 16 * MIB]
 SPARSE_SIZES = [8, 100, 2500, 40000, MIB]
 FEATURE_SIZES = [8, 3000, 300000]
+# Two of 16 KiB, then a small one, one of single words, and a few long runs.
+COLUMNS = [Column(64, 256, 128), Column(512, 32, KIB), Column(64, 4, 128), Column(8, 2048, 64),
+           Column(256 * KIB, 4, 512 * KIB)]
 # No message may take this many times as long as a larger one.
 MOST_CLIFF = 1.15
 
@@ -71,6 +75,26 @@ def feature(name: str, sizes: Sequence[int]) -> Contestant:
 
 def connections(what: str, count: int, path: str) -> Contestant:
     return lambda programs: [programs.dapple.connections(what, count, path)]
+
+
+def resolve(names: int) -> Contestant:
+    return lambda programs: [programs.dapple.resolve(names)]
+
+
+def layout(way: str, column: Column, path: str) -> Contestant:
+    return lambda programs: [programs.dapple.layout(way, column, path)]
+
+
+def ucx_layout(column: Column, path: str) -> tuple[str, Contestant]:
+    return "UCX iov", lambda programs: [programs.ucx.layout(column, path)]
+
+
+def lanes(threads: int, sizes: Sequence[int], path: str) -> Contestant:
+    return lambda programs: [programs.dapple.lanes(threads, size, path) for size in sizes]
+
+
+def context(kind: str, endpoints: int, burst: int, sizes: Sequence[int]) -> Contestant:
+    return lambda programs: [programs.dapple.context(kind, endpoints, burst, size) for size in sizes]
 
 
 def shared_memory_rows() -> Iterator[Row]:
@@ -165,6 +189,38 @@ def tag_rows() -> Iterator[Row]:
         yield Row(name, work, [8], feature(name, [8]), f"our {base}", feature(base, [8]), at_most(target), by_state=False)
 
 
+def name_rows() -> Iterator[Row]:
+    """Among many names, some have lost their first port to another, and wait for the second round of queries."""
+    for name, work, count, target in ("name-resolve", "a resolve", 1, 1), ("name-many", "a resolve, among 200", 200, 0):
+        yield Row(name, work, [0], resolve(count), "a TCP connection", connections("time", 100, "tcp"),
+                  at_most(target), "us", by_state=False)
+
+
+def layout_rows() -> Iterator[Row]:
+    """A row's name ends with the length and the count of its elements. Only folded keys have targets."""
+    for path, way, column in product(("shm", "tcp"), ("folded", "unfolded"), COLUMNS):
+        for rival, (against, theirs), target in (("ucx", ucx_layout(column, path), 0.83),
+                                                 ("hand", ("packing", layout("packed", column, path)), 1.0)):
+            yield Row(f"{way}-{rival}-{path}-{column.length}x{column.elements}", f"{path}, stream of columns, {way}",
+                      [column.size], layout(way, column, path), against, theirs,
+                      at_most(target if way == "folded" else 0), by_state=path == "shm")
+
+
+def lane_rows() -> Iterator[Row]:
+    sizes = [8, 3000, 300000]
+    for path in "shm", "tcp":
+        yield Row(f"lanes-{path}", f"{path}, two threads on their own lanes", sizes, lanes(2, sizes, path), "one thread",
+                  lanes(1, sizes, path), at_most(0.588), by_state=False)
+
+
+def context_rows() -> Iterator[Row]:
+    for name, work, endpoints, burst, sizes in (("stx-stream", "stream of sends, in a context", 1, 1, [8, 3000, 40000]),
+                                                ("stx-suppressed", "the same, 1 in 16 signalled", 1, 16, [8]),
+                                                ("stx-1000", "1,000 endpoints in one context", 1000, 1, [8, 3000])):
+        yield Row(name, work, sizes, context("shared", endpoints, burst, sizes), "ordinary",
+                  context("ordinary", endpoints, burst, sizes), at_most(1.25))
+
+
 def scale_rows() -> Iterator[Row]:
     for path in "shm", "tcp":
         yield Row(f"idle-dequeue-{path}", f"{path}, empty dequeue, 1,000 idle", [0], connections("dequeue", 1000, path),
@@ -176,4 +232,5 @@ def scale_rows() -> Iterator[Row]:
                       "of 1,000", connections(what, 1000, path), at_most(1.5), unit, by_state=False)
 
 
-ROWS = [*shared_memory_rows(), *passive_rows(), *tcp_rows(), *feature_rows(), *tag_rows(), *scale_rows()]
+ROWS = [*shared_memory_rows(), *passive_rows(), *tcp_rows(), *feature_rows(), *tag_rows(), *name_rows(),
+        *layout_rows(), *lane_rows(), *context_rows(), *scale_rows()]
