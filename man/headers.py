@@ -120,7 +120,9 @@ def read_type(member: Element) -> List[str]:
     """Gives the lines of a definition as they stand in the header, with their comments."""
     place = member.find("location").attrib
     lines = Path(place["bodyfile"]).read_text(encoding="utf-8").splitlines()
-    return lines[int(place["bodystart"]) - 1:int(place["bodyend"])]
+    first = int(place["bodystart"]) - 1
+    has_heading = lines[first - 1].startswith("/* ")
+    return lines[first - has_heading:int(place["bodyend"])]
 
 
 def read(folder: Path) -> Tuple[List[Header], Dict[str, List[str]]]:

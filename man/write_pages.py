@@ -105,8 +105,11 @@ def call_page(call: Call, header: Header, types: Dict[str, List[str]]) -> List[s
 
     parameters = {name: comment.parameters[name] for name in call.parameters}
     # An event's extension data is no parameter, so only the description names its type.
-    used = dict.fromkeys(re.findall(r"DATX?_\w+", " ".join(call.parameters.values()))
-                         + re.findall(r"DATX_\w+", " ".join(comment.paragraphs)))
+    named = (re.findall(r"DATX?_\w+", " ".join(call.parameters.values()))
+             + re.findall(r"DATX_\w+", " ".join(comment.paragraphs)))
+    # A type that is only a field of another, as a layout's runs are, would be on no page.
+    used = dict.fromkeys(inner for name in named
+                         for inner in [name, *re.findall(r"DATX_\w+", " ".join(types.get(name, [])))])
     definitions = [line for name in used if name in types and not name.endswith(("_MASK", "_BOOLEAN", "_PROVIDER"))
                    for line in definition(types[name])]
     macro = ["The call is a macro."] if call.expansion else []
