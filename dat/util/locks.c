@@ -34,37 +34,50 @@ static bool is_taken(const struct recursive_lock *lock)
 	return lock->depth > 0 && lock->generation == generation;
 }
 
-static bool acquire_by(struct recursive_lock *lock, const struct timespec *deadline)
+static bool is_anothers(const struct recursive_lock *lock)
 {
-	int error = 0;
-	lock_tables();
-	while (!error && is_taken(lock) && !pthread_equal(lock->holder, pthread_self()))
-		error = deadline ? pthread_cond_timedwait(&lock_released, &tables, deadline)
-				 : pthread_cond_wait(&lock_released, &tables);
-	if (!error)
-		*lock = (struct recursive_lock){ pthread_self(), is_taken(lock) ? lock->depth + 1 : 1, generation };
-	unlock_tables();
-	return !error;
+	return is_taken(lock) && !pthread_equal(lock->holder, pthread_self());
 }
 
-void recursive_lock_acquire(struct recursive_lock *lock)
+/* Waits for the present holder to let go. With 0 seconds it has no limit. False if the time runs out. */
+static bool wait_for_release(const struct recursive_lock *lock, time_t seconds)
 {
-	acquire_by(lock, NULL);
+	const unsigned int releases = lock->releases;
+	struct timespec deadline;
+	int error = 0;
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec += seconds;
+	while (!error && lock->releases == releases)
+		error = seconds ? pthread_cond_timedwait(&lock_released, &tables, &deadline)
+				: pthread_cond_wait(&lock_released, &tables);
+	return lock->releases != releases;
 }
 
 bool recursive_lock_acquire_within(struct recursive_lock *lock, time_t seconds)
 {
-	struct timespec deadline;
-	clock_gettime(CLOCK_REALTIME, &deadline);
-	deadline.tv_sec += seconds;
-	return acquire_by(lock, &deadline);
+	lock_tables();
+	while (is_anothers(lock) && wait_for_release(lock, seconds))
+		continue;
+	const bool is_ours = !is_anothers(lock);
+	if (is_ours)
+		*lock = (struct recursive_lock){ pthread_self(), is_taken(lock) ? lock->depth + 1 : 1, generation,
+						 lock->releases };
+	unlock_tables();
+	return is_ours;
+}
+
+void recursive_lock_acquire(struct recursive_lock *lock)
+{
+	recursive_lock_acquire_within(lock, 0);
 }
 
 void recursive_lock_release(struct recursive_lock *lock)
 {
 	lock_tables();
-	if (is_taken(lock) && --lock->depth == 0)
+	if (is_taken(lock) && --lock->depth == 0) {
+		lock->releases++;
 		pthread_cond_broadcast(&lock_released);
+	}
 	unlock_tables();
 }
 

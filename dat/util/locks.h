@@ -16,9 +16,11 @@ struct recursive_lock {
 	pthread_t holder;
 	unsigned int depth;
 	unsigned int generation;
+	unsigned int releases;
 };
 
 void recursive_lock_acquire(struct recursive_lock *lock);
+/* False if one holder has kept the lock for that long. A wait behind many short holders goes on. */
 bool recursive_lock_acquire_within(struct recursive_lock *lock, time_t seconds);
 void recursive_lock_release(struct recursive_lock *lock);
 

@@ -67,6 +67,26 @@ static void an_old_librarys_starts_stops_and_opens_never_overlap(UNUSED void **s
 	assert_int_equal(mock.inits, mock.finis);
 }
 
+/* Each is well within the second that the registry waits for one open, and three together are not. */
+static void open_slowly(void)
+{
+	usleep(350 * 1000);
+}
+
+static void *open_once(UNUSED void *argument)
+{
+	pthread_barrier_wait(&start_line);
+	succeed_if(opens_and_closes("mock"));
+	return NULL;
+}
+
+static void an_old_librarys_open_waits_behind_any_number_of_others(UNUSED void **state)
+{
+	mock.during_open = open_slowly;
+	assert_int_equal(run_threads(THREADS, open_once, NULL), THREADS);
+	assert_int_equal(mock.overlaps, 0);
+}
+
 static void *close_either_way(void *handle)
 {
 	pthread_barrier_wait(&start_line);
@@ -283,6 +303,7 @@ int main(void)
 		CASE(a_constructor_can_open_while_another_thread_loads),
 		CASE(a_constructor_can_open_while_an_old_librarys_open_loads),
 		CASE(an_old_librarys_starts_stops_and_opens_never_overlap),
+		CASE(an_old_librarys_open_waits_behind_any_number_of_others),
 		CASE(one_of_several_closers_wins),
 		CASE(a_close_can_wait_for_a_thread_that_calls_the_registry),
 		CASE(handles_translate_during_an_open),
