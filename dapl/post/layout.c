@@ -100,9 +100,11 @@ static DAT_RETURN post_piece(struct ep *ep, const struct layout_post *post, cons
 	struct slot *slot = &queue->slots[queue->head & queue->mask];
 	const bool is_whole = post->taken + piece->remote.segment_length == post->length;
 	const bool is_suppressed = is_whole && (post->flags & DAT_COMPLETION_SUPPRESS_FLAG);
+	/* A short write without a fence is copied at once, before the reads ahead of it have brought its bytes. */
+	const bool keeps_fence = !post->taken || post->operation == OPERATION_WRITE;
 	const struct work work = {
 		.operation = post->operation,
-		.flags = (post->taken ? 0 : post->flags & DAT_COMPLETION_BARRIER_FENCE_FLAG) |
+		.flags = (keeps_fence ? post->flags & DAT_COMPLETION_BARRIER_FENCE_FLAG : 0) |
 			 (!is_last || (is_suppressed && !queue->stx) ? DAT_COMPLETION_SUPPRESS_FLAG : 0),
 		.segments = piece->segments,
 		.segment_count = piece->segment_count,

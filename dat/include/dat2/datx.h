@@ -393,7 +393,7 @@ static inline DAT_RETURN datx_name_resolve(DAT_IA_HANDLE ia, const DAT_SOCK_ADDR
  * @param local The bytes here.
  * @param remote The bytes at the peer.
  * @param length Gives the number of bytes to move, and receives the number taken.
- * @param flags As for dat_ep_post_rdma_write(). A fence applies to the first piece.
+ * @param flags As for dat_ep_post_rdma_write(). A fence holds back every piece.
  * @retval DAT_INSUFFICIENT_RESOURCES The request queue is full.
  * @retval DAT_INVALID_PARAMETER A layout has no runs or more than 4,096, or one of its sums overflows. Or a repeat, a
  *     run's length or @p length is 0. Or the endpoint is for datagrams.
