@@ -213,6 +213,7 @@ struct qp_init_attr ep_config_init_attr(const struct ep_config *config)
 	struct qp_init_attr init_attr = {
 		.domain = config->pz ? config->pz->domain : NULL,
 		.datagrams = ep_config_has_datagrams(config),
+		.takes_in_place = config->owner != NULL,
 	};
 
 	if (config->request_evd)

@@ -9,14 +9,8 @@
 
 static void count_on_evd(const struct stx *stx, bool is_there)
 {
-	struct evd *evd = stx->evd;
-
-	evd->users = is_there ? evd->users + 1 : evd->users - 1;
-	evd_serve_shared_slots(evd, is_there ? stx->depth : -(int64_t)stx->depth);
-	evd_lock(evd);
-	evd->contexts = is_there ? evd->contexts + 1 : evd->contexts - 1;
-	evd_choose_dequeue(evd);
-	evd_unlock(evd);
+	evd_count_layer(stx->evd, is_there);
+	evd_serve_shared_slots(stx->evd, is_there ? stx->depth : -(int64_t)stx->depth);
 }
 
 static void destroy(struct object *object)

@@ -115,6 +115,7 @@ DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct 
 	made->enabled = true;
 	made->waitable = true;
 	made->signal.fd = -1;
+	list_init(&made->due_owners);
 	task_init(&made->overflow_report, report_overflow);
 	ret = make_sources(made, length);
 	if (ret != DAT_SUCCESS) {
@@ -124,6 +125,15 @@ DAT_RETURN evd_new(struct ia *ia, DAT_COUNT length, DAT_EVD_FLAGS flags, struct 
 	evd_follow_counting(made);
 	*evd = made;
 	return DAT_SUCCESS;
+}
+
+void evd_count_layer(struct evd *evd, bool is_there)
+{
+	evd->users = is_there ? evd->users + 1 : evd->users - 1;
+	evd_lock(evd);
+	evd->layers = is_there ? evd->layers + 1 : evd->layers - 1;
+	evd_choose_dequeue(evd);
+	evd_unlock(evd);
 }
 
 void evd_follow_counting(struct evd *evd)

@@ -49,7 +49,8 @@ struct evd {
 	uint32_t empty_polls; /* in a row; counted only for a CNO's descriptor */
 	uint32_t length;
 	uint32_t holding_queues;
-	uint32_t contexts; /* shared transmit contexts, whose places a dequeue gives back */
+	uint32_t layers; /* shared transmit contexts and tag queues, for which a dequeue has more to do */
+	struct list due_owners;
 	bool enabled;
 	bool waitable;
 	bool counting;
@@ -112,7 +113,7 @@ static inline void evd_count(struct evd *evd, DAT_EVD_COUNTERS counter)
 
 static inline void evd_choose_dequeue(struct evd *evd)
 {
-	evd->direct_cq = evd->counting || evd->holding_queues || evd->contexts ? NULL : evd->cq;
+	evd->direct_cq = evd->counting || evd->holding_queues || evd->layers ? NULL : evd->cq;
 }
 
 static inline bool evd_has_enough(const struct evd *evd)
@@ -135,6 +136,8 @@ void evd_leave_queue(struct evd *evd);
 void evd_serve_shared_slots(struct evd *evd, int64_t count);
 /* Call before a QP is made on the EVD. A wait ignores unsolicited receives only while all its queues ask for that. */
 void evd_expect_queue(struct evd *evd, bool solicited_only);
+/* Counts a shared transmit context or a tag queue in or out. */
+void evd_count_layer(struct evd *evd, bool is_there);
 void evd_follow_counting(struct evd *evd);
 /* It takes the EVD's lock. */
 void evd_post_connection_event(struct evd *evd, const DAT_EVENT *event);

@@ -169,6 +169,39 @@ static COLD void flush_skipped(struct evd *evd, const struct slot *failed)
 	}
 }
 
+static void count_owned(const struct work_queue *queue, uint32_t length)
+{
+	queue->stats->completed[COMPLETED_PLAIN].count++;
+	queue->stats->completed[COMPLETED_PLAIN].bytes += length;
+}
+
+bool evd_report_message(const struct slot *slot, const uint8_t *bytes, uint32_t size)
+{
+	const struct work_queue *queue = slot->queue;
+	struct queue_owner *owner = queue->owner;
+
+	/* An earlier message may still be in the CQ. */
+	if (unlikely(slot->sequence != queue->done || size > slot->length))
+		return false;
+
+	const enum taking taking = owner->take(owner, slot, bytes, size);
+
+	if (unlikely(taking == TAKING_REFUSED))
+		return false;
+	count_owned(queue, size);
+	if (taking == TAKING_NEEDS_RESUME && list_is_empty(&owner->due))
+		list_append(&queue->evd->due_owners, &owner->due);
+	return true;
+}
+
+static void resume_owners(struct evd *evd)
+{
+	list_while_first(struct queue_owner, owner, &evd->due_owners, due) {
+		list_remove(&owner->due);
+		owner->resume(owner);
+	}
+}
+
 static void pass_to_owner(struct evd *evd, const struct completion *completion)
 {
 	const struct slot slot = *completion->slot;
@@ -178,11 +211,8 @@ static void pass_to_owner(struct evd *evd, const struct completion *completion)
 		return;
 	if (unlikely(queue->holds_events))
 		note_early_message(evd, queue, completion->status);
-	if (likely(completion->status == DAT_DTO_SUCCESS)) {
-		queue->stats->completed[COMPLETED_PLAIN].count++;
-		queue->stats->completed[COMPLETED_PLAIN].bytes +=
-			slot.operation == OPERATION_OWN_RECEIVE ? completion->length : slot.length;
-	}
+	if (likely(completion->status == DAT_DTO_SUCCESS))
+		count_owned(queue, slot.operation == OPERATION_OWN_RECEIVE ? completion->length : slot.length);
 	work_queue_set_done(queue, slot.sequence + 1);
 	work_queue_free_through(queue, slot.sequence);
 	queue->owner->complete(queue->owner, &slot, completion);
@@ -266,6 +296,7 @@ HOT_PATH OUT_OF_LINE void evd_poll(struct evd *evd)
 
 	if (evd->cq && transport_cq_poll(evd->cq, &first))
 		list_all(evd, &first);
+	resume_owners(evd);
 }
 
 void evd_report_completions(struct evd *evd)
@@ -460,16 +491,23 @@ static HOT_PATH OUT_OF_LINE DAT_RETURN dequeue_unusual(struct evd *evd, DAT_EVEN
 	return dequeue_listed(evd, event);
 }
 
-/* Where the EVD has shared transmit contexts, no completion is ordinary. */
+/* Where the EVD has layers, no completion is ordinary, and the poll itself may list events. */
 static HOT_PATH OUT_OF_LINE DAT_RETURN dequeue_indirectly(struct evd *evd, DAT_EVENT *event)
 {
 	struct completion found;
 
-	if (evd->events.count || !evd->contexts || evd->counting || evd->holding_queues ||
-	    !transport_cq_poll(evd->cq, &found))
+	if (evd->events.count || !evd->layers || evd->counting || evd->holding_queues)
 		return dequeue_listed(evd, event);
-	return dequeue_unusual(evd, event, found.slot, found.status, found.length, found.immediate,
-			       found.immediate_data);
+
+	const bool is_found = transport_cq_poll(evd->cq, &found);
+
+	resume_owners(evd);
+	if (is_found && !evd->events.count && !slot_traits(found.slot)->is_owned)
+		return dequeue_unusual(evd, event, found.slot, found.status, found.length, found.immediate,
+				       found.immediate_data);
+	if (is_found)
+		list_all(evd, &found);
+	return evd->events.count || unlikely(evd->triggers_cno) ? dequeue_listed(evd, event) : DAT_QUEUE_EMPTY;
 }
 
 static bool is_ordinary(const struct completion *completion)

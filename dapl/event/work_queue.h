@@ -49,10 +49,21 @@ struct hidden_request {
 	bool is_posted; /* under the EVD's lock */
 };
 
+enum taking {
+	TAKING_REFUSED,
+	TAKING_DONE,
+	TAKING_NEEDS_RESUME, /* it is done, and the owner has something to post */
+};
+
 /* A layer that posts an endpoint's work itself, under the EVD's lock, and takes the completions in place of events. */
 struct queue_owner {
 	/* The slot is free again by then, so this gets a copy. It may post, and add events. */
 	void (*complete)(struct queue_owner *owner, const struct slot *slot, const struct completion *completion);
+	/* Takes a message where the transport has it. It may add events, and must not post. */
+	enum taking (*take)(struct queue_owner *owner, const struct slot *slot, const uint8_t *bytes, uint32_t size);
+	/* Posts what is due, once the poll is over. */
+	void (*resume)(struct queue_owner *owner);
+	struct list due; /* on its EVD's list, until then */
 };
 
 struct work_queue {

@@ -1,7 +1,7 @@
 /*
  * The contract with a transport, which moves data. Each provider library links the core with one implementation.
  * Control calls are made with the adapter's mutex held. Posts on one queue are made under one lock, and all calls on a
- * live CQ under its EVD's lock; those must not report to the core or take the mutex.
+ * live CQ under its EVD's lock; those must not take the mutex, and may make only the last report of this file.
  */
 #pragma once
 
@@ -166,6 +166,7 @@ struct qp_init_attr {
 	struct queue_attr receives;
 	struct transport_srq *transport_srq; /* if there is one, `receives` has only a CQ */
 	struct work_queue *receiver;	     /* what transport_cq_receiver gives for this QP */
+	bool takes_in_place;		     /* its messages may go to evd_report_message */
 };
 
 /* One operation to post. Nothing that it points to is used after the call. */
@@ -265,3 +266,9 @@ void srq_report_low(struct srq *srq);
 
 /* From a control call: has the core poll the EVD's CQ until it is empty. All earlier polls have then ended. */
 void evd_report_completions(struct evd *evd);
+
+/*
+ * From transport_cq_poll of the receives' own CQ, under any lock of the transport's: offers a whole message where it
+ * lies. The slot is the receive that it would fill. If the core takes the message, that receive stays posted.
+ */
+bool evd_report_message(const struct slot *slot, const uint8_t *bytes, uint32_t size);

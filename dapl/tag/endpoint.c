@@ -146,7 +146,7 @@ static struct tag_ep *new_tag_ep(struct tagq *tagq, uint32_t max_sends)
 	if (!tag_ep)
 		return NULL;
 	*tag_ep = (struct tag_ep){
-		.owner = { .queues.complete = tag_ep_complete,
+		.owner = { .queues = { tag_ep_complete, tag_ep_take, tag_ep_resume },
 			   .notify = notify,
 			   .start = start,
 			   .work_left = work_left },
@@ -158,8 +158,9 @@ static struct tag_ep *new_tag_ep(struct tagq *tagq, uint32_t max_sends)
 		.sends = reallocarray(NULL, max_sends, sizeof(struct send)),
 	};
 
-	struct list *const lists[] = { &tag_ep->spare_sends, &tag_ep->unsent,  &tag_ep->sent,	  &tag_ep->held,
-				       &tag_ep->to_read,     &tag_ep->reading, &tag_ep->to_answer };
+	struct list *const lists[] = { &tag_ep->spare_sends, &tag_ep->unsent,	       &tag_ep->sent,
+				       &tag_ep->held,	     &tag_ep->to_read,	       &tag_ep->reading,
+				       &tag_ep->to_answer,   &tag_ep->owner.queues.due };
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		list_init(lists[i]);

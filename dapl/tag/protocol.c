@@ -204,7 +204,7 @@ uint32_t tag_ep_work_left(const struct tag_ep *tag_ep)
 	return tag_ep->send_count + tag_ep->answers_begun + work_queue_slots_in_use(&tag_ep->ep->requests);
 }
 
-OUT_OF_LINE void tag_ep_transmit(struct tag_ep *tag_ep)
+HOT_PATH OUT_OF_LINE void tag_ep_transmit(struct tag_ep *tag_ep)
 {
 	if (unlikely(tag_ep->phase == PHASE_GREETING))
 		greet(tag_ep);
@@ -267,12 +267,14 @@ static const char *take_send(struct tag_ep *tag_ep, const struct tag_header *hea
 	return likely(receive_take_arrival(tag_ep, header, payload)) ? NULL : "a message for which there is no memory";
 }
 
-static const char *take_message(struct tag_ep *tag_ep, const uint8_t *bytes, const struct completion *completion)
+static const char *take_message(struct tag_ep *tag_ep, const uint8_t *bytes, uint32_t size)
 {
 	struct tag_header header;
 
-	if (unlikely(completion->immediate != IMMEDIATE_NONE || !tag_decode(&header, bytes, completion->length)))
+	if (unlikely(!tag_decode(&header, bytes, size)))
 		return "a message that is not tagged";
+	atomic_signal_fence(
+		memory_order_seq_cst); /* the peer may be able to change the bytes, so read them only once */
 	if (unlikely(!tag_ep->peer.slots || !tag_ep->has_said_hello || header.kind == TAG_HELLO))
 		return take_hello(tag_ep, &header);
 	if (header.kind == TAG_CREDIT)
@@ -294,14 +296,21 @@ static COLD void distrust(struct tag_ep *tag_ep, const struct slot *slot, const 
 	fail(tag_ep, slot, DAT_DTO_ERR_BAD_RESPONSE);
 }
 
-/* The receive is posted again before the credits that it brought are spent. */
-static void complete_receive(struct tag_ep *tag_ep, const struct slot *slot, const struct completion *completion)
+static void take_checked(struct tag_ep *tag_ep, const struct slot *slot, const uint8_t *bytes, uint32_t size)
 {
-	const char *fault = tag_ep->is_distrusted ? NULL : take_message(tag_ep, slot->cookie.as_ptr, completion);
+	const char *fault = tag_ep->is_distrusted ? NULL : take_message(tag_ep, bytes, size);
 
 	if (unlikely(fault))
 		distrust(tag_ep, slot, fault);
-	else if (likely(tag_ep->phase < PHASE_STOPPED) && unlikely(!post_receive(tag_ep, slot->cookie.as_ptr)))
+}
+
+/* The receive is posted again before the credits that it brought are spent. */
+static void complete_receive(struct tag_ep *tag_ep, const struct slot *slot, const struct completion *completion)
+{
+	/* What has immediate data is no tagged message, and nor is an empty one. */
+	take_checked(tag_ep, slot, slot->cookie.as_ptr,
+		     completion->immediate == IMMEDIATE_NONE ? completion->length : 0);
+	if (likely(tag_ep->phase < PHASE_STOPPED) && unlikely(!post_receive(tag_ep, slot->cookie.as_ptr)))
 		note_refusal(tag_ep);
 }
 
@@ -337,4 +346,21 @@ HOT_PATH void tag_ep_complete(struct queue_owner *owner, const struct slot *slot
 		send_note_progress(tag_ep, slot->cookie.as_ptr, AWAITS_COMPLETION);
 	if (has_work_waiting(tag_ep))
 		tag_ep_transmit(tag_ep);
+}
+
+HOT_PATH enum taking tag_ep_take(struct queue_owner *owner, const struct slot *slot, const uint8_t *bytes,
+				 uint32_t size)
+{
+	struct tag_ep *tag_ep = container_of(owner, struct tag_ep, owner.queues);
+
+	/* A HELLO must be answered, which is a post, before the next message is taken. */
+	if (unlikely(tag_ep->phase != PHASE_OPEN))
+		return TAKING_REFUSED;
+	take_checked(tag_ep, slot, bytes, size);
+	return has_work_waiting(tag_ep) ? TAKING_NEEDS_RESUME : TAKING_DONE;
+}
+
+void tag_ep_resume(struct queue_owner *owner)
+{
+	tag_ep_transmit(container_of(owner, struct tag_ep, owner.queues));
 }

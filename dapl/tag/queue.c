@@ -105,7 +105,7 @@ static void destroy(struct object *object)
 	matcher_destroy(&tagq->matcher);
 	free(tagq->receives);
 	tagq->pz->users--;
-	tagq->evd->users--;
+	evd_count_layer(tagq->evd, false);
 	tagq->evd->cq_watch.owned_queues--;
 	object_free(object);
 }
@@ -157,7 +157,7 @@ DAT_RETURN tagq_create(DAT_PZ_HANDLE pz_handle, DAT_EVD_HANDLE evd_handle, const
 	tagq->pz = pz_of(pz_handle);
 	tagq->evd = evd;
 	tagq->pz->users++;
-	evd->users++;
+	evd_count_layer(evd, true);
 	evd->cq_watch.owned_queues++;
 	tagq->limits = limits;
 	stats->max_receives = tagq->max_receives = max_receives;

@@ -165,7 +165,10 @@ bool tag_ep_post_receives(struct tag_ep *tag_ep);
 void tag_ep_transmit(struct tag_ep *tag_ep);
 /* The same where only a new send has been added. */
 void tag_ep_transmit_sends(struct tag_ep *tag_ep);
+/* The calls of a `struct queue_owner`. */
 void tag_ep_complete(struct queue_owner *owner, const struct slot *slot, const struct completion *completion);
+enum taking tag_ep_take(struct queue_owner *owner, const struct slot *slot, const uint8_t *bytes, uint32_t size);
+void tag_ep_resume(struct queue_owner *owner);
 uint32_t tag_ep_work_left(const struct tag_ep *tag_ep);
 /* Posts nothing more from now on, and forgets the messages that could only be had from the peer. */
 void tag_ep_stop(struct tag_ep *tag_ep);

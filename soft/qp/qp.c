@@ -61,6 +61,7 @@ DAT_RETURN transport_qp_create(struct device *device, struct ep *ep, const struc
 		.channel = { .socket = -1, .bounce_file = &device->bounce_file },
 		.requester.window = WINDOW,
 		.responder.window = WINDOW,
+		.responder.offers_in_place = init_attr->takes_in_place,
 	};
 	list_init(&made->responder.srq_link);
 	task_init(&made->offer_segments, sharing_offer_segments);

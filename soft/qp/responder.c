@@ -32,6 +32,14 @@ void responder_complete(struct qp *qp, DAT_DTO_COMPLETION_STATUS status, bool so
 	cq_push(qp->receive_cq, qp->poller, cqe, solicited);
 }
 
+OUT_OF_LINE bool responder_offer(const struct qp *qp, const uint8_t *bytes, uint32_t size)
+{
+	const struct responder *responder = &qp->responder;
+
+	return qp->poller == qp->receive_cq && !responder->claimed && responder->unclaimed != responder->vacant &&
+	       evd_report_message(responder->unclaimed->cqe.completion.slot, bytes, size);
+}
+
 static COLD void fail_receive(struct qp *qp, DAT_DTO_COMPLETION_STATUS status)
 {
 	responder_complete(qp, status, true);
@@ -305,12 +313,23 @@ static void carry_out(struct qp *qp, const struct frame *request, const uint8_t 
 		send_reply(qp);
 }
 
+static bool is_taken_in_place(const struct qp *qp, const struct frame *request, const uint8_t *bytes)
+{
+	const struct responder *responder = &qp->responder;
+
+	return responder->offers_in_place && request->type == FRAME_SEND && !(request->flags & ~FRAME_WANTS_ACK) &&
+	       request->size == request->total && bytes && !responder->skipping && !responder->reply.type &&
+	       !responder->received_bytes && responder_offer(qp, bytes, request->size);
+}
+
 /* False if the request has to wait. */
 static bool try_request(struct qp *qp, const struct frame *request, const uint8_t *bytes)
 {
 	struct responder *responder = &qp->responder;
 
-	if (likely(!responder->skipping) || (request->flags & FRAME_RESUMES)) {
+	if (is_taken_in_place(qp, request, bytes)) {
+		count_done(qp, request);
+	} else if (likely(!responder->skipping) || (request->flags & FRAME_RESUMES)) {
 		if (!can_start(qp, request))
 			return false;
 		responder->skipping = false;

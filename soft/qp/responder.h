@@ -18,6 +18,7 @@ struct responder {
 
 	uint32_t window;
 	uint32_t received_bytes;  /* of the present message */
+	bool offers_in_place;	  /* see responder_offer */
 	bool skipping;		  /* after a rewind, until the frame that resumes */
 	struct buffer unexpected; /* frames and payloads that wait for a receive, or behind the reply */
 	struct buffer
@@ -36,6 +37,9 @@ static inline bool responder_is_behind(const struct responder *responder)
 bool responder_claim(struct qp *qp);
 /* Completes the claimed receive, whose completion is filled in but for the status. */
 void responder_complete(struct qp *qp, DAT_DTO_COMPLETION_STATUS status, bool solicited);
+
+/* Offers a whole plain send to the core where it lies, if it is the next request. True if the core has taken it. */
+bool responder_offer(const struct qp *qp, const uint8_t *bytes, uint32_t size);
 
 bool responder_is_ready_for(struct qp *qp, const struct frame *request);
 bool responder_locate(struct qp *qp, const struct frame *fragment, struct iov_list *iov);

@@ -145,6 +145,10 @@ static inline void finish_short(struct qp *qp, uint32_t size)
 /* A receive that is claimed and does not suit is left to the engine. */
 static inline bool short_receive(struct qp *qp, const struct cell *cell, uint32_t size)
 {
+	if (qp->responder.offers_in_place && responder_offer(qp, cell->message, size)) {
+		finish_short(qp, size);
+		return true;
+	}
 	if (unlikely(!responder_claim(qp)))
 		return false;
 
