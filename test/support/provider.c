@@ -11,8 +11,8 @@ enum {
 static const struct provider providers[] = {
 	{
 		.name = "SOFT",
-		.features =
-			FEATURE_DATAGRAMS | FEATURE_COMMON_SERVICE_POINTS | FEATURE_IMMEDIATE_DATA | DEVICE_FEATURES,
+		.features = FEATURE_DATAGRAMS | FEATURE_COMMON_SERVICE_POINTS | FEATURE_IMMEDIATE_DATA |
+			    FEATURE_FOLDED_KEYS | DEVICE_FEATURES,
 		.listens_on_socket = true,
 	},
 	{

@@ -14,6 +14,7 @@ enum feature {
 	/* The longest EVD and SRQ that it advertises are short enough for a test to make. */
 	FEATURE_TESTABLE_QUEUE_LIMITS = 1 << 6,
 	FEATURE_GROWING_SHARED_QUEUES = 1 << 7,
+	FEATURE_FOLDED_KEYS = 1 << 8,
 };
 
 struct provider {
