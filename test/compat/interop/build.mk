@@ -18,3 +18,10 @@ $(BUILD)/test/captured_paths: $(call objects,test/compat/interop/captured_paths.
 
 $(BUILD)/test/lost_ack: $(call objects,test/compat/interop/lost_ack.c)
 	$(LINK) -o $@ $^ -libverbs
+
+TEST_PROGRAMS += $(BUILD)/test/old_extensions
+
+# Linked as old_ucm is, for the same reasons.
+$(BUILD)/test/old_extensions: $(call objects,test/compat/interop/old_extensions.c) \
+		$(filter-out %/support/window.o,$(CONFORMANCE_BASE)) $(REGISTRY) | $(BUILD)/test/add_grh.so
+	$(LINK) -o $@ $^ -lcmocka
