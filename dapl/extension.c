@@ -6,6 +6,7 @@
 #include "dapl/counter_calls.h"
 #include "dapl/endpoint/stx_calls.h"
 #include "dapl/endpoint/ud_resolve.h"
+#include "dapl/listen/name_calls.h"
 #include "dapl/memory/allocation.h"
 #include "dapl/memory/folded_key.h"
 #include "dapl/post/layout.h"
@@ -113,6 +114,10 @@ DAT_RETURN dapl_extensions(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list argume
 		return allocate(handle, arguments);
 	case DATX_MEMORY_FREE_OP:
 		return allocation_free(handle, va_arg(arguments, void *));
+	case DATX_NAME_PUBLISH_OP:
+	case DATX_NAME_WITHDRAW_OP:
+	case DATX_NAME_RESOLVE_OP:
+		return name_extension(handle, (DATX_OP)op, arguments);
 	case DATX_POST_WRITE_LAYOUT_OP:
 		return ep_post_layout(handle, OPERATION_WRITE, arguments);
 	case DATX_POST_READ_LAYOUT_OP:

@@ -134,6 +134,7 @@ static DAT_RETURN assemble(struct ia *ia, const char *name, DAT_COUNT async_evd_
 	ia->keepalive_time =
 		setting_read_or(SETTING_KEEPALIVE_MS, ia->info.needs_keepalive ? USUAL_KEEPALIVE_MS : 0) * MILLISECOND;
 	ia->opened_at = clock_now();
+	ia->names = name_config_read(&ia->info);
 	ia->counting = setting_read(SETTING_COUNTERS);
 	ia->handle = handle_new(&ia->entry->calls, OBJECT_IA, NULL, ia);
 	if (!ia->handle)

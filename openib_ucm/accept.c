@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "openib_ucm/address.h"
+#include "openib_ucm/names.h"
 #include "openib_ucm/roce_version.h"
 #include "openib_ucm/ucm.h"
 
@@ -9,6 +10,7 @@ struct listener {
 	uint16_t service_id;
 	struct cm *cm;
 	struct service_point *point;
+	struct name_publisher *publisher; /* or null */
 };
 
 static int by_service_id(const void *left, const void *right)
@@ -37,12 +39,15 @@ DAT_RETURN cm_listen(struct cm *cm, struct service_point *point, DAT_CONN_QUAL q
 		free(made);
 		return out_of(DAT_RESOURCE_MEMORY);
 	}
+	if (cm->uses_names)
+		made->publisher = ucm_publish(cm, qualifier);
 	*listener = made;
 	return DAT_SUCCESS;
 }
 
 void cm_stop_listening(struct listener *listener)
 {
+	ucm_withdraw(listener->publisher);
 	tree_remove(&listener->cm->listeners, listener, by_service_id);
 	free(listener);
 }

@@ -74,6 +74,7 @@ static void read_settings(struct cm *cm, const struct device *device)
 	cm->disconnect_schedule.repeats = setting_read(SETTING_UCM_DREQ_RETRY);
 	cm->time_wait = setting_read(SETTING_UCM_WAIT_TIME) * MILLISECOND;
 	cm->long_time_wait = setting_read_or(SETTING_UCM_WAIT_TIME, LONG_TIME_WAIT_MS) * MILLISECOND;
+	cm->uses_names = setting_read(SETTING_UCM_NAMES);
 	cm->service.depth = MIN(depth, (uint32_t)MIN(device->attr.max_qp_wr, device->attr.max_cqe));
 	cm->service.pkey_index = setting_read(SETTING_UCM_DEFAULT_PKEY) ? 0 : device->pkey_index;
 }
@@ -100,6 +101,7 @@ DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct even
 	 */
 	made->last_id = (uint32_t)(clock_now() / MICROSECOND % 0x8000);
 	read_settings(made, device);
+	made->names = name_config_read(info);
 	time_wait_init(&made->time_waits, loop, made->time_wait);
 	time_wait_init(&made->resolve_time_waits, loop, made->long_time_wait);
 

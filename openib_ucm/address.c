@@ -79,6 +79,10 @@ void ucm_address_describe(const union address *address, char *text, size_t size)
 	struct ib_address service = ib_address_decode((const uint8_t *)address);
 	char gid[INET6_ADDRSTRLEN];
 
+	if (address->any.sa_family == AF_INET) { /* it is still being looked up */
+		inet_ntop(AF_INET, &address->v4.sin_addr, text, (socklen_t)size);
+		return;
+	}
 	if (lid_is_unicast(service.lid)) {
 		snprintf(text, size, "QP %u at LID %u", service.qp_number, service.lid);
 		return;

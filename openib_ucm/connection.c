@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "dapl/util/clock.h"
+#include "openib_ucm/names.h"
 #include "openib_ucm/roce_version.h"
 #include "openib_ucm/ucm.h"
 
@@ -195,7 +196,10 @@ void cm_release(struct connection *released)
 	const bool peer_may_be_connected = connection->stage == UCM_CONNECTED || connection->stage == UCM_ACCEPTING;
 
 	handshake_release(&connection->handshake);
-	if (peer_may_be_connected && !released->datagrams) {
+	if (connection->stage == UCM_LOOKING_UP) {
+		ucm_cancel_lookup(connection);
+		ucm_connection_free(connection);
+	} else if (peer_may_be_connected && !released->datagrams) {
 		message_set_data(&connection->outgoing, NO_PRIVATE_DATA);
 		ucm_send_until_answered(connection, UCM_DISCONNECTING, MESSAGE_DREQ, schedule);
 		if (!schedule->repeats)

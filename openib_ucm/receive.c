@@ -45,7 +45,7 @@ static bool is_from_peer(const struct ucm_connection *connection, const struct m
 {
 	const struct message *own = &connection->outgoing;
 
-	return message->sender_service_qp == own->receiver_service_qp &&
+	return connection->stage != UCM_LOOKING_UP && message->sender_service_qp == own->receiver_service_qp &&
 	       ucm_service_id(message->source_port) == ucm_service_id(own->destination_port) &&
 	       (!own->receiver_id || !message->sender_id || message->sender_id == own->receiver_id);
 }

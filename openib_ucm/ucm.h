@@ -1,6 +1,7 @@
 /* The connection manager that trades QP details in datagrams, which get lost, repeated and reordered. */
 #pragma once
 
+#include "dapl/name/config.h"
 #include "openib_common/handshake/handshake.h"
 #include "openib_ucm/ah_cache.h"
 #include "openib_ucm/time_wait.h"
@@ -23,6 +24,9 @@ struct cm {
 	uint64_t time_wait;
 	uint64_t long_time_wait; /* after an end that the peer may not have heard of, and goes on asking about */
 
+	bool uses_names;
+	struct name_config names;
+
 	struct tree listeners;
 	struct list connections;
 	struct list failed; /* attempts move here for their time-wait, the oldest first */
@@ -36,6 +40,7 @@ struct cm {
 };
 
 enum ucm_stage {
+	UCM_LOOKING_UP, /* nothing has been sent, since the peer is known only by its IP address */
 	UCM_REQUESTING,
 	UCM_UNANSWERED,
 	UCM_RESOLVING, /* the REP or the RTU waits for the path to the peer */
@@ -51,8 +56,9 @@ struct ucm_connection {
 	struct cm *cm;
 	struct list link;
 	enum ucm_stage stage;
-	bool requested;	    /* by this end */
-	bool was_connected; /* so a repeated accept is confirmed, whatever has happened since */
+	bool requested;	       /* by this end */
+	bool was_connected;    /* so a repeated accept is confirmed, whatever has happened since */
+	struct lookup *lookup; /* in UCM_LOOKING_UP */
 	struct handshake handshake;
 	struct ib_address peer;	 /* the port that messages go to */
 	struct origin origin;	 /* of the peer's request or accept */
@@ -103,6 +109,12 @@ void ucm_refuse(struct ucm_connection *connection, enum message_operation operat
 /* Both report to the core, which may release the connection. */
 void ucm_establish(struct ucm_connection *connection, struct private_data data);
 void ucm_report_end(struct ucm_connection *connection, enum connection_end end, struct private_data data);
+
+/* connect.c */
+
+/* Starts a requester's connection, which has its remote qualifier. On failure nothing changes. */
+DAT_RETURN ucm_send_request(struct ucm_connection *connection, const DAT_SOCK_ADDR *address,
+			    const struct conn_param *conn_param);
 
 /* receive.c, connect.c and accept.c: what arrives. */
 

@@ -4,6 +4,7 @@
 #include "dapl/event/evd.h"
 #include "dapl/listen/cr.h"
 #include "dapl/listen/free_qualifier.h"
+#include "dapl/listen/name_calls.h"
 #include "dapl/object/ia.h"
 #include "dapl/util/cause.h"
 #include "dapl/util/status.h"
@@ -91,6 +92,7 @@ void service_point_destroy(struct object *object)
 {
 	struct service_point *point = (struct service_point *)object;
 
+	service_point_withdraw_name(point);
 	cm_stop_listening(point->listener);
 	if (point->has_free_qualifier)
 		free_qualifier_give_back(point->qualifier);

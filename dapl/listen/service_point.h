@@ -15,6 +15,7 @@ struct service_point {
 	bool has_free_qualifier; /* Dapple chose it */
 	struct evd *evd;
 	struct listener *listener;
+	struct published_name *name; /* or null */
 
 	/* True of a public one with that flag, and of a reserved one that was given no endpoint. */
 	bool makes_endpoints;

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "dapl/name/config.h"
 #include "dapl/object/object.h"
 #include "dapl/object/stats.h"
 #include "dapl/provider/cm.h"
@@ -32,6 +33,7 @@ struct ia {
 	uint64_t disconnect_timeout;
 	uint64_t keepalive_time; /* 0 for none */
 	uint64_t opened_at;
+	struct name_config names;
 
 	/* The async EVD may be another adapter's, and be freed first. Null if it is in another process. */
 	struct handle *async_evd;

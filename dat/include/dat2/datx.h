@@ -369,6 +369,7 @@ static inline DAT_RETURN datx_name_withdraw(DAT_HANDLE service_point)
  * @retval DAT_INVALID_PARAMETER The name is not allowed, or a pointer is null.
  * @retval DAT_INVALID_ADDRESS The host is no IP address, or the name belongs to another kind of provider.
  * @retval DAT_TIMEOUT_EXPIRED No answer came in time.
+ * @retval DAT_ABORT The adapter was closed meanwhile. The call notices that within a second.
  * @see datx_name_publish()
  */
 static inline DAT_RETURN datx_name_resolve(DAT_IA_HANDLE ia, const DAT_SOCK_ADDR *host, const char *name,
