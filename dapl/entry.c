@@ -6,6 +6,7 @@
 
 #include "dapl/calls.h"
 #include "dapl/object/handle.h"
+#include "dapl/post/context.h"
 #include "dapl/provider/cm.h"
 #include "dapl/provider/settings.h"
 #include "dapl/util/cause.h"
@@ -68,6 +69,10 @@ static struct provider_entry *add_entry(const DAT_PROVIDER_INFO *key)
 		return NULL;
 	*entry = (struct provider_entry){ .calls = provider_calls, .key = *key, .next = entries };
 	entry->calls.device_name = entry->key.ia_name;
+	entry->context_calls = entry->calls;
+	entry->context_calls.ep_post_send_func = context_post_send;
+	entry->context_calls.ep_post_rdma_write_func = context_post_write;
+	entry->context_calls.ep_post_rdma_read_func = context_post_read;
 	entries = entry;
 	return entry;
 }

@@ -12,6 +12,7 @@ struct device;
 /* Never freed, since every handle made under it points to `calls`, stale ones too. */
 struct provider_entry {
 	DAT_PROVIDER calls;
+	DAT_PROVIDER context_calls; /* for the endpoints of shared transmit contexts */
 	DAT_PROVIDER_INFO key;
 	char *parameters;		       /* null while the entry is not in use */
 	bool is_registered;		       /* the program may have added a provider of its own under the key */

@@ -136,6 +136,7 @@ static DAT_RETURN assemble(struct ia *ia, const char *name, DAT_COUNT async_evd_
 	ia->opened_at = clock_now();
 	ia->names = name_config_read(&ia->info);
 	ia->counting = setting_read(SETTING_COUNTERS);
+	ia->context_calls = &ia->entry->context_calls;
 	ia->handle = handle_new(&ia->entry->calls, OBJECT_IA, NULL, ia);
 	if (!ia->handle)
 		return out_of_memory();

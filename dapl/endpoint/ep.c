@@ -37,6 +37,8 @@ DAT_RETURN ep_new(struct ia *ia, const struct ep_config *config, struct ep **ep)
 
 	if (!made)
 		return out_of_memory();
+	if (config->stx)
+		made->object.handle->calls = ia->context_calls;
 	made->state = DAT_EP_STATE_UNCONNECTED;
 	made->soft_watermark = made->hard_watermark = DAT_WATERMARK_INFINITE;
 	list_init(&made->ud_resolves);

@@ -27,6 +27,7 @@ struct ud_resolve_index {
 struct ia {
 	struct handle *handle;
 	struct provider_entry *entry;
+	const DAT_PROVIDER *context_calls; /* the entry's */
 	struct adapter_info info;
 	struct device *device;
 	struct cm *cm;

@@ -5,7 +5,8 @@
 #include "dapl/event/stx.h"
 #include "dapl/layout/layout.h"
 #include "dapl/object/ia.h"
-#include "dapl/post/post.h"
+#include "dapl/post/context.h"
+#include "dapl/post/steps.h"
 #include "dapl/util/status.h"
 
 /* An internal result: the device has refused a piece after taking others. */
@@ -201,12 +202,12 @@ static COLD DAT_RETURN break_connection(struct handle *handle, struct layout_pos
 	return ret;
 }
 
-static DAT_RETURN post_checked(struct handle *handle, struct layout_post *post)
+static DAT_RETURN post_layout(struct handle *handle, struct layout_post *post)
 {
 	DAT_RETURN ret = post_if_open(handle, post);
 
 	if (unlikely(ret == CONTEXT_IS_FULL)) {
-		post_reclaim_places(post->evd_handle);
+		context_reclaim_places(post->evd_handle);
 		ret = post_if_open(handle, post);
 	}
 	if (unlikely(ret == QUEUE_IS_CLOSED))
@@ -244,7 +245,7 @@ DAT_RETURN ep_post_layout(DAT_EP_HANDLE ep_handle, enum operation operation, va_
 		.length = *length,
 	};
 
-	ret = post_checked(ep_handle, &post);
+	ret = post_layout(ep_handle, &post);
 	if (ret == DAT_SUCCESS)
 		*length = post.taken;
 	return ret;

@@ -1,9 +1,10 @@
 /* Posting. All calls share one body, which the compiler specialises for each operation. */
-#include "dapl/post/post.h"
 #include "dapl/event/evd.h"
 #include "dapl/event/stx.h"
 #include "dapl/memory/rmr.h"
 #include "dapl/object/ia.h"
+#include "dapl/post/context.h"
+#include "dapl/post/steps.h"
 #include "dapl/util/status.h"
 
 enum {
@@ -18,11 +19,6 @@ static struct work_queue *queue_for(struct ep *ep, const struct work *work)
 static uint32_t limit_for(const struct work_queue *queue, const struct work *work)
 {
 	return work->operation == OPERATION_SEND_DATAGRAM ? queue->datagram_limit : queue->limit;
-}
-
-static uint32_t shared_limit_for(const struct work_queue *queue, const struct work *work)
-{
-	return work->operation == OPERATION_SEND_DATAGRAM ? queue->shared_datagram_limit : queue->shared_limit;
 }
 
 /* As work_queue_has_room, but it reads the limit after the acquire load, which saves each post an instruction. */
@@ -74,7 +70,7 @@ static bool is_split_read(const struct adapter_info *info, const struct work *wo
 	       work->segment_count > (uint32_t)info->limits.max_iov_segments_per_rdma_read;
 }
 
-static DAT_RETURN check_work(const struct ep *ep, const struct work_queue *queue, const struct work *work)
+DAT_RETURN check_work(const struct ep *ep, const struct work_queue *queue, const struct work *work)
 {
 	if (operation_traits[work->operation].is_atomic)
 		return check_atomic(&ep->object.ia->info, work);
@@ -95,8 +91,7 @@ static DAT_RETURN check_work(const struct ep *ep, const struct work_queue *queue
 	return DAT_SUCCESS;
 }
 
-/* Call when the queue has room, under its lock or, if the endpoint has an owner, under the EVD's. */
-static COLD DAT_RETURN post_bind(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
+COLD DAT_RETURN post_bind(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
 {
 	struct work_queue *queue = &ep->requests;
 	const bool takes_two_slots = work->binding->takes_two_slots;
@@ -130,7 +125,7 @@ static COLD DAT_RETURN withdraw(struct ep *ep, enum operation operation, uint32_
 	return refusal;
 }
 
-/* Call under the queue's lock, when the queue has room. */
+/* Call when the queue has room, under its lock or, if the endpoint has an owner, under the EVD's. */
 static DAT_RETURN post_as(struct ep *ep, const struct work *work, enum operation marked_as, uint32_t earlier_bytes,
 			  DAT_DTO_COOKIE cookie)
 {
@@ -151,7 +146,7 @@ static DAT_RETURN post_as(struct ep *ep, const struct work *work, enum operation
 	return likely(ret == DAT_SUCCESS) ? ret : withdraw(ep, work->operation, earlier_bytes, ret);
 }
 
-static DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
+DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
 {
 	return post_as(ep, work, slot_operation(queue_for(ep, work), work), 0, cookie);
 }
@@ -160,50 +155,6 @@ DAT_RETURN ep_post_piece(struct ep *ep, const struct work *work, enum operation 
 			 DAT_DTO_COOKIE cookie)
 {
 	return post_as(ep, work, marked_as, earlier_bytes, cookie);
-}
-
-/*
- * Under the request queue's lock, when the queue has room. A suppressed request on a quiet endpoint would keep its
- * place for ever, so the device is asked for every completion.
- */
-static DAT_RETURN post_on_context(struct ep *ep, struct work work, DAT_DTO_COOKIE cookie)
-{
-	struct work_queue *queue = &ep->requests;
-	const uint32_t places = work.binding && work.binding->takes_two_slots ? 2 : 1;
-
-	if (unlikely(!stx_take(queue->stx, places)))
-		return CONTEXT_IS_FULL;
-	queue->slots[(queue->head + places - 1) & queue->mask].drops_success =
-		work.flags & DAT_COMPLETION_SUPPRESS_FLAG;
-	work.flags &= ~(DAT_COMPLETION_FLAGS)DAT_COMPLETION_SUPPRESS_FLAG;
-
-	const DAT_RETURN ret = work.binding ? post_bind(ep, &work, cookie) : post_checked(ep, &work, cookie);
-
-	if (unlikely(ret != DAT_SUCCESS))
-		stx_give_back(queue->stx, places);
-	return ret;
-}
-
-/* Under the request queue's lock, when that is open. */
-static HOT_PATH OUT_OF_LINE DAT_RETURN check_and_post_on_context(struct ep *ep, const struct work *work,
-								 DAT_DTO_COOKIE cookie)
-{
-	if (!work_queue_has_room(&ep->requests, shared_limit_for(&ep->requests, work)))
-		return CONTEXT_IS_FULL;
-
-	const DAT_RETURN ret = check_work(ep, &ep->requests, work);
-
-	return ret == DAT_SUCCESS ? post_on_context(ep, *work, cookie) : ret;
-}
-
-void post_reclaim_places(struct handle *evd_handle)
-{
-	struct evd *evd = evd_lock_handle(evd_handle);
-
-	if (!evd)
-		return;
-	evd_poll(evd);
-	evd_unlock(evd);
 }
 
 bool ep_post_owned(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
@@ -235,8 +186,8 @@ static DAT_RETURN post_if_open(struct handle *handle, const struct work *work, D
 			ret = check_work(ep, queue, work);
 			if (likely(ret == DAT_SUCCESS))
 				ret = post_checked(ep, work, cookie);
-		} else if (shared_limit_for(queue, work)) {
-			ret = check_and_post_on_context(ep, work, cookie);
+		} else if (context_limit_for(queue, work)) {
+			ret = context_post_locked(ep, work, cookie);
 			*evd_handle = queue->evd->object.handle;
 		} else {
 			ret = limit_for(queue, work) ? out_of(DAT_RESOURCE_MEMORY) : QUEUE_IS_CLOSED;
@@ -307,16 +258,6 @@ static DAT_RETURN post_on_open_queue(struct ep *ep, const struct work *work, DAT
 	return ret;
 }
 
-static DAT_RETURN post_on_open_context(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
-{
-	post_reclaim_places(ep->requests.evd->object.handle);
-	lock_acquire(ep->requests.lock);
-	const DAT_RETURN ret = check_and_post_on_context(ep, work, cookie);
-	lock_release(ep->requests.lock);
-
-	return ret == CONTEXT_IS_FULL ? out_of(DAT_RESOURCE_MEMORY) : ret;
-}
-
 OUT_OF_LINE DAT_RETURN ep_post_under_mutex(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
 {
 	struct work_queue *queue = queue_for(ep, work);
@@ -329,8 +270,8 @@ OUT_OF_LINE DAT_RETURN ep_post_under_mutex(struct ep *ep, const struct work *wor
 		return not_supported();
 	if (limit)
 		return post_on_open_queue(ep, work, cookie, limit);
-	if (shared_limit_for(queue, work))
-		return post_on_open_context(ep, work, cookie);
+	if (context_limit_for(queue, work))
+		return context_post_under_mutex(ep, work, cookie);
 	if (queue->srq)
 		return bad_state(DAT_INVALID_STATE_SRQ_IN_USE);
 	if (!(is_receive ? ep->config.receive_evd : ep->config.request_evd))
@@ -353,7 +294,7 @@ static COLD DAT_RETURN post_on_closed_queue(struct handle *handle, const struct 
 static OUT_OF_LINE DAT_RETURN post_after_reclaiming(struct handle *handle, const struct work *work,
 						    DAT_DTO_COOKIE cookie, struct handle *evd_handle)
 {
-	post_reclaim_places(evd_handle);
+	context_reclaim_places(evd_handle);
 
 	const DAT_RETURN ret = post_if_open(handle, work, cookie, &evd_handle);
 
@@ -370,57 +311,15 @@ static DAT_RETURN post(struct handle *handle, const struct work *work, DAT_DTO_C
 	return likely(ret != QUEUE_IS_CLOSED) ? ret : post_on_closed_queue(handle, work, cookie);
 }
 
-/* A negative segment count becomes a huge one, so a single comparison refuses both. */
-static struct work transfer(enum operation operation, DAT_COUNT count, const DAT_LMR_TRIPLET *segments,
-			    const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags)
-{
-	return (struct work){
-		.operation = operation,
-		.flags = flags,
-		.segments = segments,
-		.segment_count = (uint32_t)count,
-		.remote = remote,
-	};
-}
-
-static HOT_PATH OUT_OF_LINE DAT_RETURN post_any_transfer(struct handle *handle, DAT_COUNT count,
-							 const DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
-							 const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags,
-							 enum operation operation)
+HOT_PATH OUT_OF_LINE DAT_RETURN post_any_transfer(struct handle *handle, DAT_COUNT count,
+						  const DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
+						  const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags,
+						  enum operation operation)
 {
 	const struct work work = transfer(operation, count, segments, remote, flags);
 
 	return post(handle, &work, cookie);
 }
-
-/* The short cut below, for an endpoint of a shared transmit context. It is entered with the lock, and releases it. */
-static DAT_RETURN post_one_on_context(struct handle *handle, enum operation operation, const DAT_LMR_TRIPLET *segment,
-				      DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags)
-{
-	const struct work work = transfer(operation, 1, segment, remote, flags);
-	struct ep *ep = ep_of(handle);
-	DAT_RETURN ret = CONTEXT_IS_FULL;
-
-	if (likely(handle->type == OBJECT_EP) &&
-	    likely(work_queue_has_room(&ep->requests, ep->requests.shared_limit)) &&
-	    likely(remote || !needs_remote(&work)))
-		ret = post_on_context(ep, work, cookie);
-	lock_release(&handle->lock);
-	return likely(ret != CONTEXT_IS_FULL) ? ret
-					      : post_any_transfer(handle, 1, segment, cookie, remote, flags, operation);
-}
-
-/* One copy for each operation. */
-#define DEFINE_POST_ON_CONTEXT(name, operation)                                                                        \
-	static HOT_PATH OUT_OF_LINE DAT_RETURN name(struct handle *handle, const DAT_LMR_TRIPLET *segment,             \
-						    DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote,              \
-						    DAT_COMPLETION_FLAGS flags)                                        \
-	{                                                                                                              \
-		return post_one_on_context(handle, operation, segment, cookie, remote, flags);                         \
-	}
-
-DEFINE_POST_ON_CONTEXT(send_on_context, OPERATION_SEND)
-DEFINE_POST_ON_CONTEXT(write_on_context, OPERATION_WRITE)
 
 /* A function of its own, so that the short cut need not keep the count in a register. */
 static COLD DAT_RETURN post_one_segment(struct handle *handle, enum operation operation, const DAT_LMR_TRIPLET *segment,
@@ -450,10 +349,6 @@ static DAT_RETURN post_transfer(struct handle *handle, DAT_COUNT count, const DA
 			lock_release(queue_for(ep, &work)->lock); /* the same lock, so only `ep` needs saving */
 			return ret;
 		}
-		if (operation == OPERATION_SEND)
-			return send_on_context(handle, segments, cookie, NULL, flags);
-		if (operation == OPERATION_WRITE)
-			return write_on_context(handle, segments, cookie, remote, flags);
 		lock_release(lock);
 	}
 	return post_one_segment(handle, operation, segments, cookie, remote, flags);

@@ -3,20 +3,6 @@
 
 #include "dapl/endpoint/ep.h"
 
-/* An internal result: the queue takes no post, so the endpoint's state decides, under the adapter's mutex. */
-#define QUEUE_IS_CLOSED ((DAT_RETURN)1)
-/* Another: the endpoint or its shared transmit context is full, but perhaps only of requests that have completed. */
-#define CONTEXT_IS_FULL ((DAT_RETURN)2)
-
-/*
- * Posts a layout's piece, under the request queue's lock, when that and any context have a place for it. Its event also
- * reports the earlier bytes.
- */
-DAT_RETURN ep_post_piece(struct ep *ep, const struct work *work, enum operation marked_as, uint32_t earlier_bytes,
-			 DAT_DTO_COOKIE cookie);
-/* Frees the places of the suppressed requests that have completed, if the handle is still an EVD's. */
-void post_reclaim_places(struct handle *evd_handle);
-
 DAT_RETURN ep_post_under_mutex(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie);
 
 /*
