@@ -94,14 +94,10 @@ DAT_EVD_HANDLE evd_open(DAT_IA_HANDLE ia, DAT_EVD_FLAGS streams)
 	return evd;
 }
 
-void node_open(struct node *node, char *provider)
+void node_make(struct node *node, DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz)
 {
-	/* Null asks the adapter to make the EVD for its own errors. It frees that one itself. */
-	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
-	check(dat_ia_open(provider, EVD_LENGTH, &async_evd, &node->ia), "dat_ia_open");
-
-	/* An endpoint can reach only the memory in its own protection zone. */
-	check(dat_pz_create(node->ia, &node->pz), "dat_pz_create");
+	node->ia = ia;
+	node->pz = pz;
 	node->inbox = region_create(node->ia, node->pz, MESSAGE_SIZE, DAT_MEM_PRIV_LOCAL_WRITE_FLAG);
 	node->outbox = region_create(node->ia, node->pz, MESSAGE_SIZE, DAT_MEM_PRIV_LOCAL_READ_FLAG);
 	node->data = region_create(node->ia, node->pz, DATA_SIZE, DAT_MEM_PRIV_ALL_FLAG);
@@ -123,6 +119,19 @@ void node_open(struct node *node, char *provider)
 	      "dat_ep_post_recv");
 }
 
+void node_open(struct node *node, char *provider)
+{
+	/* Null asks the adapter to make the EVD for its own errors. It frees that one itself. */
+	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
+	DAT_IA_HANDLE ia;
+	check(dat_ia_open(provider, EVD_LENGTH, &async_evd, &ia), "dat_ia_open");
+
+	/* An endpoint can reach only the memory in its own protection zone. */
+	DAT_PZ_HANDLE pz;
+	check(dat_pz_create(ia, &pz), "dat_pz_create");
+	node_make(node, ia, pz);
+}
+
 /* An object cannot be freed while another uses it, so this goes in reverse. */
 void node_close(struct node *node)
 {
@@ -136,6 +145,35 @@ void node_close(struct node *node)
 	check(dat_pz_free(node->pz), "dat_pz_free");
 	/* A graceful close fails if anything was forgotten; an abrupt one would free it. */
 	check(dat_ia_close(node->ia, DAT_CLOSE_GRACEFUL_FLAG), "dat_ia_close");
+}
+
+void say_listening(void)
+{
+	puts("listening");
+	fflush(stdout);
+}
+
+DAT_EVD_HANDLE listen_on(DAT_IA_HANDLE ia, DAT_CONN_QUAL qualifier)
+{
+	DAT_EVD_HANDLE requests = evd_open(ia, DAT_EVD_CR_FLAG);
+	DAT_PSP_HANDLE psp;
+	check(dat_psp_create(ia, qualifier, requests, DAT_PSP_CONSUMER_FLAG, &psp), "dat_psp_create");
+	say_listening();
+	return requests;
+}
+
+DAT_CR_HANDLE await_request(DAT_EVD_HANDLE requests)
+{
+	DAT_EVENT event = await_event(requests, DAT_CONNECTION_REQUEST_EVENT, DAT_TIMEOUT_INFINITE);
+	return event.event_data.cr_arrival_event_data.cr_handle;
+}
+
+void connect_to(DAT_IA_HANDLE ia, DAT_EP_HANDLE ep, const char *host, DAT_CONN_QUAL qualifier)
+{
+	struct sockaddr_storage address = resolve(ia, host);
+	check(dat_ep_connect(ep, (DAT_IA_ADDRESS_PTR)&address, qualifier, TIMEOUT, 0, NULL, DAT_QOS_BEST_EFFORT,
+			     DAT_CONNECT_DEFAULT_FLAG),
+	      "dat_ep_connect");
 }
 
 bool is_example_client(DAT_CR_HANDLE request)

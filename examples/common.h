@@ -62,9 +62,22 @@ DAT_EVD_HANDLE evd_open(DAT_IA_HANDLE ia, DAT_EVD_FLAGS streams);
 struct region region_create(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_SEG_LENGTH size, DAT_MEM_PRIV_FLAGS rights);
 void region_free(struct region *region);
 
-/* Opens an adapter by its name in dat.conf, and makes an unconnected endpoint with one receive posted. */
+/* Makes an unconnected endpoint, with EVDs and buffers of its own and one receive posted. */
+void node_make(struct node *node, DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz);
+
+/* The same on an adapter of its own, which it opens by its name in dat.conf. */
 void node_open(struct node *node, char *provider);
 void node_close(struct node *node);
+
+/* Tells whoever has started a server that its client may start. */
+void say_listening(void);
+
+/* Makes a service point that lasts as long as the adapter, and says so. Returns the EVD for its requests. */
+DAT_EVD_HANDLE listen_on(DAT_IA_HANDLE ia, DAT_CONN_QUAL qualifier);
+DAT_CR_HANDLE await_request(DAT_EVD_HANDLE requests);
+
+/* Starts to connect, with no private data. The outcome comes as an event. */
+void connect_to(DAT_IA_HANDLE ia, DAT_EP_HANDLE ep, const char *host, DAT_CONN_QUAL qualifier);
 
 /* Whether a connection request has the greeting. */
 bool is_example_client(DAT_CR_HANDLE request);
@@ -81,5 +94,5 @@ DAT_SEG_LENGTH await_completion(DAT_EVD_HANDLE evd, const char *operation);
 /* Sends a string, and waits until the outbox is free again. */
 void send_text(struct node *node, const char *text);
 
-/* Waits for the receive that node_open() posted, and returns the string in it. */
+/* Waits for the receive that node_make() posted, and returns the string in it. */
 const char *receive_text(struct node *node);

@@ -44,14 +44,8 @@ static DAT_SEG_LENGTH receive_tagged(DAT_UINT64 tag)
 
 static void run_server(DAT_CONN_QUAL qualifier)
 {
-	DAT_EVD_HANDLE requests = evd_open(ia, DAT_EVD_CR_FLAG);
-	DAT_PSP_HANDLE psp;
-	check(dat_psp_create(ia, qualifier, requests, DAT_PSP_CONSUMER_FLAG, &psp), "dat_psp_create");
-	puts("listening");
-	fflush(stdout);
-
-	DAT_EVENT event = await_event(requests, DAT_CONNECTION_REQUEST_EVENT, DAT_TIMEOUT_INFINITE);
-	check(dat_cr_accept(event.event_data.cr_arrival_event_data.cr_handle, ep, 0, NULL), "dat_cr_accept");
+	DAT_EVD_HANDLE requests = listen_on(ia, qualifier);
+	check(dat_cr_accept(await_request(requests), ep, 0, NULL), "dat_cr_accept");
 	await_event(connections, DAT_CONNECTION_EVENT_ESTABLISHED, TIMEOUT);
 
 	/* The text was sent first, but the receiver chooses the order. */
@@ -62,10 +56,7 @@ static void run_server(DAT_CONN_QUAL qualifier)
 
 static void run_client(DAT_CONN_QUAL qualifier, const char *host)
 {
-	struct sockaddr_storage address = resolve(ia, host);
-	check(dat_ep_connect(ep, (DAT_IA_ADDRESS_PTR)&address, qualifier, TIMEOUT, 0, NULL, DAT_QOS_BEST_EFFORT,
-			     DAT_CONNECT_DEFAULT_FLAG),
-	      "dat_ep_connect");
+	connect_to(ia, ep, host, qualifier);
 	await_event(connections, DAT_CONNECTION_EVENT_ESTABLISHED, DAT_TIMEOUT_INFINITE);
 
 	const char text[] = "hello, server";
