@@ -97,6 +97,47 @@ DAT_RETURN __wrap_dat_ia_close(DAT_IA_HANDLE ia, DAT_CLOSE_FLAGS flags)
 	return status;
 }
 
+/* The calls of datx.h that make sockets. A scalable endpoint has its host for a context. */
+static enum host host_of_extension(DAT_HANDLE handle, DAT_EXTENDED_OP op)
+{
+	DAT_PSP_PARAM psp;
+	DAT_CONTEXT context;
+
+	if (op == DATX_NAME_RESOLVE_OP || op == DATX_SEP_LISTEN_OP)
+		return host_of_adapter(handle);
+	if (op == DATX_NAME_PUBLISH_OP && dat_psp_query(handle, DAT_PSP_FIELD_ALL, &psp) == DAT_SUCCESS)
+		return host_of_adapter(psp.ia_handle);
+	if (op == DATX_SEP_CONNECT_OP && dat_get_consumer_context(handle, &context) == DAT_SUCCESS)
+		return context.as_64 == FAR ? FAR : NEAR;
+	return NEAR;
+}
+
+/* Each operation takes at most six integers or pointers, so six words pass any of them on. */
+DECLARE_WRAPPED(dat_extension_op);
+DAT_RETURN __wrap_dat_extension_op(DAT_HANDLE handle, DAT_EXTENDED_OP op, ...)
+{
+	const enum host host = host_of_extension(handle, op);
+	void *words[6];
+	va_list arguments;
+
+	va_start(arguments, op);
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		words[i] = va_arg(arguments, void *);
+	va_end(arguments);
+	if (host != NEAR)
+		enter(host);
+
+	const DAT_RETURN status =
+		__real_dat_extension_op(handle, op, words[0], words[1], words[2], words[3], words[4], words[5]);
+
+	if (host != NEAR)
+		enter(NEAR);
+	if (op == DATX_SEP_CREATE_OP && status == DAT_SUCCESS)
+		dat_set_consumer_context(*(DATX_SEP_HANDLE *)words[2],
+					 (DAT_CONTEXT){ .as_64 = host_of_endpoint(*(DAT_EP_HANDLE *)words[1]) });
+	return status;
+}
+
 #define ON_HOST(name, host, parameters, ...)                                                                           \
 	DECLARE_WRAPPED(name);                                                                                         \
 	DAT_RETURN __wrap_##name parameters                                                                            \
