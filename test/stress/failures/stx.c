@@ -87,28 +87,31 @@ static void draining(void)
 {
 	const struct side *client = open_side(), *server = open_listening_side();
 	DATX_STX_HANDLE stx = create_stx(client, BUDGET);
-	const struct side *sender = connect_from_stx(client, server, stx, BUDGET).client;
+	const struct stx_link link = connect_from_stx(client, server, stx, BUDGET);
 	size_t events = 0;
 	DAT_EVENT event;
 
-	/* The transport may get its buffers at their first use. */
-	for (uint64_t n = 0; n < BUDGET; n++)
-		assert_ok(post_write(sender, server, n, SUPPRESS));
-	assert_eventually(outstanding(stx) == 0);
-
 	begin_trial(0);
 	for (uint64_t n = 0; n < BUDGET - 1; n++)
-		assert_ok(post_write(sender, server, n, NO_FLAGS));
+		assert_ok(post_write(link.client, server, n, NO_FLAGS));
 	/* Its place comes back only when all the others' completions have been drained. */
-	assert_ok(post_write(sender, server, 0, SUPPRESS));
+	assert_ok(post_write(link.client, server, BUDGET - 1, SUPPRESS));
 	assert_eventually(outstanding(stx) < BUDGET);
 	assert_eventually((events += dat_evd_dequeue(client->request_evd, &event) == DAT_SUCCESS, !outstanding(stx)));
 	stop_failing();
-	assert_empty(client->request_evd);
-	if (events != BUDGET - 1) {
+	if (ep_state(link.client) != DAT_EP_STATE_CONNECTED) {
+		/* The transport has lacked a buffer. Then the suppressed write may be flushed too. */
+		require(call_has_failed());
+		expect_connection_end(link.client);
+		expect_connection_end(link.server);
+		while (dat_evd_dequeue(client->request_evd, &event) == DAT_SUCCESS)
+			events++;
+		assert_in_range(events, BUDGET - 1, BUDGET);
+	} else if (events != BUDGET - 1) {
 		require(call_has_failed() && events == BUDGET - 2);
 		expect_event(client->async_evd, DAT_ASYNC_ERROR_EVD_OVERFLOW);
 	}
+	assert_empty(client->request_evd);
 	assert_budget_is_whole(client, server, stx);
 }
 
