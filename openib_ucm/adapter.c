@@ -36,6 +36,8 @@ DAT_RETURN cm_open_device(const char *parameters, struct adapter_info *info, str
 		return ret;
 	info->address = address_of(*device, 0);
 	info->address_has_no_port = true;
+	if (device_is_ethernet(*device) && gid_kind(&(*device)->own_gid.gid) == GID_IPV4)
+		info->gid_ipv4 = gid_ipv4(&(*device)->own_gid.gid);
 	info->describe_address = ucm_address_describe;
 	info->needs_keepalive = true;
 	port_describe(*device, KIND_UCM, info);

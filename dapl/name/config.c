@@ -1,7 +1,6 @@
 #include "dapl/name/config.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "dapl/net/interface.h"
 #include "dapl/provider/settings.h"
@@ -24,24 +23,14 @@ static bool is_specific(const union address *host)
 	return host->any.sa_family == AF_INET && host->v4.sin_addr.s_addr != INADDR_ANY;
 }
 
-/* With no family unless the GID holds an IPv4 address. */
-static union address host_of_gid(const struct port_info *port)
-{
-	union address host = { 0 };
-	struct in6_addr gid;
-
-	memcpy(&gid, port->gid, sizeof(gid));
-	if (IN6_IS_ADDR_V4MAPPED(&gid))
-		host.v4 = (struct sockaddr_in){ .sin_family = AF_INET, .sin_addr.s_addr = gid.s6_addr32[3] };
-	return host;
-}
-
 DAT_RETURN name_config_own_host(const struct name_config *config, union address *host)
 {
 	const struct adapter_info *info = config->info;
 	struct interface interface;
 
-	*host = info->kind == KIND_UCM ? host_of_gid(&info->port_info) : info->address;
+	*host = info->address;
+	if (info->kind == KIND_UCM)
+		*host = (union address){ .v4 = { AF_INET, .sin_addr = info->gid_ipv4 } };
 	if (is_specific(host))
 		return DAT_SUCCESS;
 

@@ -90,6 +90,7 @@ struct adapter_info {
 	enum provider_kind kind;
 	union address address;
 	bool address_has_no_port; /* so there are no common service points */
+	struct in_addr gid_ipv4;  /* ucm's, if the GID behind its address holds one; else 0 */
 	/* Writes a peer's address for a message. Null if addresses are IP addresses. */
 	void (*describe_address)(const union address *address, char *text, size_t size);
 	/* Whether a message to a peer has yet to leave. Null if the kernel sends them even after the process's end. */

@@ -29,16 +29,15 @@ union host *host_of(const struct side *side)
 	if (!provider_of(side)->has_address_per_adapter)
 		return memcpy(scratch(sizeof(union host)), address_of(side), sizeof(union host));
 
-	const char *gid = named_attribute(side->attributes, "DAT_IB_GID");
-
-	require(gid != NULL);
-
-	const union host *full = host_from_text(gid);
+	/* docs/wire.md has this form of a ucm address. */
+	const char *address = (const char *)address_of(side);
 	union host *host = host_from_text("0.0.0.0");
 
-	if (!IN6_IS_ADDR_V4MAPPED(&full->v6.sin6_addr))
+	if (memcmp(address + 8, "DAPL", 4) != 0) {
+		require(!is_soft_roce(side));
 		skip_on_this_provider("the adapter has no IP address");
-	host->v4.sin_addr.s_addr = full->v6.sin6_addr.s6_addr32[3];
+	}
+	memcpy(&host->v4.sin_addr, address + 12, sizeof(host->v4.sin_addr));
 	return host;
 }
 
