@@ -1,6 +1,6 @@
 QUICK_PROGRAMS += $(BUILD)/test/conformance
 
-CONFORMANCE_SOURCES := $(patsubst %,test/conformance/%/*.c,adapter memory events connect transfer tags names layouts stx process)
+CONFORMANCE_SOURCES := $(patsubst %,test/conformance/%/*.c,adapter memory events connect transfer tags names layouts scalable stx process)
 CONFORMANCE_BASE := $(call objects,test/conformance/main.c test/support/*.c)
 
 # The suite runs the two programs below, and finds them beside itself.

@@ -25,3 +25,9 @@ TEST_PROGRAMS += $(BUILD)/test/old_extensions
 $(BUILD)/test/old_extensions: $(call objects,test/compat/interop/old_extensions.c) \
 		$(filter-out %/support/window.o,$(CONFORMANCE_BASE)) $(REGISTRY) | $(BUILD)/test/add_grh.so
 	$(LINK) -o $@ $^ -lcmocka
+
+TEST_PROGRAMS += $(BUILD)/test/old_scalable
+
+$(BUILD)/test/old_scalable: $(call objects,test/compat/interop/old_scalable.c test/compat/interop/peer.c) \
+		$(filter-out %/support/window.o,$(CONFORMANCE_BASE)) $(REGISTRY) | $(BUILD)/test/add_grh.so
+	$(LINK) -o $@ $^ -lcmocka

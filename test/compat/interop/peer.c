@@ -37,8 +37,9 @@ static struct sockaddr_in6 fabric_address(const struct side *side)
 static void play_with_other(struct peer *peer, scenario *play)
 {
 	struct side *side = peer->side;
+	const bool is_our_ucm = !peer->is_old && provider_of(side)->has_address_per_adapter;
 	struct introduction introduction = {
-		.address = peer->is_old ? *(const struct sockaddr_in6 *)address_of(side) : fabric_address(side),
+		.address = is_our_ucm ? fabric_address(side) : *(const struct sockaddr_in6 *)address_of(side),
 		.qualifier = peer->is_old ? OLD_QUALIFIER : OUR_QUALIFIER,
 		.buffer = side->buffer,
 		.requests = peer->requests,
@@ -62,14 +63,17 @@ static void play_with_other(struct peer *peer, scenario *play)
 
 void play_ours(scenario *play, bool requests, const char *old_role)
 {
+	struct side *side = open_side();
+
 	set_environment("LD_LIBRARY_PATH", "");
-	set_environment("LD_PRELOAD", build_path("test/add_grh.so"));
+	if (provider_of(side)->has_address_per_adapter)
+		set_environment("LD_PRELOAD", build_path("test/add_grh.so"));
 	/* A sanitizer would refuse the preload, and report the old libraries' leaks. */
 	set_environment("ASAN_OPTIONS", "verify_asan_link_order=0:detect_leaks=0");
 
 	struct child *old = spawn_role(old_role);
 
-	play_with_other(&(struct peer){ .side = open_side(), .requests = requests, .channel = old->channel }, play);
+	play_with_other(&(struct peer){ .side = side, .requests = requests, .channel = old->channel }, play);
 	expect_clean_exit(old);
 }
 

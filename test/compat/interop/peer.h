@@ -1,4 +1,4 @@
-/* Two processes that play a scenario: this one on our ucm, and a child on DAPL 2.1.10's. */
+/* Two processes that play a scenario: this one on our provider, and a child on DAPL 2.1.10's. */
 #pragma once
 
 #include "test/support/suite.h"
@@ -22,7 +22,7 @@ void play_old(scenario *play);
 /* Returns when the other process has come to the same call. */
 void meet(const struct peer *peer);
 
-/* Two tests, with our ucm in each role. Both processes run the body. */
+/* Two tests, with our provider in each role. Both processes run the body. */
 #define SCENARIO(name)                                                                                                 \
 	static scenario name;                                                                                          \
 	CHILD_ROLE(old_end_of_##name)                                                                                  \
