@@ -83,10 +83,8 @@ static DAT_RETURN allocate(DAT_IA_HANDLE ia_handle, va_list arguments)
 	return allocation_create(ia_handle, length, va_arg(arguments, void **));
 }
 
-DAT_RETURN dapl_extensions(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments)
+static OUT_OF_LINE DAT_RETURN dispatch(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments)
 {
-	if (is_tag_op(op))
-		return tag_extension(handle, (DATX_OP)op, arguments);
 	switch (op) {
 	case DAT_IB_FETCH_AND_ADD_OP:
 		return post_atomic(handle, OPERATION_FETCH_AND_ADD, arguments);
@@ -144,4 +142,9 @@ DAT_RETURN dapl_extensions(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list argume
 			return not_supported();
 		return failure(DAT_NOT_IMPLEMENTED, DAT_NO_SUBTYPE);
 	}
+}
+
+DAT_RETURN dapl_extensions(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments)
+{
+	return is_tag_op(op) ? tag_extension(handle, (DATX_OP)op, arguments) : dispatch(handle, op, arguments);
 }

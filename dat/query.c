@@ -1,5 +1,7 @@
 #include "dat/query.h"
 
+#include "dapl/util/compiler.h"
+
 #include "dat/conf/key.h"
 #include "dat/handle.h"
 #include "dat/provider_ref.h"
@@ -96,7 +98,7 @@ static DAT_RETURN ask_provider(struct provider_ref *ref, const DAT_PROVIDER_INFO
 	return status;
 }
 
-DAT_RETURN query_open(DAT_EXTENDED_OP op, va_list arguments)
+OUT_OF_LINE DAT_RETURN query_open(DAT_EXTENDED_OP op, va_list arguments)
 {
 	const char *name = va_arg(arguments, const char *);
 	DAT_PROVIDER_INFO key = {
@@ -132,7 +134,7 @@ DAT_RETURN query_open(DAT_EXTENDED_OP op, va_list arguments)
 	return DAT_SUCCESS;
 }
 
-DAT_RETURN query_close(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments)
+OUT_OF_LINE DAT_RETURN query_close(DAT_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments)
 {
 	NO_CANCELLATION;
 	struct query *query = take(handle);

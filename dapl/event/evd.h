@@ -51,6 +51,7 @@ struct evd {
 	uint32_t holding_queues;
 	uint32_t layers; /* shared transmit contexts and tag queues, for which a dequeue has more to do */
 	struct list due_owners;
+	bool polls_for_layers; /* only they keep `direct_cq` null */
 	bool enabled;
 	bool waitable;
 	bool counting;
@@ -113,7 +114,10 @@ static inline void evd_count(struct evd *evd, DAT_EVD_COUNTERS counter)
 
 static inline void evd_choose_dequeue(struct evd *evd)
 {
-	evd->direct_cq = evd->counting || evd->holding_queues || evd->layers ? NULL : evd->cq;
+	const bool lists_all = evd->counting || evd->holding_queues;
+
+	evd->direct_cq = lists_all || evd->layers ? NULL : evd->cq;
+	evd->polls_for_layers = !lists_all && evd->layers;
 }
 
 static inline bool evd_has_enough(const struct evd *evd)

@@ -441,7 +441,7 @@ static COLD void poll_and_count(struct evd *evd)
 	evd_stats(evd)->counters[evd->events.count ? DCNT_EVD_DEQUEUE_FOUND : DCNT_EVD_DEQUEUE_NOT_FOUND]++;
 }
 
-static OUT_OF_LINE DAT_RETURN dequeue_listed(struct evd *evd, DAT_EVENT *event)
+static HOT_PATH OUT_OF_LINE DAT_RETURN dequeue_listed(struct evd *evd, DAT_EVENT *event)
 {
 	if (unlikely(evd->counting))
 		poll_and_count(evd);
@@ -492,12 +492,9 @@ static HOT_PATH OUT_OF_LINE DAT_RETURN dequeue_unusual(struct evd *evd, DAT_EVEN
 }
 
 /* Where the EVD has layers, no completion is ordinary, and the poll itself may list events. */
-static HOT_PATH OUT_OF_LINE DAT_RETURN dequeue_indirectly(struct evd *evd, DAT_EVENT *event)
+static HOT_PATH OUT_OF_LINE DAT_RETURN dequeue_with_layers(struct evd *evd, DAT_EVENT *event)
 {
 	struct completion found;
-
-	if (evd->events.count || !evd->layers || evd->counting || evd->holding_queues)
-		return dequeue_listed(evd, event);
 
 	const bool is_found = transport_cq_poll(evd->cq, &found);
 
@@ -525,7 +522,8 @@ static DAT_RETURN dequeue_locked(struct evd *evd, DAT_EVENT *event)
 	if (unlikely(evd->waiter != WAITER_NONE))
 		return bad_state(DAT_INVALID_STATE_EVD_WAITER);
 	if (unlikely(evd->events.count || !evd->direct_cq))
-		return dequeue_indirectly(evd, event);
+		return evd->events.count || !evd->polls_for_layers ? dequeue_listed(evd, event)
+								   : dequeue_with_layers(evd, event);
 	if (!transport_cq_poll(evd->direct_cq, &found))
 		return unlikely(evd->triggers_cno) ? dequeue_listed(evd, event) : DAT_QUEUE_EMPTY;
 	if (!is_ordinary(&found))

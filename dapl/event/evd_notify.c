@@ -8,10 +8,7 @@
 
 void evd_signal_listed(struct evd *evd)
 {
-	const bool for_sleeper = evd->waiter == WAITER_ASLEEP && evd_has_enough(evd);
-	const bool for_cno = evd->waiter == WAITER_NONE && evd->triggers_cno;
-
-	if (for_sleeper || for_cno)
+	if (evd->waiter == WAITER_NONE ? evd->triggers_cno : evd->waiter == WAITER_ASLEEP && evd_has_enough(evd))
 		fd_signal_set(&evd->signal, true);
 }
 

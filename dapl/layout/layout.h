@@ -53,6 +53,31 @@ static inline void layout_advance(struct layout_cursor *cursor, uint64_t size)
 	cursor->left = cursor->run->length;
 }
 
+/* Whole repeats of a layout's only run. */
+struct column {
+	uint64_t address;
+	uint64_t stride;
+	uint32_t length;
+	uint32_t count;
+};
+
+/*
+ * Passes as many of them as the two limits allow, so that the caller's loop can be a tight one. The count is 0 unless
+ * the layout has one run, with gaps, and the cursor is at its start.
+ */
+static inline struct column layout_take_column(struct layout_cursor *cursor, uint32_t most_bytes, uint32_t most_count)
+{
+	const DATX_RUN *run = cursor->run;
+	struct column column = { cursor->address, run->stride, run->length, 0 };
+
+	if (cursor->end - cursor->first == 1 && cursor->left == run->length && run->stride != run->length) {
+		column.count = MIN(most_bytes / run->length, most_count);
+		cursor->repeat += column.count;
+		cursor->address += column.count * run->stride;
+	}
+	return column;
+}
+
 /* Passes the bytes that lie side by side, but no more than `most`, and returns where they are in our own memory. */
 static inline struct iovec layout_take(struct layout_cursor *cursor, size_t most)
 {

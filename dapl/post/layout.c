@@ -51,6 +51,13 @@ static uint32_t add_segments(struct piece *piece, struct layout_cursor *from, ui
 	DAT_LMR_TRIPLET *next = piece->segments + piece->segment_count;
 	uint32_t left = most_bytes;
 
+	if (!piece->segment_count) {
+		const struct column column = layout_take_column(&local, left, most_count);
+
+		for (uint64_t address = column.address; next < piece->segments + column.count; address += column.stride)
+			*next++ = (DAT_LMR_TRIPLET){ address, column.length, local.run->key };
+		left -= column.count * column.length;
+	}
 	while (left) {
 		const uint32_t size = (uint32_t)MIN(local.left, left);
 

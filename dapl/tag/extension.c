@@ -20,7 +20,7 @@ static DAT_RETURN create_endpoint(DATX_TAGQ_HANDLE tagq, va_list arguments)
 	return tag_ep_create(tagq, connect_evd, max_sends, va_arg(arguments, DAT_EP_HANDLE *));
 }
 
-static DAT_RETURN post_send(DAT_EP_HANDLE ep, va_list arguments)
+static HOT_PATH OUT_OF_LINE DAT_RETURN post_send(DAT_EP_HANDLE ep, va_list arguments)
 {
 	const DATX_BUFFER *from = va_arg(arguments, const DATX_BUFFER *);
 	const uint64_t tag = va_arg(arguments, DAT_UINT64);
@@ -30,7 +30,7 @@ static DAT_RETURN post_send(DAT_EP_HANDLE ep, va_list arguments)
 	return tag_send(ep, from, tag, until_matched, cookie, va_arg(arguments, DAT_COMPLETION_FLAGS));
 }
 
-static DAT_RETURN post_receive(DATX_TAGQ_HANDLE tagq, va_list arguments)
+static HOT_PATH OUT_OF_LINE DAT_RETURN post_receive(DATX_TAGQ_HANDLE tagq, va_list arguments)
 {
 	const DATX_BUFFER *to = va_arg(arguments, const DATX_BUFFER *);
 	const DATX_MATCH *match = va_arg(arguments, const DATX_MATCH *);
@@ -54,7 +54,7 @@ static DAT_RETURN receive_claimed(DATX_TAGQ_HANDLE tagq, va_list arguments)
 	return tag_receive_claimed(tagq, to, claim, va_arg(arguments, DAT_DTO_COOKIE));
 }
 
-DAT_RETURN tag_extension(DAT_HANDLE handle, DATX_OP op, va_list arguments)
+static OUT_OF_LINE DAT_RETURN dispatch(DAT_HANDLE handle, DATX_OP op, va_list arguments)
 {
 	switch (op) {
 	case DATX_TAGQ_CREATE_OP:
@@ -63,10 +63,6 @@ DAT_RETURN tag_extension(DAT_HANDLE handle, DATX_OP op, va_list arguments)
 		return tagq_free(handle);
 	case DATX_TAG_EP_CREATE_OP:
 		return create_endpoint(handle, arguments);
-	case DATX_TAG_SEND_OP:
-		return post_send(handle, arguments);
-	case DATX_TAG_RECV_OP:
-		return post_receive(handle, arguments);
 	case DATX_TAG_PROBE_OP:
 		return probe(handle, arguments);
 	case DATX_TAG_RECV_CLAIMED_OP:
@@ -74,4 +70,12 @@ DAT_RETURN tag_extension(DAT_HANDLE handle, DATX_OP op, va_list arguments)
 	default:
 		return tag_cancel(handle, va_arg(arguments, DAT_DTO_COOKIE));
 	}
+}
+
+/* The two calls of the data path go first, and save no registers for the others. */
+DAT_RETURN tag_extension(DAT_HANDLE handle, DATX_OP op, va_list arguments)
+{
+	if (op == DATX_TAG_SEND_OP)
+		return post_send(handle, arguments);
+	return op == DATX_TAG_RECV_OP ? post_receive(handle, arguments) : dispatch(handle, op, arguments);
 }

@@ -231,8 +231,8 @@ static struct tagq *enter(DATX_TAGQ_HANDLE tagq_handle)
 	return (struct tagq *)tag_enter(tagq_handle, OBJECT_TAGQ);
 }
 
-HOT_PATH DAT_RETURN tag_receive(DATX_TAGQ_HANDLE tagq_handle, const DATX_BUFFER *to, const DATX_MATCH *match,
-				DAT_DTO_COOKIE cookie)
+DAT_RETURN tag_receive(DATX_TAGQ_HANDLE tagq_handle, const DATX_BUFFER *to, const DATX_MATCH *match,
+		       DAT_DTO_COOKIE cookie)
 {
 	struct tagq *tagq = enter(tagq_handle);
 	struct receive *receive = NULL;

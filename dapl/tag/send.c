@@ -124,8 +124,8 @@ static COLD DAT_RETURN refuse_endpoint(DAT_EP_HANDLE ep_handle)
 		       : bad_handle(DAT_INVALID_HANDLE_EP);
 }
 
-HOT_PATH DAT_RETURN tag_send(DAT_EP_HANDLE ep_handle, const DATX_BUFFER *from, uint64_t tag, bool until_matched,
-			     DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags)
+DAT_RETURN tag_send(DAT_EP_HANDLE ep_handle, const DATX_BUFFER *from, uint64_t tag, bool until_matched,
+		    DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags)
 {
 	const struct object *ep = tag_enter(ep_handle, OBJECT_EP);
 

@@ -1,30 +1,67 @@
 #include "soft/qp/fold.h"
 
-static void scatter(struct layout_cursor *to, const uint8_t *from, size_t size)
+enum direction {
+	TO_LAYOUT,
+	FROM_LAYOUT,
+};
+
+static void copy_stretch(enum direction direction, uint64_t address, uint8_t *packed, size_t size)
 {
-	struct layout_cursor cursor = *to;
+	void *place = (void *)(uintptr_t)address;
 
-	for (const uint8_t *end = from + size; from < end;) {
-		const struct iovec stretch = layout_take(&cursor, (size_t)(end - from));
-
-		copy_small(stretch.iov_base, from, stretch.iov_len);
-		from += stretch.iov_len;
-	}
-	*to = cursor;
+	memcpy(direction == TO_LAYOUT ? place : packed, direction == TO_LAYOUT ? packed : place, size);
 }
 
-static void gather(uint8_t *to, struct layout_cursor cursor, size_t size)
+static void copy_column_as(enum direction direction, struct column column, uint8_t *packed, size_t length)
 {
-	for (const uint8_t *end = to + size; to < end;) {
-		const struct iovec stretch = layout_take(&cursor, (size_t)(end - to));
+	for (; column.count; column.count--, column.address += column.stride, packed += length)
+		copy_stretch(direction, column.address, packed, length);
+}
 
-		copy_small(to, stretch.iov_base, stretch.iov_len);
-		to += stretch.iov_len;
+/* For the usual lengths the compiler puts a few moves in the place of a call. */
+static void copy_column(enum direction direction, struct column column, uint8_t *packed)
+{
+	switch (column.length) {
+	case 4:
+		copy_column_as(direction, column, packed, 4);
+		break;
+	case 8:
+		copy_column_as(direction, column, packed, 8);
+		break;
+	case 16:
+		copy_column_as(direction, column, packed, 16);
+		break;
+	case 32:
+		copy_column_as(direction, column, packed, 32);
+		break;
+	case 64:
+		copy_column_as(direction, column, packed, 64);
+		break;
+	default:
+		copy_column_as(direction, column, packed, column.length);
+		break;
 	}
 }
 
-OUT_OF_LINE bool fold_store(struct channel *channel, const struct layout *layout, const struct frame *fragment,
-			    const uint8_t *from)
+static void copy(enum direction direction, struct layout_cursor *cursor, uint8_t *packed, uint32_t size)
+{
+	for (const uint8_t *end = packed + size; packed < end;) {
+		const struct column column = layout_take_column(cursor, (uint32_t)(end - packed), UINT32_MAX);
+
+		if (column.count) {
+			copy_column(direction, column, packed);
+			packed += (size_t)column.count * column.length;
+		} else {
+			const struct iovec stretch = layout_take(cursor, (size_t)(end - packed));
+
+			copy_stretch(direction, (uintptr_t)stretch.iov_base, packed, stretch.iov_len);
+			packed += stretch.iov_len;
+		}
+	}
+}
+
+HOT_PATH OUT_OF_LINE bool fold_store(struct channel *channel, const struct layout *layout, const struct frame *fragment,
+				     const uint8_t *from)
 {
 	if (!fragment->size)
 		return true;
@@ -34,7 +71,7 @@ OUT_OF_LINE bool fold_store(struct channel *channel, const struct layout *layout
 	struct iov_list tail;
 
 	if (channel_may_touch_for_peer(channel))
-		scatter(&cursor, from, body);
+		copy(TO_LAYOUT, &cursor, (uint8_t *)from, body);
 	else if (!checked_copy_to_layout(channel->bounce_file, &cursor, from, body))
 		return false;
 	tail.count = 0;
@@ -43,13 +80,13 @@ OUT_OF_LINE bool fold_store(struct channel *channel, const struct layout *layout
 	return channel_copy_in(channel, &tail, from + body, 0);
 }
 
-OUT_OF_LINE bool fold_load(struct channel *channel, const struct layout *layout, const struct frame *fragment,
-			   uint8_t *to)
+HOT_PATH OUT_OF_LINE bool fold_load(struct channel *channel, const struct layout *layout, const struct frame *fragment,
+				    uint8_t *to)
 {
 	struct layout_cursor cursor = layout_seek(layout, fragment->address + fragment->offset);
 
 	if (!channel_may_touch_for_peer(channel))
 		return checked_copy_from_layout(channel->bounce_file, to, &cursor, fragment->size);
-	gather(to, cursor, fragment->size);
+	copy(FROM_LAYOUT, &cursor, to, fragment->size);
 	return true;
 }

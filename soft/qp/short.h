@@ -1,6 +1,8 @@
 /* Short cuts for short sends and writes in shared memory, at both ends. They do what the engine would, or nothing. */
 #pragma once
 
+#include <sys/param.h>
+
 #include "soft/qp/sharing.h"
 
 /* A short request is never sent again, so its record needs only what its completion needs. */
@@ -50,11 +52,18 @@ static inline bool may_read_segments(struct qp *qp, const struct work *work, uin
 	if (likely(size <= qp->requester.max_inline))
 		return true;
 	note_key_use(qp);
-	for (const DAT_LMR_TRIPLET *segment = work->segments; segment < work->segments + work->segment_count; segment++)
-		if (segment->segment_length &&
-		    unlikely(!key_allows(qp->keys, segment->lmr_context, qp->scope, segment->virtual_address,
-					 segment->segment_length, RIGHT_LOCAL_READ)))
+	for (const DAT_LMR_TRIPLET *segment = work->segments, *end = segment + work->segment_count; segment < end;) {
+		const uint32_t key = segment->lmr_context;
+		const uint64_t start = segment->virtual_address;
+		uint64_t span = segment++->segment_length;
+
+		/* One check covers the segments that follow under the same key, at most 4 GiB further on. */
+		for (; segment < end && segment->lmr_context == key && segment->virtual_address - start <= UINT32_MAX;
+		     segment++)
+			span = MAX(span, segment->virtual_address - start + segment->segment_length);
+		if (span && unlikely(!key_allows(qp->keys, key, qp->scope, start, span, RIGHT_LOCAL_READ)))
 			return false;
+	}
 	return true;
 }
 

@@ -21,6 +21,7 @@
 #define _DATX_H_
 
 #include <dat2/udat.h>
+#include <netinet/in.h>
 
 #include <dat2/dat_extension.h>
 
