@@ -86,6 +86,11 @@ TEST(a_look_up_that_gets_no_answer_ends_in_each_way)
 {
 	struct side *patient = open_naming_side();
 	const struct side *hasty = sibling_of(patient), *leaving = sibling_of(patient), *freed = sibling_of(patient);
+
+	/* An EVD takes a descriptor at its first wait. */
+	assert_error_type(dat_evd_wait(patient->connect_evd, QUIET_TIME, 1, &(DAT_EVENT){ 0 }, &(DAT_COUNT){ 0 }),
+			  DAT_TIMEOUT_EXPIRED);
+
 	const size_t descriptors = count_descriptors();
 
 	connect_to_host(hasty, patient, QUIET_TIME);

@@ -46,7 +46,7 @@ CHILD_ROLE(accept_some_lanes)
 	const struct side *side = open_listening_side();
 
 	introduce(side);
-	for (uint8_t i = 0; i < LANES; i++) {
+	for (int i = 0; i < LANES; i++) {
 		const DAT_CR_HANDLE cr = expect_request(side);
 		struct lane_header header;
 
@@ -142,9 +142,9 @@ static void at_each_step(void (*lose_peer)(uint8_t step))
 {
 	size_t descriptors = 0;
 
-	for (uint8_t step = 0; step <= LANES; step++) {
+	for (int step = 0; step <= LANES; step++) {
 		notice_deaths_soon();
-		lose_peer(step);
+		lose_peer((uint8_t)step);
 		require(run_deferred());
 		/* Libraries may keep what they open at their first use. */
 		if (step == 0)
