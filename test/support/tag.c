@@ -6,6 +6,7 @@ struct side *open_tagged_side(const DATX_TAGQ_ATTR *attr)
 {
 	struct side *side = open_listening_side();
 
+	need_segments(side, 2);
 	assert_true(has_feature(side, DATX_ATTR_TAGS));
 	assert_ok(dat_ep_free(side->ep));
 	side->buffer = create_buffer(side, (size_t)AREA_COUNT * LONG_SIZE, ALL_RIGHTS);
