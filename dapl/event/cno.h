@@ -20,6 +20,7 @@ struct cno {
 	DAT_OS_WAIT_PROXY_AGENT agent; /* changed under the mutex too */
 	DAT_EVD_HANDLE agent_argument;
 	struct handle *last_evd; /* that has triggered, or null; it may have been freed since */
+	struct handle *owed_evd; /* whose signal has been put off, or null; the same holds */
 	struct spin_history spins;
 	uint32_t waits; /* runs freely */
 	uint32_t waiters;
@@ -49,6 +50,11 @@ DAT_RETURN cno_free(DAT_CNO_HANDLE cno_handle);
 
 /* cno_wait.c: passing a trigger on to a waiter or an agent. */
 
+/*
+ * Puts off an EVD's signal until the next wait, if nobody could see it before then. A program that empties the EVD
+ * first is spared two system calls. Under the EVD's lock.
+ */
+bool cno_put_off_signal(struct cno *cno, struct handle *evd_handle);
 /* On failure nothing changes. Under the adapter's mutex. */
 bool cno_set_agent(struct cno *cno, DAT_OS_WAIT_PROXY_AGENT agent);
 /* The handlers of `epoll` and of `agent_call`. */

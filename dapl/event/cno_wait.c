@@ -46,6 +46,36 @@ static DAT_EVD_HANDLE find_triggered(const struct cno *cno, bool keep_trigger)
 	return DAT_HANDLE_NULL;
 }
 
+bool cno_put_off_signal(struct cno *cno, struct handle *evd_handle)
+{
+	lock_acquire(&cno->object.handle->lock);
+
+	const bool is_unwatched = !cno->descriptor_given && !cno->waiters && !cno->agent.proxy_agent_func &&
+				  (!cno->owed_evd || cno->owed_evd == evd_handle);
+
+	if (is_unwatched)
+		cno->owed_evd = evd_handle;
+	lock_release(&cno->object.handle->lock);
+	return is_unwatched;
+}
+
+/* Call under the CNO's lock, which this releases, once a waiter or an agent has been noted. */
+static void unlock_and_signal(struct cno *cno)
+{
+	struct handle *evd_handle = cno->owed_evd;
+
+	cno->owed_evd = NULL;
+	lock_release(&cno->object.handle->lock);
+
+	struct evd *evd = evd_handle ? evd_lock_handle(evd_handle) : NULL;
+
+	if (!evd)
+		return;
+	if (evd->cno == cno && evd->events.count)
+		evd_signal_listed(evd);
+	evd_unlock(evd);
+}
+
 bool cno_set_agent(struct cno *cno, DAT_OS_WAIT_PROXY_AGENT agent)
 {
 	struct event_loop *loop = &cno->object.ia->loop;
@@ -56,7 +86,7 @@ bool cno_set_agent(struct cno *cno, DAT_OS_WAIT_PROXY_AGENT agent)
 		return false;
 	lock_acquire(&cno->object.handle->lock);
 	cno->agent = agent;
-	lock_release(&cno->object.handle->lock);
+	unlock_and_signal(cno);
 	return true;
 }
 
@@ -213,14 +243,12 @@ static DAT_RETURN wait_for_trigger(struct handle *handle, DAT_TIMEOUT timeout, D
 {
 	lock_acquire(&handle->lock);
 	struct cno *cno = handle->type == OBJECT_CNO ? cno_of(handle) : NULL;
-	if (cno && evd_handle)
-		cno->waiters++;
-	lock_release(&handle->lock);
-
-	if (!cno)
-		return bad_handle(DAT_INVALID_HANDLE_CNO);
-	if (!evd_handle)
-		return bad_argument(output_position);
+	if (!cno || !evd_handle) {
+		lock_release(&handle->lock);
+		return cno ? bad_argument(output_position) : bad_handle(DAT_INVALID_HANDLE_CNO);
+	}
+	cno->waiters++;
+	unlock_and_signal(cno);
 
 	const uint64_t deadline = deadline_after(timeout);
 	DAT_EVD_HANDLE found = timeout ? spin(cno, deadline) : DAT_HANDLE_NULL;

@@ -1,6 +1,7 @@
 /* Adding events to an EVD, and dequeuing them. */
 #include <sched.h>
 
+#include "dapl/event/cno.h"
 #include "dapl/event/evd.h"
 #include "dapl/event/srq.h"
 #include "dapl/event/stx.h"
@@ -420,7 +421,8 @@ void evd_take_listed(struct evd *evd, DAT_EVENT *event)
 	evd_stats(evd)->taken++;
 	evd->empty_polls = 0;
 	/* The remaining events trigger the CNO again, so a program may take one event for each wake-up. */
-	if (evd->triggers_cno)
+	if (evd->triggers_cno && (!evd->events.count || evd->signal.is_set || evd->waiter != WAITER_NONE ||
+				  !cno_put_off_signal(evd->cno, evd->object.handle)))
 		fd_signal_set(&evd->signal, evd->events.count > 0);
 }
 
