@@ -10,7 +10,7 @@ static inline uint32_t context_limit_for(const struct work_queue *queue, const s
 }
 
 /* These two need that limit. The first is called under the request queue's lock, and may give CONTEXT_IS_FULL. */
-DAT_RETURN context_post_locked(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie);
+DAT_RETURN context_post_locked(struct ep *ep, const struct work *given, DAT_DTO_COOKIE cookie);
 DAT_RETURN context_post_under_mutex(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie);
 /* Frees the places of the suppressed requests that have completed, if the handle is still an EVD's. */
 void context_reclaim_places(struct handle *evd_handle);

@@ -146,7 +146,7 @@ static struct tag_ep *new_tag_ep(struct tagq *tagq, uint32_t max_sends)
 	if (!tag_ep)
 		return NULL;
 	*tag_ep = (struct tag_ep){
-		.owner = { .queues = { tag_ep_complete, tag_ep_take, tag_ep_resume },
+		.owner = { .queues = { .complete = tag_ep_complete, .take = tag_ep_take, .resume = tag_ep_resume },
 			   .notify = notify,
 			   .start = start,
 			   .work_left = work_left },
