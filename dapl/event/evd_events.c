@@ -498,14 +498,15 @@ static HOT_PATH OUT_OF_LINE DAT_RETURN dequeue_with_layers(struct evd *evd, DAT_
 {
 	struct completion found;
 
-	const bool is_found = transport_cq_poll(evd->cq, &found);
-
+	transport_cq_progress(evd->cq);
 	resume_owners(evd);
-	if (is_found && !evd->events.count && !slot_traits(found.slot)->is_owned)
-		return dequeue_unusual(evd, event, found.slot, found.status, found.length, found.immediate,
-				       found.immediate_data);
-	if (is_found)
+	/* The program can answer a message before the completions that came with it are handled. */
+	if (!evd->events.count && transport_cq_take(evd->cq, &found)) {
+		if (!slot_traits(found.slot)->is_owned)
+			return dequeue_unusual(evd, event, found.slot, found.status, found.length, found.immediate,
+					       found.immediate_data);
 		list_all(evd, &found);
+	}
 	return evd->events.count || unlikely(evd->triggers_cno) ? dequeue_listed(evd, event) : DAT_QUEUE_EMPTY;
 }
 

@@ -126,12 +126,11 @@ static COLD DAT_RETURN withdraw(struct ep *ep, enum operation operation, uint32_
 }
 
 /* Call when the queue has room, under its lock or, if the endpoint has an owner, under the EVD's. */
-static DAT_RETURN post_as(struct ep *ep, const struct work *work, enum operation marked_as, uint32_t earlier_bytes,
-			  DAT_DTO_COOKIE cookie)
+static DAT_RETURN post_as(struct ep *ep, const struct work *work, uint64_t length, enum operation marked_as,
+			  uint32_t earlier_bytes, DAT_DTO_COOKIE cookie)
 {
 	struct work_queue *queue = queue_for(ep, work);
 	const bool is_receive = work->operation == OPERATION_RECEIVE;
-	const uint64_t length = work_length(work);
 	struct slot *slot = work_queue_prepare(queue, marked_as, cookie);
 
 	slot->length = earlier_bytes + (uint32_t)length;
@@ -148,13 +147,13 @@ static DAT_RETURN post_as(struct ep *ep, const struct work *work, enum operation
 
 DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
 {
-	return post_as(ep, work, slot_operation(queue_for(ep, work), work), 0, cookie);
+	return post_as(ep, work, work_length(work), slot_operation(queue_for(ep, work), work), 0, cookie);
 }
 
 DAT_RETURN ep_post_piece(struct ep *ep, const struct work *work, enum operation marked_as, uint32_t earlier_bytes,
 			 DAT_DTO_COOKIE cookie)
 {
-	return post_as(ep, work, marked_as, earlier_bytes, cookie);
+	return post_as(ep, work, work->remote->segment_length, marked_as, earlier_bytes, cookie);
 }
 
 bool ep_post_owned(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie)
@@ -163,7 +162,7 @@ bool ep_post_owned(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie
 					 : work->operation == OPERATION_READ  ? OPERATION_OWN_READ
 									      : OPERATION_OWN_SEND;
 
-	return post_as(ep, work, marked_as, 0, cookie) == DAT_SUCCESS;
+	return post_as(ep, work, work_length(work), marked_as, 0, cookie) == DAT_SUCCESS;
 }
 
 static struct lock *lock_for(struct handle *handle, const struct work *work)

@@ -32,7 +32,8 @@ DAT_RETURN post_checked(struct ep *ep, const struct work *work, DAT_DTO_COOKIE c
 DAT_RETURN post_bind(struct ep *ep, const struct work *work, DAT_DTO_COOKIE cookie);
 
 /*
- * Posts a layout's piece, under the request queue's lock, when that and any context have a place for it. Its event also
+ * Posts a layout's piece, under the request queue's lock, when that and any context have a place for it. Its length is
+ * that of its remote range. Its event also
  * reports the earlier bytes.
  */
 DAT_RETURN ep_post_piece(struct ep *ep, const struct work *work, enum operation marked_as, uint32_t earlier_bytes,

@@ -117,6 +117,8 @@ void transport_cq_refit(struct cq *cq, uint64_t shared_slots);
 DAT_RETURN transport_cq_make_room(struct cq *cq, uint32_t slots);
 /* Polls on a thread of the consumer's. A transport in software makes progress there. */
 bool transport_cq_poll(struct cq *cq, struct completion *completion);
+/* Only that progress. */
+void transport_cq_progress(struct cq *cq);
 /* Polls on any other thread, and so takes only what has completed already. */
 bool transport_cq_take(struct cq *cq, struct completion *completion);
 /* The queue whose shared receive the last poll found. Null if its QP is gone. */
@@ -268,7 +270,7 @@ void srq_report_low(struct srq *srq);
 void evd_report_completions(struct evd *evd);
 
 /*
- * From transport_cq_poll of the receives' own CQ, under any lock of the transport's: offers a whole message where it
+ * From a consumer's poll of the receives' own CQ, under any lock of the transport's: offers a whole message where it
  * lies. The slot is the receive that it would fill. If the core takes the message, that receive stays posted.
  */
 bool evd_report_message(const struct slot *slot, const uint8_t *bytes, uint32_t size);

@@ -121,16 +121,19 @@ static uint32_t pay_credits(struct tag_ep *tag_ep)
 static void post_send(struct tag_ep *tag_ep, struct send *send)
 {
 	const uint32_t length = send->buffer.segment_length;
+	const bool until_matched = send->until_matched;
+	const bool is_offered = length > tag_ep->peer.eager_size || eager_cost(length) > tag_ep->spendable.budget;
 	struct tag_header header = { .word = send->number, .tag = send->tag };
 
-	send->is_offered = length > tag_ep->peer.eager_size || eager_cost(length) > tag_ep->spendable.budget;
-	send->awaited = AWAITS_COMPLETION | (send->is_offered || send->until_matched ? AWAITS_DONE : 0);
-	if (send->is_offered) {
+	/* Not read back here: a load of both flags at once would wait for the ring's earlier stores to finish. */
+	send->is_offered = is_offered;
+	send->awaited = AWAITS_COMPLETION | (is_offered || until_matched ? AWAITS_DONE : 0);
+	if (is_offered) {
 		header.kind = TAG_OFFER;
 		header.source = (struct tag_source){ send->buffer.virtual_address, send->remote_key, length };
 	} else {
-		header.kind = send->until_matched ? TAG_SYNC : TAG_EAGER;
-		header.word = send->until_matched ? send->number : pay_credits(tag_ep);
+		header.kind = until_matched ? TAG_SYNC : TAG_EAGER;
+		header.word = until_matched ? send->number : pay_credits(tag_ep);
 		tag_ep->spendable.budget -= eager_cost(length);
 	}
 	tag_ep->spendable.slots--;

@@ -162,6 +162,11 @@ bool transport_cq_poll(struct cq *cq, struct completion *completion)
 	return true;
 }
 
+void transport_cq_progress(struct cq *cq)
+{
+	(void)cq; /* a device makes progress by itself */
+}
+
 bool transport_cq_take(struct cq *cq, struct completion *completion)
 {
 	return transport_cq_poll(cq, completion);

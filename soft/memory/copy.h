@@ -38,19 +38,32 @@ static inline void copy_from_iov(uint8_t *to, const struct iov_list *iov)
 		to = (uint8_t *)memcpy(to, entry->iov_base, entry->iov_len) + entry->iov_len;
 }
 
-static inline void copy_small(uint8_t *to, const void *from, size_t size)
+/* In a list of short segments, a call for each would cost more than its copy. */
+static inline void copy_small(uint8_t *to, const uint8_t *from, size_t size)
 {
-	if (likely(size == LAST_BYTES))
+	enum {
+		STEP = 16
+	};
+
+	if (likely(size == LAST_BYTES)) {
 		memcpy(to, from, LAST_BYTES);
-	else if (size)
+	} else if (size >= STEP && size <= 4 * (size_t)STEP) {
+		for (size_t offset = 0; offset + STEP < size; offset += STEP)
+			memcpy(to + offset, from + offset, STEP);
+		memcpy(to + size - STEP, from + size - STEP, STEP);
+	} else if (size) {
 		memcpy(to, from, size);
+	}
 }
 
 static inline void copy_from_segments(uint8_t *to, const struct work *work)
 {
-	for (uint32_t i = 0; i < work->segment_count; to += work->segments[i++].segment_length)
-		copy_small(to, (const void *)(uintptr_t)work->segments[i].virtual_address,
-			   work->segments[i].segment_length);
+	for (uint32_t i = 0, count = work->segment_count; i < count; i++) {
+		const DAT_LMR_TRIPLET segment = work->segments[i]; /* or each store might have changed it */
+
+		copy_small(to, (const uint8_t *)(uintptr_t)segment.virtual_address, segment.segment_length);
+		to += segment.segment_length;
+	}
 }
 
 /* Moves all but the first `size` bytes of a list to another. */

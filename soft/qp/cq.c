@@ -220,26 +220,43 @@ bool transport_cq_take(struct cq *cq, struct completion *completion)
 	return true;
 }
 
-bool transport_cq_poll(struct cq *cq, struct completion *completion)
+static void refill(struct cq *cq)
 {
-	if (!cq->ready) {
-		cq->ready_end = &cq->ready;
-		if (unlikely(--cq->polls_to_tick <= 0))
-			busy_poll_tick(cq);
-		poll_qps(cq);
-	}
+	if (cq->ready)
+		return;
+	cq->ready_end = &cq->ready;
+	if (unlikely(--cq->polls_to_tick <= 0))
+		busy_poll_tick(cq);
+	poll_qps(cq);
+}
 
-	const bool is_found = transport_cq_take(cq, completion);
-
-	/*
-	 * The reply's cell comes from the peer's cache while the program makes its post. Any earlier, and the peer's
-	 * polls would take it back.
-	 */
-	if (cq->reply_cell && !cq->ready) {
+/*
+ * The reply's cell comes from the peer's cache while the program makes its post. Any earlier, and the peer's polls
+ * would take it back.
+ */
+static void claim_reply_cell(struct cq *cq)
+{
+	if (cq->reply_cell) {
 		claim_line(cq->reply_cell);
 		cq->reply_cell = NULL;
 	}
+}
+
+bool transport_cq_poll(struct cq *cq, struct completion *completion)
+{
+	refill(cq);
+
+	const bool is_found = transport_cq_take(cq, completion);
+
+	if (!cq->ready)
+		claim_reply_cell(cq);
 	return is_found;
+}
+
+void transport_cq_progress(struct cq *cq)
+{
+	refill(cq);
+	claim_reply_cell(cq);
 }
 
 struct work_queue *transport_cq_receiver(struct cq *cq)

@@ -1,6 +1,8 @@
 /* Writes, reads and atomics through a mapping of the peer's memory. */
 #pragma once
 
+#include <sys/param.h>
+
 #include "soft/qp/qp.h"
 
 /* The mapping through which a whole request could be done now, or null. */
@@ -76,7 +78,7 @@ static inline bool mapped_read(struct qp *qp, const struct mapping *mapping, con
 	iov_split(destination, body, &tail);
 	if (!channel_copy_to_own(&qp->channel, destination, from, body))
 		return false;
-	copy_small(last_bytes, from + body, fragment->size - body);
+	copy_small(last_bytes, from + body, MIN(fragment->size - body, sizeof(last_bytes)));
 	order_fence(memory_order_acquire);
 	return mapped_is_still_allowed(qp, mapping, fragment->key) &&
 	       channel_copy_to_own(&qp->channel, &tail, last_bytes, 0);
