@@ -192,8 +192,10 @@ static inline bool channel_has_send_error(const struct channel *channel)
 /* The size of the fragment at that frame's offset. */
 static inline uint32_t channel_fragment_size(const struct channel *channel, const struct frame *frame)
 {
-	return channel->kind == CHANNEL_RING ? ring_fragment_size(frame->total, frame->offset)
-					     : stream_fragment_size(&channel->stream, frame);
+	return channel->kind == CHANNEL_RING
+		       ? ring_fragment_size(frame->total, frame->offset,
+					    frame_is_request(frame) && channel_query_stream(channel))
+		       : stream_fragment_size(&channel->stream, frame);
 }
 
 /*

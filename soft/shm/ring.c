@@ -23,10 +23,11 @@ static uint32_t whole_lines(uint32_t size)
 	return (size + LINE - 1) / LINE * LINE;
 }
 
-/* A message goes in several fragments, so that the peer copies one while we copy the next. */
-uint32_t ring_fragment_size(uint32_t total, uint32_t offset)
+/* A message goes in several fragments, so that the peer copies one while we copy the next. A stream does that anyway.
+ */
+uint32_t ring_fragment_size(uint32_t total, uint32_t offset, bool in_stream)
 {
-	const uint32_t parts = total < MAX_RING_FRAGMENT ? 2 : 4;
+	const uint32_t parts = total >= MAX_RING_FRAGMENT ? 4 : in_stream ? 1 : 2;
 	const uint32_t even = MIN(MAX(whole_lines(howmany(total, parts)), LEAST_RING_FRAGMENT), MAX_RING_FRAGMENT);
 
 	return MIN(even, total - offset);
@@ -121,7 +122,7 @@ static enum put_result put_bulk(struct channel *channel, const struct frame *fra
 
 	if (!payload)
 		return PUT_NO_ROOM;
-	if (frame->total > MOST_ALWAYS_CACHED && frame->size >= LEAST_RING_FRAGMENT &&
+	if ((frame->total > MOST_ALWAYS_CACHED || stream_flag) && frame->size >= LEAST_RING_FRAGMENT &&
 	    channel_may_touch_payload(channel, frame))
 		bulk_store_copy(&channel->ring.bulk_store, payload, iov, frame->size);
 	else if (!channel_copy_out(channel, frame, payload, iov))

@@ -369,7 +369,7 @@ static inline bool ring_has_rung(const struct ring *ring)
 
 /* ring.c: transfers. channel.h describes the calls that it passes on. */
 
-uint32_t ring_fragment_size(uint32_t total, uint32_t offset);
+uint32_t ring_fragment_size(uint32_t total, uint32_t offset, bool in_stream);
 /* Hands the free cell to the peer, with our count of requests done. The kind may have IN_STREAM. */
 void ring_publish(struct channel *channel, struct cell *cell, uint32_t kind, uint32_t done);
 /*
