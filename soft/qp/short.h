@@ -103,7 +103,11 @@ static inline bool short_put(struct qp *qp, const struct work *work, uint32_t si
 
 		if (unlikely(!payload))
 			return false;
-		copy_from_segments(payload, work);
+		if (stream_flag && size > MOST_BYTES_PIPELINED)
+			bulk_store_segments(&channel->ring.bulk_store, payload, work->segments, work->segment_count,
+					    size);
+		else
+			copy_from_segments(payload, work);
 		ring_publish_bulk(channel, &frame, stream_flag, qp->responder.done);
 	}
 	return true;

@@ -8,7 +8,8 @@
 #include "soft/memory/copy.h"
 
 enum {
-	/* Up to this size, the wait for uncached stores to finish outweighs their gain. */
+	LINE = 64,
+	/* For a lone message of up to this size, the wait for uncached stores to finish outweighs their gain. */
 	MOST_ALWAYS_CACHED = 8 * 1024,
 };
 
@@ -17,5 +18,7 @@ struct bulk_store {
 	uint32_t cost[2]; /* of plain and of uncached stores, in nanoseconds for 64 KiB; 0 until measured */
 };
 
-/* As copy_from_iov, for a fragment of that size, which must not be 0. */
+/* As copy_from_iov, for a fragment of that size, which must not be 0. Its place is whole lines. */
 void bulk_store_copy(struct bulk_store *store, uint8_t *to, const struct iov_list *iov, uint32_t size);
+void bulk_store_segments(struct bulk_store *store, uint8_t *to, const DAT_LMR_TRIPLET *segments, uint32_t count,
+			 uint32_t size);

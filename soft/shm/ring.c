@@ -13,9 +13,7 @@ enum {
 	GAP = 1024,
 	MOST_BYTES_FETCHED = 256,
 	NEAR_CELL = 4,
-	/* In a stream of small messages: */
-	MOST_BYTES_PIPELINED = 2048,
-	BYTES_CLAIMED_AHEAD = 4096,
+	BYTES_CLAIMED_AHEAD = 4096, /* in a stream of small messages */
 };
 
 static uint32_t whole_lines(uint32_t size)
@@ -122,8 +120,11 @@ static enum put_result put_bulk(struct channel *channel, const struct frame *fra
 
 	if (!payload)
 		return PUT_NO_ROOM;
-	if ((frame->total > MOST_ALWAYS_CACHED || stream_flag) && frame->size >= LEAST_RING_FRAGMENT &&
-	    channel_may_touch_payload(channel, frame))
+
+	const bool is_large = stream_flag ? frame->size > MOST_BYTES_PIPELINED
+					  : frame->total > MOST_ALWAYS_CACHED && frame->size >= LEAST_RING_FRAGMENT;
+
+	if (is_large && channel_may_touch_payload(channel, frame))
 		bulk_store_copy(&channel->ring.bulk_store, payload, iov, frame->size);
 	else if (!channel_copy_out(channel, frame, payload, iov))
 		return PUT_FAULT;

@@ -20,12 +20,12 @@ struct awaited {
 };
 
 enum {
-	LINE = 64,
 	CELL_COUNT = 128,
 	CELLS_PER_TAIL_UPDATE = 32, /* a busy reader publishes its tail only this often */
 	BULK_SIZE = 256 * 1024,
 	MAX_RING_FRAGMENT = 32 * 1024,
 	LEAST_RING_FRAGMENT = 4096 + LINE, /* a message of up to this size, a page and a header, is one frame */
+	MOST_BYTES_PIPELINED = 2048,	   /* in a stream, the lines of such a message are claimed ahead of time */
 	SHORT_SEND = 56,
 	SHORT_WRITE = 44,
 	CELL_PAYLOAD = SHORT_SEND - sizeof(struct frame),
