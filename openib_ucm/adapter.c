@@ -83,7 +83,7 @@ static void read_settings(struct cm *cm, const struct device *device)
 
 static bool is_sending(struct cm *cm)
 {
-	return service_is_sending(&cm->service);
+	return service_is_sending(&cm->service) || cm->ah_cache.waiting_count;
 }
 
 DAT_RETURN cm_open(struct device *device, struct adapter_info *info, struct event_loop *loop, struct cm **cm)

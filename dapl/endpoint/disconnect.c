@@ -77,7 +77,12 @@ void ep_report_end(struct ep *ep, enum connection_end end, struct private_data d
 	/* Only a connected peer disconnects, so its confirmation must have been lost or overtaken. */
 	if (end == END_DISCONNECTED && ep->state == DAT_EP_STATE_COMPLETION_PENDING)
 		ep_establish(ep, data);
-	if (end == END_DISCONNECTED && ep->state == DAT_EP_STATE_CONNECTED && awaits_acknowledgement(ep)) {
+
+	/* The member of a group may be lingering only because the peer has closed another. */
+	const bool is_connected =
+		ep->state == DAT_EP_STATE_CONNECTED || (ep->group && ep->state == DAT_EP_STATE_DISCONNECT_PENDING);
+
+	if (end == END_DISCONNECTED && is_connected && awaits_acknowledgement(ep)) {
 		cm_release(ep->connection);
 		ep->connection = NULL;
 		ep_start_timer(ep, end_as_disconnected, ACKNOWLEDGEMENT_TIME);
@@ -213,15 +218,18 @@ static bool peer_is_storing(const struct ep *ep)
 }
 
 /* Lets go of the mutex while the condition holds. Returns null if the endpoint has been freed meanwhile. */
-static struct ep *wait_while(struct ep *ep, bool (*condition)(const struct ep *ep), uint64_t longest)
+static struct ep *wait_while(struct ep *ep, bool (*condition)(const struct ep *ep), uint64_t longest,
+			     uint64_t *no_wait_until)
 {
 	struct ia *ia = ep->object.ia;
 	DAT_EP_HANDLE ep_handle = ep->object.handle;
 	const uint64_t deadline = clock_now() + longest;
 
+	if (clock_now() < *no_wait_until)
+		return ep;
 	for (uint32_t round = 0; ep && condition(ep); round++) {
 		if (clock_now() > deadline) {
-			ia->no_request_wait_until = deadline + NO_WAITING_TIME;
+			*no_wait_until = deadline + NO_WAITING_TIME;
 			break;
 		}
 		ia_step_out(ia);
@@ -236,27 +244,29 @@ static bool manager_is_sending(const struct ep *ep)
 {
 	const struct ia *ia = ep->object.ia;
 
-	return ia->info.is_sending && ia->info.is_sending(ia->cm) && clock_now() >= ia->no_request_wait_until;
+	return ia->info.is_sending && ia->info.is_sending(ia->cm);
 }
 
 /* The program may exit at once, and what has not left by then would never tell the peer. */
 struct ep *ep_wait_for_end(struct ep *ep)
 {
 	ep = wait_for_end(ep);
-	return ep ? wait_while(ep, manager_is_sending, ACKNOWLEDGEMENT_TIME) : NULL;
+	return ep ? wait_while(ep, manager_is_sending, ACKNOWLEDGEMENT_TIME, &ep->object.ia->no_send_wait_until) : NULL;
 }
 
 struct ep *ep_let_finished_requests_show(struct ep *ep)
 {
-	if (clock_now() < ep->object.ia->no_request_wait_until)
+	uint64_t *no_wait_until = &ep->object.ia->no_request_wait_until;
+
+	if (clock_now() < *no_wait_until)
 		return ep;
 	/*
 	 * Many drivers flush every request since the last completion, finished or not. So a drain request goes first.
 	 */
 	if (is_open_to_peer(ep) && ep_queue_ends_suppressed(&ep->requests) &&
 	    ep_post_hidden(ep, &ep->requests.drain_wr))
-		return wait_while(ep, awaits_drain_wr, DRAIN_WR_TIME);
-	return wait_while(ep, peer_is_storing, ACKNOWLEDGEMENT_TIME);
+		return wait_while(ep, awaits_drain_wr, DRAIN_WR_TIME, no_wait_until);
+	return wait_while(ep, peer_is_storing, ACKNOWLEDGEMENT_TIME, no_wait_until);
 }
 
 struct ep *ep_disconnect_abruptly(struct ep *ep)
@@ -280,6 +290,8 @@ struct ep *ep_finish_ending(struct ep *ep)
 void ep_linger(struct ep *ep)
 {
 	if (!ep_allows(ep, EP_END) || ep->state == DAT_EP_STATE_DISCONNECT_PENDING)
+		return;
+	if (ep->group && !ep->connection) /* its wait for acknowledgements will end it */
 		return;
 	if (!ep_allows(ep, EP_LINGER) || !ep->connection) {
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_DISCONNECTED, NULL);

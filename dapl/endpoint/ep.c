@@ -248,8 +248,10 @@ DAT_RETURN ep_modify(DAT_EP_HANDLE ep_handle, DAT_EP_PARAM_MASK mask, const DAT_
 DAT_RETURN ep_reset(DAT_EP_HANDLE ep_handle)
 {
 	ADAPTER_LOCKED struct ia *ia = ia_enter(ep_handle, OBJECT_EP);
-	struct ep *ep = ia ? ep_finish_ending(ep_of(ep_handle)) : NULL;
+	struct ep *ep = ia ? ep_of(ep_handle) : NULL;
 
+	if (ep && !ep->group)
+		ep = ep_finish_ending(ep);
 	if (!ep)
 		return bad_handle(DAT_INVALID_HANDLE_EP);
 	if (!ep_allows(ep, EP_RESET) || ep->group)

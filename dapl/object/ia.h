@@ -58,6 +58,7 @@ struct ia {
 	struct timer drain_check;
 	uint64_t no_waiting_until; /* until then no disconnect waits for its peer */
 	uint64_t no_request_wait_until;
+	uint64_t no_send_wait_until;
 	struct evd *keepalive_evd; /* made when first needed */
 	struct ud_resolve_index ud_resolves;
 	struct window_index windows;

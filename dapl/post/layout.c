@@ -202,11 +202,18 @@ static COLD DAT_RETURN break_connection(struct handle *handle, struct layout_pos
 	evd_lock(queue->evd);
 	evd_note_failed_piece(queue, queue->head, DAT_DTO_ERR_LOCAL_EP);
 	evd_unlock(queue->evd);
+	/* Another thread may have taken the place, or disconnected. The event is then only a little early. */
+	if (post_empty(ep, post) != DAT_SUCCESS) {
+		const struct slot last = {
+			.cookie = post->cookie, .queue = queue, .sequence = queue->head, .operation = post->operation
+		};
 
-	const DAT_RETURN ret = post_empty(ep, post);
-
+		evd_lock(queue->evd);
+		evd_post_flushed(queue->evd, &last);
+		evd_unlock(queue->evd);
+	}
 	ep_check_drains(ia);
-	return ret;
+	return DAT_SUCCESS;
 }
 
 static DAT_RETURN post_layout(struct handle *handle, struct layout_post *post)

@@ -150,7 +150,7 @@ static void connect_other_lanes(struct sep *sep)
 
 static bool has_connection(const struct ep *lane)
 {
-	return ep_allows(lane, EP_END) || ep_is_draining(lane);
+	return ep_allows(lane, EP_END) || (ep_is_draining(lane) && lane->drain.event);
 }
 
 static bool is_lingering(const struct ep *lane)
