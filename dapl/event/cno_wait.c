@@ -10,9 +10,9 @@
 #include "dapl/util/status.h"
 
 enum {
-	POLLS_PER_SEARCH = 64,
+	POLLS_PER_SEARCH = 256,
 	/* This often a wait begins with a search of all EVDs, so that a busy one starves no other. */
-	WAITS_PER_SEARCH = 16,
+	WAITS_PER_SEARCH = 64,
 };
 
 /* A readable descriptor is only a hint: the events may have been dequeued since. */
