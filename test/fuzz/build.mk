@@ -14,7 +14,7 @@ $(BUILD)/test/fuzz-name: $(call objects,dapl/name/wire.c)
 $(BUILD)/test/fuzz-lane: $(call objects,dapl/scalable/header.c)
 # All of soft but its connection manager. victim.c stands in for the core, and for the device's thread.
 $(BUILD)/test/fuzz-stream $(BUILD)/test/fuzz-ring: $(call objects,test/fuzz/victim.c dapl/util/*.c \
-	dapl/provider/*.c dapl/net/address.c dapl/net/interface*.c) \
+	dapl/provider/*.c dapl/layout/*.c dapl/net/address.c dapl/net/interface*.c) \
 	$(filter-out $(call objects,soft/cm/*.c),$(SOFT_OBJECTS))
 
 fuzzers: $(FUZZERS)

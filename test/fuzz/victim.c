@@ -160,6 +160,12 @@ void evd_report_completions(struct evd *evd)
 	reap((struct queue *)evd, transport_cq_take);
 }
 
+bool evd_report_message(const struct slot *slot, const uint8_t *bytes, uint32_t size)
+{
+	insist(!slot && !bytes && !size); /* No QP here takes messages in place. */
+	return false;
+}
+
 void srq_report_low(struct srq *srq)
 {
 	insist(!srq); /* There is none. */
@@ -200,8 +206,8 @@ static struct qp *create_qp(void)
 	insist(transport_cq_create(device, (struct evd *)&receives, DEPTH, &receives.cq) == DAT_SUCCESS);
 
 	const struct qp_init_attr init_attr = { .domain = domain,
-						.requests = { requests.cq, DEPTH, 2, 0 },
-						.receives = { receives.cq, DEPTH, 2, 0 } };
+						.requests = { .cq = requests.cq, .depth = DEPTH, .max_segments = 2 },
+						.receives = { .cq = receives.cq, .depth = DEPTH, .max_segments = 2 } };
 
 	insist(transport_qp_create(device, NULL, &init_attr, &qp) == DAT_SUCCESS);
 	return qp;
