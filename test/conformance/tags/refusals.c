@@ -23,6 +23,7 @@ SIDE_TEST(a_queue_has_its_limits_and_holds_its_zone_and_its_evd)
 	DATX_TAGQ_HANDLE tagq;
 	DAT_HANDLE_TYPE type;
 
+	need_segments(side, 2);
 	prefill(tagq);
 	for (size_t i = 0; i < COUNT_OF(bad); i++)
 		assert_bad_argument(datx_tagq_create(pz, evd, &bad[i], &tagq), 3);
@@ -73,6 +74,7 @@ TEST(an_endpoint_with_more_slots_than_the_adapter_has_receives_is_refused)
 	DATX_TAGQ_HANDLE tagq;
 	DAT_EP_HANDLE ep;
 
+	need_segments(side, 2);
 	assert_ok(datx_tagq_create(side->pz, side->recv_evd, &(DATX_TAGQ_ATTR){ .slots = 61 }, &tagq));
 	assert_error_type(datx_tag_ep_create(tagq, side->connect_evd, 1, &ep), DAT_INSUFFICIENT_RESOURCES);
 }
