@@ -12,7 +12,7 @@
 
 struct folded_key {
 	struct object object;
-	struct fold *fold;
+	struct region *fold;
 	struct layout layout;
 	struct lmr **regions; /* of each run, as far as they have been found. They keep the zone in use too. */
 	DATX_RUN runs[];
@@ -23,7 +23,7 @@ static void destroy(struct object *object)
 	struct folded_key *key = (struct folded_key *)object;
 
 	if (key->fold)
-		transport_unfold(key->fold);
+		transport_deregister(key->fold);
 	for (uint32_t i = 0; key->regions && i < key->layout.shape.run_count && key->regions[i]; i++)
 		key->regions[i]->windows--;
 	free(key->regions);

@@ -17,7 +17,6 @@ struct domain;
 struct region;
 struct segment;
 struct window;
-struct fold;
 struct cq;
 struct qp;
 struct transport_srq;
@@ -65,11 +64,12 @@ void transport_share(struct segment *segment, struct region *region);
  */
 bool transport_unshare(struct region *region);
 
-/* Makes a key for the range from 0 that stands for a layout's bytes. The layout outlives it, and lies in regions. */
+/*
+ * Makes a region whose range from 0 stands for a layout's bytes. The layout lies in other regions, and outlives this
+ * one. transport_deregister frees it, after which no peer uses the key.
+ */
 DAT_RETURN transport_fold(struct domain *domain, const struct layout *layout, DAT_MEM_PRIV_FLAGS rights,
-			  struct fold **fold, DAT_RMR_CONTEXT *key);
-/* Once this returns, no peer uses the key. */
-void transport_unfold(struct fold *fold);
+			  struct region **region, DAT_RMR_CONTEXT *key);
 
 /* A window for a connection serves only the peer of the QP that binds it, and that peer can invalidate it. */
 DAT_RETURN transport_window_create(struct domain *domain, bool for_connection, struct window **window);

@@ -110,18 +110,13 @@ bool transport_unshare(struct region *region)
 /* Only mlx5 has indirect keys, through an interface of its own. */
 /* NOLINTBEGIN(readability-non-const-parameter): the contract's */
 DAT_RETURN transport_fold(struct domain *domain, const struct layout *layout, DAT_MEM_PRIV_FLAGS rights,
-			  struct fold **fold, DAT_RMR_CONTEXT *key)
+			  struct region **region, DAT_RMR_CONTEXT *key)
 {
 	(void)domain;
 	(void)layout;
 	(void)rights;
-	(void)fold;
+	(void)region;
 	(void)key;
 	return not_supported();
 }
 /* NOLINTEND(readability-non-const-parameter) */
-
-void transport_unfold(struct fold *fold)
-{
-	(void)fold;
-}

@@ -24,10 +24,6 @@ struct window {
 	uint32_t scope; /* of its last binding */
 };
 
-struct fold {
-	struct region region;
-};
-
 DAT_RETURN transport_domain_create(struct device *device, struct domain **domain)
 {
 	struct domain *made = malloc(sizeof(*made));
@@ -127,6 +123,19 @@ static void revoke_key(const struct region *region, uint32_t scope)
 		wait_for_key_users(device);
 }
 
+/* Null if memory or keys have run out. */
+static struct region *new_region(struct domain *domain, uint64_t start, uint64_t length, uint32_t rights)
+{
+	struct region *made = malloc(sizeof(*made));
+
+	if (!made || !reserve(made, domain)) {
+		free(made);
+		return NULL;
+	}
+	key_grant(&domain->device->keys, made->key, domain->number, start, length, rights);
+	return made;
+}
+
 DAT_RETURN transport_register(struct domain *domain, void *address, size_t length, DAT_MEM_PRIV_FLAGS rights,
 			      struct region **region, struct region_keys *keys)
 {
@@ -135,14 +144,11 @@ DAT_RETURN transport_register(struct domain *domain, void *address, size_t lengt
 	if (!is_accessible(address, length, writable))
 		return bad_argument(3);
 
-	struct region *made = malloc(sizeof(*made));
+	struct region *made = new_region(domain, (uintptr_t)address, length,
+					 (uint32_t)rights | RIGHT_LOCAL_READ | (writable ? RIGHT_LOCAL_WRITE : 0));
 
-	if (!made || !reserve(made, domain)) {
-		free(made);
+	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY_REGION);
-	}
-	key_grant(&domain->device->keys, made->key, domain->number, (uintptr_t)address, length,
-		  (uint32_t)rights | RIGHT_LOCAL_READ | (writable ? RIGHT_LOCAL_WRITE : 0));
 	*region = made;
 	*keys = (struct region_keys){ .local = made->key, .remote = made->key };
 	return DAT_SUCCESS;
@@ -158,24 +164,17 @@ bool transport_deregister(struct region *region)
 }
 
 DAT_RETURN transport_fold(struct domain *domain, const struct layout *layout, DAT_MEM_PRIV_FLAGS rights,
-			  struct fold **fold, DAT_RMR_CONTEXT *key)
+			  struct region **region, DAT_RMR_CONTEXT *key)
 {
-	struct fold *made = malloc(sizeof(*made));
+	struct region *made = new_region(domain, (uintptr_t)layout, layout->size,
+					 (rights & RIGHT_READ ? RIGHT_READ_FOLDED : 0) |
+						 (rights & RIGHT_WRITE ? RIGHT_WRITE_FOLDED : 0));
 
-	if (!made || !reserve(&made->region, domain)) {
-		free(made);
+	if (!made)
 		return out_of(DAT_RESOURCE_MEMORY_REGION);
-	}
-	key_grant(&domain->device->keys, made->region.key, domain->number, (uintptr_t)layout, layout->size,
-		  (rights & RIGHT_READ ? RIGHT_READ_FOLDED : 0) | (rights & RIGHT_WRITE ? RIGHT_WRITE_FOLDED : 0));
-	*fold = made;
-	*key = made->region.key;
+	*region = made;
+	*key = made->key;
 	return DAT_SUCCESS;
-}
-
-void transport_unfold(struct fold *fold)
-{
-	transport_deregister(&fold->region); /* which frees the whole */
 }
 
 DAT_RETURN transport_window_create(struct domain *domain, bool for_connection, struct window **window)

@@ -21,9 +21,8 @@ struct responder {
 	bool offers_in_place;	  /* see responder_offer */
 	bool skipping;		  /* after a rewind, until the frame that resumes */
 	struct buffer unexpected; /* frames and payloads that wait for a receive, or behind the reply */
-	struct buffer
-		packed; /* a fragment under a folded key, side by side. It stays only while a reply waits for room. */
-	struct frame reply; /* what is left of the reply that is going out; of type 0 if there is none */
+	struct buffer packed;	  /* a fragment under a folded key, kept only while its reply waits for room */
+	struct frame reply;	  /* what is left of the reply that is going out; of type 0 if there is none */
 
 	struct list srq_link; /* while the QP waits for a receive. Under the SRQ's lock. */
 };

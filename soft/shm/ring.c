@@ -21,8 +21,7 @@ static uint32_t whole_lines(uint32_t size)
 	return (size + LINE - 1) / LINE * LINE;
 }
 
-/* A message goes in several fragments, so that the peer copies one while we copy the next. A stream does that anyway.
- */
+/* A lone message goes in several fragments, so that the peer copies one while we copy the next. */
 uint32_t ring_fragment_size(uint32_t total, uint32_t offset, bool in_stream)
 {
 	const uint32_t parts = total >= MAX_RING_FRAGMENT ? 4 : in_stream ? 1 : 2;
