@@ -198,12 +198,6 @@ void ep_accept(struct ep *ep, struct connection *connection, struct private_data
 		ep_end_connection(ep, DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR, NULL);
 }
 
-void ep_prepare_opening(struct ep *ep)
-{
-	ep_gate_queues(ep);
-	ep_notify_owner(ep, CHANGE_CONNECTED);
-}
-
 void ep_finish_opening(struct ep *ep)
 {
 	ep_notify_owner(ep, CHANGE_ANNOUNCED);
@@ -223,7 +217,7 @@ void ep_establish(struct ep *ep, struct private_data data)
 	ep->object.ia->counters[requested ? DCNT_IA_CM_ACTIVE_EST : DCNT_IA_CM_PASSIVE_EST]++;
 	ep->is_requester = requested;
 	if (!ep->group)
-		ep_prepare_opening(ep);
+		ep_notify_owner(ep, CHANGE_CONNECTED);
 	ep_post_connection_event(ep, DAT_CONNECTION_EVENT_ESTABLISHED, requested ? &data : NULL);
 	if (!ep->group)
 		ep_finish_opening(ep);

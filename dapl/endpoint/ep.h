@@ -259,8 +259,7 @@ void ep_accept(struct ep *ep, struct connection *connection, struct private_data
 DAT_RETURN ep_check_ready(const struct ep *ep, enum ep_cause cause);
 struct conn_param ep_conn_param(const struct ep *ep, struct private_data data);
 void ep_establish(struct ep *ep, struct private_data data);
-/* The two halves of opening an established endpoint to the consumer, between which its ESTABLISHED is posted. */
-void ep_prepare_opening(struct ep *ep);
+/* Call once the consumer has been told that the endpoint is connected. */
 void ep_finish_opening(struct ep *ep);
 /* Establishes an endpoint that has accepted, if a message has come ahead of the requester's confirmation. */
 bool ep_establish_by_message(struct ep *ep);

@@ -126,9 +126,12 @@ static void establish(struct sep *sep)
 	cancel_timers(sep);
 	sep_move(sep, DAT_EP_STATE_CONNECTED);
 	sep->group.is_open = true;
-	for (uint32_t i = 0; i < sep->agreed; i++)
-		if (is_up(sep->lanes[i]))
-			ep_prepare_opening(sep->lanes[i]);
+	for (uint32_t i = 0; i < sep->agreed; i++) {
+		if (is_up(sep->lanes[i])) {
+			ep_gate_queues(sep->lanes[i]);
+			ep_notify_owner(sep->lanes[i], CHANGE_CONNECTED);
+		}
+	}
 	post_event(sep, DAT_CONNECTION_EVENT_ESTABLISHED, has_data);
 	for (uint32_t i = 0; i < sep->agreed; i++) {
 		if (is_up(sep->lanes[i]))
